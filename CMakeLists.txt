@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+# LLVM's package config needs C as well.
+project(Lanewise VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Compiler for activation, RoPE and dropout kernels")
+
+option(LANEWISE_BUILD_TESTS "Build the tests, examples and benchmarks"
+  ${PROJECT_IS_TOP_LEVEL})
+option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_package(MLIR 22.1 REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+
+include(cmake/LanewiseTargets.cmake)
+add_subdirectory(lanewise)
+include(cmake/LanewiseInstall.cmake OPTIONAL)
+
+if(LANEWISE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  foreach(folder examples benchmarks)
+    if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+      add_subdirectory(${folder})
+    endif()
+  endforeach()
+endif()

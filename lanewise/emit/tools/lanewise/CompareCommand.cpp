@@ -1,0 +1,18 @@
+#include "lanewise/emit/tools/lanewise/Commands.h"
+
+using namespace lanewise;
+using namespace lanewise::tool;
+
+namespace {
+class CompareCommand : public Command {
+public:
+  CLI::App *declare(CLI::App &app) override {
+    return app.add_subcommand("compare");
+  }
+  Result<Outcome> run() override { return unsupported("not written yet"); }
+};
+} // namespace
+
+std::unique_ptr<Command> tool::createCompareCommand() {
+  return std::make_unique<CompareCommand>();
+}

@@ -1,0 +1,77 @@
+#include "lanewise/support/Files.h"
+
+#include "lanewise/support/Text.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace lanewise;
+using llvm::StringRef;
+namespace fs = llvm::sys::fs;
+
+static Status ioError(StringRef action, StringRef path, std::error_code error) {
+  if (!error)
+    return {};
+  return {StatusCode::IoError,
+          formatText("cannot {0} '{1}': {2}", action, path, error.message())};
+}
+
+Result<std::unique_ptr<llvm::MemoryBuffer>> lanewise::readFile(StringRef path) {
+  auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
+                                            /*RequiresNullTerminator=*/false);
+  if (!buffer)
+    return ioError("read", path, buffer.getError());
+  return std::move(*buffer);
+}
+
+Result<std::string> lanewise::readTextFile(StringRef path) {
+  LW_ASSIGN(auto buffer, readFile(path));
+  StringRef text = buffer->getBuffer();
+  if (text.size() > maxTextBytes)
+    return invalidArgument(formatText("{0}: larger than the limit of {1} MiB",
+                                      path, maxTextBytes >> 20));
+  text.consume_front("\xEF\xBB\xBF");
+  return text.str();
+}
+
+static std::error_code writeAndClose(int descriptor, StringRef contents) {
+  llvm::raw_fd_ostream stream(descriptor, /*shouldClose=*/true);
+  stream << contents;
+  stream.close();
+  std::error_code error = stream.error();
+  // A stream that is destroyed with its error still set aborts the process.
+  stream.clear_error();
+  return error;
+}
+
+/// llvm::writeToOutput would do this, but it aborts on a full disk and
+/// installs signal handlers in the host.
+static std::error_code replaceFile(StringRef path, StringRef contents) {
+  int descriptor = -1;
+  // A device or a pipe must be written to, not replaced.
+  if (bool special = false; !fs::is_other(path, special) && special) {
+    std::error_code error = fs::openFileForWrite(path, descriptor);
+    return error ? error : writeAndClose(descriptor, contents);
+  }
+  llvm::SmallString<128> destination, temporary;
+  if (fs::real_path(path, destination))
+    destination = path;
+  if (std::error_code error = fs::createUniqueFile(
+          destination + ".tmp-%%%%%%%%", descriptor, temporary))
+    return error;
+  std::error_code error = writeAndClose(descriptor, contents);
+  if (auto permissions = fs::getPermissions(destination); permissions && !error)
+    error = fs::setPermissions(temporary, *permissions);
+  if (!error)
+    error = fs::rename(temporary, destination);
+  if (error)
+    std::ignore = fs::remove(temporary);
+  return error;
+}
+
+Status lanewise::writeFile(StringRef path, StringRef contents) {
+  return ioError("write", path, replaceFile(path, contents));
+}
+
+Status lanewise::createDirectories(StringRef path) {
+  return ioError("create", path, fs::create_directories(path));
+}

@@ -1,0 +1,27 @@
+// Reading whole files, and replacing them atomically.
+
+#ifndef LANEWISE_SUPPORT_FILES_H
+#define LANEWISE_SUPPORT_FILES_H
+
+#include "lanewise/support/Status.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace lanewise {
+
+/// The largest spec, config, IR text or case file that is read.
+inline constexpr size_t maxTextBytes = size_t{64} << 20;
+
+Result<std::unique_ptr<llvm::MemoryBuffer>> readFile(llvm::StringRef path);
+
+/// Reads at most `maxTextBytes` of UTF-8, and drops a byte-order mark.
+Result<std::string> readTextFile(llvm::StringRef path);
+
+/// On any failure, an existing file keeps its old contents.
+Status writeFile(llvm::StringRef path, llvm::StringRef contents);
+
+Status createDirectories(llvm::StringRef path);
+
+} // namespace lanewise
+
+#endif // LANEWISE_SUPPORT_FILES_H

@@ -1,0 +1,31 @@
+#include "lanewise/support/Json.h"
+
+#include "tests/StatusMatchers.h"
+
+using namespace lanewise;
+
+TEST(Json, RefusesDuplicateKeysOnlyWithinOneObject) {
+  EXPECT_THAT(parseJson(R"({"a": {"b": 1, "b": 2}})"),
+              FailsWith("duplicate key 'b'"));
+  EXPECT_THAT(parseJson(R"({"a": {"b": 1}, "b": [{"a": 1}, {"a": 2}]})"),
+              IsOk());
+}
+
+TEST(Json, RefusesDeepNesting) {
+  auto nested = [](size_t depth) {
+    return std::string(depth, '[') + std::string(depth, ']');
+  };
+  EXPECT_THAT(parseJson(nested(maxJsonDepth)), IsOk());
+  EXPECT_THAT(parseJson(nested(1'000'000)), FailsWith("nesting"));
+}
+
+TEST(Json, NamesThePlaceOfASyntaxError) {
+  EXPECT_THAT(parseJson("{\r\n\"a\": "), FailsWith("line 2"));
+}
+
+TEST(Json, ReadsWholeNumbersHoweverWritten) {
+  for (const char *text : {"10000", "1e4", "10000.0"})
+    EXPECT_EQ(asInteger(valueOf(parseJson(text))), 10000) << text;
+  for (const char *text : {"0.5", "\"1\"", "1e30", "9223372036854775808"})
+    EXPECT_EQ(asInteger(valueOf(parseJson(text))), std::nullopt) << text;
+}
