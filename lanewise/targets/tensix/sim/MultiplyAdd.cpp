@@ -120,12 +120,31 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t multiplyAddLane(uint32_t a, uint32_t b,
 }
 
 template <Chip chip>
-LLVM_ATTRIBUTE_ALWAYS_INLINE Lanes multiplyAddOn(const Lanes &a, const Lanes &b,
-                                                 const Lanes &c) {
+LLVM_ATTRIBUTE_ALWAYS_INLINE Lanes multiplyAddLanes(const Lanes &a,
+                                                    const Lanes &b,
+                                                    const Lanes &c) {
   Lanes result;
   for (int lane = 0; lane < kLaneCount; ++lane)
     result[lane] = multiplyAddLane<chip>(a[lane], b[lane], c[lane]);
   return result;
+}
+
+#ifdef __x86_64__
+/// The same loop, with the per-lane shifts that baseline x86-64 lacks.
+template <Chip chip>
+[[gnu::target("avx2")]] Lanes
+multiplyAddWithAvx2(const Lanes &a, const Lanes &b, const Lanes &c) {
+  return multiplyAddLanes<chip>(a, b, c);
+}
+#endif
+
+template <Chip chip>
+Lanes multiplyAddOn(const Lanes &a, const Lanes &b, const Lanes &c) {
+#ifdef __x86_64__
+  if (__builtin_cpu_supports("avx2"))
+    return multiplyAddWithAvx2<chip>(a, b, c);
+#endif
+  return multiplyAddLanes<chip>(a, b, c);
 }
 
 } // namespace
