@@ -230,17 +230,17 @@ Json describeChanges(const State &before, const State &after) {
         cells != before.dst.readRow(after.mode, row))
       changes["dst"][std::to_string(row)] =
           printList(cells, cellBits(after.mode));
-  if (after.flags.lanes != before.flags.lanes)
-    changes["flags"] = printList(after.flags.lanes);
+  if (after.prng != before.prng)
+    changes["prng"] = printList(after.prng);
   if (after.flags.enabled != before.flags.enabled)
     changes["flags_enabled"] = after.flags.enabled;
+  if (after.flags.lanes != before.flags.lanes)
+    changes["flags"] = printList(after.flags.lanes);
   if (after.flagStack != before.flagStack) {
     Json &stack = changes["flag_stack"] = Json::array();
     for (const Flags &flags : after.flagStack)
       stack.push_back(Json::array({flags.enabled, printList(flags.lanes)}));
   }
-  if (after.prng != before.prng)
-    changes["prng"] = printList(after.prng);
   if (after.counter != before.counter)
     changes["rwc_dst"] = after.counter;
   if (after.savedCounter != before.savedCounter)
