@@ -28,6 +28,7 @@ std::unique_ptr<Command> createModelCommand();
 std::unique_ptr<Command> createSnapshotCommand();
 std::unique_ptr<Command> createCompareCommand();
 std::unique_ptr<Command> createSimulateCommand();
+std::unique_ptr<Command> createTableCommand();
 std::unique_ptr<Command> createListCommand();
 
 } // namespace lanewise::tool

@@ -23,7 +23,7 @@ static Result<Outcome> dispatch(int argc, char **argv) {
   std::unique_ptr<Command> commands[] = {
       createEmitCommand(),     createRunCommand(),      createCheckCommand(),
       createModelCommand(),    createSnapshotCommand(), createCompareCommand(),
-      createSimulateCommand(), createListCommand()};
+      createSimulateCommand(), createTableCommand(),    createListCommand()};
   std::vector<std::string> names;
   for (const auto &command : commands)
     names.push_back(command->declare(app)->get_name());

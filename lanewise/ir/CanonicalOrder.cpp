@@ -1,0 +1,98 @@
+// Orders a body by its dataflow, so that printed value numbers are stable.
+
+#include "lanewise/ir/Passes.h"
+
+namespace lanewise::lw {
+#define GEN_PASS_DEF_CANONICALORDERPASS
+#include "lanewise/ir/Passes.h.inc"
+} // namespace lanewise::lw
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::lw;
+
+namespace {
+/// Equal names, attributes, types and operands. Upstream's equivalence also
+/// matches x*y with y*x, and would keep whichever was built first.
+struct SameComputation : llvm::DenseMapInfo<Operation *> {
+  static unsigned getHashValue(Operation *op) {
+    return llvm::hash_combine(op->getName(), op->hashProperties(),
+                              llvm::hash_combine_range(op->getOperands()));
+  }
+  static bool isEqual(Operation *a, Operation *b) {
+    if (a == b || !isOperation(a) || !isOperation(b))
+      return a == b;
+    return a->getName() == b->getName() &&
+           llvm::equal(a->getOperands(), b->getOperands()) &&
+           llvm::equal(a->getResultTypes(), b->getResultTypes()) &&
+           a->getRawDictionaryAttrs() == b->getRawDictionaryAttrs() &&
+           a->getName().compareOpProperties(a->getPropertiesStorage(),
+                                            b->getPropertiesStorage());
+  }
+  static bool isOperation(Operation *op) {
+    return op != getEmptyKey() && op != getTombstoneKey();
+  }
+};
+
+struct CanonicalOrder : lw::impl::CanonicalOrderPassBase<CanonicalOrder> {
+  void runOnOperation() override {
+    for (KernelOp kernel : getOperation().getOps<KernelOp>())
+      canonicalizeOrder(kernel);
+  }
+};
+} // namespace
+
+static void mergeIdenticalOps(Block &body) {
+  DenseSet<Operation *, SameComputation> seen;
+  for (Operation &op : body)
+    if (auto [first, isNew] = seen.insert(&op); !isNew)
+      op.replaceAllUsesWith(*first);
+}
+
+/// The ops that `stores` depend on. The walk keeps its own stack, because a
+/// chain of ops can be longer than the call stack allows.
+static SmallVector<Operation *> walkInPostOrder(ArrayRef<StoreOp> stores) {
+  SmallVector<Operation *> order;
+  DenseSet<Operation *> visited;
+  SmallVector<std::pair<Operation *, unsigned>> pending;
+  auto visit = [&](Value value) {
+    if (visited.insert(value.getDefiningOp()).second)
+      pending.emplace_back(value.getDefiningOp(), 0);
+  };
+  for (StoreOp store : stores) {
+    visit(store.getValue());
+    while (!pending.empty()) {
+      auto &[op, nextOperand] = pending.back();
+      if (nextOperand < op->getNumOperands())
+        visit(op->getOperand(nextOperand++));
+      else
+        order.push_back(pending.pop_back_val().first);
+    }
+  }
+  return order;
+}
+
+void lw::canonicalizeOrder(KernelOp kernel) {
+  Block &body = *kernel.getBody();
+  mergeIdenticalOps(body);
+
+  // No load sees a store, so stores are independent of each other.
+  auto stores = llvm::to_vector(body.getOps<StoreOp>());
+  auto place = [&](StoreOp store) {
+    return std::pair(kernel.findViewIndex(store.getViewName()),
+                     store.getPart());
+  };
+  llvm::sort(stores, [&](StoreOp a, StoreOp b) { return place(a) < place(b); });
+
+  SmallVector<Operation *> order, computations;
+  for (Operation *op : walkInPostOrder(stores))
+    (isa<arith::ConstantOp>(op) ? order : computations).push_back(op);
+  llvm::append_range(order, computations);
+  llvm::append_range(order, stores);
+
+  // Whatever stays in front of the moved ops is dead.
+  for (Operation *op : order)
+    op->moveBefore(&body, body.end());
+  while (!order.empty() && order.front()->getPrevNode())
+    order.front()->getPrevNode()->erase();
+}

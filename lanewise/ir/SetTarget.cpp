@@ -1,0 +1,41 @@
+// Records the target on the module, where every later pass finds it.
+
+#include "lanewise/ir/Diagnostics.h"
+#include "lanewise/ir/Passes.h"
+
+namespace lanewise::lw {
+#define GEN_PASS_DEF_SETTARGETPASS
+#include "lanewise/ir/Passes.h.inc"
+} // namespace lanewise::lw
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::lw;
+
+/// Dst holds one type at a time, so on Tensix a table takes the data's.
+static void settleTableTypes(KernelOp kernel, TargetFamily family) {
+  std::vector<View> views = kernel.getSignature().views;
+  ElementType data = llvm::find_if(views, std::mem_fn(&View::isWritten))->type;
+  for (View &view : views)
+    if (std::exchange(view.typeFollowsTarget, false) &&
+        family == TargetFamily::Tensix && data == ElementType::BF16)
+      view.type = data;
+  kernel.replaceViews(views);
+}
+
+namespace {
+struct SetTarget : lw::impl::SetTargetPassBase<SetTarget> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    Result<Target> target = findTarget(chip);
+    if (failed(report(module.getLoc(), target.status())))
+      return signalPassFailure();
+    module->setAttr(targetAttrName,
+                    TargetAttr::get(&getContext(), target->name));
+    for (KernelOp kernel : module.getOps<KernelOp>())
+      settleTableTypes(kernel, target->family);
+  }
+};
+} // namespace

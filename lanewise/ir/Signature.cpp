@@ -1,0 +1,46 @@
+#include "lanewise/ir/Signature.h"
+
+using namespace lanewise;
+
+template <typename Predicate>
+static const View *findIn(const std::vector<View> &views, Predicate matches) {
+  auto found = std::ranges::find_if(views, matches);
+  return found == views.end() ? nullptr : &*found;
+}
+
+const View *Signature::findView(std::string_view viewName) const {
+  return findIn(views, [&](const View &view) { return view.name == viewName; });
+}
+
+const View *Signature::findView(Indexing indexing) const {
+  return findIn(views,
+                [&](const View &view) { return view.indexing == indexing; });
+}
+
+using Names = std::vector<std::string>;
+
+const Names &lanewise::namesOf(Role) {
+  static const Names names = {"input", "output", "in_place"};
+  return names;
+}
+
+const Names &lanewise::namesOf(Access) {
+  static const Names names = {"plain", "halves", "adjacent"};
+  return names;
+}
+
+const Names &lanewise::namesOf(Indexing) {
+  static const Names names = {"element", "column", "row",
+                              "single",  "table",  "position"};
+  return names;
+}
+
+const Names &lanewise::namesOf(Accuracy) {
+  static const Names names = {"accurate", "fast"};
+  return names;
+}
+
+const Names &lanewise::namesOf(Rng) {
+  static const Names names = {"threefry", "philox", "hardware"};
+  return names;
+}

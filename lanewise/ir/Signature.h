@@ -1,0 +1,165 @@
+// What a kernel takes and gives, as plain data with nothing of MLIR in it.
+//
+// A body runs once for each (row, head, column). Views say which tensor
+// elements that instance reads and writes.
+
+#ifndef LANEWISE_IR_SIGNATURE_H
+#define LANEWISE_IR_SIGNATURE_H
+
+#include "lanewise/support/ElementType.h"
+
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace lanewise {
+
+enum class Role { Input, Output, InPlace };
+
+/// Where in a row the parts of a view lie, for a kernel `width` columns wide.
+enum class Access {
+  /// One part, at `column`.
+  Plain,
+  /// Part 0 at `column`, part 1 at `width + column`.
+  Halves,
+  /// Part 0 at `2 * column`, part 1 at `2 * column + 1`.
+  Adjacent,
+};
+
+/// What picks a view's element. Only Element views may be written.
+enum class Indexing {
+  /// [rows, parts * width], with a run-time row stride.
+  Element,
+  /// [parts * width]: the same row for all rows, as a bias is.
+  Column,
+  /// [rows], with a run-time row stride: one value for a whole row.
+  Row,
+  /// One value for the whole kernel.
+  Single,
+  /// [table rows, parts * width], with a run-time row stride. The kernel's
+  /// Position view picks the row. Where a position is outside the table,
+  /// nothing of that row of the kernel is written.
+  Table,
+  /// [axes, rows] of i32 or i64, with a run-time stride between axes. The body
+  /// cannot load it.
+  Position,
+};
+
+/// A tensor [rows, heads, headDim], with a run-time head count, row stride and
+/// head stride. The view covers `parts * width` channels from `offset`.
+struct HeadGroup {
+  std::string name;
+  int64_t headDim = 0;
+  int64_t offset = 0;
+
+  bool operator==(const HeadGroup &) const = default;
+};
+
+/// One leading dimension that a partly broadcast view does have.
+struct RowTerm {
+  int64_t divisor = 1;
+  int64_t extent = 1;
+
+  bool operator==(const RowTerm &) const = default;
+};
+
+struct View {
+  std::string name;
+  ElementType type = ElementType::BF16;
+  Role role = Role::Input;
+  Access access = Access::Plain;
+  Indexing indexing = Indexing::Element;
+  /// If not empty, the view stands for these tensors (one or two), and the
+  /// kernel runs over the heads of the first, then of the second. Such a view
+  /// is in place, is the only one written, and needs a fixed width. The other
+  /// views are the same for every head.
+  std::vector<HeadGroup> heads;
+  /// For a table: each column's position axis. Empty means axis 0 for all.
+  std::vector<int64_t> axes;
+  /// For an Element or Row input. If not empty, the view's row is the
+  /// mixed-radix number whose digits, most significant first, are
+  /// `row / divisor % extent`.
+  std::vector<RowTerm> rowMap;
+  /// The tensor's shape as callers hold it, where that is fixed. Code
+  /// generation ignores it.
+  std::vector<int64_t> shape;
+  /// For a table: on Tensix, take the type of the written view instead.
+  bool typeFollowsTarget = false;
+
+  unsigned parts() const { return access == Access::Plain ? 1 : 2; }
+  bool isRead() const { return role != Role::Output; }
+  bool isWritten() const { return role != Role::Input; }
+  bool operator==(const View &) const = default;
+};
+
+/// A run-time value: F32, I32, or I64 (which is unsigned).
+struct Scalar {
+  std::string name;
+  ElementType type = ElementType::F32;
+  std::optional<double> defaultValue;
+  /// What callers promise. Scalars are always finite.
+  double min = -std::numeric_limits<double>::infinity();
+  double max = std::numeric_limits<double>::infinity();
+};
+
+enum class Accuracy { Accurate, Fast };
+enum class Rng { Threefry, Philox, Hardware };
+enum class StoreRounding { Nearest, Truncate };
+
+struct KernelOptions {
+  Accuracy accuracy = Accuracy::Accurate;
+  /// No input is NaN or infinite.
+  bool assumeFinite = false;
+  /// Every row starts on 16 bytes and is made of whole vectors.
+  bool aligned = false;
+  /// How much of the Tensix replay buffer may be used: 16 or 32.
+  int replaySlots = 16;
+  /// The number of columns, or 0 if it is a run-time value.
+  int64_t width = 0;
+};
+
+/// The scalars that a kernel gains by drawing random bits.
+inline constexpr std::string_view seedScalar = "seed";
+inline constexpr std::string_view offsetScalar = "offset";
+inline constexpr std::string_view columnOffsetScalar = "column_offset";
+
+struct Signature {
+  std::string name;
+  /// In the order declared, which is the order of the arguments.
+  std::vector<View> views;
+  /// The body's own by name, then seed, offset and column_offset if it draws.
+  std::vector<Scalar> scalars;
+  KernelOptions options;
+
+  /// Null if there is none.
+  const View *findView(std::string_view viewName) const;
+  const View *findView(Indexing indexing) const;
+};
+
+/// The spellings of an enum's values, in order, as IR, keys and manifests have
+/// them.
+const std::vector<std::string> &namesOf(Role);
+const std::vector<std::string> &namesOf(Access);
+const std::vector<std::string> &namesOf(Indexing);
+const std::vector<std::string> &namesOf(Accuracy);
+const std::vector<std::string> &namesOf(Rng);
+
+template <typename Enum>
+  requires requires { namesOf(Enum()); }
+const std::string &nameOf(Enum value) {
+  return namesOf(value)[static_cast<size_t>(value)];
+}
+
+/// Names end up in symbols, headers and file names. So they must be letters,
+/// digits and single underscores, start with a letter, and be no keyword of C
+/// or C++. `what` says what is being named.
+Status validateName(std::string_view what, std::string_view name);
+Status validate(const View &view);
+Status validate(const Scalar &scalar);
+Status validate(const KernelOptions &options);
+/// All of the above, and how the parts fit together.
+Status validate(const Signature &signature);
+
+} // namespace lanewise
+
+#endif // LANEWISE_IR_SIGNATURE_H

@@ -1,0 +1,60 @@
+// Forward-mode derivatives of a kernel's values with respect to one load.
+//
+// Forward mode, because a select then picks between finished derivatives.
+// Reverse mode would multiply the unused side, which may be infinite, by zero.
+
+#ifndef LANEWISE_IR_TANGENTS_H
+#define LANEWISE_IR_TANGENTS_H
+
+#include "lanewise/ir/Dialect.h"
+
+namespace lanewise::lw {
+
+class Tangents {
+public:
+  /// Differentiates `ops`, which are in order of definition, with respect to
+  /// `variable`. New ops go to the builder's insertion point.
+  static mlir::FailureOr<Tangents>
+  compute(mlir::ImplicitLocOpBuilder &builder,
+          llvm::ArrayRef<mlir::Operation *> ops, LoadOp variable);
+
+  /// The sum of weight * d(value) over `weighted`, as (value, weight) pairs.
+  mlir::Value
+  weightedSum(llvm::ArrayRef<std::pair<mlir::Value, mlir::Value>> weighted);
+
+private:
+  struct Term {
+    /// Null stands for 1.
+    mlir::Value factor;
+    /// Where this is false the term is +0, whatever multiplies it. That keeps a
+    /// dropped element's gradient 0 under an infinite weight. Null is true.
+    mlir::Value mask;
+  };
+  /// Empty stands for 0.
+  using Tangent = std::optional<Term>;
+
+  explicit Tangents(mlir::ImplicitLocOpBuilder &builder) : builder(builder) {}
+
+  mlir::FailureOr<Tangent> differentiate(mlir::Operation *op);
+  Tangent differentiateSelect(mlir::arith::SelectOp select);
+  Tangent of(mlir::Value value) const { return tangents.lookup(value); }
+
+  mlir::Value constant(float value);
+  mlir::Value materialize(Tangent tangent);
+  Tangent scale(Tangent tangent, mlir::Value by);
+  Tangent negate(Tangent tangent);
+  Tangent add(Tangent a, Tangent b);
+  Tangent choose(mlir::Value condition, Tangent a, Tangent b);
+  Tangent chooseByOrder(mlir::arith::CmpFPredicate firstIf, mlir::Value a,
+                        mlir::Value b);
+  Tangent nanIfUnordered(mlir::Value a, mlir::Value b, Tangent tangent);
+
+  mlir::ImplicitLocOpBuilder &builder;
+  llvm::DenseMap<mlir::Value, Tangent> tangents;
+  /// The values that depend on a float input.
+  llvm::DenseSet<mlir::Value> fromData;
+};
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_IR_TANGENTS_H

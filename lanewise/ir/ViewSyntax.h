@@ -1,0 +1,22 @@
+// The text form of a view:
+//
+//   view   ::= role string `:` type clause*
+//   clause ::= access | `by` indexing | `type_follows_target`
+//            | `heads` `[` (string integer `at` integer),* `]`
+//            | `row_map` `[` (integer `mod` integer),* `]`
+//            | `axes` `[` integer,* `]` | `shape` `[` integer,* `]`
+
+#ifndef LANEWISE_IR_VIEWSYNTAX_H
+#define LANEWISE_IR_VIEWSYNTAX_H
+
+#include "lanewise/ir/Signature.h"
+#include "mlir/IR/OpImplementation.h"
+
+namespace lanewise::lw {
+
+mlir::ParseResult parseView(mlir::AsmParser &parser, View &view);
+void printView(mlir::AsmPrinter &printer, const View &view);
+
+} // namespace lanewise::lw
+
+#endif // LANEWISE_IR_VIEWSYNTAX_H
