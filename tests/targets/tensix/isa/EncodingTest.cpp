@@ -52,7 +52,7 @@ TEST(TensixEncoding, PlacesAddressingByChip) {
 }
 
 TEST(TensixEncoding, EveryFormRoundTrips) {
-  std::mt19937 random(1);
+  std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
   std::set<const Form *> seen;
   for (const Form &form : instructionTable())
     for (int trial = 0; trial < 3000 && !seen.contains(&form); ++trial) {
