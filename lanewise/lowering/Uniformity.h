@@ -1,0 +1,25 @@
+// Finds the values that are the same for every element of a launch.
+
+#ifndef LANEWISE_LOWERING_UNIFORMITY_H
+#define LANEWISE_LOWERING_UNIFORMITY_H
+
+#include "lanewise/ir/Dialect.h"
+
+namespace lanewise {
+
+/// Constants and scalars are uniform, and so is an `arith` op, `math.absf` or
+/// `math.copysign` on uniform operands. Recipes leave such ops alone, and back
+/// ends evaluate them in exact IEEE f32, so they are the same on every target.
+class Uniformity {
+public:
+  explicit Uniformity(lw::KernelOp kernel);
+
+  bool isUniform(mlir::Value value) const { return uniform.contains(value); }
+
+private:
+  llvm::DenseSet<mlir::Value> uniform;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_LOWERING_UNIFORMITY_H
