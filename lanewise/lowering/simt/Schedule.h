@@ -1,0 +1,43 @@
+// How a kernel's elements are shared out among threads.
+//
+// A row is cut into vectors of `vectorColumns` columns. A *slot* is one
+// thread's share of a row: `vectorsPerThread` vectors or, in a kernel with
+// heads, the same vector of `headsPerThread` heads. Each column after the last
+// whole vector has a slot to itself.
+//
+// A block's threads form a rectangle of rows by slots. Its shape is chosen at
+// launch, so that narrow rows fill a block as well as wide ones do.
+
+#ifndef LANEWISE_LOWERING_SIMT_SCHEDULE_H
+#define LANEWISE_LOWERING_SIMT_SCHEDULE_H
+
+#include "lanewise/ir/Signature.h"
+
+namespace lanewise::simt {
+
+/// The widest load or store.
+inline constexpr unsigned vectorBytes = 16;
+
+/// All of its numbers are powers of two.
+struct Schedule {
+  /// 0 for no threads at all: the function loops over rows and slots.
+  unsigned blockThreads = 0;
+  unsigned vectorColumns = 1;
+  unsigned vectorsPerThread = 1;
+  /// From one of a thread's vectors to the next, in vectors.
+  unsigned vectorSpacing = 1;
+  unsigned headsPerThread = 1;
+  /// Whether columns may be left after the last whole vector.
+  bool hasTail = false;
+
+  bool isSerial() const { return blockThreads == 0; }
+  /// The bytes that one access to `view` moves, and is aligned to at best.
+  unsigned accessBytes(const View &view) const;
+};
+
+/// Whether neighbouring columns read different elements of the view.
+bool hasColumns(const View &view);
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_SCHEDULE_H
