@@ -266,6 +266,22 @@ RopeConfig lanewise::readRopeConfig(KeyReader &keys) {
   return {};
 }
 
+bool lanewise::isRopeKey(std::string_view key) {
+  KeyReader keys({});
+  readRopeConfig(keys);
+  return llvm::any_of(keys.knownKeys(),
+                      [&](const KeyInfo &known) { return known.name == key; });
+}
+
+Result<RopeConfig> lanewise::ropeConfigOf(KeyMap specKeys) {
+  std::erase_if(specKeys,
+                [](const auto &entry) { return !isRopeKey(entry.first); });
+  KeyReader keys(std::move(specKeys));
+  RopeConfig config = readRopeConfig(keys);
+  LW_TRY(keys.finish());
+  return config;
+}
+
 //===----------------------------------------------------------------------===//
 // Position axes
 //===----------------------------------------------------------------------===//

@@ -82,6 +82,10 @@ struct RopeConfig {
 /// default configuration is returned in place of an invalid one.
 RopeConfig readRopeConfig(KeyReader &keys);
 
+bool isRopeKey(std::string_view key);
+/// Reads RoPE's own keys among a spec's, and passes over the others.
+Result<RopeConfig> ropeConfigOf(KeyMap specKeys);
+
 Status validateRopeConfig(const RopeConfig &config);
 
 /// The keys that a kind of scaling takes, beside `attention_factor`.
