@@ -20,6 +20,11 @@ std::string lanewise::formatShape(const Shape &shape) {
   return formatText("[{0}]", llvm::make_range(shape.begin(), shape.end()));
 }
 
+int64_t lanewise::elementCount(const Shape &shape) {
+  return std::accumulate(shape.begin(), shape.end(), int64_t{1},
+                         std::multiplies<>());
+}
+
 Result<size_t> lanewise::tensorByteSize(ElementType type, const Shape &shape) {
   int64_t bytes = byteSize(type);
   for (int64_t dimension : shape) {
@@ -36,8 +41,7 @@ Result<size_t> lanewise::tensorByteSize(ElementType type, const Shape &shape) {
 Tensor::Tensor(ElementType type, Shape shape)
     : elementType(type), elementBytes(byteSize(type)),
       dimensions(std::move(shape)),
-      storage(std::accumulate(dimensions.begin(), dimensions.end(),
-                              elementBytes, std::multiplies<size_t>())) {}
+      storage(elementCount(dimensions) * elementBytes) {}
 
 Tensor::Tensor(ElementType type, Shape shape, const std::vector<double> &values)
     : Tensor(type, std::move(shape)) {

@@ -17,6 +17,9 @@ using Shape = std::vector<int64_t>;
 /// "[2, 3]".
 std::string formatShape(const Shape &shape);
 
+/// The product of the dimensions, which must not overflow.
+int64_t elementCount(const Shape &shape);
+
 /// The bytes that a tensor takes. Refuses a negative dimension, and dimensions
 /// whose product overflows even if another one is zero.
 Result<size_t> tensorByteSize(ElementType type, const Shape &shape);
