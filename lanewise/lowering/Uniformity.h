@@ -7,12 +7,20 @@
 
 namespace lanewise {
 
-/// Constants and scalars are uniform, and so is an `arith` op, `math.absf` or
-/// `math.copysign` on uniform operands. Recipes leave such ops alone, and back
-/// ends evaluate them in exact IEEE f32, so they are the same on every target.
+/// Whether plain C can evaluate `op` exactly, without a libm: an `arith` op,
+/// `math.absf` or `math.copysign`.
+bool isElementary(mlir::Operation *op);
+
+/// Scalars are uniform, and so is an elementary op on uniform operands. Recipes
+/// leave such ops alone, and back ends evaluate them in exact IEEE f32, so they
+/// are the same on every target.
 class Uniformity {
 public:
+  Uniformity() = default;
   explicit Uniformity(lw::KernelOp kernel);
+
+  /// Takes in one more op, after those that define its operands.
+  void visit(mlir::Operation *op);
 
   bool isUniform(mlir::Value value) const { return uniform.contains(value); }
 

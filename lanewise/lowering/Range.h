@@ -1,0 +1,66 @@
+// Interval arithmetic on f32 that holds on every target: fused or not, with
+// subnormals kept or flushed.
+
+#ifndef LANEWISE_LOWERING_RANGE_H
+#define LANEWISE_LOWERING_RANGE_H
+
+#include <limits>
+
+namespace lanewise {
+
+inline constexpr float infinity = std::numeric_limits<float>::infinity();
+inline constexpr float quietNaN = std::numeric_limits<float>::quiet_NaN();
+inline constexpr float largestFloat = std::numeric_limits<float>::max();
+inline constexpr float smallestNormal = std::numeric_limits<float>::min();
+
+/// Which NaNs a value can be. Each kind includes those before it.
+enum class NaNKind {
+  Never,
+  /// A bf16 NaN that was only moved, so its high half is a NaN on any target.
+  Moved,
+  /// Made by arithmetic from the kind above. Its low 16 bits are zero on IEEE
+  /// hardware; on Wormhole its high half may look like an infinity.
+  Clean,
+  Any,
+};
+
+/// The values that an f32 can take. The bounds say nothing of the sign of
+/// zero, and are crossed for a value that is always NaN.
+struct Range {
+  float lo = -infinity;
+  float hi = infinity;
+  NaNKind nan = NaNKind::Any;
+  /// Every value but a NaN is also a bf16, so storing it needs no rounding.
+  bool fitsBf16 = false;
+
+  /// Rounds the bounds outward, to zero where they are subnormal.
+  static Range between(double lo, double hi, NaNKind nan = NaNKind::Never);
+  static Range of(float constant);
+
+  bool mayBeNaN() const { return nan != NaNKind::Never; }
+  bool mayBeInfinite() const { return lo == -infinity || hi == infinity; }
+  bool mayBeZero() const { return lo <= 0 && hi >= 0; }
+  bool isAlwaysNaN() const { return lo > hi; }
+
+  Range withNaN(NaNKind kind) const { return {lo, hi, kind, fitsBf16}; }
+};
+
+/// The NaNs of an arithmetic result: those of the operands, and a fresh one if
+/// the operation may be `invalid`.
+NaNKind propagateNaN(NaNKind a, NaNKind b, bool invalid);
+
+Range join(const Range &a, const Range &b);
+Range operator-(const Range &a);
+Range operator+(const Range &a, const Range &b);
+Range operator*(const Range &a, const Range &b);
+Range operator/(const Range &a, const Range &b);
+Range magnitude(const Range &a);
+Range square(const Range &a);
+
+/// The smaller or larger of two values, NaN if either is.
+Range minimum(const Range &a, const Range &b);
+Range maximum(const Range &a, const Range &b);
+
+} // namespace lanewise
+
+#endif // LANEWISE_LOWERING_RANGE_H

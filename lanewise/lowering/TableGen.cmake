@@ -1,0 +1,2 @@
+lanewise_tablegen(lowering/Passes.td lowering/Passes.h.inc
+  -gen-pass-decls -name=Lowering)

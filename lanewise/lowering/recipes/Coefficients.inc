@@ -1,0 +1,129 @@
+// Printed by Coefficients.sollya: change that script, not this file.
+// Each polynomial starts with its constant term.
+
+/// (e^x - 1 - x) / x^2 on [-0.35, 0.35].
+/// The fit's relative error is below 2^-22.
+inline constexpr std::array expTail = {
+    float(0x1p-1),
+    float(0x1.5554d8p-3),
+    float(0x1.555568p-5),
+    float(0x1.12107ap-7),
+    float(0x1.6cb33p-10),
+};
+
+/// (log(1 + x) - x) / x^2 on [-0.293, 0.415].
+/// The fit's relative error is below 2^-23.
+inline constexpr std::array logTail = {
+    float(-0x1.fffffep-2),
+    float(0x1.55555p-2),
+    float(-0x1.000232p-2),
+    float(0x1.99a24ep-3),
+    float(-0x1.547e72p-3),
+    float(0x1.22b73cp-3),
+    float(-0x1.0ccdp-3),
+    float(0x1.05dfe4p-3),
+    float(-0x1.3de33p-4),
+};
+
+/// (log(1 + x) - x) / x^2 on [0, 1].
+/// The fit's relative error is below 2^-26.
+inline constexpr std::array unitLogTail = {
+    float(-0x1p-1),
+    float(0x1.55552ap-2),
+    float(-0x1.fff212p-3),
+    float(0x1.98cffep-3),
+    float(-0x1.4f996ap-3),
+    float(0x1.0c1192p-3),
+    float(-0x1.79ee5p-4),
+    float(0x1.9a941ep-5),
+    float(-0x1.203f72p-6),
+    float(0x1.7a99b8p-9),
+};
+
+/// log(1 + x) / x on [0, 1].
+/// The fit's relative error is below 2^-14.
+inline constexpr std::array narrowUnitLog = {
+    float(0x1.fff89p-1),
+    float(-0x1.fce7aep-2),
+    float(0x1.39a6b6p-2),
+    float(-0x1.426894p-3),
+    float(0x1.52b682p-5),
+};
+
+/// (tanh(x) - x) / x^3 in x^2, for x on [0, 0.625].
+/// The fit's relative error is below 2^-22.
+inline constexpr std::array tanhTail = {
+    float(-0x1.555552p-2),
+    float(0x1.110e04p-3),
+    float(-0x1.b92222p-5),
+    float(0x1.57eddap-6),
+    float(-0x1.8f2868p-8),
+};
+
+/// tanh(x) / x on [0, 3.75].
+/// The fit's relative error is below 2^-9.
+inline constexpr std::array narrowTanh = {
+    float(0x1.ff5e2cp-1),
+    float(0x1.2d2c1cp-5),
+    float(-0x1.05f6ep-1),
+    float(0x1.40a3d6p-2),
+    float(-0x1.5fc8c6p-4),
+    float(0x1.71c43ap-7),
+    float(-0x1.284642p-11),
+};
+
+/// erf(x) / x - 1 in x^2, for x on [0, 1].
+/// The fit's absolute error is below 2^-29.
+inline constexpr std::array erfTail = {
+    float(0x1.06eba8p-3),
+    float(-0x1.81274p-2),
+    float(0x1.ce2d52p-4),
+    float(-0x1.b7fec4p-6),
+    float(0x1.542fecp-8),
+    float(-0x1.a5197ap-11),
+    float(0x1.4c5cb4p-14),
+};
+
+/// erfc(x) e^(x^2) / (1 - q) in q = x / (x + sqrt(2)), for x on [0, 9.4].
+/// The fit's relative error is below 2^-25.
+inline constexpr std::array scaledErfc = {
+    float(0x1p0),
+    float(-0x1.310834p-1),
+    float(-0x1.889d6p-3),
+    float(0x1.68026ap-4),
+    float(0x1.4e1c24p-4),
+    float(0x1.49757p-3),
+    float(-0x1.6bc88p-2),
+    float(0x1.327f9ap-1),
+    float(-0x1.5cb87cp-1),
+    float(0x1.726c48p-2),
+    float(-0x1.162ac8p-4),
+};
+
+/// log2 of the normal distribution at -x, on [0, 13.25].
+/// The fit's absolute error is below 2^-14.
+inline constexpr std::array gpuLogPhi = {
+    float(-0x1.0002p0),
+    float(-0x1.26a692p0),
+    float(-0x1.d5cdaep-2),
+    float(-0x1.ba06aep-5),
+    float(0x1.1c0cc6p-7),
+    float(-0x1.0bc74ep-10),
+    float(0x1.5f4464p-14),
+    float(-0x1.2c447cp-18),
+    float(0x1.2abf28p-23),
+    float(-0x1.055c8p-29),
+};
+
+/// log2 of the normal distribution at -x, on [0, 12.78].
+/// The fit's absolute error is below 2^-10.
+inline constexpr std::array sfpuLogPhi = {
+    float(-0x1.002c24p0),
+    float(-0x1.24d83p0),
+    float(-0x1.e2d126p-2),
+    float(-0x1.721cf6p-5),
+    float(0x1.723ccep-8),
+    float(-0x1.d07eep-12),
+    float(0x1.4478f6p-16),
+    float(-0x1.7e9458p-22),
+};
