@@ -76,6 +76,7 @@ Status runCase(Json object, Chip chip, const std::string &place,
         readInitialState(object["init"], chip, simulator.state()).in("init"));
   State reference = simulator.state();
   LW_ASSIGN(RunCost cost, simulator.run(*words));
+  report.cycles += cost.cycles;
 
   if (!object.contains("final")) {
     object["final"] = describeChanges(reference, simulator.state());
@@ -90,6 +91,17 @@ Status runCase(Json object, Chip chip, const std::string &place,
   ++report.compared;
   report.matched += differences.empty();
   report.differences += differences;
+  return {};
+}
+
+Status checkLimits(const CaseReport &report) {
+  if (report.cycles > kMaxCycles)
+    return invalidArgument(
+        formatText("a file runs for at most {0} cycles", kMaxCycles));
+  if (report.completedCases.size() + report.differences.size() >
+      kMaxReportBytes)
+    return invalidArgument(
+        formatText("a file prints at most {0} MiB", kMaxReportBytes >> 20));
   return {};
 }
 
@@ -112,6 +124,7 @@ Result<CaseReport> runCases(llvm::StringRef text, Chip chip) {
     LW_TRY(checkCase(*object).in(place));
     place += ", case " + quote((*object)["name"].get<std::string>());
     LW_TRY(runCase(*std::move(object), chip, place, report).in(place));
+    LW_TRY(checkLimits(report).in(place));
   }
   if (caseCount == 0)
     return invalidArgument("there are no cases; expected a JSON object a line");

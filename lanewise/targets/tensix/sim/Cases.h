@@ -9,7 +9,10 @@
 
 namespace lanewise::tensix {
 
-inline constexpr int kMaxCases = 100'000;
+/// These keep the largest file to a few seconds.
+inline constexpr int kMaxCases = 20'000;
+inline constexpr int64_t kMaxCycles = 5'000'000;
+inline constexpr size_t kMaxReportBytes = size_t{32} << 20;
 
 struct CaseReport {
   /// Each case that gave no final state, with it filled in, one to a line.
@@ -19,6 +22,7 @@ struct CaseReport {
   /// Cases that gave a final state, and those of them that reached it.
   int compared = 0;
   int matched = 0;
+  int64_t cycles = 0;
 };
 
 /// An error names the line, and the case once its name is known.

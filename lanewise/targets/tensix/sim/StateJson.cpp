@@ -8,6 +8,8 @@
 namespace lanewise::tensix {
 namespace {
 
+constexpr size_t kMaxListLength = 200'000;
+
 using Reader = llvm::function_ref<Status(const Json &)>;
 
 int cellBits(DstMode mode) { return mode == DstMode::BF16 ? 16 : 32; }
@@ -163,10 +165,12 @@ std::string printList(llvm::ArrayRef<uint32_t> numbers, int bits = 32) {
 Result<std::vector<uint32_t>> readHexList(const Json &list, int bits) {
   if (!list.is_string())
     return expected("a string of hex numbers", list);
-  llvm::SmallVector<llvm::StringRef> texts;
-  llvm::SplitString(list.get_ref<const std::string &>(), texts);
   std::vector<uint32_t> numbers;
-  for (llvm::StringRef text : texts) {
+  for (auto [text, rest] = llvm::getToken(list.get_ref<const std::string &>());
+       !text.empty(); std::tie(text, rest) = llvm::getToken(rest)) {
+    if (numbers.size() == kMaxListLength)
+      return invalidArgument(
+          formatText("a list holds at most {0} numbers", kMaxListLength));
     llvm::StringRef digits = text;
     digits.consume_front_insensitive("0x");
     uint64_t number = 0;

@@ -105,5 +105,29 @@ TEST(TensixCases, NamesTheLineOfABadCase) {
     EXPECT_THAT(runCases(text, Chip::Wormhole), FailsWith(message));
 }
 
+TEST(TensixCases, LimitsTheWorkOfAFile) {
+  auto repeat = [](const std::string &text, int count) {
+    std::string result;
+    while (count-- > 0)
+      result += text;
+    return result;
+  };
+  auto caseOf = [](const std::string &words, const std::string &name = "c") {
+    return R"({"dst_mode": "bf16", "name": ")" + name + R"(", "words": ")" +
+           words + "\"}\n";
+  };
+  // Records 32 SFPNOPs, and plays them for each further word.
+  std::string replays =
+      "04000201 " + repeat("8f000000 ", 32) + repeat("04000200 ", 160'000);
+  std::pair<std::string, const char *> refused[] = {
+      {repeat(caseOf(""), kMaxCases + 1), "at most 20000 cases"},
+      {caseOf(repeat("0 ", 200'001)), "at most 200000 numbers"},
+      {caseOf(replays), "at most 5000000 cycles"},
+      {caseOf("", std::string(kMaxReportBytes, 'n')), "at most 32 MiB"},
+  };
+  for (const auto &[text, message] : refused)
+    EXPECT_THAT(runCases(text, Chip::Wormhole), FailsWith(message));
+}
+
 } // namespace
 } // namespace lanewise::tensix
