@@ -81,6 +81,29 @@ int64_t KeyReader::integer(std::string_view key, int64_t fallback, int64_t min,
                         fallback, integerParser(min, max), printInteger);
 }
 
+int64_t KeyReader::integerChoice(std::string_view key, int64_t fallback,
+                                 std::initializer_list<int64_t> allowed) {
+  auto parse = [&](StringRef text) {
+    std::optional<int64_t> value = parseInteger(text);
+    return value && llvm::is_contained(allowed, *value) ? value : std::nullopt;
+  };
+  return *read<int64_t>(
+      key, llvm::join(llvm::map_range(allowed, printInteger), ", "), fallback,
+      parse, printInteger);
+}
+
+double KeyReader::number(std::string_view key, double fallback, double min,
+                         double max) {
+  auto parse = [&](StringRef text) {
+    std::optional<double> value = parseNumber(text);
+    return value && *value >= min && *value <= max ? value : std::nullopt;
+  };
+  return *read<double>(key,
+                       formatText("a number from {0} to {1}", formatNumber(min),
+                                  formatNumber(max)),
+                       fallback, parse, formatNumber);
+}
+
 double KeyReader::number(std::string_view key, double fallback) {
   return *read<double>(key, "a finite number", fallback, parseFinite,
                        formatNumber);

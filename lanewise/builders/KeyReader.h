@@ -34,8 +34,11 @@ public:
   bool flag(std::string_view key, bool fallback);
   int64_t integer(std::string_view key, int64_t fallback, int64_t min,
                   int64_t max);
+  int64_t integerChoice(std::string_view key, int64_t fallback,
+                        std::initializer_list<int64_t> allowed);
   /// Any finite number.
   double number(std::string_view key, double fallback);
+  double number(std::string_view key, double fallback, double min, double max);
   std::optional<double> optionalNumber(std::string_view key);
   /// Empty if the key is absent.
   std::vector<double> numbers(std::string_view key);

@@ -157,6 +157,7 @@ Status validateName(std::string_view what, std::string_view name);
 Status validate(const View &view);
 Status validate(const Scalar &scalar);
 Status validate(const KernelOptions &options);
+Status validateCounts(size_t views, size_t scalars);
 /// All of the above, and how the parts fit together.
 Status validate(const Signature &signature);
 

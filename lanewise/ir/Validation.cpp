@@ -156,6 +156,12 @@ Status lanewise::validate(const KernelOptions &options) {
                             options.width));
 }
 
+Status lanewise::validateCounts(size_t views, size_t scalars) {
+  return require(views <= maxViews && scalars <= maxScalars,
+                 formatText("a kernel has at most {0} views and {1} scalars",
+                            maxViews, maxScalars));
+}
+
 static Status validateUniqueNames(const Signature &signature) {
   llvm::StringSet<> taken;
   auto claim = [&](StringRef name) {
@@ -196,10 +202,7 @@ static Status validateFit(const View &view, const Signature &signature) {
 Status lanewise::validate(const Signature &signature) {
   LW_TRY(validateName("kernel", signature.name));
   LW_TRY(validate(signature.options));
-  LW_TRY(require(signature.views.size() <= maxViews &&
-                     signature.scalars.size() <= maxScalars,
-                 formatText("a kernel has at most {0} views and {1} scalars",
-                            maxViews, maxScalars)));
+  LW_TRY(validateCounts(signature.views.size(), signature.scalars.size()));
   for (const View &view : signature.views) {
     LW_TRY(validate(view));
     LW_TRY(validateFit(view, signature).in("view " + quote(view.name)));

@@ -8,7 +8,8 @@ using namespace lanewise;
 using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
-static Status ioError(StringRef action, StringRef path, std::error_code error) {
+Status lanewise::ioError(StringRef action, StringRef path,
+                         std::error_code error) {
   if (!error)
     return {};
   return {StatusCode::IoError,

@@ -12,6 +12,10 @@ namespace lanewise {
 /// The largest spec, config, IR text or case file that is read.
 inline constexpr size_t maxTextBytes = size_t{64} << 20;
 
+/// "cannot `action` 'path': cause", or success if there is no error.
+Status ioError(llvm::StringRef action, llvm::StringRef path,
+               std::error_code error);
+
 Result<std::unique_ptr<llvm::MemoryBuffer>> readFile(llvm::StringRef path);
 
 /// Reads at most `maxTextBytes` of UTF-8, and drops a byte-order mark.

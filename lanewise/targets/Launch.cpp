@@ -37,9 +37,8 @@ static std::string describeValues(const Scalar &scalar) {
   return text;
 }
 
-Result<ScalarValues> lanewise::bindScalars(
-    const Signature &signature,
-    const std::map<std::string, std::string, std::less<>> &settings) {
+Result<ScalarValues> lanewise::bindScalars(const Signature &signature,
+                                           const Settings &settings) {
   std::vector<std::string> names;
   names.reserve(signature.scalars.size());
   for (const Scalar &scalar : signature.scalars)

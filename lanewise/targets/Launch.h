@@ -12,11 +12,12 @@ namespace lanewise {
 /// Each scalar's bit pattern, zero-extended, by name.
 using ScalarValues = std::map<std::string, uint64_t, std::less<>>;
 
-/// Reads `settings` (name to typed text, as --set gives them), checks them
-/// against their bounds, and adds the defaults of the others.
-Result<ScalarValues>
-bindScalars(const Signature &signature,
-            const std::map<std::string, std::string, std::less<>> &settings);
+/// Scalars' values as they are typed after --set, by name.
+using Settings = std::map<std::string, std::string, std::less<>>;
+
+/// Checks `settings` against their bounds, and adds the defaults of the others.
+Result<ScalarValues> bindScalars(const Signature &signature,
+                                 const Settings &settings);
 
 /// The memory behind a view, or behind one of its head groups. Strides count
 /// elements.

@@ -7,3 +7,7 @@ target_precompile_headers(lanewise PRIVATE
   <nlohmann/json.hpp>)
 # The commands only pass options on, and optimizing CLI11 is slow.
 target_compile_options(lanewise PRIVATE -O0)
+
+add_executable(lanewise-opt lanewise-opt/Main.cpp)
+lanewise_configure(lanewise-opt)
+target_link_libraries(lanewise-opt PRIVATE Lanewise LanewiseInternal)

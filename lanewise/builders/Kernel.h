@@ -1,0 +1,55 @@
+// A finished kernel, for no target in particular.
+
+#ifndef LANEWISE_BUILDERS_KERNEL_H
+#define LANEWISE_BUILDERS_KERNEL_H
+
+#include "lanewise/builders/Spec.h"
+#include "lanewise/ir/Signature.h"
+
+namespace lanewise {
+
+/// A valid kernel in canonical order. It is a plain value that holds nothing
+/// of MLIR, so any number of threads may compile it at once.
+class Kernel {
+public:
+  /// Reads what `ir()` gives, or a kernel written by hand in the lw dialect.
+  static Result<Kernel> parse(std::string_view text,
+                              std::string_view fileName = "<text>");
+
+  const std::string &ir() const { return text; }
+  const Signature &signature() const { return interface; }
+  /// For a library kernel, what it was built from.
+  const std::optional<Spec> &spec() const { return origin; }
+
+  /// The kernel `<name>_backward`. For each float output `y` it takes `dy`,
+  /// and for each float input `x` that is indexed by element it gives `dx`.
+  Result<Kernel> backward() const;
+
+private:
+  friend struct KernelModule;
+  friend Result<Kernel> buildKernel(const Spec &spec);
+
+  Kernel(std::string text, Signature signature)
+      : text(std::move(text)), interface(std::move(signature)) {}
+
+  std::string text;
+  Signature interface;
+  std::optional<Spec> origin;
+};
+
+/// Builds a kernel of the library. An error names the valid choices.
+Result<Kernel> buildKernel(const Spec &spec);
+
+struct LibraryKernel {
+  std::string name;
+  std::string summary;
+};
+
+std::vector<LibraryKernel> libraryKernels();
+
+/// The keys that a library kernel takes.
+Result<std::vector<KeyInfo>> keysOf(std::string_view kernel);
+
+} // namespace lanewise
+
+#endif // LANEWISE_BUILDERS_KERNEL_H

@@ -1,0 +1,16 @@
+// Kernels from MLIR text.
+
+#ifndef LANEWISE_EMIT_MLIRINPUT_H
+#define LANEWISE_EMIT_MLIRINPUT_H
+
+#include "lanewise/builders/Kernel.h"
+
+namespace lanewise {
+
+/// `keys` may set the options that every kernel has.
+Result<Kernel> readMlirKernel(std::string_view text, std::string_view fileName,
+                              const KeyMap &keys);
+
+} // namespace lanewise
+
+#endif // LANEWISE_EMIT_MLIRINPUT_H
