@@ -72,16 +72,15 @@ inline constexpr std::array narrowTanh = {
     float(-0x1.284642p-11),
 };
 
-/// erf(x) / x - 1 in x^2, for x on [0, 1].
-/// The fit's absolute error is below 2^-29.
-inline constexpr std::array erfTail = {
-    float(0x1.06eba8p-3),
-    float(-0x1.81274p-2),
-    float(0x1.ce2d52p-4),
-    float(-0x1.b7fec4p-6),
-    float(0x1.542fecp-8),
-    float(-0x1.a5197ap-11),
-    float(0x1.4c5cb4p-14),
+/// erf(x) / x in x^2, for x on [0, 1].
+/// The fit's relative error is below 2^-24.
+inline constexpr std::array smallErf = {
+    float(0x1.20dd74p0),
+    float(-0x1.81266p-2),
+    float(0x1.ce077cp-4),
+    float(-0x1.b5937p-6),
+    float(0x1.420828p-8),
+    float(-0x1.268bc2p-11),
 };
 
 /// erfc(x) e^(x^2) / (1 - q) in q = x / (x + sqrt(2)), for x on [0, 9.4].
@@ -118,12 +117,12 @@ inline constexpr std::array gpuLogPhi = {
 /// log2 of the normal distribution at -x, on [0, 12.78].
 /// The fit's absolute error is below 2^-10.
 inline constexpr std::array sfpuLogPhi = {
-    float(-0x1.002c24p0),
-    float(-0x1.24d83p0),
-    float(-0x1.e2d126p-2),
-    float(-0x1.721cf6p-5),
-    float(0x1.723ccep-8),
-    float(-0x1.d07eep-12),
-    float(0x1.4478f6p-16),
-    float(-0x1.7e9458p-22),
+    float(-0x1.ffcp-1),
+    float(-0x1.25e058p0),
+    float(-0x1.df044ap-2),
+    float(-0x1.7e1734p-5),
+    float(0x1.8552aep-8),
+    float(-0x1.f0c4bep-12),
+    float(0x1.601794p-16),
+    float(-0x1.a43b56p-22),
 };

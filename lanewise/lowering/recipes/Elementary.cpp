@@ -21,14 +21,14 @@ static Value compareNumbers(Emitter &e, arith::CmpFOp op) {
   if (ifLess == ifEqual && ifEqual == ifGreater)
     return e.boolean(ifEqual);
   // One of the three cases differs from the other two, and is tested for.
-  auto test = [](Emitter &e, Value condition, bool holds) {
+  auto test = [&](Value condition, bool holds) {
     return holds ? condition : e.invert(condition);
   };
   Value a = op.getLhs(), b = op.getRhs();
   if (ifLess == ifGreater)
-    return test(e, e.equal(a, b), ifEqual);
-  return ifEqual == ifGreater ? test(e, e.less(a, b), ifLess)
-                              : test(e, e.less(b, a), ifGreater);
+    return test(e.equal(a, b), ifEqual);
+  return ifEqual == ifGreater ? test(e.less(a, b), ifLess)
+                              : test(e.less(b, a), ifGreater);
 }
 
 static Value compareFloats(Emitter &e, arith::CmpFOp op) {
@@ -36,9 +36,13 @@ static Value compareFloats(Emitter &e, arith::CmpFOp op) {
   Value result = compareNumbers(e, op);
   bool ifUnordered = arith::applyCmpPredicate(op.getPredicate(),
                                               APFloat(quietNaN), APFloat(0.0F));
-  for (Value operand : ArrayRef({a, b}).take_front(a == b ? 1 : 2))
-    result = ifUnordered ? e.either(result, e.isNaN(operand))
-                         : e.both(result, e.invert(e.isNaN(operand)));
+  auto allowFor = [&](Value x) {
+    result = ifUnordered ? e.either(result, e.isNaN(x))
+                         : e.both(result, e.invert(e.isNaN(x)));
+  };
+  allowFor(a);
+  if (b != a)
+    allowFor(b);
   return result;
 }
 

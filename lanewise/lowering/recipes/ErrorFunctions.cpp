@@ -7,29 +7,18 @@ using namespace mlir;
 
 namespace lanewise::recipes {
 
-namespace {
-struct Tail {
-  Value q;
-  Value oneMinusQ;
-  /// e^(-z^2) * P(q).
-  Value decay;
-};
-} // namespace
-
-/// The tail at z, where z / sqrt(2) = a * ratio and z^2 = a^2 * squareScale.
-static Tail tailOf(Emitter &e, Value a, float ratio, float squareScale) {
+/// gain * erfc(z), where z / sqrt(2) = a * ratio and z^2 = a^2 * squareScale.
+static Value tailOf(Emitter &e, Value a, float ratio, float squareScale,
+                    float gain) {
   Value b = e.mul(a, ratio);
   Value oneMinusQ = boundedReciprocal(e, e.add(b, 1.0F));
-  Value q = e.mul(b, oneMinusQ);
-  Value decay = e.mul(e.horner(q, coefficients::scaledErfc),
-                      gaussian(e, a, -squareScale));
-  return {q, oneMinusQ, decay};
+  Value p = e.horner(e.mul(b, oneMinusQ), coefficients::scaledErfc, gain);
+  return e.mul(e.mul(p, oneMinusQ), gaussian(e, a, -squareScale));
 }
 
 /// erfc(|x|). At the clamp the exponential has just reached zero.
 static Value erfcOfMagnitude(Emitter &e, Value x) {
-  Tail tail = tailOf(e, e.atMost(e.abs(x), 9.34), std::numbers::sqrt2 / 2, 1);
-  return e.mul(tail.oneMinusQ, tail.decay);
+  return tailOf(e, e.atMost(e.abs(x), 9.34), std::numbers::sqrt2 / 2, 1, 1);
 }
 
 Value complementaryErrorFunction(Emitter &e, Value x) {
@@ -39,15 +28,16 @@ Value complementaryErrorFunction(Emitter &e, Value x) {
 
 Value errorFunction(Emitter &e, Value x) {
   Value a = e.abs(x);
-  Value near = e.fma(a, e.horner(e.mul(a, a), coefficients::erfTail), a);
+  Value near = e.mul(a, e.horner(e.mul(a, a), coefficients::smallErf));
   Value far = e.sub(1.0F, erfcOfMagnitude(e, x));
   return e.copySign(e.select(e.less(a, 1.0F), near, far), x);
 }
 
-/// max(x, 0) - |x| / 2 * erfc(|x| / sqrt(2)), where |x| / 2 * (1 - q) is q.
+/// max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2.
 Value gelu(Emitter &e, Value x) {
-  Tail tail = tailOf(e, e.atMost(e.abs(x), 13.2), 0.5, 0.5);
-  return e.copySign(e.fma(e.neg(tail.q), tail.decay, e.atLeast(x, 0)), x);
+  Value a = e.atMost(e.abs(x), 13.2);
+  Value tail = tailOf(e, a, 0.5, 0.5, /*gain=*/-0.5);
+  return e.copySign(e.fma(a, tail, e.atLeast(x, 0)), x);
 }
 
 } // namespace lanewise::recipes

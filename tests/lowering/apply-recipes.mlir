@@ -1,0 +1,107 @@
+// RUN: lanewise-opt %s --lw-set-target=chip=gfx942 --lw-apply-recipes \
+// RUN:   | FileCheck %s --check-prefixes=CHECK,GPU
+// RUN: lanewise-opt %s --lw-set-target=chip=wormhole --lw-apply-recipes \
+// RUN:   | FileCheck %s --check-prefixes=CHECK,SFPU,WH
+// RUN: lanewise-opt %s --lw-set-target=chip=blackhole --lw-apply-recipes \
+// RUN:   | FileCheck %s --check-prefixes=CHECK,SFPU,BH
+// RUN: lanewise-opt %s --lw-set-target=chip=cpu --lw-apply-recipes \
+// RUN:   | FileCheck %s --implicit-check-not=lw.native
+// RUN: not lanewise-opt %s --lw-apply-recipes 2>&1 \
+// RUN:   | FileCheck %s --check-prefix=NO-TARGET
+
+// NO-TARGET: error: recipes need a target
+
+// On the SFPU the gain replaces rounding, and NaN needs a guard.
+// CHECK-LABEL: @sigmoid
+// GPU:      arith.mulf
+// GPU-NEXT: lw.native.exp2
+// GPU-NEXT: arith.addf
+// GPU-NEXT: lw.native.rcp
+// GPU-NEXT: %[[Y:.*]] = lw.clean_nan
+// GPU-NEXT: lw.store %[[Y]], "y" : f32
+// SFPU-NOT:  lw.round_away
+// SFPU:      %[[Y:.*]] = arith.select
+// SFPU-NEXT: lw.store %[[Y]], "y" truncate
+lw.kernel @sigmoid(input "x" : bf16, output "y" : bf16) {
+  %x = lw.load "x" : f32
+  %y = lw.sigmoid %x
+  lw.store %y, "y" : f32
+}
+
+// CHECK-LABEL: @finite_silu
+// GPU-NOT:  arith.maxnumf
+// SFPU-NOT: arith.select
+// CHECK:    lw.store
+lw.kernel @finite_silu(input "x" : bf16, output "y" : bf16)
+    attributes {assume_finite} {
+  %x = lw.load "x" : f32
+  %y = lw.silu %x
+  lw.store %y, "y" : f32
+}
+
+// Wormhole's arithmetic makes NaNs that a bf16 store would lose.
+// CHECK-LABEL: @square
+// GPU: lw.clean_nan
+// WH:      lw.round_away
+// WH-NEXT: arith.select
+// BH-NOT:  arith.select
+// BH:      arith.addi
+lw.kernel @square(input "x" : bf16, output "y" : bf16) {
+  %x = lw.load "x" : f32
+  %y = arith.mulf %x, %x : f32
+  lw.store %y, "y" : f32
+}
+
+// CHECK-LABEL: @nan_from_f32
+// GPU-NOT: lw.clean_nan
+// SFPU:    arith.select
+lw.kernel @nan_from_f32(input "x" : f32, output "y" : bf16) {
+  %x = lw.load "x" : f32
+  lw.store %x, "y" : f32
+}
+
+// CHECK-LABEL: @needs_no_rounding
+// CHECK:      %[[Y:.*]] = arith.negf
+// CHECK-NEXT: lw.store %[[Y]], "y" truncate
+lw.kernel @needs_no_rounding(input "x" : bf16, output "y" : bf16) {
+  %x = lw.load "x" : f32
+  %y = arith.negf %x : f32
+  lw.store %y, "y" : f32
+}
+
+// CHECK-LABEL: @uniform_ops_stay
+// CHECK:      %[[P:.*]] = lw.scalar
+// CHECK-NEXT: %[[Q:.*]] = arith.divf %{{.*}}, %[[P]]
+// CHECK-NEXT: arith.maximumf %[[Q]], %[[P]]
+lw.kernel @uniform_ops_stay(output "y" : f32) {
+  %three = arith.constant 3.0 : f32
+  %p = lw.scalar "p" : f32
+  %q = arith.divf %three, %p : f32
+  %y = arith.maximumf %q, %p : f32
+  lw.store %y, "y" : f32
+}
+
+// CHECK-LABEL: @constant_divisor
+// GPU:  %[[C:.*]] = arith.constant 2.500000e-01
+// GPU:  arith.mulf %{{.*}}, %[[C]]
+// SFPU: %[[C:.*]] = arith.constant 2.500000e-01
+// SFPU: arith.mulf %{{.*}}, %[[C]]
+lw.kernel @constant_divisor(input "x" : f32, output "y" : f32) {
+  %four = arith.constant 4.0 : f32
+  %x = lw.load "x" : f32
+  %y = arith.divf %x, %four : f32
+  lw.store %y, "y" : f32
+}
+
+// CHECK-LABEL: @fast_tanh
+// GPU-NOT:   arith.select
+// SFPU:      lw.load
+// SFPU-NEXT: lw.lookup
+// SFPU-NEXT: math.copysign
+// SFPU-NEXT: lw.store
+lw.kernel @fast_tanh(input "x" : bf16, output "y" : bf16)
+    attributes {assume_finite, fast} {
+  %x = lw.load "x" : f32
+  %y = math.tanh %x : f32
+  lw.store %y, "y" : f32
+}
