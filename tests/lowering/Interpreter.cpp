@@ -34,14 +34,16 @@ public:
 
 private:
   /// Applies `function` to the operands of each element.
-  template <typename Function> Column each(Function function) {
+  template <typename Function>
+  Column each(Function function) {
     Column result(size);
     for (size_t i = 0; i < size; ++i)
       result[i] = Word(function(Word(a[i]), Word(b[i]), Word(c[i]))).bits;
     return result;
   }
   Column multiplyAddOnSfpu(Operation *op);
-  template <typename Function> Column native(Function function);
+  template <typename Function>
+  Column native(Function function);
 
   MachineModel model;
   size_t size;
@@ -55,7 +57,8 @@ private:
                     [[maybe_unused]] Word z) { return (expression); });        \
   }
 
-template <typename Function> Column Interpreter::native(Function function) {
+template <typename Function>
+Column Interpreter::native(Function function) {
   return each([&](Word x, Word, Word) {
     double exact = function(double{Word(flushDenormal(x.bits)).number});
     Word nearest = static_cast<float>(exact);
@@ -129,9 +132,11 @@ Column Interpreter::evaluate(Operation *op) {
       .Case<math::CopySignOp>(EACH(std::copysign(x.number, y.number)))
       .Case<MinNumFOp>(EACH(std::fmin(x.number, y.number)))
       .Case<MaxNumFOp>(EACH(std::fmax(x.number, y.number)))
-      .Case<CmpFOp>(EACH(compare(cast<CmpFOp>(op).getPredicate(), x.number, y.number)))
-      .Case<CmpIOp>(EACH(applyCmpPredicate(cast<CmpIOp>(op).getPredicate(),
-                                           APInt(32, x.bits), APInt(32, y.bits))))
+      .Case<CmpFOp>(
+          EACH(compare(cast<CmpFOp>(op).getPredicate(), x.number, y.number)))
+      .Case<CmpIOp>(
+          EACH(applyCmpPredicate(cast<CmpIOp>(op).getPredicate(),
+                                 APInt(32, x.bits), APInt(32, y.bits))))
       .Case<SelectOp>(EACH(x.bits ? y : z))
       .Case<BitcastOp, lw::CleanNaNOp>(EACH(x))
       .Case<AddIOp>(EACH(x.bits + y.bits))
@@ -145,7 +150,9 @@ Column Interpreter::evaluate(Operation *op) {
       .Case([&](lw::NativeExp2Op) {
         return native([](double x) { return std::exp2(x); });
       })
-      .Case([&](lw::NativeRcpOp) { return native([](double x) { return 1 / x; }); })
+      .Case([&](lw::NativeRcpOp) {
+        return native([](double x) { return 1 / x; });
+      })
       .Case([&](lw::NativeSqrtOp) {
         return native([](double x) { return std::sqrt(x); });
       })

@@ -92,14 +92,18 @@ struct Function {
 const Function functions[] = {
     {"exp", "%y = math.exp %x : f32", [](double x) { return std::exp(x); }},
     {"exp2", "%y = math.exp2 %x : f32", [](double x) { return std::exp2(x); }},
-    {"expm1", "%y = math.expm1 %x : f32", [](double x) { return std::expm1(x); }},
+    {"expm1", "%y = math.expm1 %x : f32",
+     [](double x) { return std::expm1(x); }},
     {"log", "%y = math.log %x : f32", [](double x) { return std::log(x); }},
-    {"log1p", "%y = math.log1p %x : f32", [](double x) { return std::log1p(x); }},
+    {"log1p", "%y = math.log1p %x : f32",
+     [](double x) { return std::log1p(x); }},
     {"tanh", "%y = math.tanh %x : f32", [](double x) { return std::tanh(x); }},
     {"erf", "%y = math.erf %x : f32", [](double x) { return std::erf(x); }},
-    {"erfc", "%y = math.erfc %x : f32", [](double x) { return std::erfc(x); }, 16},
+    {"erfc", "%y = math.erfc %x : f32", [](double x) { return std::erfc(x); },
+     16},
     {"sqrt", "%y = math.sqrt %x : f32", [](double x) { return std::sqrt(x); }},
-    {"rsqrt", "%y = math.rsqrt %x : f32", [](double x) { return 1 / std::sqrt(x); }},
+    {"rsqrt", "%y = math.rsqrt %x : f32",
+     [](double x) { return 1 / std::sqrt(x); }},
     {"rcp", "%y = lw.rcp %x", [](double x) { return 1 / x; }},
     {"sigmoid", "%y = lw.sigmoid %x", logistic},
     {"silu", "%y = lw.silu %x", [](double x) { return gate(x, logistic(x)); }},
@@ -107,10 +111,12 @@ const Function functions[] = {
     {"tanh_softplus", "%s = lw.softplus %x\n%y = math.tanh %s : f32",
      [](double x) { return std::tanh(softplus(x)); }},
     {"gelu", "%y = lw.gelu %x",
-     [](double x) { return gate(x, std::erfc(-x / std::sqrt(2.0)) / 2); }, 8, true},
+     [](double x) { return gate(x, std::erfc(-x / std::sqrt(2.0)) / 2); }, 8,
+     true},
     {"gelu_tanh", "%y = lw.gelu_tanh %x",
      [](double x) {
-       return gate(x, logistic(std::sqrt(8 / M_PI) * (x + 0.044715 * x * x * x)));
+       return gate(x,
+                   logistic(std::sqrt(8 / M_PI) * (x + 0.044715 * x * x * x)));
      },
      8, true},
 };
@@ -136,7 +142,8 @@ const Column &samples() {
 double sizeOf(double value) { return std::min(std::abs(value), 0x1p128); }
 
 double ulpOf(double value, int precision) {
-  return std::ldexp(1, std::clamp(std::ilogb(value), -126, 127) - precision + 1);
+  return std::ldexp(1,
+                    std::clamp(std::ilogb(value), -126, 127) - precision + 1);
 }
 
 /// |result - truth| / unit, after what every bound allows.
@@ -153,7 +160,8 @@ double errorIn(double unit, double result, double truth) {
 class Recipes : public testing::TestWithParam<Function> {
 protected:
   /// Holds `results` within `bound` units, whose size depends on x and f(x).
-  static void expectWithin(double bound, const Model &model, const Column &results,
+  static void expectWithin(double bound, const Model &model,
+                           const Column &results,
                            llvm::function_ref<double(double, double)> unit) {
     double worst = 0, worstAt = 0;
     for (size_t i = 0; i < results.size(); ++i) {
@@ -169,7 +177,10 @@ protected:
       if (error > worst)
         worst = error, worstAt = x;
     }
-    if (getenv("DENSE")) printf("## %s %s %g of %g at %.9g\n", testing::UnitTest::GetInstance()->current_test_info()->name(), model.chip, worst, bound, worstAt);
+    if (getenv("DENSE"))
+      printf("## %s %s %g of %g at %.9g\n",
+             testing::UnitTest::GetInstance()->current_test_info()->name(),
+             model.chip, worst, bound, worstAt);
     EXPECT_LT(worst, bound) << model.chip << " at x = " << worstAt;
   }
 };
@@ -200,7 +211,8 @@ TEST_P(Recipes, TruncatedBySfpuStore) {
     Column results = TestKernel(GetParam().body, "bf16").run(model, samples());
     for (uint32_t &bits : results)
       bits &= 0xffff0000;
-    expectWithin(1, model, results, [](double, double y) { return ulpOf(y, 8); });
+    expectWithin(1, model, results,
+                 [](double, double y) { return ulpOf(y, 8); });
   }
 }
 
@@ -217,8 +229,9 @@ constexpr uint32_t edges[] = {
 
 /// Compares the SFPU's expansion of `body` with `truth` on all pairs of edges.
 /// `truth` gives nothing where any result will do.
-void expectExactOnSfpu(const std::string &body,
-                       llvm::function_ref<std::optional<float>(float, float)> truth) {
+void expectExactOnSfpu(
+    const std::string &body,
+    llvm::function_ref<std::optional<float>(float, float)> truth) {
   Column x, z;
   for (uint32_t first : edges)
     for (uint32_t second : edges)
@@ -247,13 +260,15 @@ TEST(ExactRecipes, FloatComparisons) {
   using namespace mlir::arith;
   for (uint64_t index = 0; index <= getMaxEnumValForCmpFPredicate(); ++index) {
     auto predicate = static_cast<CmpFPredicate>(index);
-    std::string compare = "%holds = arith.cmpf " + stringifyEnum(predicate).str();
+    std::string compare =
+        "%holds = arith.cmpf " + stringifyEnum(predicate).str();
     auto truth = [&](float x, float z) -> float {
       return applyCmpPredicate(predicate, llvm::APFloat(x), llvm::APFloat(z));
     };
     expectExactOnSfpu(compare + ", %x, %z : f32" + oneIfTrue, truth);
     // A constant has cheaper forms.
-    for (uint32_t bits : {0U, 0x80000000U, 0x00800001U, 0xbf800000U, 0x7f800000U})
+    for (uint32_t bits :
+         {0U, 0x80000000U, 0x00800001U, 0xbf800000U, 0x7f800000U})
       expectExactOnSfpu(
           llvm::formatv("%c = arith.constant {0:x} : f32\n{1}, %x, %c : f32{2}",
                         bits, compare, oneIfTrue),
@@ -285,8 +300,9 @@ TEST(ExactRecipes, Extrema) {
 }
 
 TEST(ExactRecipes, Conversions) {
-  expectExactOnSfpu(std::string(asIntegers) + "%y = arith.sitofp %i : i32 to f32",
-                    [](float x, float) -> float { return std::bit_cast<int32_t>(x); });
+  expectExactOnSfpu(
+      std::string(asIntegers) + "%y = arith.sitofp %i : i32 to f32",
+      [](float x, float) -> float { return std::bit_cast<int32_t>(x); });
   expectExactOnSfpu(R"(%i = arith.fptosi %x : f32 to i32
                        %y = arith.sitofp %i : i32 to f32)",
                     [](float x, float) {
@@ -294,10 +310,11 @@ TEST(ExactRecipes, Conversions) {
                                  ? std::optional(std::trunc(x))
                                  : std::nullopt;
                     });
-  expectExactOnSfpu(std::string(asIntegers) + R"(%n = arith.constant 9 : i32
+  expectExactOnSfpu(
+      std::string(asIntegers) + R"(%n = arith.constant 9 : i32
                        %k = arith.shrsi %i, %n : i32
                        %y = arith.sitofp %k : i32 to f32)",
-                    [](float x, float) -> float { return std::bit_cast<int32_t>(x) >> 9; });
+      [](float x, float) -> float { return std::bit_cast<int32_t>(x) >> 9; });
   expectExactOnSfpu("%y = lw.round %x to bf16", [](float x, float) {
     llvm::APFloat value(x);
     bool isInexact = false;
@@ -335,13 +352,16 @@ TEST(FastRecipes, StayNearTheTruth) {
     if (bound == bounds.end())
       continue;
     for (const Model &model : {gpuHigh, blackhole}) {
-      Column y = TestKernel(function.body, "f32", "attributes {fast}").run(model, samples());
+      Column y = TestKernel(function.body, "f32", "attributes {fast}")
+                     .run(model, samples());
       double worst = 0;
       for (auto [x, result] : llvm::zip(samples(), y)) {
         double truth = function.truth(asFloat(x));
-        worst = std::max(worst, errorIn(std::max(1.0, sizeOf(truth)), asFloat(result), truth));
+        worst = std::max(worst, errorIn(std::max(1.0, sizeOf(truth)),
+                                        asFloat(result), truth));
       }
-      if (getenv("DENSE")) printf("## fast %s %s %g\n", function.name, model.chip, worst);
+      if (getenv("DENSE"))
+        printf("## fast %s %s %g\n", function.name, model.chip, worst);
       EXPECT_LT(worst, isSfpu(model.arithmetic.machine) ? bound->second : 5e-4)
           << function.name << " on " << model.chip;
     }

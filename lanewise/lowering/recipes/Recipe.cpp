@@ -68,7 +68,7 @@ static Choices choicesFor(Operation *op) {
       .Case([](math::TanhOp) -> Choices {
         return {guarded(hyperbolicTangent),
                 unguarded(gpu::hyperbolicTangent, 2e-5),
-                withGain(sfpu::hyperbolicTangent, 1.9e-3), gpu::fastTanh,
+                withGain(sfpu::hyperbolicTangent, 1.3e-3), gpu::fastTanh,
                 sfpu::fastTanh};
       })
       .Case([](lw::GeluTanhOp) -> Choices {
