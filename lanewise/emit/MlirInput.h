@@ -7,9 +7,11 @@
 
 namespace lanewise {
 
-/// `keys` may set the options that every kernel has.
+/// `text` holds an lw.kernel, or a function of elementwise linalg. `keys` may
+/// set the options that every kernel has. Among several functions, `name` also
+/// says which one is meant.
 Result<Kernel> readMlirKernel(std::string_view text, std::string_view fileName,
-                              const KeyMap &keys);
+                              const KeyMap &keys = {});
 
 } // namespace lanewise
 

@@ -1,0 +1,55 @@
+// What lies behind the C API's handles, and what keeps C++ from crossing it.
+
+#ifndef LANEWISE_EMIT_CAPI_HANDLES_H
+#define LANEWISE_EMIT_CAPI_HANDLES_H
+
+#include "lanewise/builders/Kernel.h"
+#include "lanewise/emit/capi/Lanewise.h"
+
+struct LwStatus {
+  lanewise::Status value;
+};
+
+struct LwKernel {
+  lanewise::Kernel value;
+};
+
+namespace lanewise::capi {
+
+/// An error that names `what` if `pointer` is null.
+Status require(const void *pointer, std::string_view what);
+
+Result<KeyMap> readKeys(const LwKey *keys);
+
+/// Runs `step`, which gives a Status or a Result. Lanewise throws nothing, but
+/// the standard library does when memory runs out.
+template <typename Step>
+auto withoutExceptions(Step step) noexcept -> decltype(step()) {
+  try {
+    return step();
+  } catch (...) {
+    // Short enough to need no allocation.
+    return Status(StatusCode::Internal, "out of memory");
+  }
+}
+
+/// A new `Handle` around the result of `step`; or null, with the first error in
+/// `status`.
+template <typename Handle, typename Step>
+Handle *create(LwStatus *status, Step step) noexcept {
+  if (status && !status->value.ok())
+    return nullptr;
+  Handle *handle = nullptr;
+  Status outcome = withoutExceptions([&]() -> Status {
+    LW_ASSIGN(auto value, step());
+    handle = new Handle{std::move(value)};
+    return {};
+  });
+  if (status)
+    status->value = std::move(outcome);
+  return handle;
+}
+
+} // namespace lanewise::capi
+
+#endif // LANEWISE_EMIT_CAPI_HANDLES_H

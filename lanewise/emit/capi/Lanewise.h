@@ -1,0 +1,227 @@
+/* The C API, for C99 and later.
+ *
+ * Errors stick. An LwStatus keeps the first error, and a call that is given a
+ * failed one does nothing and returns NULL. So does a call that is given a NULL
+ * handle. Make any number of calls, then check once. A status may be NULL if
+ * the cause is of no interest. Nothing throws, exits or prints.
+ *
+ * A function that returns a non-const pointer gives the caller a new object,
+ * to be passed to its Destroy function; all of those accept NULL. No object
+ * depends on another, and strings that are passed in are copied. A returned
+ * string lives as long as the object that it came from.
+ *
+ * Any number of threads may share an LwKernel. Every other object is for one
+ * thread at a time. */
+
+#ifndef LANEWISE_EMIT_CAPI_LANEWISE_H
+#define LANEWISE_EMIT_CAPI_LANEWISE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+const char *lwVersion(void);
+
+/* What the command takes as name=value. A list of them is NULL, or ends in an
+ * entry whose name is NULL. */
+typedef struct LwKey {
+  const char *name;
+  const char *value;
+} LwKey;
+
+/* Errors. */
+
+typedef struct LwStatus LwStatus;
+
+typedef int32_t LwCode;
+enum {
+  LW_OK,
+  LW_INVALID_ARGUMENT,
+  LW_TYPE_MISMATCH,
+  LW_NULL_VALUE,
+  LW_FOREIGN_VALUE,
+  LW_DUPLICATE_NAME,
+  LW_USE_AFTER_FINISH,
+  /* Valid input that the chosen target cannot do. */
+  LW_UNSUPPORTED,
+  LW_IO_ERROR,
+  /* A fault in Lanewise, or no more memory. */
+  LW_INTERNAL
+};
+
+LwStatus *lwStatusCreate(void);
+void lwStatusDestroy(LwStatus *status);
+void lwStatusClear(LwStatus *status);
+/* LW_NULL_VALUE for NULL. */
+LwCode lwStatusCode(const LwStatus *status);
+/* These strings are never NULL, and last until the status is cleared. */
+const char *lwStatusMessage(const LwStatus *status);
+/* Where a builder was misused, if LW_HERE said so; otherwise "" and 0. */
+const char *lwStatusFile(const LwStatus *status);
+uint32_t lwStatusLine(const LwStatus *status);
+
+/* Kernels. */
+
+typedef struct LwKernel LwKernel;
+
+/* A kernel of the library, or the one in a .json or .mlir file. */
+LwKernel *lwKernelLoad(const char *nameOrPath, const LwKey *keys,
+                       LwStatus *status);
+/* From a spec, such as {"kernel": "rope", "head_dim": 128}. */
+LwKernel *lwKernelFromSpec(const char *json, LwStatus *status);
+/* From MLIR text: an lw.kernel, or a function of elementwise linalg. */
+LwKernel *lwKernelFromMlir(const char *text, const LwKey *keys,
+                           LwStatus *status);
+LwKernel *lwKernelBackward(const LwKernel *kernel, LwStatus *status);
+void lwKernelDestroy(LwKernel *kernel);
+const char *lwKernelName(const LwKernel *kernel);
+const char *lwKernelIr(const LwKernel *kernel);
+
+/* Compiling. Targets and formats are named as on the command line. */
+
+typedef struct LwCompiled LwCompiled;
+typedef struct LwBytes LwBytes;
+
+LwCompiled *lwCompile(const LwKernel *kernel, const char *target,
+                      LwStatus *status);
+void lwCompiledDestroy(LwCompiled *compiled);
+/* `scalars` gives run-time values, which only the format "words" holds. */
+LwBytes *lwEmit(LwCompiled *compiled, const char *format, const LwKey *scalars,
+                LwStatus *status);
+
+/* A zero byte follows the data, so text is a C string. */
+const char *lwBytesData(const LwBytes *bytes);
+size_t lwBytesSize(const LwBytes *bytes);
+void lwBytesDestroy(LwBytes *bytes);
+
+/* Building. A builder keeps its own first error until lwBuilderFinish. After
+ * one, and for a NULL builder, calls give null values and views. */
+
+typedef struct LwBuilder LwBuilder;
+
+/* These belong to their builder, and are null if `builder` is 0. */
+typedef struct LwValue {
+  uint64_t builder;
+  uint32_t index;
+} LwValue;
+typedef struct LwView {
+  uint64_t builder;
+  uint32_t index;
+} LwView;
+
+/* The keys are those that every kernel takes, such as accuracy and backward. */
+LwBuilder *lwBuilderCreate(const char *name, const LwKey *keys);
+/* The builder must still be destroyed. */
+LwKernel *lwBuilderFinish(LwBuilder *builder, LwStatus *status);
+void lwBuilderDestroy(LwBuilder *builder);
+LwCode lwBuilderCode(const LwBuilder *builder);
+
+/* Sets the place that errors are blamed on from now on, and returns `builder`.
+ * Write LW_HERE(b) for b in a call. */
+LwBuilder *lwBuilderAt(LwBuilder *builder, const char *file, uint32_t line);
+#define LW_HERE(builder) lwBuilderAt(builder, __FILE__, __LINE__)
+
+typedef int32_t LwRole;
+enum { LW_INPUT, LW_OUTPUT, LW_IN_PLACE };
+/* One part, or two: the halves of a row, or its even and odd elements. */
+typedef int32_t LwAccess;
+enum { LW_PLAIN, LW_HALVES, LW_ADJACENT };
+typedef int32_t LwIndexing;
+enum { LW_ELEMENT, LW_COLUMN, LW_ROW, LW_SINGLE, LW_TABLE, LW_POSITION };
+
+/* Views become the kernel's arguments in the order declared. `type` is spelled
+ * as for the key dtype: "bf16", "f32". */
+LwView lwDeclare(LwBuilder *builder, const char *name, const char *type,
+                 LwRole role, LwAccess access, LwIndexing indexing);
+/* Plain views, indexed by element. */
+LwView lwInput(LwBuilder *builder, const char *name, const char *type);
+LwView lwOutput(LwBuilder *builder, const char *name, const char *type);
+
+LwValue lwLoad(LwBuilder *builder, LwView view, uint32_t part);
+void lwStore(LwBuilder *builder, LwView view, uint32_t part, LwValue value);
+
+LwValue lwConstant(LwBuilder *builder, double value);
+LwValue lwInteger(LwBuilder *builder, int32_t value);
+LwValue lwBoolean(LwBuilder *builder, int value);
+/* A run-time "f32" or "i32". */
+LwValue lwScalar(LwBuilder *builder, const char *name, const char *type);
+
+typedef int32_t LwRng;
+enum { LW_THREEFRY, LW_PHILOX, LW_HARDWARE };
+
+/* An i32 of 16 random bits, or 31 from LW_HARDWARE. */
+LwValue lwRandom(LwBuilder *builder, LwRng rng, uint32_t stream);
+/* x / (1 - p) where kept, and +0 elsewhere. `kept` may be NULL. */
+LwValue lwDropout(LwBuilder *builder, LwValue x, LwValue p, LwRng rng,
+                  uint32_t stream, LwValue *kept);
+LwValue lwSigmoidViaExp2(LwBuilder *builder, LwValue x);
+LwValue lwTanhViaExp2(LwBuilder *builder, LwValue x);
+
+typedef int32_t LwOperator;
+enum {
+  /* On two f32 or two i32. */
+  LW_ADD,
+  LW_SUB,
+  LW_EQUAL,
+  LW_NOT_EQUAL,
+  LW_LESS,
+  LW_LESS_EQUAL,
+  LW_GREATER,
+  LW_GREATER_EQUAL,
+  /* On f32. */
+  LW_MUL,
+  LW_DIV,
+  LW_FMA,
+  LW_NEG,
+  LW_ABS,
+  LW_COPY_SIGN,
+  LW_MIN,
+  LW_MAX,
+  LW_MIN_NUM,
+  LW_MAX_NUM,
+  LW_RCP,
+  LW_SQRT,
+  LW_RSQRT,
+  LW_EXP,
+  LW_EXP2,
+  LW_EXPM1,
+  LW_LOG,
+  LW_LOG1P,
+  LW_TANH,
+  LW_ERF,
+  LW_ERFC,
+  LW_SIGMOID,
+  LW_SILU,
+  LW_GELU,
+  LW_GELU_TANH,
+  LW_SOFTPLUS,
+  LW_ROUND_TO_BF16,
+  /* On two i32 or two booleans. */
+  LW_AND,
+  LW_OR,
+  LW_XOR,
+  /* On an i32, by a constant. */
+  LW_SHIFT_LEFT,
+  LW_SHIFT_RIGHT,
+  LW_SHIFT_RIGHT_SIGNED,
+  /* Between f32 and i32. */
+  LW_BITCAST,
+  LW_TO_FLOAT,
+  LW_TO_INT,
+  /* On a boolean, and two values of one type. */
+  LW_SELECT
+};
+
+LwValue lwUnary(LwBuilder *builder, LwOperator op, LwValue x);
+LwValue lwBinary(LwBuilder *builder, LwOperator op, LwValue a, LwValue b);
+LwValue lwTernary(LwBuilder *builder, LwOperator op, LwValue a, LwValue b,
+                  LwValue c);
+
+#ifdef __cplusplus
+} /* extern "C" */
+#endif
+
+#endif /* LANEWISE_EMIT_CAPI_LANEWISE_H */
