@@ -1,5 +1,6 @@
 #include "lanewise/lowering/simt/Abi.h"
 
+#include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
 using namespace lanewise;
@@ -93,6 +94,8 @@ static Formula countSlots(const Signature &signature,
   Formula groups = apply(CeilDiv, vectors,
                          schedule.vectorsPerThread * schedule.vectorSpacing);
   Formula slots = apply(Multiply, groups, schedule.vectorSpacing);
+  if (schedule.vectorSpacing > 1)
+    slots = Formula(Min, {slots, vectors});
   if (schedule.hasTail)
     slots = Formula(Add, {slots, Formula(BitAnd, {width, columns - 1})});
   return fixedWidth ? slots.evaluate({}) : slots;

@@ -1,0 +1,148 @@
+// Writes a thread's code as C++ expressions. It also keeps the llvm dialect's
+// heavy header out of the files that do so.
+
+#ifndef LANEWISE_LOWERING_SIMT_EMITTER_H
+#define LANEWISE_LOWERING_SIMT_EMITTER_H
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+namespace lanewise::simt {
+
+class Emitter;
+
+/// An integer, or a vector of integers, in the code being written. Arithmetic
+/// is unsigned and folds constants. A scalar operand is spread over a vector.
+class Int {
+public:
+  Int() = default;
+  Int(Emitter &emitter, mlir::Value value) : emitter(&emitter), value(value) {}
+
+  operator mlir::Value() const { return value; }
+  explicit operator bool() const { return value != nullptr; }
+
+  /// A constant of the same type.
+  Int like(uint64_t number) const;
+  /// Cut, or extended with zeros, to `bits`.
+  Int resize(unsigned bits) const;
+
+  template <typename Op, typename... Attributes>
+  Int apply(Int other, Attributes... attributes) const;
+  template <typename Op, typename... Attributes>
+  Int apply(uint64_t number, Attributes... attributes) const {
+    return apply<Op>(like(number), attributes...);
+  }
+
+  Int operator+(auto other) const { return apply<mlir::arith::AddIOp>(other); }
+  Int operator-(auto other) const { return apply<mlir::arith::SubIOp>(other); }
+  Int operator*(auto other) const { return apply<mlir::arith::MulIOp>(other); }
+  Int operator/(auto other) const { return apply<mlir::arith::DivUIOp>(other); }
+  Int operator%(auto other) const { return apply<mlir::arith::RemUIOp>(other); }
+  Int operator&(auto other) const { return apply<mlir::arith::AndIOp>(other); }
+  Int operator|(auto other) const { return apply<mlir::arith::OrIOp>(other); }
+  Int operator^(auto other) const { return apply<mlir::arith::XOrIOp>(other); }
+  Int operator<<(auto other) const { return apply<mlir::arith::ShLIOp>(other); }
+  Int operator>>(auto other) const {
+    return apply<mlir::arith::ShRUIOp>(other);
+  }
+  Int min(auto other) const { return apply<mlir::arith::MinUIOp>(other); }
+  Int max(auto other) const { return apply<mlir::arith::MaxUIOp>(other); }
+
+  Int isBelow(auto other) const { return compare(Predicate::ult, other); }
+  Int isSignedBelow(auto other) const { return compare(Predicate::slt, other); }
+  Int isZero() const { return compare(Predicate::eq, 0); }
+  Int isNonZero() const { return compare(Predicate::ne, 0); }
+  /// On a condition.
+  Int select(mlir::Value ifTrue, mlir::Value ifFalse) const;
+
+private:
+  using Predicate = mlir::arith::CmpIPredicate;
+  Int compare(Predicate predicate, auto other) const {
+    return apply<mlir::arith::CmpIOp>(other, predicate);
+  }
+
+  Emitter *emitter = nullptr;
+  mlir::Value value;
+};
+
+/// C++ leaves the order of an expression's operands open, and with it the order
+/// in which their ops are made. So every pass that uses an emitter ends with
+/// `orderByDataflow`.
+class Emitter : public mlir::ImplicitLocOpBuilder {
+public:
+  using Body = llvm::function_ref<void()>;
+
+  /// Writes before `op`.
+  explicit Emitter(mlir::Operation *op)
+      : ImplicitLocOpBuilder(op->getLoc(), op) {}
+
+  Int wrap(mlir::Value value) { return {*this, value}; }
+  Int constant(unsigned bits, uint64_t number);
+
+  /// `length` copies of a scalar or of a vector's only element. Any other
+  /// vector is left as it is.
+  mlir::Value spread(mlir::Value value, unsigned length);
+  /// `index` gives each element's place in `first` followed by `second`.
+  mlir::Value shuffle(mlir::Value first, mlir::Value second, unsigned length,
+                      llvm::function_ref<int(int)> index);
+  mlir::Value interleave(mlir::Value even, mlir::Value odd);
+  mlir::Value extract(mlir::Value vector, unsigned index);
+  mlir::Value assemble(llvm::ArrayRef<mlir::Value> elements);
+  /// The same bits as a vector of `element`.
+  Int reinterpret(mlir::Value vector, mlir::Type element);
+
+  /// A call of an LLVM intrinsic.
+  mlir::Value call(llvm::StringRef name, mlir::Type result,
+                   mlir::ValueRange arguments = {});
+
+  mlir::Type getPointerType(unsigned addressSpace);
+  mlir::Value advance(mlir::Value pointer, Int bytes);
+  Int getAddress(mlir::Value pointer);
+  mlir::Value load(mlir::Type type, mlir::Value pointer, unsigned alignment);
+  void store(mlir::Value value, mlir::Value pointer, unsigned alignment);
+
+  /// Returns the function.
+  mlir::Operation *function(llvm::StringRef name,
+                            llvm::ArrayRef<mlir::Type> types,
+                            llvm::function_ref<void(mlir::ValueRange)> body);
+  void when(Int condition, Body body);
+  /// `rarely` is marked as off the main path.
+  void usually(Int condition, Body body, Body rarely);
+  /// For each index from 0 to `count`, which may be 0.
+  void loop(Int count, llvm::function_ref<void(Int)> body);
+
+private:
+  mlir::Block *appendBlock();
+  void fill(mlir::Block *block, Body body, mlir::Block *next);
+};
+
+/// The number of elements; 1 for a scalar.
+unsigned lengthOf(mlir::Value value);
+
+template <typename Op, typename... Attributes>
+Int Int::apply(Int other, Attributes... attributes) const {
+  mlir::Value lhs = value, rhs = other;
+  if (lhs.getType() != rhs.getType()) {
+    unsigned length = std::max(lengthOf(lhs), lengthOf(rhs));
+    lhs = emitter->spread(lhs, length);
+    rhs = emitter->spread(rhs, length);
+  }
+  return {*emitter, emitter->createOrFold<Op>(attributes..., lhs, rhs)};
+}
+
+/// Drops the function's dead ops, and puts the others in post-order from its
+/// loads, stores and branches, which keep their order.
+void orderByDataflow(mlir::Operation *function);
+
+enum class KernelConvention { Amdgpu, Ptx };
+
+/// Makes `function` a kernel, with these LLVM string attributes.
+void markAsKernel(
+    mlir::Operation *function, KernelConvention convention,
+    llvm::ArrayRef<std::pair<std::string, std::string>> attributes);
+
+/// The dialects that an emitter writes.
+void registerEmittedDialects(mlir::DialectRegistry &registry);
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_EMITTER_H

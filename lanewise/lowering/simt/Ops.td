@@ -1,0 +1,92 @@
+// The simt dialect.
+
+#ifndef LANEWISE_LOWERING_SIMT_OPS_TD
+#define LANEWISE_LOWERING_SIMT_OPS_TD
+
+include "mlir/IR/EnumAttr.td"
+include "mlir/IR/OpBase.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+def Simt_Dialect : Dialect {
+  let name = "simt";
+  let cppNamespace = "::lanewise::simt";
+  let summary = "The four things in a thread's code that differ between chips";
+  let description = [{
+    Everything else in a distributed kernel is `arith`, `math` and `llvm`.
+    Upstream's `gpu` dialect is not used, since its lowerings call the vendors'
+    device libraries and it costs milliseconds to load.
+  }];
+}
+
+class Simt_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Simt_Dialect, mnemonic, traits # [Pure]>;
+
+class Simt_Enum<string name, string summary, list<I32EnumAttrCase> cases>
+    : I32EnumAttr<name, summary, cases> {
+  let cppNamespace = "::lanewise::simt";
+}
+
+def Simt_Axis : Simt_Enum<"Axis", "axis of the grid", [
+  I32EnumAttrCase<"X", 0, "x">,
+  I32EnumAttrCase<"Y", 1, "y">,
+  I32EnumAttrCase<"Z", 2, "z">,
+]>;
+
+def Simt_Function : Simt_Enum<"NativeFunction", "approximate instruction", [
+  I32EnumAttrCase<"Exp2", 0, "exp2">,
+  I32EnumAttrCase<"Rcp", 1, "rcp">,
+  I32EnumAttrCase<"Sqrt", 2, "sqrt">,
+]>;
+
+// In the order of lanewise::ElementType.
+def Simt_Encoding : Simt_Enum<"Encoding", "narrow float format", [
+  I32EnumAttrCase<"BF16", 0, "bf16">,
+  I32EnumAttrCase<"F16", 1, "f16">,
+  I32EnumAttrCase<"E4M3FN", 3, "e4m3fn">,
+  I32EnumAttrCase<"E4M3FNUZ", 4, "e4m3fnuz">,
+  I32EnumAttrCase<"E5M2", 5, "e5m2">,
+]>;
+
+def Simt_ThreadIdOp : Simt_Op<"thread_id"> {
+  let summary = "The thread's place in its one-dimensional block";
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+}
+
+def Simt_BlockIdOp : Simt_Op<"block_id"> {
+  let summary = "The block's place in the grid";
+  let arguments = (ins Simt_Axis:$axis);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$axis attr-dict";
+}
+
+def Simt_NativeOp : Simt_Op<"native", [SameOperandsAndResultType]> {
+  let summary = "An `lw.native` op, on each element of a vector";
+  let arguments = (ins
+    Simt_Function:$function, FixedVectorOfRankAndType<[1], [F32]>:$operand);
+  let results = (outs FixedVectorOfRankAndType<[1], [F32]>:$result);
+  let assemblyFormat = "$function $operand attr-dict `:` type($result)";
+}
+
+def Simt_NarrowOp : Simt_Op<"narrow", [SameOperandsAndResultShape]> {
+  let summary = "The bits of the nearest values of a narrower format";
+  let description = [{
+    Ties go to even and a NaN stays one. The 8-bit formats saturate.
+    `clean_nan` carries the promise of `lw.clean_nan`.
+  }];
+  let arguments = (ins
+    FixedVectorOfRankAndType<[1], [F32]>:$operand, Simt_Encoding:$encoding,
+    UnitAttr:$clean_nan);
+  let results = (outs FixedVectorOfRankAndType<[1], [I8, I16]>:$result);
+  let assemblyFormat = [{
+    $operand `to` $encoding (`clean_nan` $clean_nan^)? attr-dict
+    `:` type($operand) `->` type($result)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ElementType getFormat() { return static_cast<ElementType>(getEncoding()); }
+  }];
+}
+
+#endif // LANEWISE_LOWERING_SIMT_OPS_TD

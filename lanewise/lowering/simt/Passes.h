@@ -1,0 +1,49 @@
+// The shared SIMT lowering: lw-distribute, then one back end's DevicePass, then
+// upstream's conversions to the llvm dialect.
+
+#ifndef LANEWISE_LOWERING_SIMT_PASSES_H
+#define LANEWISE_LOWERING_SIMT_PASSES_H
+
+#include "lanewise/lowering/simt/Dialect.h"
+#include "lanewise/lowering/simt/Emitter.h"
+#include "lanewise/lowering/simt/Schedule.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/Pass/Pass.h"
+
+namespace lanewise::simt {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "lanewise/lowering/simt/Passes.h.inc"
+
+/// What a back end tells the lowering about its chips.
+using Machine = DistributePassOptions;
+
+/// Replaces the simt ops. A back end derives its pass from this one.
+class DevicePass : public mlir::OperationPass<mlir::ModuleOp> {
+public:
+  using OperationPass::OperationPass;
+
+  void getDependentDialects(mlir::DialectRegistry &registry) const override;
+  void runOnOperation() override;
+
+protected:
+  /// The intrinsic behind a thread_id or block_id op, or behind each element of
+  /// a native op. Empty if the chip has none.
+  virtual std::string getIntrinsic(mlir::Operation *) { return ""; }
+  /// By default, in code that any chip can run.
+  virtual mlir::Value lowerNarrow(Emitter &emit, NarrowOp op);
+  virtual void annotate(mlir::Operation *, const Schedule &) {}
+};
+
+/// Adds the whole lowering.
+void addLoweringPasses(mlir::OpPassManager &passes, const Machine &machine,
+                       std::unique_ptr<mlir::Pass> devicePass);
+
+/// The schedule of a function made by lw-distribute, if it is one.
+std::optional<Schedule> getSchedule(mlir::Operation *function);
+void setSchedule(mlir::Operation *function, const Schedule &schedule);
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_PASSES_H
