@@ -9,6 +9,7 @@
 #include "lanewise/lowering/simt/Schedule.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassRegistry.h"
 
 namespace lanewise::simt {
 
@@ -39,6 +40,14 @@ protected:
 /// Adds the whole lowering.
 void addLoweringPasses(mlir::OpPassManager &passes, const Machine &machine,
                        std::unique_ptr<mlir::Pass> devicePass);
+
+/// For tools: the lowering's dialects and passes, with a back end's own.
+template <typename BackendPass>
+void registerLowering(mlir::DialectRegistry &registry) {
+  registerEmittedDialects(registry);
+  registerSimtPasses();
+  mlir::PassRegistration<BackendPass>();
+}
 
 /// The schedule of a function made by lw-distribute, if it is one.
 std::optional<Schedule> getSchedule(mlir::Operation *function);

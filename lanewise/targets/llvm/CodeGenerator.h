@@ -1,0 +1,41 @@
+// From the llvm dialect to LLVM IR and machine code.
+
+#ifndef LANEWISE_TARGETS_LLVM_CODEGENERATOR_H
+#define LANEWISE_TARGETS_LLVM_CODEGENERATOR_H
+
+#include "lanewise/support/Status.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+namespace llvm {
+class Module;
+} // namespace llvm
+namespace mlir {
+class ModuleOp;
+} // namespace mlir
+
+namespace lanewise {
+
+/// As LLVM names it. An unknown name would abort, so these come from tables.
+struct LlvmChip {
+  std::string triple;
+  std::string cpu;
+  std::string features;
+};
+
+enum class LlvmOutput { Ir, Assembly, Object };
+
+/// `adjust` may change the translated module. No IR pipeline runs: the lowering
+/// leaves nothing for one to do, and it would double the compile time.
+Result<std::string>
+generateCode(mlir::ModuleOp module, const LlvmChip &chip, LlvmOutput output,
+             llvm::function_ref<void(llvm::Module &)> adjust);
+
+/// Removes the side of each branch that is marked as rarely taken.
+void keepMainPath(llvm::Module &module);
+
+/// May be called any number of times, from any thread.
+void initializeLlvmTargets();
+
+} // namespace lanewise
+
+#endif // LANEWISE_TARGETS_LLVM_CODEGENERATOR_H

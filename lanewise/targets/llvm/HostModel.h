@@ -1,0 +1,38 @@
+// Rewrites a kernel's LLVM IR so that the host can call it.
+
+#ifndef LANEWISE_TARGETS_LLVM_HOSTMODEL_H
+#define LANEWISE_TARGETS_LLVM_HOSTMODEL_H
+
+#include <cstdint>
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace lanewise {
+
+/// The rewritten function takes one array of 64-bit words: these, and then the
+/// kernel's arguments.
+enum ModelWord {
+  ThreadIdWord,
+  BlockXWord,
+  BlockYWord,
+  BlockZWord,
+  /// What to add to the bits of an inexact result that has been rounded toward
+  /// zero, or `roundToNearest`. One word for exp2, and one for the others.
+  Exp2ErrorWord,
+  OtherErrorWord,
+  /// Becomes non-zero if an address lacks the alignment that the code assumes.
+  MisalignedWord,
+  FirstArgumentWord,
+};
+
+inline constexpr uint64_t roundToNearest = 0x80000000;
+
+/// Replaces `kernel` by a function of the same name, which takes the words
+/// above. If `isDevice`, it runs one thread, and models what only a GPU has.
+void makeCallableOnHost(llvm::Function &kernel, bool isDevice);
+
+} // namespace lanewise
+
+#endif // LANEWISE_TARGETS_LLVM_HOSTMODEL_H
