@@ -108,9 +108,9 @@ static Formula wantedSlots(const KernelAbi &abi, const Signature &signature,
                            Formula slots) {
   for (const Argument &argument : abi.arguments) {
     const View *view = signature.findView(argument.owner);
-    bool picksOwnRow = view && (view->indexing == Indexing::Table ||
-                                view->indexing == Indexing::Position ||
-                                !view->rowMap.empty());
+    bool picksOwnRow =
+        view && (view->indexing == Indexing::Table ||
+                 view->indexing == Indexing::Position || !view->rowMap.empty());
     if (argument.kind == ArgumentKind::RowStride && !picksOwnRow)
       slots = Formula(
           Max, {slots, Formula(ShiftRight, {Formula(argument.name), 12})});

@@ -36,9 +36,9 @@ static unsigned countLiveValues(lw::KernelOp kernel) {
 /// The most copies of the body that a thread should hold.
 static unsigned getCopyLimit(lw::KernelOp kernel) {
   unsigned operations = kernel.getBody()->getOperations().size();
-  return llvm::bit_floor(std::max(
-      1u, std::min(registerBudget / countLiveValues(kernel),
-                   operationBudget / std::max(operations, 1u))));
+  return llvm::bit_floor(
+      std::max(1u, std::min(registerBudget / countLiveValues(kernel),
+                            operationBudget / std::max(operations, 1u))));
 }
 
 /// Enough columns to fill a vector of the narrowest view. Where there is to be
@@ -47,7 +47,8 @@ static unsigned chooseVectorColumns(const Signature &signature) {
   Schedule single;
   int64_t columns = 1;
   for (const View &view : llvm::make_filter_range(signature.views, hasColumns))
-    columns = std::max<int64_t>(columns, vectorBytes / single.accessBytes(view));
+    columns =
+        std::max<int64_t>(columns, vectorBytes / single.accessBytes(view));
   columns = std::min<int64_t>(columns, maxVectorColumns);
   if (signature.options.aligned)
     columns = std::gcd(columns, signature.options.width);
@@ -75,8 +76,9 @@ Schedule simt::chooseSchedule(lw::KernelOp kernel, const Machine &machine) {
         return op.getGenerator() == lw::Generator::Threefry;
       });
   unsigned copies = getCopyLimit(kernel);
-  unsigned columns = std::min(chooseVectorColumns(signature),
-                              std::max(drawsThreefry ? copies / 2 : copies, 1u));
+  unsigned columns =
+      std::min(chooseVectorColumns(signature),
+               std::max(drawsThreefry ? copies / 2 : copies, 1u));
   copies /= columns;
 
   const KernelOptions &options = signature.options;

@@ -120,14 +120,15 @@ private:
   }
 
   void emitVectorSlot(Index slot) {
-    unsigned count = schedule.vectorsPerThread, spacing = schedule.vectorSpacing;
+    unsigned count = schedule.vectorsPerThread,
+             spacing = schedule.vectorSpacing;
     unsigned length = schedule.vectorColumns;
     Int within = slot.lane % spacing;
     Index first = {slot.block * count, (slot.lane - within) * count + within};
     auto emitVectors = [&] {
       SmallVector<Index> columns;
-      for (Index vector : repeat(first, first.lane.like(spacing), count,
-                                 countVectors()))
+      for (Index vector :
+           repeat(first, first.lane.like(spacing), count, countVectors()))
         columns.push_back({vector.block * length, vector.lane * length});
       emitColumns(columns, length);
     };
@@ -171,8 +172,8 @@ private:
   /// Takes `count` columns singly, `step` apart, so that neighbouring threads
   /// access neighbouring elements.
   void emitElements(Index start, Int step, unsigned count) {
-    unsigned together = std::clamp<unsigned>(elementsPerBatch / heads.size(), 1,
-                                             count);
+    unsigned together =
+        std::clamp<unsigned>(elementsPerBatch / heads.size(), 1, count);
     emit.loop(step.like(count / together), [&](Int trip) {
       Index first = {start.block, start.lane + trip * together * step};
       emit.when(first.isBelow(thread.getWidth()), [&] {
@@ -272,8 +273,9 @@ struct Distribute : simt::impl::DistributePassBase<Distribute> {
     unsigned threads = machine.blockThreads;
     if (!llvm::is_contained({0u, 32u, 64u, 128u, 256u, 512u, 1024u}, threads) ||
         !llvm::has_single_bit(machine.headsPerThread)) {
-      getOperation().emitError("block-threads is 0 or a power of two from 32 to "
-                               "1024, and heads-per-thread is a power of two");
+      getOperation().emitError(
+          "block-threads is 0 or a power of two from 32 to "
+          "1024, and heads-per-thread is a power of two");
       return signalPassFailure();
     }
     for (lw::KernelOp kernel :

@@ -63,7 +63,8 @@ Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
   };
   auto columnOf = [&](unsigned index) {
     Index column = batch.pieces[index].column;
-    return Index{column.block + scalar(columnOffsetScalar), column.lane}.whole();
+    return Index{column.block + scalar(columnOffsetScalar), column.lane}
+        .whole();
   };
   Int seed = scalar(seedScalar);
   Int row =
@@ -82,8 +83,8 @@ Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
   // The schedule spaces a thread's two vectors so that they share their calls.
   bool sharesCalls = batch.length > 1;
   Int column = columnOf(sharesCalls ? 0 : pieceIndex);
-  Int first = ((low(column >> 5) << 3) | ((low(column) >> 1) & 7)) +
-              high(row) * golden;
+  Int first =
+      ((low(column >> 5) << 3) | ((low(column) >> 1) & 7)) + high(row) * golden;
   auto steps = llvm::to_vector(llvm::seq<int32_t>((batch.length + 1) / 2));
   Int counters =
       emit.wrap(arith::ConstantOp::create(emit, emit.getI32VectorAttr(steps)));

@@ -157,8 +157,8 @@ Int simt::areVectorsAligned(const Thread &thread) {
   Emitter &emit = thread.emit;
   // For each alignment, all that must be a multiple of it.
   std::map<unsigned, Int> combined;
-  for (const View &view : llvm::make_filter_range(thread.signature.views,
-                                                  hasColumns)) {
+  for (const View &view :
+       llvm::make_filter_range(thread.signature.views, hasColumns)) {
     auto require = [&](Int value, unsigned scale) {
       Int &all = combined[thread.schedule.accessBytes(view)];
       Int bytes = value.resize(32) * scale;

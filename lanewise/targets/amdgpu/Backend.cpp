@@ -57,12 +57,11 @@ public:
         {"scratch_bytes", readMetadata(whole, ".private_segment_fixed_size")},
         {"lds_bytes", readMetadata(whole, ".group_segment_fixed_size")}};
     double elements = countElementsPerThread();
-    entries["cost"] = {
-        {"source", "counted"},
-        {"elements_per_thread", countElementsPerThread()},
-        {"vector_instructions", countVectorInstructions(whole)},
-        {"vector_instructions_per_element",
-         countVectorInstructions(mainPath) / elements}};
+    entries["cost"] = {{"source", "counted"},
+                       {"elements_per_thread", countElementsPerThread()},
+                       {"vector_instructions", countVectorInstructions(whole)},
+                       {"vector_instructions_per_element",
+                        countVectorInstructions(mainPath) / elements}};
     return entries;
   }
 

@@ -16,7 +16,8 @@ Result<std::string> amdgpu::linkCodeObject(std::string_view object) {
     return Status(StatusCode::IoError,
                   "cannot make a temporary folder to link in (see TMPDIR): " +
                       error.message());
-  llvm::scope_exit cleanUp([&] { std::ignore = fs::remove_directories(folder); });
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = fs::remove_directories(folder); });
   std::string input = (folder + "/kernel.o").str();
   std::string output = (folder + "/kernel.hsaco").str();
   std::string log = (folder + "/log").str();

@@ -38,7 +38,8 @@ createMachine(const LlvmChip &chip) {
   initializeLlvmTargets();
   llvm::Triple triple(chip.triple);
   std::string error;
-  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
+  const llvm::Target *target =
+      llvm::TargetRegistry::lookupTarget(triple, error);
   if (!target)
     return internalError(error);
   llvm::TargetOptions options;

@@ -85,8 +85,9 @@ private:
     if (pointer->getType()->getPointerAddressSpace() == 0)
       return;
     Type *word = builder.getInt64Ty();
-    Value *excess = builder.CreateAnd(builder.CreatePtrToInt(pointer, word),
-                                      getLoadStoreAlignment(&access).value() - 1);
+    Value *excess =
+        builder.CreateAnd(builder.CreatePtrToInt(pointer, word),
+                          getLoadStoreAlignment(&access).value() - 1);
     builder.CreateStore(builder.CreateOr(read(MisalignedWord, word), excess),
                         locate(MisalignedWord));
     setLoadStoreAlignment(&access, Align(1));
@@ -165,8 +166,8 @@ private:
   /// Exact results, overflows and NaNs stay as they are.
   Value *roundWithError(Value *exact, ModelWord errorWord) {
     auto *type = cast<VectorType>(exact->getType());
-    Value *nearest =
-        builder.CreateFPTrunc(exact, type->getWithNewType(builder.getFloatTy()));
+    Value *nearest = builder.CreateFPTrunc(
+        exact, type->getWithNewType(builder.getFloatTy()));
     Value *size = magnitude(builder.CreateFPExt(nearest, type));
     Value *bits = reinterpret(nearest, builder.getInt32Ty());
     Value *wentUp = builder.CreateFCmpOGT(size, magnitude(exact));
