@@ -1,0 +1,128 @@
+// How long Lanewise takes to compile. docs/performance.md has the results.
+
+#include "lanewise/builders/Builder.h"
+#include "lanewise/emit/Compile.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/Program.h"
+
+#include <benchmark/benchmark.h>
+#include <fstream>
+#include <malloc.h>
+
+using namespace lanewise;
+
+static Result<std::string> emitSpec(const Spec &spec, Format format,
+                                    const char *target) {
+  LW_ASSIGN(Kernel kernel, buildKernel(spec));
+  return emit(kernel, format, target);
+}
+
+/// Each repetition goes the whole way from the spec: nothing is cached.
+static void fromSpec(benchmark::State &state, const Spec &spec, Format format,
+                     const char *target) {
+  if (auto warmUp = emitSpec(spec, format, target); !warmUp.ok())
+    state.SkipWithError(warmUp.status().message().c_str());
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(emitSpec(spec, format, target));
+}
+
+/// Each repetition is a new process. Its own CPU time is a counter.
+static void wholeProcess(benchmark::State &state,
+                         const std::vector<std::string> &command) {
+  llvm::SmallString<128> output;
+  if (llvm::sys::fs::createTemporaryFile("lanewise", "hsaco", output))
+    state.SkipWithError("cannot create a temporary file");
+  llvm::FileRemover remover(output);
+  std::vector<llvm::StringRef> words(command.begin(), command.end());
+  words.insert(words.end(), {"-o", output});
+  double cpuSeconds = 0;
+  for ([[maybe_unused]] auto _ : state) {
+    std::optional<llvm::sys::ProcessStatistics> used;
+    if (llvm::sys::ExecuteAndWait(words[0], words, std::nullopt, {}, 0, 0,
+                                  nullptr, nullptr, &used) != 0 ||
+        !used) {
+      state.SkipWithError("the command failed");
+      break;
+    }
+    cpuSeconds += std::chrono::duration<double>(used->TotalTime).count();
+  }
+  state.counters["process_cpu"] = {cpuSeconds,
+                                   benchmark::Counter::kAvgIterations};
+}
+
+static std::vector<std::string> hipCommand() {
+  const char *variable = std::getenv("ROCM_PATH");
+  std::string rocm = variable ? variable : "/opt/rocm";
+  return {CLANG_COMMAND, "-xhip", "-O3", "-c", "--offload-arch=gfx942",
+          "--offload-device-only", "--no-gpu-bundle-output",
+          "--rocm-path=" + rocm, "-isystem" + rocm + "/include",
+          "--rocm-device-lib-path=" + rocm + "/lib/amdgcn/bitcode",
+          // HIP 6's headers need it, and clang 22 no longer defines it.
+          "-D__AMDGCN_WAVEFRONT_SIZE=64", HIP_KERNEL};
+}
+
+/// A graph as deep as it is large, in which every value is used twice.
+static Result<Kernel> buildLadder(int64_t ops) {
+  Builder b("ladder");
+  ViewRef x = b.input("x"), y = b.output("y");
+  Value left = b.load(x), right = b.exp(left);
+  for (int64_t i = 0; i < ops; i += 2) {
+    Value sum = b.add(left, right);
+    right = b.mul(left, right);
+    left = sum;
+  }
+  b.store(y, b.sub(left, right));
+  return b.finish();
+}
+
+/// A size in bytes from /proc/self/status.
+static double processMemory(std::string_view field) {
+  std::ifstream status("/proc/self/status");
+  double kibibytes = 0;
+  for (std::string word; status >> word;)
+    if (word == field)
+      status >> kibibytes;
+  return 1024 * kibibytes;
+}
+
+static void buildOrderPrint(benchmark::State &state) {
+  if (Result<Kernel> warmUp = buildLadder(2); !warmUp.ok())
+    state.SkipWithError(warmUp.status().message().c_str());
+  // Gives free pages back, and resets the peak, so that earlier work is hidden.
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << 5;
+  double before = processMemory("VmRSS:");
+  for ([[maybe_unused]] auto _ : state)
+    if (!buildLadder(state.range()).ok()) {
+      state.SkipWithError("the kernel was refused");
+      break;
+    }
+  state.counters["peak_bytes"] = processMemory("VmHWM:") - before;
+}
+
+template <typename... Args>
+static benchmark::internal::Benchmark *add(const std::string &name,
+                                           Args... args) {
+  return benchmark::RegisterBenchmark(name.c_str(), args...)
+      ->Unit(benchmark::kMillisecond);
+}
+
+[[maybe_unused]] static const bool registered = [] {
+  for (const char *kernel : {"sigmoid", "tanh", "gelu", "silu_and_mul",
+                             "gelu_tanh_and_mul", "rope", "dropout"}) {
+    std::string suffix = std::string("/") + kernel;
+    add("object/gfx942" + suffix, fromSpec, Spec{kernel}, Format::Object,
+        "gfx942");
+    for (const char *chip : {"wormhole", "blackhole"})
+      add(std::string("words/") + chip + suffix, fromSpec, Spec{kernel},
+          Format::Words, chip);
+  }
+  add("process/lanewise", wholeProcess,
+      std::vector<std::string>{LANEWISE_COMMAND, "emit", "silu_and_mul",
+                               "--target=gfx942", "--emit=hsaco"})
+      ->UseRealTime();
+  add("process/clang", wholeProcess, hipCommand())->UseRealTime();
+  add("build_order_print", buildOrderPrint)->Arg(10'000)->Arg(100'000);
+  return true;
+}();

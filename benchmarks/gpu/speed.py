@@ -1,0 +1,109 @@
+#!/usr/bin/env python3
+"""Checks each kernel of a prepared folder against float64, then times it
+beside a device copy of the same bytes, eager PyTorch and torch.compile."""
+import argparse
+import json
+import statistics
+from pathlib import Path
+from typing import Any, Callable
+
+import torch
+
+from catalog import TIMED
+from launchers import Launchers
+from workloads import Workload, noise, workload_for
+
+TOKENS = [16, 2048, 16384]
+ROUNDS = 25
+
+
+def capture(function: Callable[..., Any], sets: list[Any]) -> Any:
+    """A graph of one call for each set of inputs."""
+    function(*sets[0])
+    graph = torch.cuda.CUDAGraph()
+    graph.capture_begin()
+    # While the results are alive, no two calls write the same memory.
+    results = [function(*inputs) for inputs in sets]
+    graph.capture_end()
+    del results
+    return graph
+
+
+def replay_times(graphs: dict[str, Any]) -> dict[str, float]:
+    """Median milliseconds. Graphs take turns, so drift hits all alike."""
+    events: dict[str, list[Any]] = {name: [] for name in graphs}
+    for _ in range(ROUNDS):
+        for name, graph in graphs.items():
+            start, end = (torch.cuda.Event(enable_timing=True) for _ in "se")
+            graph.replay()
+            start.record()
+            graph.replay()
+            end.record()
+            events[name].append((start, end))
+    torch.cuda.synchronize()
+    return {name: statistics.median(a.elapsed_time(b) for a, b in pairs)
+            for name, pairs in events.items()}
+
+
+def measure(workload: Workload, tokens: int, peers: bool) -> dict[str, float]:
+    """Microseconds a call. Calls rotate over more data than a cache holds."""
+    size = workload.token_bytes * tokens
+    calls = min(max(2 ** 30 // size, 4), 1024)
+    sets = [workload.inputs(tokens) for _ in range(calls)]
+    sources = [(noise(size // 4),) for _ in range(calls)]
+    graphs = {"copy": capture(torch.clone, sources),
+              "lanewise": capture(workload.ours, sets)}
+    if peers:
+        torch.compiler.reset()
+        graphs["eager"] = capture(workload.peer, sets)
+        graphs["compiled"] = capture(
+            torch.compile(workload.peer, dynamic=False, fullgraph=True), sets)
+    return {name: round(1000 * time / calls, 3)
+            for name, time in replay_times(graphs).items()}
+
+
+def report(row: dict[str, Any]) -> None:
+    times = row["microseconds"]
+    shares = "  ".join(f"{name} {times['copy'] / time:.3f}"
+                       for name, time in times.items() if name != "copy")
+    print(f"{row['kernel']:20} {row['tokens']:6}  {row['ulps']:.3f} ULP  "
+          f"{times['lanewise']:8.2f} us  copy "
+          f"{row['bytes'] / times['copy'] / 1e6:.2f} TB/s  {shares}",
+          flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--kernels", nargs="+", choices=TIMED, default=TIMED)
+    parser.add_argument("--tokens", nargs="+", type=int, default=TOKENS)
+    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--json", type=Path, help="also save the figures")
+    options = parser.parse_args()
+
+    launchers = Launchers(options.folder)
+    rows = []
+    for kernel in options.kernels:
+        workload = workload_for(launchers, kernel)
+        for tokens in options.tokens:
+            error = workload.error(tokens)
+            if not error < 1:
+                raise SystemExit(f"{kernel} is off by {error} ULP")
+            rows.append({
+                "kernel": kernel, "tokens": tokens, "ulps": round(error, 3),
+                "bytes": workload.token_bytes * tokens,
+                "microseconds": measure(workload, tokens,
+                                        not options.no_peers)})
+            report(rows[-1])
+            torch.cuda.empty_cache()
+    if options.json:
+        options.json.write_text(json.dumps(
+            {"device": torch.cuda.get_device_name(),
+             "torch": torch.__version__, "rows": rows}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    torch.set_default_device("cuda")
+    # The default stream cannot be captured.
+    torch.cuda.set_stream(torch.cuda.Stream())
+    main()
