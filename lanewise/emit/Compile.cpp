@@ -32,7 +32,7 @@ Result<CompiledKernel> lanewise::compile(const Kernel &kernel,
   const Backend &backend = backendOf(target);
   LW_ASSIGN(KernelModule source, lower(kernel, target));
 
-  // A scalar stays an argument even if simplification has removed its uses.
+  // A scalar that has become dead keeps its default and bounds only here.
   Signature signature = kernel.signature();
   signature.views = source.kernel().getSignature().views;
 

@@ -3,6 +3,7 @@
 #include "lanewise/ir/Dialect.h"
 
 #include "lanewise/ir/Diagnostics.h"
+#include "lanewise/ir/PinnedScalars.h"
 #include "lanewise/ir/ViewSyntax.h"
 #include "lanewise/support/Version.h"
 #include "mlir/IR/DialectImplementation.h"
@@ -45,6 +46,9 @@ LogicalResult LwDialect::verifyOperationAttribute(Operation *op,
     return report(op->getLoc(),
                   checkFormatVersion("IR", version.getValue().getSExtValue()));
   if (attribute.getName() == targetAttrName && isa<TargetAttr>(value))
+    return success();
+  if (attribute.getName() == scalarsAttrName && isa<DictionaryAttr>(value) &&
+      getTarget(op))
     return success();
   return op->emitError() << "invalid attribute " << attribute.getName()
                          << "; the dialect has lw.version, an integer, and "

@@ -1,6 +1,7 @@
 // Builders, accessors and custom syntax of the lw ops.
 
 #include "lanewise/ir/Dialect.h"
+#include "lanewise/ir/PinnedScalars.h"
 #include "lanewise/ir/ViewSyntax.h"
 
 #include <cmath>
@@ -81,6 +82,15 @@ KernelOptions KernelOp::getOptions() {
           .width = static_cast<int64_t>(getWidth())};
 }
 
+static SmallVector<std::pair<StringRef, Type>> getPinnedScalars(KernelOp op) {
+  SmallVector<std::pair<StringRef, Type>> pinned;
+  if (auto types = op->getAttrOfType<DictionaryAttr>(scalarsAttrName))
+    for (NamedAttribute entry : types)
+      if (auto type = dyn_cast<TypeAttr>(entry.getValue()))
+        pinned.emplace_back(entry.getName(), type.getValue());
+  return pinned;
+}
+
 Signature KernelOp::getSignature() {
   Signature signature{.name = getSymName().str(), .options = getOptions()};
   for (ViewAttr view : getViews().getAsRange<ViewAttr>())
@@ -89,8 +99,17 @@ Signature KernelOp::getSignature() {
   std::map<StringRef, Scalar> scalars;
   for (ScalarOp op : getOps<ScalarOp>())
     scalars.emplace(op.getScalarName(), op.getScalar());
+  bool draws = !getOps<RandomOp>().empty();
+  for (auto [name, type] : getPinnedScalars(*this)) {
+    draws |= type.isInteger(64);
+    scalars.emplace(name, Scalar{name.str(), type.isF32() ? ElementType::F32
+                                                          : ElementType::I32});
+  }
+  if (draws && (*this)->hasAttr(scalarsAttrName))
+    for (StringRef name : {seedScalar, offsetScalar, columnOffsetScalar})
+      scalars.erase(name);
   llvm::append_range(signature.scalars, llvm::make_second_range(scalars));
-  if (!getOps<RandomOp>().empty())
+  if (draws)
     llvm::append_values(
         signature.scalars, Scalar{std::string(seedScalar), ElementType::I64, 0},
         Scalar{std::string(offsetScalar), ElementType::I64, 0},

@@ -2,6 +2,7 @@
 
 #include "lanewise/ir/Diagnostics.h"
 #include "lanewise/ir/Passes.h"
+#include "lanewise/ir/PinnedScalars.h"
 
 namespace lanewise::lw {
 #define GEN_PASS_DEF_SETTARGETPASS
@@ -23,6 +24,20 @@ static void settleTableTypes(KernelOp kernel, TargetFamily family) {
   kernel.replaceViews(views);
 }
 
+static void pinScalars(KernelOp kernel) {
+  mlir::Builder builder(kernel.getContext());
+  NamedAttrList types;
+  for (const Scalar &scalar : kernel.getSignature().scalars) {
+    Type type = isFloat(scalar.type)
+                    ? Type(builder.getF32Type())
+                    : builder.getIntegerType(8 * byteSize(scalar.type));
+    types.append(scalar.name, TypeAttr::get(type));
+  }
+  if (!types.empty())
+    kernel->setDiscardableAttr(scalarsAttrName,
+                               types.getDictionary(builder.getContext()));
+}
+
 namespace {
 struct SetTarget : lw::impl::SetTargetPassBase<SetTarget> {
   using Base::Base;
@@ -34,8 +49,10 @@ struct SetTarget : lw::impl::SetTargetPassBase<SetTarget> {
       return signalPassFailure();
     module->setAttr(targetAttrName,
                     TargetAttr::get(&getContext(), target->name));
-    for (KernelOp kernel : module.getOps<KernelOp>())
+    for (KernelOp kernel : module.getOps<KernelOp>()) {
       settleTableTypes(kernel, target->family);
+      pinScalars(kernel);
+    }
   }
 };
 } // namespace
