@@ -119,3 +119,12 @@ TEST(Builder, RefusesABadNameOrOptionAtConstruction) {
   EXPECT_THAT(Builder("k", {.replaySlots = 8}).finish(),
               FailsWith("valid choices: 16, 32"));
 }
+
+TEST(Builder, BuildsTheManualsExample) {
+  Builder b("scaled_silu");
+  ViewRef x = b.input("x"), y = b.output("y");
+  Value gain = b.scalar({.name = "gain", .defaultValue = 1});
+  b.store(y, b.mul(b.silu(b.load(x)), gain));
+  Result<Kernel> kernel = b.finish();
+  EXPECT_THAT(valueOf(kernel).ir(), HasSubstr("%1 = lw.silu %0"));
+}

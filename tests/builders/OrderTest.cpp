@@ -19,13 +19,14 @@ TEST(Order, IgnoresTheOrderOfCallsAndDeadValues) {
   std::string nested = textOf([](Builder &b, Value a) {
     return b.mul(b.sub(a, b.constant(1)), b.add(b.exp(a), b.constant(2)));
   });
-  EXPECT_THAT(nested, HasSubstr("%cst = arith.constant 1.000000e+00 : f32\n"
-                                "    %cst_0 = arith.constant 2.000000e+00 : f32\n"
-                                "    %0 = lw.load \"x\" : f32\n"
-                                "    %1 = arith.subf %0, %cst : f32\n"
-                                "    %2 = math.exp %0 : f32\n"
-                                "    %3 = arith.addf %2, %cst_0 : f32\n"
-                                "    %4 = arith.mulf %1, %3 : f32\n"));
+  EXPECT_THAT(nested,
+              HasSubstr("%cst = arith.constant 1.000000e+00 : f32\n"
+                        "    %cst_0 = arith.constant 2.000000e+00 : f32\n"
+                        "    %0 = lw.load \"x\" : f32\n"
+                        "    %1 = arith.subf %0, %cst : f32\n"
+                        "    %2 = math.exp %0 : f32\n"
+                        "    %3 = arith.addf %2, %cst_0 : f32\n"
+                        "    %4 = arith.mulf %1, %3 : f32\n"));
   EXPECT_EQ(nested, textOf([](Builder &b, Value a) {
               Value left = b.sub(a, 1);
               Value right = b.add(b.exp(a), 2);
@@ -42,11 +43,12 @@ TEST(Order, IgnoresTheOrderOfCallsAndDeadValues) {
 }
 
 TEST(Order, IgnoresWhetherAValueIsBuiltOnceOrTwice) {
-  EXPECT_EQ(textOf([](Builder &b, Value a) { return b.mul(b.exp(a), b.exp(a)); }),
-            textOf([](Builder &b, Value a) {
-              Value e = b.exp(a);
-              return b.mul(e, e);
-            }));
+  EXPECT_EQ(
+      textOf([](Builder &b, Value a) { return b.mul(b.exp(a), b.exp(a)); }),
+      textOf([](Builder &b, Value a) {
+        Value e = b.exp(a);
+        return b.mul(e, e);
+      }));
 }
 
 TEST(Order, KeepsOperandsAsWritten) {

@@ -30,7 +30,9 @@ TEST(Library, PrintsParsesAndPrintsTheSameBytes) {
 }
 
 TEST(Library, OrdersArguments) {
-  KeyMap keys = {{"gating", "tensors"}, {"bias", "true"}, {"dropout", "true"},
+  KeyMap keys = {{"gating", "tensors"},
+                 {"bias", "true"},
+                 {"dropout", "true"},
                  {"mask", "true"}};
   EXPECT_THAT(argumentsOf({"silu_and_mul", keys}),
               ElementsAre("gate", "up", "bias", "y", "mask", "p", "seed",
@@ -48,10 +50,12 @@ TEST(Library, OrdersArguments) {
 TEST(Library, RefusesKeysThatDoNotFitTogether) {
   EXPECT_THAT(buildKernel({"silu", {{"mask", "true"}}}),
               FailsWith("mask=true needs dropout=true"));
-  EXPECT_THAT(buildKernel({"silu", {{"out_dtype", "e4m3fn"}, {"backward", "1"}}}),
-              FailsWith("out_dtype=e4m3fn has no backward"));
-  EXPECT_THAT(buildKernel({"rope", {{"rounding", "staged"}, {"backward", "1"}}}),
-              FailsWith("rounding=staged has no backward"));
+  EXPECT_THAT(
+      buildKernel({"silu", {{"out_dtype", "e4m3fn"}, {"backward", "1"}}}),
+      FailsWith("out_dtype=e4m3fn has no backward"));
+  EXPECT_THAT(
+      buildKernel({"rope", {{"rounding", "staged"}, {"backward", "1"}}}),
+      FailsWith("rounding=staged has no backward"));
   EXPECT_THAT(buildKernel({"softcap", {{"cap", "0"}}}),
               FailsWith("invalid value '0' for cap"));
 }
@@ -62,8 +66,9 @@ TEST(Spec, ReadsOrdinaryVariationAsOneKernel) {
   };
   std::string clean = standard(
       R"({"kernel": "rope", "dtype": "bf16", "theta": 10000, "head_dim": 64})");
-  EXPECT_EQ(clean, standard("{\"head_dim\": 64.0,\r\n\"theta\": 1e4, \"dtype\": "
-                            "\"bfloat16\", \"kernel\": \"rope\"}\r\n"));
+  EXPECT_EQ(clean,
+            standard("{\"head_dim\": 64.0,\r\n\"theta\": 1e4, \"dtype\": "
+                     "\"bfloat16\", \"kernel\": \"rope\"}\r\n"));
   EXPECT_EQ(clean, standard(clean));
   EXPECT_THAT(clean, testing::HasSubstr("\"version\": 1"));
 }
@@ -78,7 +83,7 @@ TEST(Spec, NamesWhatIsWrong) {
               FailsWith("duplicate key 'kernel'"));
   EXPECT_THAT(parseSpec(R"({"version": 2, "kernels": []})"),
               FailsWith("spec format version 2 is newer"));
-  EXPECT_THAT(
-      buildKernel(valueOf(parseSpec(R"({"kernel": "rope", "head_dim": [64]})"))),
-      FailsWith("invalid value '[64]' for head_dim"));
+  EXPECT_THAT(buildKernel(valueOf(
+                  parseSpec(R"({"kernel": "rope", "head_dim": [64]})"))),
+              FailsWith("invalid value '[64]' for head_dim"));
 }
