@@ -61,12 +61,27 @@ Int simt::encode(Emitter &emit, Value value, ElementType type,
       static_cast<Encoding>(type), rounding == Rounding::NearestWithCleanNaN));
 }
 
+Int simt::narrowInPairs(Emitter &emit, Value value,
+                        function_ref<Value(Value pair)> narrow) {
+  unsigned length = lengthOf(value);
+  SmallVector<Value> words;
+  for (unsigned start = 0; start < length; start += 2)
+    words.push_back(narrow(emit.shuffle(
+        value, value, 2, [&](int i) { return (start + i) % length; })));
+  unsigned wordBits = words.front().getType().getIntOrFloatBitWidth();
+  Int stored =
+      emit.reinterpret(emit.assemble(words), emit.getIntegerType(wordBits / 2));
+  return length > 1 ? stored
+                    : emit.wrap(emit.assemble(emit.extract(stored, 0)));
+}
+
 Int simt::narrowNatively(Emitter &emit, Value value, ElementType type) {
   Type element =
       type == ElementType::BF16 ? emit.getBF16Type() : emit.getF16Type();
-  return emit.reinterpret(
-      arith::TruncFOp::create(emit, vectorLike(value, element), value),
-      emit.getI16Type());
+  return narrowInPairs(emit, value, [&](Value pair) {
+    Value both = arith::TruncFOp::create(emit, vectorLike(pair, element), pair);
+    return emit.extract(bitsOf(emit, both), 0);
+  });
 }
 
 Int simt::narrowByAddition(Emitter &emit, Value value) {
@@ -111,7 +126,9 @@ Int simt::narrowPortably(Emitter &emit, Value value, ElementType type) {
   if (isFp8(type))
     return narrowToFp8(emit, value, type);
   if (type == ElementType::F16)
-    return narrowNatively(emit, value, type);
+    return emit.reinterpret(
+        arith::TruncFOp::create(emit, vectorLike(value, emit.getF16Type()), value),
+        emit.getI16Type());
   Int rounded = narrowByAddition(emit, value);
   return isNaN(emit, value).select(rounded.like(0x7fc0), rounded);
 }

@@ -19,7 +19,10 @@ Int encode(Emitter &emit, mlir::Value value, ElementType type,
 
 // The ways to lower a `simt.narrow`.
 
-/// With `arith.truncf`, to bf16 or f16.
+/// `narrow` turns a vector of two elements into one integer that holds both.
+Int narrowInPairs(Emitter &emit, mlir::Value value,
+                  llvm::function_ref<mlir::Value(mlir::Value pair)> narrow);
+/// With an `arith.truncf` for each pair, to bf16 or f16.
 Int narrowNatively(Emitter &emit, mlir::Value value, ElementType type);
 /// To bf16. A NaN whose low 16 bits are not zero may be lost.
 Int narrowByAddition(Emitter &emit, mlir::Value value);

@@ -146,7 +146,7 @@ private:
 
   void emitHeadSlot(Int slot) {
     Int share = slot / getHeadVectors();
-    Int vector = slot - share * getHeadVectors();
+    Int vector = slot % getHeadVectors();
     emit.when(share.isBelow(countHeadShares()), [&] {
       Int count = countHeads(groups.front());
       if (groups.size() == 2) {

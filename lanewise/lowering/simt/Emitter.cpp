@@ -30,6 +30,21 @@ Int Int::like(uint64_t number) const {
                                  IntegerAttr::get(element, bits))};
 }
 
+Int Int::operator*(uint64_t number) const {
+  return llvm::isPowerOf2_64(number) ? *this << llvm::Log2_64(number)
+                                     : apply<arith::MulIOp>(number);
+}
+
+Int Int::operator/(uint64_t number) const {
+  return llvm::isPowerOf2_64(number) ? *this >> llvm::Log2_64(number)
+                                     : apply<arith::DivUIOp>(number);
+}
+
+Int Int::operator%(uint64_t number) const {
+  return llvm::isPowerOf2_64(number) ? *this & (number - 1)
+                                     : apply<arith::RemUIOp>(number);
+}
+
 Int Int::resize(unsigned bits) const {
   unsigned present = getElementTypeOrSelf(value).getIntOrFloatBitWidth();
   Type type = withElement(value.getType(), emitter->getIntegerType(bits));

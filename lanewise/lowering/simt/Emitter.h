@@ -34,9 +34,11 @@ public:
 
   Int operator+(auto other) const { return apply<mlir::arith::AddIOp>(other); }
   Int operator-(auto other) const { return apply<mlir::arith::SubIOp>(other); }
-  Int operator*(auto other) const { return apply<mlir::arith::MulIOp>(other); }
-  Int operator/(auto other) const { return apply<mlir::arith::DivUIOp>(other); }
-  Int operator%(auto other) const { return apply<mlir::arith::RemUIOp>(other); }
+  Int operator*(Int other) const { return apply<mlir::arith::MulIOp>(other); }
+  /// These use shifts and masks for a power of two.
+  Int operator*(uint64_t number) const;
+  Int operator/(uint64_t number) const;
+  Int operator%(uint64_t number) const;
   Int operator&(auto other) const { return apply<mlir::arith::AndIOp>(other); }
   Int operator|(auto other) const { return apply<mlir::arith::OrIOp>(other); }
   Int operator^(auto other) const { return apply<mlir::arith::XOrIOp>(other); }

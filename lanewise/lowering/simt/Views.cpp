@@ -65,6 +65,20 @@ Value ViewAccess::locateIn(const std::string &tensor, const View &view,
              bytes.lane + thread.row.lane * (stride.resize(32) & 0xffffff)});
 }
 
+Value ViewAccess::locateInHead(const View &view, Index column, Int head) {
+  SmallVector<Value, 2> rows, strides;
+  for (const HeadGroup &group : view.heads) {
+    rows.push_back(locateIn(group.name, view,
+                            {column.block + group.offset, column.lane}, 0));
+    strides.push_back(thread.get(HeadStride, group.name) * byteSize(view.type));
+  }
+  auto pick = [&](ArrayRef<Value> values) {
+    return values.size() == 1 ? emit.wrap(values[0])
+                              : thread.inFirstGroup.select(values[0], values[1]);
+  };
+  return emit.advance(pick(rows), head.resize(64) * pick(strides));
+}
+
 Value ViewAccess::locate(const View &view, unsigned part, const Piece &piece,
                          int64_t axis) {
   unsigned size = byteSize(view.type);
@@ -77,18 +91,8 @@ Value ViewAccess::locate(const View &view, unsigned part, const Piece &piece,
   if (thread.signature.options.width == 0)
     column.block = column.block + std::exchange(partStart, partStart.like(0));
 
-  SmallVector<Value, 2> pointers;
-  if (view.heads.empty())
-    pointers.push_back(locateIn(view.name, view, column, axis));
-  for (const HeadGroup &group : view.heads) {
-    Value row = locateIn(group.name, view,
-                         {column.block + group.offset, column.lane}, axis);
-    Int headStride = thread.get(HeadStride, group.name) * size;
-    pointers.push_back(emit.advance(row, piece.head.resize(64) * headStride));
-  }
-  Value pointer = pointers.front();
-  if (pointers.size() == 2)
-    pointer = thread.inFirstGroup.select(pointers[0], pointers[1]);
+  Value pointer = view.heads.empty() ? locateIn(view.name, view, column, axis)
+                                     : locateInHead(view, column, piece.head);
   return emit.advance(pointer, partStart * size);
 }
 

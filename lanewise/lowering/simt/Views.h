@@ -32,6 +32,7 @@ private:
                      int64_t axis = 0);
   mlir::Value locateIn(const std::string &tensor, const View &view,
                        Index column, int64_t axis);
+  mlir::Value locateInHead(const View &view, Index column, Int head);
   Int usesAxis(const View &table, int64_t axis, Index column);
   unsigned getAlignment(const View &view) const;
 
