@@ -2,11 +2,13 @@
 // leaves only ops that the target's back end takes.
 
 #include "lanewise/ir/Passes.h"
+#include "lanewise/lowering/NaNSources.h"
 #include "lanewise/lowering/Passes.h"
 #include "lanewise/lowering/Precision.h"
 #include "lanewise/lowering/recipes/Recipe.h"
 #include "lanewise/lowering/recipes/Rounding.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_APPLYRECIPESPASS
@@ -45,6 +47,9 @@ public:
 private:
   void chooseRecipes();
   void placeGain(lw::StoreOp store);
+  void deferNaNs(Value load);
+  void lower(lw::StoreOp store);
+  void lower(Operation *op);
   Value expand(Operation *op);
   void replace(Operation *op, Value replacement);
 
@@ -54,6 +59,8 @@ private:
   DenseMap<Operation *, Recipe> chosen;
   /// The functions that apply truncationGain, and the stores that they feed.
   DenseSet<Operation *> withGain;
+  /// Each load that the body takes for a number, and the test for its NaNs.
+  llvm::MapVector<Value, Value> deferredNaNs;
 };
 } // namespace
 
@@ -84,11 +91,30 @@ void KernelExpansion::placeGain(lw::StoreOp store) {
   }
 }
 
+void KernelExpansion::deferNaNs(Value load) {
+  builder.setInsertionPointAfterValue(load);
+  deferredNaNs[load] = emitter.isNaN(load);
+  emitter.assume(load, emitter.rangeOf(load).withNaN(NaNKind::Never));
+}
+
+void KernelExpansion::lower(lw::StoreOp store) {
+  prepareStore(emitter, store, withGain.contains(store));
+  for (Value isNaN : llvm::make_second_range(deferredNaNs))
+    store.getValueMutable().assign(
+        emitter.select(isNaN, quietNaN, store.getValue()));
+}
+
+void KernelExpansion::lower(Operation *op) {
+  Value result = op->getResult(0);
+  if (Value folded = emitter.fold(op); folded != result)
+    result.replaceAllUsesWith(folded);
+  else if (deferredNaNs.contains(result))
+    deferNaNs(result);
+  else if (Value replacement = expand(op))
+    replace(op, replacement);
+}
+
 Value KernelExpansion::expand(Operation *op) {
-  if (auto store = dyn_cast<lw::StoreOp>(op)) {
-    prepareStore(emitter, store, withGain.contains(op));
-    return {};
-  }
   if (emitter.isUniform(op->getResult(0)))
     return {};
   if (auto round = dyn_cast<lw::RoundOp>(op))
@@ -114,13 +140,17 @@ void KernelExpansion::run() {
   chooseRecipes();
   for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
     placeGain(store);
+  if (emitter.onSfpu())
+    for (Value load : findNaNSources(kernel))
+      deferredNaNs[load] = {};
   // The analyses are keyed by address, so nothing is erased until the end.
-  for (Operation &op : *kernel.getBody()) {
+  for (Operation &op : llvm::make_early_inc_range(*kernel.getBody())) {
     builder.setInsertionPoint(&op);
     builder.setLoc(op.getLoc());
-    emitter.visit(&op);
-    if (Value replacement = expand(&op))
-      replace(&op, replacement);
+    if (auto store = dyn_cast<lw::StoreOp>(op))
+      lower(store);
+    else
+      lower(&op);
   }
   lw::canonicalizeOrder(kernel);
 }

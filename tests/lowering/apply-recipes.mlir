@@ -52,6 +52,20 @@ lw.kernel @square(input "x" : bf16, output "y" : bf16) {
   lw.store %y, "y" : f32
 }
 
+// Three ops would lose the NaN, and one guard serves them all.
+// CHECK-LABEL: @one_guard
+// SFPU-NOT:  arith.select
+// SFPU:      %[[Y:.*]] = arith.select
+// SFPU-NEXT: lw.store %[[Y]]
+lw.kernel @one_guard(input "x" : bf16, output "y" : bf16) {
+  %floor = arith.constant -64.0 : f32
+  %x = lw.load "x" : f32
+  %m = arith.maximumf %x, %floor : f32
+  %t = math.exp %m : f32
+  %y = lw.softplus %t
+  lw.store %y, "y" : f32
+}
+
 // CHECK-LABEL: @nan_from_f32
 // GPU-NOT: lw.clean_nan
 // SFPU:    arith.select

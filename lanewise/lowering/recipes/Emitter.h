@@ -50,8 +50,8 @@ public:
   bool isFast() const { return tier == Tier::Fast; }
   float gain() const { return resultGain; }
 
-  /// Takes in an op that was built elsewhere.
-  void visit(mlir::Operation *op);
+  /// Takes in an op that has one result. Gives that, or what it folds to.
+  Value fold(mlir::Operation *op);
   void assume(Value value, Range range) { ranges.assume(value, range); }
   Range rangeOf(Value value) const { return ranges.rangeOf(value); }
   bool isUniform(Value value) const { return uniformity.isUniform(value); }
@@ -123,7 +123,7 @@ public:
   Value keepNaN(Value x, Value y) { return select(isNaN(x), quietNaN, y); }
 
 private:
-  Value fold(mlir::Operation *op);
+  void visit(mlir::Operation *op);
   Value constant(mlir::TypedAttr scalar);
   Value castTo(Value operand, mlir::Type element);
   /// The plain comparison, or null where the SFPU would have to do it.

@@ -1,0 +1,98 @@
+// A small kernel from text, run through the recipes and the interpreter.
+
+#ifndef LANEWISE_TESTS_LOWERING_TESTKERNEL_H
+#define LANEWISE_TESTS_LOWERING_TESTKERNEL_H
+
+#include "Interpreter.h"
+
+#include "lanewise/ir/Diagnostics.h"
+#include "lanewise/ir/Passes.h"
+#include "lanewise/lowering/Pipeline.h"
+#include "lanewise/lowering/recipes/Recipe.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/FormatVariadic.h"
+
+#include <bit>
+#include <cmath>
+#include <gtest/gtest.h>
+
+namespace lanewise::recipes {
+
+struct Model {
+  const char *chip;
+  MachineModel arithmetic;
+};
+
+inline constexpr Model cpu = {"cpu", {Machine::Portable}};
+inline constexpr Model gpuHigh = {"gfx942", {Machine::Gpu, 1}};
+inline constexpr Model gpuLow = {"gfx942", {Machine::Gpu, -1}};
+inline constexpr Model wormhole = {"wormhole", {Machine::Wormhole}};
+inline constexpr Model blackhole = {"blackhole", {Machine::Blackhole}};
+
+inline float asFloat(uint32_t bits) { return std::bit_cast<float>(bits); }
+
+/// A kernel that stores %y, which `body` computes from %x and %z.
+class TestKernel {
+public:
+  explicit TestKernel(llvm::StringRef body, llvm::StringRef type = "f32",
+                      llvm::StringRef attributes = "")
+      : context(lw::createContext()) {
+    std::string text = llvm::formatv(
+        R"(lw.kernel @k(input "x" : f32, input "z" : f32, output "y" : {0}) {1} {{
+             %x = lw.load "x" : f32
+             %z = lw.load "z" : f32
+             {2}
+             lw.store %y, "y" : f32
+           })",
+        type, attributes, body);
+    module = mlir::parseSourceString<mlir::ModuleOp>(text, context.get());
+  }
+
+  lw::KernelOp kernel() { return *module->getOps<lw::KernelOp>().begin(); }
+
+  Column run(const Model &model, llvm::ArrayRef<Column> inputs) {
+    Status status = runPasses(*module, [&](mlir::OpPassManager &passes) {
+      passes.addPass(lw::createSetTargetPass({model.chip}));
+      addRecipePasses(passes);
+    });
+    EXPECT_TRUE(status.ok()) << status.message();
+    return interpret(kernel(), model.arithmetic, inputs);
+  }
+
+  /// Expands %y alone, by its 16-bit recipe. Gives the error that this states.
+  double applyNarrowRecipe(Machine machine) {
+    mlir::Operation *function = kernel().getBody()->back().getPrevNode();
+    mlir::ImplicitLocOpBuilder builder(function->getLoc(), function);
+    Emitter emitter(builder, builder.getF32Type(), machine);
+    Recipe recipe = chooseRecipe(function, machine, Accuracy::Accurate, 1);
+    function->getResult(0).replaceAllUsesWith(
+        applyRecipe(emitter, recipe, function, function->getOperands()));
+    lw::canonicalizeOrder(kernel());
+    return recipe.error;
+  }
+
+private:
+  std::unique_ptr<mlir::MLIRContext> context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+};
+
+/// All pairs of values at which exact ops tend to go wrong, as floats or as
+/// integers.
+inline std::array<Column, 2> pairsOfEdges() {
+  constexpr uint32_t edges[] = {
+      0x00000000, 0x80000000, 0x00800000, 0x00800001, 0x80800000, 0x80800001,
+      0x3f800000, 0xbf800000, 0x3f7fffff, 0x3f808000, 0x3f818000, 0xbf818001,
+      0x3fc00000, 0xc0200000, 0x471c4080, 0xc77fff80, 0x4affffff, 0x4effffff,
+      0xcf000000, 0x7f7fffff, 0xff7fffff, 0x7f800000, 0xff800000, 0x7f800001,
+      0x7fc00000, 0xffffffff, 0x7fffffff, 0x01000001, 0xfeffff7f};
+  Column x, z;
+  for (uint32_t first : edges)
+    for (uint32_t second : edges)
+      x.push_back(first), z.push_back(second);
+  return {x, z};
+}
+
+} // namespace lanewise::recipes
+
+#endif // LANEWISE_TESTS_LOWERING_TESTKERNEL_H
