@@ -1,0 +1,79 @@
+// The kernels that a language model needs, concluded from its Hugging Face
+// config.json.
+
+#ifndef LANEWISE_BUILDERS_MODEL_MODEL_H
+#define LANEWISE_BUILDERS_MODEL_MODEL_H
+
+#include "lanewise/builders/Spec.h"
+#include "lanewise/builders/rope/RopeConfig.h"
+
+namespace lanewise {
+
+/// A value, and where it came from.
+struct Finding {
+  std::string name;
+  std::string value;
+  /// "file: rope_scaling.factor", "default for llama", or how it was derived.
+  std::string source;
+};
+
+inline constexpr std::string_view userSource = "given by the user";
+
+struct ModelKernel {
+  /// Adds `finding`, or replaces the one of the same name.
+  void set(Finding finding);
+  /// Null if there is none.
+  const Finding *find(std::string_view key) const;
+  Spec spec() const;
+
+  /// Unique in the model; it names the kernel's symbol and files.
+  std::string name;
+  /// The library kernel, and its keys.
+  std::string kernel;
+  std::vector<Finding> findings;
+};
+
+struct ModelRope : ModelKernel {
+  /// Empty if this RoPE serves all layers.
+  std::string layerType;
+  /// "short" or "long" for longrope; otherwise empty.
+  std::string variant;
+  /// How many positions the model takes; 0 if the config does not say.
+  int64_t context = 0;
+  std::string contextSource = "not in the file";
+  RopeConfig config;
+};
+
+struct Model {
+  /// The RoPEs, then the activation, then the softcaps.
+  std::vector<ModelKernel *> kernels();
+  std::vector<const ModelKernel *> kernels() const;
+
+  Finding type;
+  /// With latent attention, the width of the slice that rotates.
+  int64_t headDim = 0;
+  /// In order of layer type; for longrope, the short one and then the long.
+  std::vector<ModelRope> ropes;
+  /// The config's own name for the activation.
+  std::optional<Finding> hiddenAct;
+  /// Absent, with a warning, if the library lacks the function.
+  std::optional<ModelKernel> activation;
+  std::vector<ModelKernel> softcaps;
+  /// What was ignored or assumed.
+  std::vector<std::string> warnings;
+  /// What the model does around its kernels.
+  std::vector<std::string> notes;
+};
+
+/// `userKeys` override what the config says. RoPE's keys go to each RoPE, those
+/// that every kernel has go to all, and the rest to the activation. Beside
+/// them, `activation` names its library kernel, and `name` leads every name.
+Result<Model> readModel(std::string_view configText,
+                        const KeyMap &userKeys = {});
+
+/// The values of `model_type` that need no `pairing` key, in order.
+std::vector<std::string> knownModelTypes();
+
+} // namespace lanewise
+
+#endif // LANEWISE_BUILDERS_MODEL_MODEL_H

@@ -1,0 +1,26 @@
+// A RoPE kernel's tables, as a safetensors file in its target's layout.
+
+#ifndef LANEWISE_EMIT_MODEL_TABLEFILE_H
+#define LANEWISE_EMIT_MODEL_TABLEFILE_H
+
+#include "lanewise/builders/rope/RopeTable.h"
+#include "lanewise/emit/Compile.h"
+
+namespace lanewise {
+
+/// `kernel` is the library's RoPE. The file holds `cos` and `sin` for Tensix,
+/// and `table` for any other target. On any failure, an existing file keeps its
+/// old contents.
+Status writeRopeTables(const std::string &path, const CompiledKernel &kernel,
+                       const RopePositions &positions);
+
+/// Reads the value of --positions.
+Result<int64_t> parsePositionCount(std::string_view text);
+
+/// The bytes of that file for each position.
+int64_t ropeTableRowBytes(const CompiledKernel &kernel,
+                          const RopeConfig &config);
+
+} // namespace lanewise
+
+#endif // LANEWISE_EMIT_MODEL_TABLEFILE_H

@@ -1,0 +1,233 @@
+// Reading configs: spellings, defaults, sources, warnings and refusals. The
+// configs are cut down to the keys that matter.
+
+#include "lanewise/builders/model/Model.h"
+#include "lanewise/builders/rope/RopeFrequencies.h"
+#include "tests/StatusMatchers.h"
+
+using namespace lanewise;
+using testing::AllOf;
+using testing::Contains;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using Text = std::string;
+
+static Result<Model> tryRead(const Text &type, const Text &members,
+                             const KeyMap &keys = {}) {
+  return readModel(R"({"model_type": ")" + type + '"' +
+                       (members.empty() ? "" : ", ") + members + "}",
+                   keys);
+}
+
+static Model read(const Text &type, const Text &members = "",
+                  const KeyMap &keys = {}) {
+  return valueOf(tryRead(type, members, keys));
+}
+
+/// "name head/rotated pairing theta scaling", for each RoPE.
+static Text summary(const Model &model) {
+  Text text;
+  for (const ModelRope &rope : model.ropes) {
+    KeyMap keys = rope.spec().keys;
+    text += (text.empty() ? "" : "; ") + rope.name + " " + keys["head_dim"] +
+            "/" + keys["rotary_dim"] + " " + keys["pairing"] + " " +
+            keys["theta"] + " " + keys["scaling"];
+  }
+  return text;
+}
+
+TEST(Model, EveryKnownTypeReadsFromItsDefaults) {
+  std::vector<Text> types = knownModelTypes();
+  EXPECT_EQ(std::ranges::adjacent_find(types), types.end());
+  for (const Text &type : types) {
+    // Some types have no default head size, or one that their sections misfit.
+    Result<Model> model = tryRead(type, "");
+    for (const char *size : {R"("head_dim": 128)", R"("head_dim": 64)"})
+      if (!model.ok())
+        model = tryRead(type, size);
+    ASSERT_THAT(model, IsOk()) << type;
+    EXPECT_EQ(model->activation.has_value(), type != "apertus") << type;
+  }
+}
+
+TEST(Model, ReadsEachFamilysSpellings) {
+  struct {
+    Text type, members, expected;
+  } cases[] = {
+      {"mixtral", "", "rope 128/128 half 1000000 none"},
+      {"qwen3", R"("hidden_size": 1024)", "rope 128/128 half 10000 none"},
+      {"qwen3", R"("hidden_size": 1024, "head_dim": null)",
+       "rope 32/32 half 10000 none"},
+      {"gpt_neox",
+       R"("hidden_size": 2560, "num_attention_heads": 32, "rotary_pct": 1.0,
+          "rotary_emb_base": 1e5)",
+       "rope 80/80 half 100000 none"},
+      {"codegen", R"("n_embd": 1024, "n_head": 16, "rotary_dim": 32)",
+       "rope 64/32 adjacent 10000 none"},
+      {"chatglm", R"("kv_channels": 128, "rope_ratio": 50)",
+       "rope 128/64 adjacent 500000 none"},
+      {"glm4_moe", R"("head_dim": 128)", "rope 128/64 half 10000 none"},
+      {"cohere", "", "rope 128/128 adjacent 500000 none"},
+      {"dbrx", R"("d_model": 6144, "n_heads": 48,
+                  "attn_config": {"rope_theta": 500000})",
+       "rope 128/128 half 500000 none"},
+      {"minimax_m2", R"("rotary_dim": 64)", "rope 128/64 half 5000000 none"},
+      {"llava", R"("text_config": {"model_type": "mistral", "head_dim": 64})",
+       "rope 64/64 half 10000 none"},
+      {"internvl_chat", R"("llm_config": {"model_type": "qwen2",
+          "rope_scaling": {"type": "dynamic", "factor": 2}})",
+       "rope 128/128 half 10000 dynamic"},
+      {"olmo3", R"("rope_scaling": {"rope_type": "yarn", "factor": 8})",
+       "rope_full_attention 128/128 half 500000 yarn; "
+       "rope_sliding_attention 128/128 half 500000 none"},
+      {"modernbert", R"("local_rope_theta": 5000)",
+       "rope_full_attention 64/64 half 160000 none; "
+       "rope_sliding_attention 64/64 half 5000 none"},
+      {"gemma4", "",
+       "rope_full_attention 512/512 half 1000000 proportional; "
+       "rope_sliding_attention 256/256 half 10000 none"},
+      {"gemma3_text", R"("layer_types": ["full_attention"], "rope_parameters": {
+          "full_attention": {"rope_theta": 7}, "sliding_attention": {}})",
+       "rope_full_attention 256/256 half 7 none"},
+      {"deepseek_v3", R"("rope_interleave": false)",
+       "rope 192/64 half 10000 none"},
+  };
+  for (const auto &[type, members, expected] : cases) {
+    Model model = read(type, members);
+    EXPECT_EQ(summary(model), expected) << type;
+    EXPECT_THAT(model.warnings, IsEmpty()) << type;
+  }
+}
+
+TEST(Model, SaysWhereEachValueCameFrom) {
+  Model model = read("gemma3", R"("torch_dtype": "float32", "text_config": {
+      "head_dim": 128, "rope_scaling": {"rope_type": "linear", "factor": 8}})",
+                     {{"angles", "f32"}});
+  const ModelRope &rope = model.ropes.at(0);
+  EXPECT_EQ(rope.find("head_dim")->source, "file: text_config.head_dim");
+  EXPECT_EQ(rope.find("factor")->source,
+            "file: text_config.rope_scaling.factor");
+  EXPECT_EQ(rope.find("theta")->source, "default for gemma3");
+  EXPECT_EQ(rope.find("dtype")->value, "f32");
+  EXPECT_EQ(rope.find("angles")->source, userSource);
+}
+
+TEST(Model, LatentAttentionRotatesASlice) {
+  Model model = read("deepseek_v3", R"("rope_scaling": {"type": "yarn",
+      "factor": 40, "mscale": 1, "mscale_all_dim": 1})");
+  const RopeConfig &config = model.ropes.at(0).config;
+  EXPECT_EQ(model.headDim, 64);
+  EXPECT_THAT((std::vector{config.headDim, config.rotaryOffset, config.kHeadDim,
+                           config.kRotaryOffset}),
+              ElementsAre(192, 128, 576, 512));
+  EXPECT_EQ(config.pairing, RopePairing::Adjacent);
+  EXPECT_EQ(ropeAmplitude(config.scaling), 1);
+  EXPECT_THAT(model.notes, Contains(HasSubstr("softmax scale by 1.8738542")));
+}
+
+TEST(Model, YarnAddedByHandExtendsTheContext) {
+  Model model = read("qwen2", R"("max_position_embeddings": 32768,
+      "rope_scaling": {"type": "yarn", "factor": 4.0,
+                       "original_max_position_embeddings": 32768})");
+  EXPECT_EQ(model.ropes.at(0).context, 131072);
+}
+
+TEST(Model, ChoosesTheActivationKernel) {
+  struct {
+    Text type, members, expected;
+  } cases[] = {
+      {"llama", R"("hidden_act": "swish")", "silu_and_mul"},
+      {"phi", "", "gelu_tanh"},
+      {"falcon", "", "gelu"},
+      {"bitnet", "", "relu2_and_mul"},
+      {"gptj", R"("activation_function": "quick_gelu")", "quick_gelu"},
+      {"gemma", R"("hidden_act": "gelu")", "gelu_tanh_and_mul"},
+      {"gemma2", R"("hidden_activation": "gelu")", "gelu_and_mul"},
+      {"gpt_oss", R"("hidden_act": "silu")", "swiglu_clamped"},
+      {"deepseek_v4", "", "expr"},
+  };
+  for (const auto &[type, members, expected] : cases)
+    EXPECT_EQ(read(type, members).activation.value().kernel, expected) << type;
+
+  Model model = read("llama", R"("hidden_act": "laplace")");
+  EXPECT_FALSE(model.activation);
+  EXPECT_EQ(model.ropes.size(), 1u);
+  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("'laplace'")));
+}
+
+TEST(Model, ANullSoftcapIsNone) {
+  Model model = read("gemma2", R"("attn_logit_softcapping": null)");
+  ASSERT_EQ(model.softcaps.size(), 1u);
+  EXPECT_EQ(model.softcaps[0].find("cap")->value, "30");
+}
+
+TEST(Model, AnUnknownTypeNeedsThePairing) {
+  Text members = R"("head_dim": 64, "hidden_act": "silu")";
+  EXPECT_THAT(tryRead("novel", members),
+              AllOf(FailsWith("'novel'"), FailsWith("pairing=half")));
+  Model model = read("novel", members, {{"pairing", "adjacent"}});
+  EXPECT_EQ(summary(model), "rope 64/64 adjacent 10000 none");
+  EXPECT_THAT(model.warnings,
+              ElementsAre(HasSubstr("is unknown"), HasSubstr("no rope_theta"),
+                          HasSubstr("gated")));
+}
+
+TEST(Model, UserKeysReachTheirKernels) {
+  Model model = read("llama", "",
+                     {{"name", "tiny"},
+                      {"theta", "5e5"},
+                      {"gating", "tensors"},
+                      {"dtype", "f16"}});
+  EXPECT_EQ(model.ropes.at(0).name, "tiny_rope");
+  EXPECT_EQ(model.ropes.at(0).config.theta, 500000);
+  EXPECT_EQ(model.activation.value().spec().keys,
+            (KeyMap{{"name", "tiny_silu_and_mul"},
+                    {"gating", "tensors"},
+                    {"dtype", "f16"}}));
+}
+
+TEST(Model, WarnsOfWhatItPassesOver) {
+  std::tuple<Text, Text, Text> cases[] = {
+      {"llama", R"("rope_scaling": {"factor": 2})", "'rope_scaling.factor'"},
+      {"llama", R"("use_dynamic_ntk": true)", "'use_dynamic_ntk'"},
+      {"llama", R"("rope_theta": 1, "rope_parameters": {"rope_theta": 2})",
+       "rope_parameters.rope_theta is '2', but rope_theta is '1'"},
+      {"llama", R"("partial_rotary_factor": 0.5)", "rotates the whole head"},
+      {"llama", R"("dtype": "int8")", "'int8'"},
+      {"falcon", R"("alibi": true)", "no RoPE (file: alibi)"},
+      {"gpt2", "", "no RoPE"},
+  };
+  for (const auto &[type, members, warning] : cases)
+    EXPECT_THAT(read(type, members).warnings, ElementsAre(HasSubstr(warning)));
+}
+
+TEST(Model, NamesWhatIsWrongWithAConfig) {
+  std::pair<Text, Text> cases[] = {
+      {R"("head_dim": "128")", "head_dim must be a whole number"},
+      {R"("head_dim": 64.5)", "head_dim must be a whole number"},
+      {R"("head_dim": 1e30)", "head_dim must be a whole number"},
+      {R"("head_dim": 100000)", "head_dim comes from file: head_dim"},
+      {R"("head_dim": 33)", "cannot rotate 33 channels"},
+      {R"("head_dim": 64, "head_dim": 64)", "duplicate key 'head_dim'"},
+      {R"("num_attention_heads": 0)", "num_attention_heads above 0"},
+      {R"("rope_theta": -1)", "theta comes from file: rope_theta"},
+      {R"("partial_rotary_factor": 2)", "at most 1"},
+      {R"("partial_rotary_factor": 0.001)", "no channel"},
+      {R"("rope_scaling": 8)", "rope_scaling must be an object or null"},
+      {R"("rope_scaling": {"type": "cubic"})", "unknown rope_type 'cubic'"},
+      {R"("rope_scaling": {"type": "linear"})", "needs factor"},
+      {R"("rope_scaling": {"type": "longrope", "short_factor": [1, null]})",
+       "rope_scaling.short_factor must be a list of numbers"},
+      {R"("rope_parameters": {"../up": {}})", "layer type '../up'"},
+      {R"("text_config": [])", "text_config must be an object"},
+      {R"("hidden_act": 3)", "hidden_act must be a string"},
+      {R"("x": )" + Text(2000, '['), "nesting is deeper"},
+  };
+  for (const auto &[members, message] : cases)
+    EXPECT_THAT(tryRead("llama", members), FailsWith(message)) << members;
+  EXPECT_THAT(readModel("[]"), FailsWith("must be a JSON object"));
+  EXPECT_THAT(readModel("{}"), FailsWith("no model_type"));
+  EXPECT_THAT(tryRead("nanochat", "", {{"pairing", "half"}}),
+              FailsWith("turn the other way"));
+}
