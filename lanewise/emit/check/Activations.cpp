@@ -93,7 +93,14 @@ static Curve softcap(double cap) {
             return withFactor(cap * std::tanh(x / cap),
                               std::min(std::abs(x), std::abs(x / cap)));
           },
-          [=](double x) { return tanhSlope(x / cap); }};
+          [=](double x) {
+            // The slope magnifies the rounding of x / cap. In the tails this is
+            // far less than the 2^-20 that 1 - tanh^2, as a sum, would get.
+            Term slope = tanhSlope(x / cap);
+            slope.slack +=
+                weighted(8 + 2 * std::abs(x / cap), slope.value * 0x1p-23);
+            return slope;
+          }};
 }
 
 static Curve identity() {
