@@ -28,6 +28,22 @@ lw.kernel @sigmoid(input "x" : bf16, output "y" : bf16) {
   lw.store %y, "y" : f32
 }
 
+// A GPU runs these steps as they stand.
+// CHECK-LABEL: @via_exp2
+// GPU:      lw.load
+// GPU-NEXT: lw.native.exp2
+// GPU-NEXT: arith.addf
+// GPU-NEXT: lw.native.rcp
+// GPU-NEXT: lw.store
+lw.kernel @via_exp2(input "x" : f32, output "y" : f32) {
+  %one = arith.constant 1.0 : f32
+  %x = lw.load "x" : f32
+  %e = math.exp2 %x : f32
+  %d = arith.addf %e, %one : f32
+  %y = lw.rcp %d
+  lw.store %y, "y" : f32
+}
+
 // CHECK-LABEL: @finite_silu
 // GPU-NOT:  arith.maxnumf
 // SFPU-NOT: arith.select

@@ -77,6 +77,8 @@ namespace gpu {
 Value scaledExponential(Emitter &e, Value x, float scale);
 Value binaryExponential(Emitter &e, Value x);
 Value exponentialMinusOne(Emitter &e, Value x);
+/// Zero where the result would be subnormal.
+Value reciprocal(Emitter &e, Value x);
 Value sigmoid(Emitter &e, Value x);
 Value silu(Emitter &e, Value x);
 Value hyperbolicTangent(Emitter &e, Value x);

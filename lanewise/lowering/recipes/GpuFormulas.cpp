@@ -25,6 +25,11 @@ Value scaledExponential(Emitter &e, Value x, float scale) {
   return gpu::binaryExponential(e, scaled(e, x, scale * log2e));
 }
 
+Value reciprocal(Emitter &e, Value x) {
+  Value scale = ifSubnormal(e, x, 0x1p24, 1);
+  return e.mul(e.apply<lw::NativeRcpOp>(e.mul(x, scale)), scale);
+}
+
 /// 1 / (1 + 2^t).
 static Value logistic(Emitter &e, Value t) {
   return e.apply<lw::NativeRcpOp>(e.add(gpu::binaryExponential(e, t), 1.0F));

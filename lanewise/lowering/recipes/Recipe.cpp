@@ -40,6 +40,11 @@ static bool isTanhOfSoftplus(Operation *op) {
          op->getOperand(0).hasOneUse();
 }
 
+/// Nothing can then make a tiny result large again.
+static bool isOnlyStored(Operation *op) {
+  return llvm::all_of(op->getUsers(), llvm::IsaPred<lw::StoreOp>);
+}
+
 static Choices choicesFor(Operation *op) {
   if (isTanhOfSoftplus(op))
     return {guarded(tanhOfSoftplus), guarded(tanhOfSoftplus, 2e-5),
@@ -83,8 +88,10 @@ static Choices choicesFor(Operation *op) {
         return {guarded(softplus), unguarded(softplus, 1e-4),
                 guarded(softplus, 4.5e-4)};
       })
-      .Case<lw::RcpOp, arith::DivFOp>([](auto) -> Choices {
-        return {unguarded(reciprocal), {}, unguarded(reciprocal, 1.5e-4)};
+      .Case<lw::RcpOp, arith::DivFOp>([&](auto) -> Choices {
+        return {unguarded(reciprocal),
+                unguarded(isOnlyStored(op) ? gpu::reciprocal : reciprocal),
+                unguarded(reciprocal, 1.5e-4)};
       })
       .Case([](math::SqrtOp) -> Choices { return {unguarded(squareRoot)}; })
       .Case([](math::RsqrtOp) -> Choices {
