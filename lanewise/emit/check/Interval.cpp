@@ -54,10 +54,10 @@ Interval check::operator*(Interval a, Interval b) {
 Interval check::operator/(Interval a, Interval b) {
   if (!a.hasNumbers() || !b.hasNumbers())
     return Interval::onlyNan();
-  bool mayBeNan = a.mayBeNan || b.mayBeNan ||
-                  (hasInfinity(a) && hasInfinity(b)) ||
+  bool bothInfinite = hasInfinity(a) && hasInfinity(b);
+  bool mayBeNan = a.mayBeNan || b.mayBeNan || bothInfinite ||
                   (a.contains(0) && b.contains(0));
-  if (b.contains(0))
+  if (b.contains(0) || bothInfinite)
     return {-infinity, infinity, mayBeNan};
   return spanOf(
       {a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high},

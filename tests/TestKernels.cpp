@@ -1,0 +1,47 @@
+#include "tests/TestKernels.h"
+
+#include <cstdlib>
+#include <cstring>
+#include <sstream>
+
+using namespace lanewise;
+
+Result<Kernel> lanewise::kernelFrom(const std::string &words) {
+  std::istringstream stream(words);
+  Spec spec;
+  stream >> spec.kernel;
+  for (std::string word; stream >> word;)
+    spec.keys[word.substr(0, word.find('='))] = word.substr(word.find('=') + 1);
+  return buildKernel(spec);
+}
+
+TensorMap lanewise::runWords(const std::string &words, std::string_view target,
+                             TensorMap inputs, const Settings &settings) {
+  return valueOf(runKernel(valueOf(kernelFrom(words)), target,
+                           std::move(inputs), settings));
+}
+
+Tensor lanewise::filledTensor(ElementType type, Shape shape, double value) {
+  Tensor tensor(type, std::move(shape), {value});
+  std::span<std::byte> bytes = tensor.bytes();
+  for (size_t done = byteSize(type); done < bytes.size(); done *= 2)
+    std::memcpy(&bytes[done], bytes.data(),
+                std::min(done, bytes.size() - done));
+  return tensor;
+}
+
+std::vector<std::string> lanewise::allTargetNames() {
+  std::vector<std::string> names;
+  for (const Target &target : allTargets())
+    names.emplace_back(target.name);
+  return names;
+}
+
+bool lanewise::isSfpu(std::string_view target) {
+  return valueOf(findTarget(target)).family == TargetFamily::Tensix;
+}
+
+bool lanewise::wantsLargeTests() {
+  const char *value = std::getenv("LANEWISE_LARGE_TESTS");
+  return value && std::string_view(value) == "1";
+}

@@ -1,0 +1,322 @@
+#include "tests/differential/RandomKernel.h"
+
+#include <algorithm>
+#include <random>
+
+using namespace lanewise;
+using namespace lanewise::check;
+using enum Opcode;
+using enum ValueType;
+
+//===----------------------------------------------------------------------===//
+// Choosing a dataflow
+//===----------------------------------------------------------------------===//
+
+namespace {
+class Generator {
+public:
+  explicit Generator(uint64_t seed) : random(seed) {}
+
+  RandomKernel generate();
+
+private:
+  size_t below(size_t limit) { return random() % limit; }
+  bool oneIn(size_t chances) { return below(chances) == 0; }
+  template <typename T>
+  T oneOf(std::initializer_list<T> choices) {
+    return choices.begin()[below(choices.size())];
+  }
+
+  /// Braces evaluate their operands in order, so a seed means the same kernel
+  /// with any compiler.
+  size_t add(ValueType type, Node node);
+  size_t constant(double value) { return add(F32, {Constant, {}, value}); }
+  size_t integer(double value) { return add(I32, {Constant, {}, value}); }
+  size_t pick(ValueType type);
+  size_t operand();
+  size_t tame(size_t value);
+
+  size_t arithmetic();
+  size_t function();
+  size_t condition();
+  size_t freshInteger();
+  size_t integerStep();
+  size_t step();
+  void addViews(Role role, size_t count);
+  void storeEverything();
+
+  std::mt19937_64 random;
+  RandomKernel kernel;
+  /// The values that later steps may take, and whether one has.
+  std::map<ValueType, std::vector<size_t>> pools;
+  std::vector<bool> isUsed;
+  /// How many recent values a step picks from. More keeps more of them live.
+  size_t reach = 0;
+  size_t functionsLeft = 0;
+};
+} // namespace
+
+size_t Generator::add(ValueType type, Node node) {
+  for (size_t index : node.operands)
+    isUsed[index] = true;
+  node.immediate =
+      type == F32 ? static_cast<float>(node.immediate) : node.immediate;
+  kernel.dataflow.push_back(std::move(node));
+  kernel.types.push_back(type);
+  isUsed.push_back(false);
+  return isUsed.size() - 1;
+}
+
+size_t Generator::pick(ValueType type) {
+  const std::vector<size_t> &pool = pools[type];
+  return pool[pool.size() - 1 - below(std::min(pool.size(), reach))];
+}
+
+size_t Generator::operand() {
+  if (!oneIn(4))
+    return pick(F32);
+  if (oneIn(2))
+    return constant(oneOf({0.0, -0.0, 1.0, -1.0, 0.5, 2.0, 3.0, -0.25}));
+  if (oneIn(16))
+    return constant(oneOf({1e-30, 1e30, 0x1p-126, 65504.0, -1e10}));
+  return constant(static_cast<double>(below(8001)) / 1000 - 4);
+}
+
+/// Without some clamps, long chains end in infinities that show nothing.
+size_t Generator::tame(size_t value) {
+  if (oneIn(4))
+    return value;
+  size_t raised = add(F32, {oneOf({Maximum, MaxNum}), {value, constant(-8)}});
+  return add(F32, {oneOf({Minimum, MinNum}), {constant(6), raised}});
+}
+
+size_t Generator::arithmetic() {
+  Opcode opcode = oneOf({Add, Add, Add, Sub, Sub, Mul, Mul, Mul, Fma, Neg, Abs,
+                         CopySign, Minimum, Maximum, MinNum, MaxNum, Round});
+  if (opcode == Neg || opcode == Abs || opcode == Round)
+    return add(F32, {opcode, {pick(F32)}});
+  if (opcode == Fma)
+    return add(F32, {Fma, {operand(), pick(F32), operand()}});
+  size_t result = oneIn(2) ? add(F32, {opcode, {pick(F32), operand()}})
+                           : add(F32, {opcode, {operand(), pick(F32)}});
+  return opcode == Mul && oneIn(3) ? tame(result) : result;
+}
+
+size_t Generator::function() {
+  Opcode opcode =
+      oneOf({Div, Rcp, Sqrt, Rsqrt, Exp, Exp2, Expm1, Log, Log1p, Tanh, Erf,
+             Erfc, Sigmoid, Silu, Gelu, GeluTanh, Softplus});
+  if (opcode == Div)
+    return tame(add(F32, {Div, {operand(), operand()}}));
+  size_t x = pick(F32);
+  bool needsPositive =
+      opcode == Sqrt || opcode == Rsqrt || opcode == Log || opcode == Log1p;
+  if (needsPositive && !oneIn(8))
+    x = add(F32, {Abs, {x}});
+  size_t result = add(F32, {opcode, {x}});
+  return opcode <= Log && oneIn(2) ? tame(result) : result;
+}
+
+size_t Generator::condition() {
+  bool hasSome = !pools[Bool].empty();
+  if (hasSome && oneIn(4))
+    return pick(Bool);
+  if (hasSome && oneIn(4))
+    return add(Bool, {oneOf({And, Or, Xor}), {pick(Bool), condition()}});
+  double orders = oneOf<unsigned>({Less, Less | Equal, Greater, Greater | Equal,
+                                   Equal, Less | Greater | Unordered});
+  size_t result = !pools[I32].empty() && oneIn(4)
+                      ? add(Bool, {Compare, {pick(I32), integerStep()}, orders})
+                      : add(Bool, {Compare, {pick(F32), operand()}, orders});
+  pools[Bool].push_back(result);
+  return result;
+}
+
+size_t Generator::freshInteger() {
+  // The bits of a load are known exactly, unlike those of a sum.
+  if (oneIn(2))
+    return add(I32, {FloatToBits, {pools[F32].front()}});
+  if (oneIn(4))
+    return add(I32, {Threefry, {}, static_cast<double>(below(2))});
+  size_t raised = add(F32, {MaxNum, {pick(F32), constant(-1e9)}});
+  return add(I32, {FloatToInt, {add(F32, {MinNum, {raised, constant(1e9)}})}});
+}
+
+size_t Generator::integerStep() {
+  size_t result = 0;
+  if (pools[I32].empty() || oneIn(3)) {
+    result = freshInteger();
+  } else if (oneIn(2)) {
+    result = add(I32, {oneOf({ShiftLeft, ShiftRight, ShiftRightSigned}),
+                       {pick(I32), integer(below(32))}});
+  } else {
+    auto bits = static_cast<int32_t>(random());
+    size_t other =
+        oneIn(2) ? pick(I32) : integer(bits >> oneOf({0, 19, 20, 28}));
+    result =
+        add(I32, {oneOf({AddInt, SubInt, And, Or, Xor}), {pick(I32), other}});
+  }
+  pools[I32].push_back(result);
+  return result;
+}
+
+size_t Generator::step() {
+  size_t choice = below(20);
+  if (choice < 4 && functionsLeft > 0) {
+    --functionsLeft;
+    return function();
+  }
+  if (choice >= 4 && choice < 7)
+    return add(F32, {Select, {condition(), operand(), operand()}});
+  if (choice == 7) {
+    size_t bits = integerStep();
+    return tame(add(F32, {oneIn(4) ? BitsToFloat : IntToFloat, {bits}}));
+  }
+  return arithmetic();
+}
+
+void Generator::addViews(Role role, size_t count) {
+  for (size_t made = 0; made < count; ++made) {
+    View view = {.name = "v" + std::to_string(kernel.views.size()),
+                 .type = oneIn(3) ? ElementType::F32 : ElementType::BF16,
+                 .role = role};
+    if (oneIn(6))
+      view.access = oneOf({Access::Halves, Access::Adjacent});
+    else if (role == Role::Input && made > 0 && oneIn(3))
+      view.indexing =
+          oneOf({Indexing::Column, Indexing::Row, Indexing::Single});
+    kernel.views.push_back(view);
+  }
+}
+
+/// Sums what no step has used into the stores, so that every step matters.
+void Generator::storeEverything() {
+  std::vector<double> slots;
+  for (size_t index = 0; index < kernel.views.size(); ++index)
+    for (unsigned part = 0; part < kernel.views[index].parts(); ++part)
+      if (kernel.views[index].isWritten())
+        slots.push_back(slotOf(index, part));
+  std::vector<size_t> sums;
+  size_t turn = 0;
+  for (size_t value : pools[F32]) {
+    if (isUsed[value])
+      continue;
+    if (sums.size() < slots.size())
+      sums.push_back(value);
+    else if (size_t &sum = sums[turn++ % sums.size()]; !oneIn(16))
+      sum = add(F32, {oneOf({Add, Sub}), {sum, value}});
+  }
+  for (size_t index = 0; index < slots.size(); ++index)
+    add(F32,
+        {Store, {index < sums.size() ? sums[index] : pick(F32)}, slots[index]});
+}
+
+RandomKernel Generator::generate() {
+  kernel.options.aligned = oneIn(2);
+  kernel.options.replaySlots = oneOf({16, 32});
+  addViews(Role::Input, 1 + below(2));
+  addViews(oneIn(8) ? Role::InPlace : Role::Output, 1);
+  addViews(Role::Output, oneIn(6));
+  for (size_t index = 0; index < kernel.views.size(); ++index)
+    for (unsigned part = 0; part < kernel.views[index].parts(); ++part)
+      if (kernel.views[index].isRead())
+        pools[F32].push_back(
+            add(F32, {Load, {}, static_cast<double>(slotOf(index, part))}));
+  if (oneIn(3))
+    pools[F32].push_back(add(F32, {.opcode = FloatScalar, .scalarName = "s"}));
+
+  size_t size = kernel.dataflow.size() + 1 +
+                below(oneOf({4, 8, 8, 16, 16, 32, 32, 64, 128, 320}));
+  reach = oneOf({2, 4, 12, 40});
+  functionsLeft = 1 + below(6);
+  while (kernel.dataflow.size() < size) {
+    size_t value = step();
+    pools[F32].push_back(value);
+  }
+  storeEverything();
+  return kernel;
+}
+
+RandomKernel RandomKernel::generate(uint64_t seed) {
+  return Generator(seed).generate();
+}
+
+//===----------------------------------------------------------------------===//
+// Building it
+//===----------------------------------------------------------------------===//
+
+static Operator operatorOf(const Node &node) {
+  using Op = Operator;
+  static const std::map<unsigned, Op> comparisons = {
+      {Less, Op::Less},       {Less | Equal, Op::LessEqual},
+      {Greater, Op::Greater}, {Greater | Equal, Op::GreaterEqual},
+      {Equal, Op::Equal},     {Less | Greater | Unordered, Op::NotEqual}};
+  // clang-format off
+  static const std::map<Opcode, Op> others = {
+      {Add, Op::Add}, {Sub, Op::Sub}, {Mul, Op::Mul}, {Div, Op::Div},
+      {Fma, Op::Fma}, {Neg, Op::Neg}, {Abs, Op::Abs}, {CopySign, Op::CopySign},
+      {Round, Op::RoundToBf16}, {Minimum, Op::Min}, {Maximum, Op::Max},
+      {MinNum, Op::MinNum}, {MaxNum, Op::MaxNum}, {Select, Op::Select},
+      {AddInt, Op::Add}, {SubInt, Op::Sub}, {And, Op::And}, {Or, Op::Or},
+      {Xor, Op::Xor}, {ShiftLeft, Op::ShiftLeft}, {ShiftRight, Op::ShiftRight},
+      {ShiftRightSigned, Op::ShiftRightSigned}, {FloatToBits, Op::Bitcast},
+      {BitsToFloat, Op::Bitcast}, {IntToFloat, Op::ToFloat},
+      {FloatToInt, Op::ToInt}, {Rcp, Op::Rcp}, {Sqrt, Op::Sqrt},
+      {Rsqrt, Op::Rsqrt}, {Exp, Op::Exp}, {Exp2, Op::Exp2}, {Expm1, Op::Expm1},
+      {Log, Op::Log}, {Log1p, Op::Log1p}, {Tanh, Op::Tanh}, {Erf, Op::Erf},
+      {Erfc, Op::Erfc}, {Sigmoid, Op::Sigmoid}, {Silu, Op::Silu},
+      {Gelu, Op::Gelu}, {GeluTanh, Op::GeluTanh}, {Softplus, Op::Softplus}};
+  // clang-format on
+  return node.opcode == Compare ? comparisons.at(node.immediate)
+                                : others.at(node.opcode);
+}
+
+static Value buildNode(Builder &b, const Node &node, ValueType type,
+                       const std::vector<ViewRef> &views,
+                       const std::vector<Operand> &operands) {
+  auto slot = [&] { return static_cast<size_t>(node.immediate); };
+  switch (node.opcode) {
+  case Load:
+    return b.load(views[slot() / 2], slot() % 2);
+  case Store:
+    b.store(views[slot() / 2], operands[0], slot() % 2);
+    return {};
+  case Constant:
+    return type == F32 ? b.constant(node.immediate) : b.integer(node.immediate);
+  case FloatScalar:
+    return b.scalar({node.scalarName});
+  case Threefry:
+    return b.random(Rng::Threefry, node.immediate);
+  default:
+    return b.apply(operatorOf(node), operands);
+  }
+}
+
+Result<Kernel> RandomKernel::build(uint64_t shuffle) const {
+  // Each node gets a later time than its operands.
+  std::mt19937_64 random(shuffle);
+  std::vector<std::pair<uint64_t, size_t>> order;
+  for (const Node &node : dataflow) {
+    uint64_t ready = 0;
+    for (size_t operand : node.operands)
+      ready = std::max(ready, order[operand].first);
+    order.emplace_back(shuffle == 0 ? 0 : ready + random() % 1000,
+                       order.size());
+  }
+  std::ranges::sort(order);
+
+  Builder b("random", options);
+  std::vector<ViewRef> declared;
+  declared.reserve(views.size());
+  for (const View &view : views)
+    declared.push_back(b.declare(view));
+  std::vector<Value> values(dataflow.size());
+  for (auto [time, index] : order) {
+    std::vector<Operand> operands;
+    for (size_t operand : dataflow[index].operands)
+      operands.emplace_back(values[operand]);
+    values[index] =
+        buildNode(b, dataflow[index], types[index], declared, operands);
+  }
+  return b.finish();
+}

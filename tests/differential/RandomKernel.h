@@ -1,0 +1,28 @@
+// Random valid kernels, each a function of its seed.
+
+#ifndef LANEWISE_TESTS_DIFFERENTIAL_RANDOMKERNEL_H
+#define LANEWISE_TESTS_DIFFERENTIAL_RANDOMKERNEL_H
+
+#include "lanewise/builders/Builder.h"
+#include "lanewise/emit/check/Dataflow.h"
+
+namespace lanewise {
+
+/// The reference is evaluated from `dataflow`, which never meets the builder.
+struct RandomKernel {
+  static RandomKernel generate(uint64_t seed);
+
+  /// Calls the builder in an order that `shuffle` picks among the valid ones.
+  /// 0 is the order of `dataflow`.
+  Result<Kernel> build(uint64_t shuffle = 0) const;
+
+  KernelOptions options;
+  std::vector<View> views;
+  check::Dataflow dataflow;
+  /// For each node.
+  std::vector<ValueType> types;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_TESTS_DIFFERENTIAL_RANDOMKERNEL_H
