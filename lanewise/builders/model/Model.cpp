@@ -3,6 +3,7 @@
 #include "lanewise/builders/model/Model.h"
 
 #include "lanewise/builders/Kernel.h"
+#include "lanewise/builders/model/ConfigText.h"
 #include "lanewise/builders/model/ModelParts.h"
 #include "lanewise/support/Text.h"
 #include "llvm/ADT/StringExtras.h"
@@ -178,7 +179,7 @@ static Status readConfigOf(ModelRope &rope) {
 
 Result<Model> lanewise::readModel(std::string_view configText,
                                   const KeyMap &userKeys) {
-  LW_ASSIGN(Json file, parseJson(configText));
+  LW_ASSIGN(Json file, parseConfig(configText));
   LW_ASSIGN(std::vector<Level> levels, findLevels(file));
   LW_ASSIGN(std::optional<Finding> type, findInherited(levels, {"model_type"}));
   Model model;

@@ -51,7 +51,8 @@ static ModelKernel clampedSwiGlu(ConfigReader &reader) {
   ModelKernel result = {"swiglu_clamped", "swiglu_clamped"};
   result.set(reader.find({"swiglu_alpha"}, Number)->as("alpha"));
   result.set(reader.find({"swiglu_limit"}, Number)->as("limit"));
-  result.set(reader.find({"gating"}, Text)->as("gating"));
+  if (reader.hasQuirk(Quirk::InterleavedGate))
+    result.set({"gating", "interleaved", reader.defaultSource()});
   return result;
 }
 

@@ -1,5 +1,6 @@
 // The table of model families. Its facts are those of the configuration_*.py
-// and modeling_*.py files of transformers 5.17.0.
+// and modeling_*.py files of transformers 5.17.0. The few types that
+// transformers lacks follow their checkpoints' code, or its ports.
 
 #include "lanewise/builders/model/ModelFamilies.h"
 
@@ -39,7 +40,7 @@ static constexpr Text gemma4Layers = R"(
     "rope_parameters": {"sliding_attention": {"rope_theta": 10000},
       "full_attention": {"rope_type": "proportional",
                          "partial_rotary_factor": 0.25}})";
-static constexpr Text slowFullLayers = R"(
+static constexpr Text mellumLayers = R"(
     "rope_parameters": {"sliding_attention": {"rope_theta": 10000},
                         "full_attention": {}})";
 static constexpr Text lagunaLayers = R"(
@@ -59,7 +60,7 @@ static constexpr Text ministral3Yarn = R"(
       "rope_theta": 1e6,
       "mscale_all_dim": 1, "original_max_position_embeddings": 16384})";
 static constexpr Text gptOssYarn = R"(
-    "swiglu_limit": 7, "swiglu_alpha": 1.702, "gating": "interleaved",
+    "swiglu_limit": 7, "swiglu_alpha": 1.702,
     "rope_parameters": {"rope_type": "yarn", "factor": 32, "truncate": false,
       "original_max_position_embeddings": 4096})";
 
@@ -125,16 +126,19 @@ static constexpr ModelFamily families[] = {
   {"laguna",             2048,  48, 128,  131072,   5e5,     1, Half,     Gated, "silu",
      None, lagunaLayers},
   {"mellum",             2304,  32, 128,  131072,   5e5,     0, Half,     Gated, "silu",
-     None, slowFullLayers},
+     None, mellumLayers},
   {"modernbert modernbert-decoder",
                           768,  12,   0,    8192,     0,     0, Half,     Gated, "gelu",
      None, R"("global_rope_theta": 160000, "local_rope_theta": 10000)"},
   {"lfm2",               2560,  32,   0,  128000,   1e6,     0, Half,     Gated, "silu"},
   {"lfm2_moe",           2048,  32,   0,  128000,   1e6,     0, Half,     Gated, "silu"},
   {"mimo_v2_flash",      4096,  64, 192,  131072,   5e6, 0.334, Half,     Gated, "silu",
-     None, slowFullLayers},
+     None, R"("swa_rope_theta": 10000)"},
   {"minimax",            4096,  32,   0,  131072,   1e6,     0, Half,     Gated, "silu"},
   {"minimax_m2",         3072,  48, 128,  196608,   5e6,     1, Half,     Gated, "silu"},
+  {"minimax_m3_vl_text minimax_m3_vl minimax_m3",
+                         6144,  64, 128,  524288,   5e6,     1, Half,     Clamped, "silu",
+     None, R"("swiglu_limit": 7, "swiglu_alpha": 1.702)"},
   {"nemotron",           6144,  48,   0,    4096,   1e4,   0.5, Half,     Plain, "relu2"},
   {"seed_oss",           4096,  80, 128,  524288,   1e4,     0, Half,     Gated, "silu"},
   {"solar_open",         4096,  64, 128,  131072,   1e6,     1, Half,     Gated, "silu"},
@@ -244,7 +248,7 @@ static constexpr ModelFamily families[] = {
 
   // GPT.
   {"gpt_oss",            2880,  64,  64,  131072, 1.5e5,     0, Half,     Clamped, "silu",
-     None, gptOssYarn},
+     InterleavedGate, gptOssYarn},
   {"gpt_neox",           6144,  64,   0,    2048,   1e4,  0.25, Half,     Plain, "gelu"},
   {"gpt_neox_japanese",  2560,  32,   0,    2048,   1e4,     0, Half,     Plain, "gelu"},
   {"gptj codegen",       4096,  16,   0,    2048,   1e4,     0, Adjacent, Plain, "gelu_new",
@@ -254,8 +258,9 @@ static constexpr ModelFamily families[] = {
 
   // Types whose code ships with the checkpoint. Their configs give the sizes.
   {"chatglm",               0,   0,   0,       0,   1e4,   0.5, Adjacent, Gated, "silu"},
-  {"deepseek exaone internlm internlm2 internlm3 minicpm qwen",
+  {"deepseek exaone internlm internlm2 internlm3 mimo minicpm nemotron-nas orion qwen",
                             0,   0,   0,       0,   1e4,     1, Half,     Gated, "silu"},
+  {"phi-msft",              0,   0,   0,       0,   1e4,     1, Half,     Plain, "gelu_new"},
   {"phi3_v phi4mm",         0,   0,   0,       0,   1e4,     1, Half,     Gated, "silu",
      YarnIsLongRope},
 
@@ -267,6 +272,7 @@ static constexpr ModelFamily families[] = {
   {"bloom",                64,   8,   0,       0,     0,     0, Half,     Plain, geluTanh, NoRope},
   {"mpt",                2048,  16,   0,    2048,     0,     0, Half,     Plain, "gelu", NoRope},
   {"jamba",              4096,  32,   0,  262144,     0,     0, Half,     Gated, "silu", NoRope},
+  {"kimi_linear",        2304,  32,   0, 1048576,     0,     0, Half,     Gated, "silu", NoRope},
   {"nemotron_h",         4096,  32, 128,    4096,     0,     0, Half,     Plain, "relu2", NoRope},
 };
 // clang-format on

@@ -10,7 +10,7 @@ namespace lanewise::model {
 enum class Mlp {
   Plain,
   Gated,
-  /// gpt-oss: clamped SwiGLU, with gate and up in alternating columns.
+  /// gpt-oss's clamped SwiGLU.
   Clamped,
 };
 
@@ -21,6 +21,8 @@ enum class Quirk {
   NoRope,
   /// "gelu" stands for the tanh form.
   TanhGelu,
+  /// Gate and up lie in alternating columns.
+  InterleavedGate,
   /// `rope_scaling` is for the full_attention layers only.
   ScalesFullLayers,
   /// Scaling of type "yarn" is an old name for longrope.

@@ -53,6 +53,8 @@ static std::vector<RopeLayer> impliedLayers(ConfigReader &reader) {
   if (reader.peek("rope_local_base_freq"))
     return {{"full_attention"},
             {"sliding_attention", {}, "rope_local_base_freq", false}};
+  if (reader.peek("swa_rope_theta"))
+    return {{"full_attention"}, {"sliding_attention", {}, "swa_rope_theta"}};
   if (reader.peek("local_rope_theta"))
     return {{"full_attention", {}, "global_rope_theta"},
             {"sliding_attention", {}, "local_rope_theta"}};

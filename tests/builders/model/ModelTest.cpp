@@ -81,6 +81,9 @@ TEST(Model, ReadsEachFamilysSpellings) {
       {"olmo3", R"("rope_scaling": {"rope_type": "yarn", "factor": 8})",
        "rope_full_attention 128/128 half 500000 yarn; "
        "rope_sliding_attention 128/128 half 500000 none"},
+      {"mimo_v2_flash", R"("rope_theta": 5e6, "swa_rope_theta": 2e4)",
+       "rope_full_attention 192/64 half 5000000 none; "
+       "rope_sliding_attention 192/64 half 20000 none"},
       {"modernbert", R"("local_rope_theta": 5000)",
        "rope_full_attention 64/64 half 160000 none; "
        "rope_sliding_attention 64/64 half 5000 none"},
@@ -98,6 +101,18 @@ TEST(Model, ReadsEachFamilysSpellings) {
     EXPECT_EQ(summary(model), expected) << type;
     EXPECT_THAT(model.warnings, IsEmpty()) << type;
   }
+}
+
+TEST(Model, ReadsWhatPythonWrites) {
+  Text members = R"("time_step_limit": [-Infinity, Infinity, NaN],
+      "comment": "NaN \" Infinity", "quantization_config": {"}": {})";
+  for (int layer = 0; layer < 30000; ++layer)
+    members += ",\n\"" + std::to_string(layer) + "\": {}";
+  EXPECT_EQ(summary(read("bamba", members + R"(}, "rope_theta": 7)")),
+            "rope 128/64 half 7 none");
+  EXPECT_THAT(tryRead("bamba", members), FailsWith("line 30002"));
+  EXPECT_THAT(tryRead("bamba", R"("rope_theta": Infinity)"),
+              FailsWith("rope_theta must be a number"));
 }
 
 TEST(Model, SaysWhereEachValueCameFrom) {
