@@ -1,5 +1,6 @@
 // What all back ends do alike when they replace the simt ops.
 
+#include "lanewise/ir/Dialect.h"
 #include "lanewise/lowering/simt/Conversions.h"
 #include "lanewise/lowering/simt/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -13,6 +14,11 @@ using namespace lanewise::simt;
 
 void DevicePass::getDependentDialects(DialectRegistry &registry) const {
   registerEmittedDialects(registry);
+}
+
+std::string_view DevicePass::getChip() {
+  std::optional<Target> target = lw::getTarget(getOperation());
+  return target ? target->name : "";
 }
 
 Value DevicePass::lowerNarrow(Emitter &emit, NarrowOp op) {

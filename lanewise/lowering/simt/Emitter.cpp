@@ -2,6 +2,7 @@
 
 #include "lanewise/lowering/simt/Dialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -248,5 +249,6 @@ void lanewise::simt::markAsKernel(
 }
 
 void lanewise::simt::registerEmittedDialects(DialectRegistry &registry) {
-  registry.insert<arith::ArithDialect, LLVM::LLVMDialect, SimtDialect>();
+  registry.insert<arith::ArithDialect, LLVM::LLVMDialect, math::MathDialect,
+                  SimtDialect>();
 }

@@ -29,6 +29,9 @@ public:
   void runOnOperation() override;
 
 protected:
+  /// The name of the module's target; empty if it has none.
+  std::string_view getChip();
+
   /// The intrinsic behind a thread_id or block_id op, or behind each element of
   /// a native op. Empty if the chip has none.
   virtual std::string getIntrinsic(mlir::Operation *) { return ""; }

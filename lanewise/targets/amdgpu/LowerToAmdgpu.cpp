@@ -1,7 +1,7 @@
 #include "lanewise/targets/amdgpu/LowerToAmdgpu.h"
 
-#include "lanewise/ir/Dialect.h"
 #include "lanewise/lowering/simt/Conversions.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -29,14 +29,53 @@ static Int narrowKeepingNaN(simt::Emitter &emit, Value value) {
       .apply<arith::MaxSIOp>(truncated);
 }
 
+/// The instruction does not saturate. A clamp with min and max would lose NaN.
+static Int narrowToFp8(simt::Emitter &emit, Value value, ElementType type) {
+  Value largest = emit.spread(
+      arith::ConstantFloatOp::create(
+          emit, emit.getF32Type(),
+          APFloat(APFloat::getLargest(*floatSemantics(type)).convertToFloat())),
+      simt::lengthOf(value));
+  Value overflows =
+      arith::CmpFOp::create(emit, arith::CmpFPredicate::OGT,
+                            math::AbsFOp::create(emit, value), largest);
+  Value clamped = emit.wrap(overflows).select(
+      math::CopySignOp::create(emit, largest, value), value);
+  return narrowInPairs(emit, clamped, [&](Value pair) -> Value {
+    Value word =
+        emit.call(type == ElementType::F8E5M2 ? "llvm.amdgcn.cvt.pk.bf8.f32"
+                                              : "llvm.amdgcn.cvt.pk.fp8.f32",
+                  emit.getI32Type(),
+                  {emit.extract(pair, 0), emit.extract(pair, 1),
+                   emit.constant(32, 0), emit.constant(1, 0)});
+    return emit.wrap(word).resize(16);
+  });
+}
+
+static bool convertsInHardware(StringRef chip, ElementType type) {
+  switch (type) {
+  case ElementType::BF16:
+    return chip == "gfx950";
+  case ElementType::F8E4M3FNUZ:
+    return chip == "gfx942";
+  case ElementType::F8E4M3FN:
+  case ElementType::F8E5M2:
+    return chip == "gfx950" || chip == "gfx1201";
+  default:
+    return true;
+  }
+}
+
 Value LowerToAmdgpu::lowerNarrow(simt::Emitter &emit, simt::NarrowOp op) {
-  if (op.getFormat() != ElementType::BF16)
-    return DevicePass::lowerNarrow(emit, op);
-  std::optional<Target> target = lw::getTarget(op);
-  if (target && target->name == "gfx950")
-    return narrowNatively(emit, op.getOperand(), ElementType::BF16);
-  return op.getCleanNan() ? narrowByAddition(emit, op.getOperand())
-                          : narrowKeepingNaN(emit, op.getOperand());
+  Value value = op.getOperand();
+  ElementType type = op.getFormat();
+  if (convertsInHardware(getChip(), type))
+    return isFp8(type) ? narrowToFp8(emit, value, type)
+                       : narrowNatively(emit, value, type);
+  if (type != ElementType::BF16)
+    return narrowPortably(emit, value, type);
+  return op.getCleanNan() ? narrowByAddition(emit, value)
+                          : narrowKeepingNaN(emit, value);
 }
 
 void LowerToAmdgpu::annotate(Operation *function,

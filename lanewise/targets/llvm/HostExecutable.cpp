@@ -155,13 +155,14 @@ static Result<T> toResult(llvm::Expected<T> expected) {
   return std::move(*expected);
 }
 
-/// What LLVM calls on a processor that lacks FMA or F16C.
 static orc::SymbolMap getRuntimeSymbols(orc::LLJIT &jit) {
   orc::SymbolMap symbols;
   auto add = [&](llvm::StringRef name, auto *function) {
     symbols[jit.mangleAndIntern(name)] = {orc::ExecutorAddr::fromPtr(function),
                                           llvm::JITSymbolFlags::Callable};
   };
+  add(fp8ModelSymbol, modelFp8);
+  // What LLVM calls on a processor that lacks FMA or F16C.
   add("fmaf", +[](float a, float b, float c) { return std::fma(a, b, c); });
   add("__extendhfsf2", +[](_Float16 x) { return static_cast<float>(x); });
   add("__truncsfhf2", +[](float x) { return static_cast<_Float16>(x); });

@@ -16,8 +16,8 @@ enum class Approximation { Exp2, Rcp, Sqrt };
 
 class HostModel {
 public:
-  explicit HostModel(Function &function)
-      : function(function), builder(function.getContext()) {}
+  HostModel(Function &function, StringRef chip)
+      : function(function), chip(chip), builder(function.getContext()) {}
 
   void readArguments(Function &kernel) {
     builder.SetInsertPoint(function.getEntryBlock().begin());
@@ -73,10 +73,35 @@ private:
       return read(ThreadIdWord, call->getType());
     if (name.contains("workgroup.id.") || name.contains("ctaid."))
       return read(BlockXWord + name.back() - 'x', call->getType());
-    return approximate(name.contains("rcp")    ? Approximation::Rcp
-                       : name.contains("sqrt") ? Approximation::Sqrt
-                                               : Approximation::Exp2,
+    if (name.contains(".cvt.pk.") || name.contains(".ff.to."))
+      return convertToFp8(*call, name);
+    if (name.contains(".exp2.") || name.contains(".ex2."))
+      return approximate(Approximation::Exp2, call->getArgOperand(0));
+    return approximate(name.contains(".rcp.") ? Approximation::Rcp
+                                              : Approximation::Sqrt,
                        call->getArgOperand(0));
+  }
+
+  /// NVIDIA's instruction saturates and takes the upper element first. AMD's
+  /// does neither, and means another format on gfx942.
+  Value *convertToFp8(CallInst &call, StringRef name) {
+    bool isNvidia = name.contains("nvvm");
+    APFloat::Semantics format = APFloat::S_Float8E4M3FN;
+    if (name.contains("e5m2") || name.contains("bf8"))
+      format = APFloat::S_Float8E5M2;
+    else if (chip == "gfx942")
+      format = APFloat::S_Float8E4M3FNUZ;
+    Type *word = builder.getInt32Ty();
+    FunctionCallee convert = function.getParent()->getOrInsertFunction(
+        fp8ModelSymbol, word, builder.getFloatTy(), word, word);
+    auto byte = [&](unsigned operand) {
+      return builder.CreateCall(convert, {call.getArgOperand(operand),
+                                          builder.getInt32(format),
+                                          builder.getInt32(isNvidia)});
+    };
+    Value *upper = builder.CreateShl(byte(!isNvidia), 8);
+    return builder.CreateTrunc(builder.CreateOr(upper, byte(isNvidia)),
+                               call.getType());
   }
 
   /// A GPU would fault. The host notes it, and makes the access all the same.
@@ -186,10 +211,21 @@ private:
   }
 
   Function &function;
+  StringRef chip;
   IRBuilder<> builder;
   std::map<std::tuple<Approximation, Value *, BasicBlock *>, Value *> modelled;
 };
 } // namespace
+
+uint32_t lanewise::modelFp8(float value, int format, int saturates) {
+  const fltSemantics &semantics =
+      APFloat::EnumToSemantics(static_cast<APFloat::Semantics>(format));
+  float largest = APFloat::getLargest(semantics).convertToFloat();
+  APFloat number(saturates ? std::clamp(value, -largest, largest) : value);
+  bool isInexact = false;
+  number.convert(semantics, APFloat::rmNearestTiesToEven, &isInexact);
+  return number.bitcastToAPInt().getZExtValue();
+}
 
 void lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
   LLVMContext &context = kernel.getContext();
@@ -200,7 +236,8 @@ void lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
   function->takeName(&kernel);
   function->setDoesNotThrow();
   function->splice(function->end(), &kernel);
-  HostModel model(*function);
+  HostModel model(*function,
+                  kernel.getFnAttribute("target-cpu").getValueAsString());
   model.readArguments(kernel);
   kernel.eraseFromParent();
   if (isDevice)

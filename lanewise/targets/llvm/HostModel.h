@@ -29,6 +29,11 @@ enum ModelWord {
 
 inline constexpr uint64_t roundToNearest = 0x80000000;
 
+/// The rewritten function may call this one by that name. `format` is an
+/// llvm::APFloat::Semantics.
+uint32_t modelFp8(float value, int format, int saturates);
+inline constexpr const char *fp8ModelSymbol = "__lanewise_model_fp8";
+
 /// Replaces `kernel` by a function of the same name, which takes the words
 /// above. If `isDevice`, it runs one thread, and models what only a GPU has.
 void makeCallableOnHost(llvm::Function &kernel, bool isDevice);

@@ -35,9 +35,18 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
   }
 
   Value lowerNarrow(simt::Emitter &emit, simt::NarrowOp op) override {
-    if (isFp8(op.getFormat()))
-      return DevicePass::lowerNarrow(emit, op);
-    return simt::narrowNatively(emit, op.getOperand(), op.getFormat());
+    ElementType type = op.getFormat();
+    if (!isFp8(type))
+      return simt::narrowNatively(emit, op.getOperand(), type);
+    if (getChip() != "sm_90" || type == ElementType::F8E4M3FNUZ)
+      return simt::narrowPortably(emit, op.getOperand(), type);
+    // These saturate, and take the upper element first.
+    return simt::narrowInPairs(emit, op.getOperand(), [&](Value pair) {
+      return emit.call(
+          type == ElementType::F8E5M2 ? "llvm.nvvm.ff.to.e5m2x2.rn"
+                                      : "llvm.nvvm.ff.to.e4m3x2.rn",
+          emit.getI16Type(), {emit.extract(pair, 1), emit.extract(pair, 0)});
+    });
   }
 
   void annotate(Operation *function, const simt::Schedule &schedule) override {
@@ -81,13 +90,14 @@ public:
     simt::addLoweringPasses(passes, machine, std::make_unique<LowerToNvptx>());
   }
 
-  /// PTX 7.8 is the oldest that has both chips; CUDA 11.8 loads it.
+  /// The oldest PTX with the conversions used: that of CUDA 11.0, or of 12.1.
   Result<std::unique_ptr<Program>>
   createProgram(ModuleOp module, const Signature &signature,
                 const Target &target) const override {
     return std::make_unique<NvptxProgram>(
         module, signature, target,
-        LlvmChip{"nvptx64-nvidia-cuda", std::string(target.name), "+ptx78"});
+        LlvmChip{"nvptx64-nvidia-cuda", std::string(target.name),
+                 target.name == "sm_80" ? "+ptx70" : "+ptx81"});
   }
 };
 } // namespace

@@ -1,0 +1,58 @@
+#include "lanewise/emit/Compile.h"
+#include "lanewise/support/Json.h"
+#include "tests/StatusMatchers.h"
+
+using namespace lanewise;
+
+namespace {
+
+Json manifestOf(const Kernel &kernel, const char *target) {
+  return valueOf(parseJson(valueOf(emit(kernel, Format::Manifest, target))));
+}
+
+double costOf(const Spec &spec, const char *target = "gfx942") {
+  Json manifest = manifestOf(valueOf(buildKernel(spec)), target);
+  EXPECT_EQ(manifest["registers"]["scratch_bytes"], 0);
+  // Up to 64, a CDNA SIMD holds all of its eight waves.
+  EXPECT_THAT(manifest["registers"]["vgprs"].get<int>(),
+              testing::AllOf(testing::Gt(0), testing::Le(64)));
+  return manifest["cost"]["vector_instructions_per_element"];
+}
+
+TEST(AmdgpuCost, StaysWithinItsLimits) {
+  for (auto [kernel, limit] : {std::pair("sigmoid", 10.5),
+                               {"tanh", 15},
+                               {"silu_and_mul", 14},
+                               {"gelu_tanh_and_mul", 17},
+                               {"rope", 8},
+                               {"dropout", 22}}) {
+    SCOPED_TRACE(kernel);
+    double aligned = costOf({kernel, {{"aligned", "true"}}});
+    EXPECT_LE(aligned, limit);
+    EXPECT_NEAR(costOf({kernel}), aligned, 0.5);
+  }
+  EXPECT_LE(costOf({"rope", {{"pairing", "adjacent"}}}), 8);
+}
+
+TEST(AmdgpuCost, HardwareConversionsPayOff) {
+  EXPECT_LE(costOf({"sigmoid"}, "gfx950"), costOf({"sigmoid"}) - 2);
+  EXPECT_LE(costOf({"sigmoid", {{"out_dtype", "e4m3fnuz"}}}),
+            costOf({"sigmoid", {{"out_dtype", "e4m3fn"}}}) - 8);
+}
+
+/// All 48 terms are live at once, which eight columns could not hold.
+TEST(AmdgpuCost, AWideBodyTakesFewerColumnsInsteadOfScratch) {
+  std::string forward = "x", backward = "x";
+  for (int index = 2; index < 50; ++index) {
+    std::string term = "abs(x - " + std::to_string(index) + ")";
+    forward = "max(" + forward + " * x, " + term + ")";
+    backward = "min(" + term + ", " + backward + " * x)";
+  }
+  Kernel kernel =
+      valueOf(buildKernel({"expr", {{"body", forward + " + " + backward}}}));
+  Json manifest = manifestOf(kernel, "gfx1100");
+  EXPECT_LT(manifest["cost"]["elements_per_thread"], 8);
+  EXPECT_EQ(manifest["registers"]["scratch_bytes"], 0);
+}
+
+} // namespace
