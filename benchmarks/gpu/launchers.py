@@ -18,26 +18,25 @@ class Launchers:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.arguments = {
-            path.stem: json.loads(path.read_text())["arguments"]
-            for path in folder.glob("*.json")}
+        self.manifests = {path.stem: json.loads(path.read_text())
+                          for path in folder.glob("*.json")}
         with tempfile.TemporaryDirectory() as scratch:
             source, library = Path(scratch, "all.c"), Path(scratch, "all.so")
             source.write_text("".join(
                 f'#include "{name}.h"\n'
-                f"void *address_{name} = (void *)lanewise_{name}_launch;\n"
-                for name in self.arguments))
+                f"void *address_{name} = {manifest['symbol']}_launch;\n"
+                for name, manifest in self.manifests.items()))
             self.compile(source, library, "-shared", "-Xcompiler=-fPIC")
             self.library = ctypes.CDLL(str(library))
 
     def compile(self, source: Path, output: Path, *flags: str) -> None:
-        subprocess.run(["nvcc", "-O1", "--cudart=none", f"-I{self.folder}",
+        subprocess.run(["nvcc", "--cudart=none", f"-I{self.folder}",
                         source, "-o", output, "-lcuda", *flags], check=True)
 
     def __call__(self, kernel: str, rows: int, width: int = 0, /,
                  **operands: Tensor | float) -> None:
         values = [bind(argument, rows, width, operands)
-                  for argument in self.arguments[kernel]
+                  for argument in self.manifests[kernel]["arguments"]
                   if argument["kind"] != "derived"]
         address = ctypes.c_void_p.in_dll(self.library, f"address_{kernel}")
         launch = ctypes.CFUNCTYPE(ctypes.c_int)(address.value or 0)
