@@ -15,6 +15,9 @@ target_precompile_headers(lanewise-tests PRIVATE
 # The work under test happens in the library; optimizing assertions is slow.
 target_compile_options(lanewise-tests PRIVATE -O0)
 
+add_subdirectory(emit/capi)
+add_subdirectory(fuzz)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 # Two shards keep both cores busy.

@@ -32,6 +32,12 @@ config.substitutions += [
     ("%{shared}", shared),
     ("%{cc}", config.cc),
     ("%{cxx}", config.cxx),
+    ("%{cmake}", config.cmake),
+    # Configures a host project as this build is, sanitizers included.
+    ("%{configure}",
+     f"env CC={config.cc} CXX={config.cxx} CFLAGS='{config.c_flags}' "
+     f"CXXFLAGS='{config.cxx_flags}' {config.cmake} -G Ninja"),
+    ("%{plugin}", os.path.join(config.binary_dir, "lib", "LanewisePlugin.so")),
     ("%{python}", config.python),
     # `%{exits} 2 COMMAND` wants that exit status, and joins stderr to stdout.
     ("%{exits}", """bash -c '"$@" 2>&1; test $? = $0'"""),

@@ -23,15 +23,17 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::importer;
 
-/// Transposes can make the distinct elements exponential in the ops.
-static constexpr size_t maxElements = 100000;
+/// Visits to elements plus ops made. Transposes can make them exponential in
+/// the size of the function.
+static constexpr size_t maxSteps = 200000;
 
 namespace {
-class BodyImporter {
+class BodyImporter : OpBuilder::Listener {
 public:
   BodyImporter(FunctionOpInterface function, Dataflow dataflow, Block *body)
       : function(function), dataflow(std::move(dataflow)),
-        builder(ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), body)) {}
+        builder(
+            ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), body, this)) {}
 
   LogicalResult importOutputs();
 
@@ -52,6 +54,10 @@ private:
             isMemory ? element.reader : nullptr, element.position};
   }
 
+  void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override {
+    ++steps;
+  }
+
   LogicalResult importOutput(Value target, std::optional<unsigned> number);
   LogicalResult evaluate(const Request &request);
   LogicalResult advance(SmallVectorImpl<Request> &pending);
@@ -62,6 +68,7 @@ private:
   Dataflow dataflow;
   ImplicitLocOpBuilder builder;
   std::map<Key, BodyValue> known;
+  size_t steps = 0;
 };
 } // namespace
 
@@ -151,10 +158,10 @@ LogicalResult BodyImporter::advance(SmallVectorImpl<Request> &pending) {
 LogicalResult BodyImporter::evaluate(const Request &request) {
   SmallVector<Request> pending = {request};
   while (!pending.empty()) {
-    if (known.size() + pending.size() > maxElements)
+    if (++steps > maxSteps)
       return emitError(function.getLoc(), "cannot compile a function that "
                                           "needs more than ")
-             << maxElements << " values for one element";
+             << maxSteps << " steps to import";
     if (failed(advance(pending)))
       return failure();
   }

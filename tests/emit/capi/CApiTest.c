@@ -1,0 +1,243 @@
+/* The C API, from C99. */
+
+#include "lanewise/emit/capi/Lanewise.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static int failures;
+static LwStatus *status;
+
+static void check(int holds, const char *claim, int line) {
+  if (holds)
+    return;
+  printf("line %d: %s; the status says '%s'\n", line, claim,
+         lwStatusMessage(status));
+  ++failures;
+}
+#define CHECK(claim) check((claim) != 0, #claim, __LINE__)
+
+static int holds(const char *text, const char *part) {
+  return text && strstr(text, part);
+}
+
+/* Also clears the status. */
+static int failedWith(LwCode code, const char *part) {
+  int matches =
+      lwStatusCode(status) == code && holds(lwStatusMessage(status), part);
+  if (matches)
+    lwStatusClear(status);
+  return matches;
+}
+
+/* These two destroy what they are given. */
+static LwKernel *finish(LwBuilder *b) {
+  LwKernel *kernel = lwBuilderFinish(b, status);
+  lwBuilderDestroy(b);
+  return kernel;
+}
+static int areSame(LwKernel *a, LwKernel *b) {
+  int same = a && b && strcmp(lwKernelIr(a), lwKernelIr(b)) == 0;
+  lwKernelDestroy(a);
+  lwKernelDestroy(b);
+  return same;
+}
+
+static void buildsWhatTheLibraryHas(void) {
+  const LwKey keys[] = {
+      {"accuracy", "fast"}, {"backward", "true"}, {NULL, NULL}};
+  LwBuilder *b = lwBuilderCreate("sigmoid", keys);
+  LwView x = lwInput(b, "x", "bfloat16");
+  LwView y = lwOutput(b, "y", "bf16");
+  lwStore(b, y, 0, lwUnary(b, LW_SIGMOID, lwLoad(b, x, 0)));
+  CHECK(areSame(finish(b), lwKernelLoad("sigmoid", keys, status)));
+
+  b = lwBuilderCreate("tanh_via_exp2", NULL);
+  x = lwInput(b, "x", "f32");
+  y = lwOutput(b, "y", "f32");
+  lwStore(b, y, 0, lwTanhViaExp2(b, lwLoad(b, x, 0)));
+  CHECK(areSame(
+      finish(b),
+      lwKernelFromSpec("{\"kernel\": \"tanh_via_exp2\", \"dtype\": \"f32\"}",
+                       status)));
+
+  LwKernel *forward = lwKernelLoad("silu", NULL, status);
+  CHECK(areSame(lwKernelBackward(forward, status),
+                lwKernelLoad("silu", keys + 1, status)));
+  CHECK(areSame(lwKernelFromMlir(lwKernelIr(forward), NULL, status), forward));
+}
+
+static void buildsViewsScalarsAndDropout(void) {
+  LwBuilder *b = lwBuilderCreate("everything", NULL);
+  LwView x = lwDeclare(b, "x", "f16", LW_INPUT, LW_ADJACENT, LW_COLUMN);
+  LwView y = lwOutput(b, "y", "f32");
+  LwView mask = lwOutput(b, "mask", "bool");
+  LwView bits = lwOutput(b, "bits", "i32");
+  LwValue kept;
+  LwValue gate = lwSigmoidViaExp2(b, lwLoad(b, x, 1));
+  lwStore(b, y, 0,
+          lwDropout(b, gate, lwScalar(b, "p", "f32"), LW_PHILOX, 3, &kept));
+  lwStore(b, mask, 0, lwBinary(b, LW_XOR, kept, lwBoolean(b, 2)));
+  lwStore(b, bits, 0,
+          lwTernary(b, LW_SELECT, kept, lwRandom(b, LW_THREEFRY, 5),
+                    lwInteger(b, -7)));
+  LwKernel *kernel = finish(b);
+  const char *parts[] = {
+      "f16 adjacent by column", "\"x\"[1]",        "math.exp2",
+      "lw.scalar \"p\"",        "philox stream 3", "threefry stream 5",
+      "constant true",          "constant -7"};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; ++i)
+    check(holds(lwKernelIr(kernel), parts[i]), parts[i], __LINE__);
+  CHECK(holds(lwKernelName(kernel), "everything"));
+  lwKernelDestroy(kernel);
+}
+
+/* A call with too many operands is refused by the operator's name. */
+static void operatorsKeepTheirNumbers(void) {
+  const struct {
+    LwOperator op;
+    const char *name;
+  } operators[] = {{LW_ADD, "add "},
+                   {LW_MUL, "mul "},
+                   {LW_MAX, "max "},
+                   {LW_EXP2, "exp2 "},
+                   {LW_SOFTPLUS, "softplus "}};
+  for (size_t i = 0; i < sizeof operators / sizeof *operators; ++i) {
+    LwBuilder *b = lwBuilderCreate("k", NULL);
+    LwValue one = lwConstant(b, 1);
+    lwTernary(b, operators[i].op, one, one, one);
+    CHECK(!finish(b) && failedWith(LW_INVALID_ARGUMENT, operators[i].name));
+  }
+}
+
+static void keepsTheBuildersFirstError(void) {
+  LwBuilder *b = lwBuilderCreate("k", NULL);
+  LwValue one = lwInteger(b, 1);
+  CHECK(one.builder != 0 && lwBuilderCode(b) == LW_OK);
+  const uint32_t line = __LINE__ + 1;
+  LwValue bad = lwUnary(LW_HERE(b), LW_EXP, one);
+  CHECK(bad.builder == 0 && lwBuilderCode(b) == LW_TYPE_MISMATCH);
+  CHECK(lwConstant(LW_HERE(b), 1).builder == 0);
+  CHECK(lwInput(LW_HERE(b), "x", "no such type").builder == 0);
+  CHECK(!finish(b));
+  CHECK(lwStatusLine(status) == line &&
+        holds(lwStatusFile(status), "CApiTest.c"));
+  CHECK(failedWith(LW_TYPE_MISMATCH, "exp cannot take (i32)"));
+}
+
+static void refusesEachMisuseOfABuilder(void) {
+  const LwValue null = {0, 0};
+  const LwKey unknown[] = {{"colour", "red"}, {NULL, NULL}};
+  LwBuilder *other = lwBuilderCreate("other", NULL), *b;
+#define REFUSES(calls, code, part)                                             \
+  b = lwBuilderCreate("k", NULL);                                              \
+  (calls);                                                                     \
+  CHECK(!finish(b) && failedWith(code, part))
+
+  REFUSES(lwUnary(b, LW_EXP, null), LW_NULL_VALUE, "null");
+  REFUSES(lwUnary(b, LW_EXP, lwConstant(other, 1)), LW_FOREIGN_VALUE,
+          "another");
+  REFUSES((lwInput(b, "x", "f32"), lwScalar(b, "x", "f32")), LW_DUPLICATE_NAME,
+          "'x'");
+  REFUSES(lwInput(b, NULL, "f32"), LW_NULL_VALUE, "name");
+  REFUSES(lwInput(b, "x", NULL), LW_NULL_VALUE, "type");
+  REFUSES(lwInput(b, "x", "f31"), LW_INVALID_ARGUMENT, "'f31'");
+  REFUSES(lwDeclare(b, "x", "f32", 9, 0, 0), LW_INVALID_ARGUMENT, "role '9'");
+  REFUSES(lwDeclare(b, "x", "f32", 0, 0, -1), LW_INVALID_ARGUMENT, "indexing");
+  REFUSES(lwUnary(b, -5, lwConstant(b, 1)), LW_INVALID_ARGUMENT, "operator -5");
+  REFUSES(lwRandom(b, 77, 0), LW_INVALID_ARGUMENT, "rng '77'");
+  CHECK(!finish(lwBuilderCreate(NULL, NULL)) &&
+        failedWith(LW_NULL_VALUE, "name"));
+  CHECK(!finish(lwBuilderCreate("k", unknown)) &&
+        failedWith(LW_INVALID_ARGUMENT, "colour"));
+
+  lwStore(other, lwOutput(other, "y", "f32"), 0, lwConstant(other, 1));
+  lwKernelDestroy(lwBuilderFinish(other, status));
+  CHECK(lwStatusCode(status) == LW_OK && lwConstant(other, 1).builder == 0);
+  CHECK(!finish(other) && failedWith(LW_USE_AFTER_FINISH, "finished"));
+}
+
+static void keepsTheFirstErrorOfAChain(void) {
+  LwKernel *none = lwKernelLoad("no_such_kernel", NULL, status);
+  CHECK(!lwEmit(lwCompile(none, "gfx942", status), "hsaco", NULL, status));
+  CHECK(!lwKernelLoad("silu", NULL, status));
+  CHECK(failedWith(LW_INVALID_ARGUMENT, "no_such_kernel"));
+
+  const LwKey twice[] = {{"dtype", "f32"}, {"dtype", "f16"}, {NULL, NULL}};
+  const LwKey empty[] = {{"dtype", NULL}, {NULL, NULL}};
+  CHECK(!lwKernelLoad("silu", twice, status) &&
+        failedWith(LW_INVALID_ARGUMENT, "twice"));
+  CHECK(!lwKernelLoad("silu", empty, status) &&
+        failedWith(LW_NULL_VALUE, "'dtype'"));
+  CHECK(!lwKernelLoad("/no/such.json", NULL, status) &&
+        failedWith(LW_IO_ERROR, "such.json"));
+  CHECK(!lwKernelFromMlir("func.func @f() { return }", NULL, status) &&
+        failedWith(LW_UNSUPPORTED, "<text>:1:1"));
+}
+
+static void givesNullForNull(void) {
+  LwValue kept = {1, 1};
+  CHECK(!lwKernelLoad(NULL, NULL, status) && failedWith(LW_NULL_VALUE, "name"));
+  CHECK(!lwKernelFromSpec(NULL, status) && failedWith(LW_NULL_VALUE, "spec"));
+  CHECK(!lwKernelFromMlir(NULL, NULL, NULL) && !lwKernelBackward(NULL, NULL));
+  CHECK(!lwCompile(NULL, NULL, NULL) && !lwEmit(NULL, NULL, NULL, NULL));
+  CHECK(!lwKernelIr(NULL) && !lwKernelName(NULL));
+  CHECK(!lwBytesData(NULL) && lwBytesSize(NULL) == 0);
+  CHECK(!lwBuilderAt(NULL, NULL, 0) && !lwBuilderFinish(NULL, NULL));
+  CHECK(!lwInput(NULL, "x", "f32").builder);
+  CHECK(!lwDropout(NULL, kept, kept, LW_THREEFRY, 0, &kept).builder &&
+        !kept.builder);
+  CHECK(lwBuilderCode(NULL) == LW_NULL_VALUE &&
+        lwStatusCode(NULL) == LW_NULL_VALUE);
+  CHECK(lwStatusMessage(NULL) && lwStatusFile(NULL) && !lwStatusLine(NULL));
+  lwStatusClear(NULL);
+  lwStatusDestroy(NULL);
+  lwBuilderDestroy(NULL);
+  lwKernelDestroy(NULL);
+  lwCompiledDestroy(NULL);
+  lwBytesDestroy(NULL);
+}
+
+static void emitsAfterItsSourcesAreGone(void) {
+  const LwKey low[] = {{"p", "0.1"}, {NULL, NULL}},
+              high[] = {{"p", "0.9"}, {NULL, NULL}};
+  LwKernel *kernel = lwKernelLoad("dropout", NULL, NULL);
+  LwCompiled *amd = lwCompile(kernel, "gfx942", status);
+  LwCompiled *tensix = lwCompile(kernel, "blackhole", status);
+  lwKernelDestroy(kernel);
+  LwBytes *hsaco = lwEmit(amd, "hsaco", NULL, status);
+  LwBytes *lowWords = lwEmit(tensix, "words", low, status);
+  LwBytes *highWords = lwEmit(tensix, "words", high, status);
+  CHECK(!lwEmit(amd, "words", NULL, status) &&
+        failedWith(LW_INVALID_ARGUMENT, "no format 'words'"));
+  lwCompiledDestroy(amd);
+  lwCompiledDestroy(tensix);
+
+  CHECK(lwBytesSize(hsaco) > 1000 &&
+        memcmp(lwBytesData(hsaco), "\177ELF", 4) == 0);
+  CHECK(holds(lwBytesData(lowWords), "\"call\"") &&
+        strlen(lwBytesData(lowWords)) == lwBytesSize(lowWords) &&
+        !holds(lwBytesData(highWords), lwBytesData(lowWords)));
+  lwBytesDestroy(hsaco);
+  lwBytesDestroy(lowWords);
+  lwBytesDestroy(highWords);
+}
+
+int main(void) {
+  void (*const tests[])(void) = {buildsWhatTheLibraryHas,
+                                 buildsViewsScalarsAndDropout,
+                                 operatorsKeepTheirNumbers,
+                                 keepsTheBuildersFirstError,
+                                 refusesEachMisuseOfABuilder,
+                                 keepsTheFirstErrorOfAChain,
+                                 givesNullForNull,
+                                 emitsAfterItsSourcesAreGone};
+  CHECK(holds(lwVersion(), "."));
+  for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
+    status = lwStatusCreate();
+    tests[i]();
+    CHECK(lwStatusCode(status) == LW_OK);
+    lwStatusDestroy(status);
+  }
+  return failures != 0;
+}
