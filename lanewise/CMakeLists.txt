@@ -38,6 +38,4 @@ foreach(generator ${generators})
 endforeach()
 
 add_subdirectory(emit/tools)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/emit/plugin/CMakeLists.txt)
-  add_subdirectory(emit/plugin)
-endif()
+add_subdirectory(emit/plugin)
