@@ -127,7 +127,8 @@ Int simt::narrowPortably(Emitter &emit, Value value, ElementType type) {
     return narrowToFp8(emit, value, type);
   if (type == ElementType::F16)
     return emit.reinterpret(
-        arith::TruncFOp::create(emit, vectorLike(value, emit.getF16Type()), value),
+        arith::TruncFOp::create(emit, vectorLike(value, emit.getF16Type()),
+                                value),
         emit.getI16Type());
   Int rounded = narrowByAddition(emit, value);
   return isNaN(emit, value).select(rounded.like(0x7fc0), rounded);

@@ -55,6 +55,6 @@ std::string Formula::print(std::string_view functionPrefix,
   const char *spelling = spellings[static_cast<int>(op)];
   if (isInfix(*this))
     return llvm::join(texts, spelling);
-  return std::string(functionPrefix) + spelling + "(" + llvm::join(texts, ", ") +
-         ")";
+  return std::string(functionPrefix) + spelling + "(" +
+         llvm::join(texts, ", ") + ")";
 }

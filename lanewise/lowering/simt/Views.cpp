@@ -73,8 +73,9 @@ Value ViewAccess::locateInHead(const View &view, Index column, Int head) {
     strides.push_back(thread.get(HeadStride, group.name) * byteSize(view.type));
   }
   auto pick = [&](ArrayRef<Value> values) {
-    return values.size() == 1 ? emit.wrap(values[0])
-                              : thread.inFirstGroup.select(values[0], values[1]);
+    return values.size() == 1
+               ? emit.wrap(values[0])
+               : thread.inFirstGroup.select(values[0], values[1]);
   };
   return emit.advance(pick(rows), head.resize(64) * pick(strides));
 }

@@ -1,19 +1,42 @@
+// The SFPU back end: selection as MLIR passes, then code generation.
+
 #include "lanewise/targets/Backend.h"
 
-#include "mlir/IR/BuiltinOps.h"
+#include "lanewise/targets/tensix/codegen/Generate.h"
+#include "lanewise/targets/tensix/codegen/ReadBody.h"
+#include "lanewise/targets/tensix/output/Output.h"
+#include "lanewise/targets/tensix/select/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
 
 using namespace lanewise;
+using namespace lanewise::tensix;
 
 namespace {
 class TensixBackend : public Backend {
 public:
-  std::vector<Format> formats() const override { return {}; }
-  void registerWith(mlir::DialectRegistry &) const override {}
-  void addPasses(mlir::OpPassManager &, const Target &) const override {}
+  std::vector<Format> formats() const override {
+    return {Format::Asm, Format::Header, Format::Words};
+  }
+
+  void registerWith(mlir::DialectRegistry &registry) const override {
+    registry.insert<sfpu::SfpuDialect>();
+    registerSfpuPasses();
+  }
+
+  void addPasses(mlir::OpPassManager &passes, const Target &) const override {
+    passes.addPass(createSelectPass());
+    passes.addPass(mlir::createCSEPass());
+    passes.addPass(createOrderPass());
+  }
+
   Result<std::unique_ptr<Program>>
-  createProgram(mlir::ModuleOp, const Signature &,
+  createProgram(mlir::ModuleOp module, const Signature &signature,
                 const Target &) const override {
-    return unsupported("not written yet");
+    LW_ASSIGN(Body body, readBody(module));
+    LW_ASSIGN(TileProgram program,
+              generate(body, signature.options.replaySlots));
+    return createTileProgramOutput(std::move(program), signature);
   }
 };
 } // namespace

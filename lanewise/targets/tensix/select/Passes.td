@@ -1,0 +1,17 @@
+// From a kernel of primitives to one of SFPU instructions.
+
+#ifndef LANEWISE_TARGETS_TENSIX_SELECT_PASSES_TD
+#define LANEWISE_TARGETS_TENSIX_SELECT_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def SelectPass : Pass<"sfpu-select", "::mlir::ModuleOp"> {
+  let summary = "Lay the views out in Dst, and select SFPU instructions";
+  let dependentDialects = ["::lanewise::sfpu::SfpuDialect"];
+}
+
+def OrderPass : Pass<"sfpu-order", "::mlir::ModuleOp"> {
+  let summary = "Order instructions so that few values are live at once";
+}
+
+#endif // LANEWISE_TARGETS_TENSIX_SELECT_PASSES_TD
