@@ -99,9 +99,14 @@ void KernelExpansion::deferNaNs(Value load) {
 
 void KernelExpansion::lower(lw::StoreOp store) {
   prepareStore(emitter, store, withGain.contains(store));
+  // A NaN may have either sign, so the test can come before a sign is set,
+  // while |x| is still at hand.
+  auto sign = store.getValue().getDefiningOp<math::CopySignOp>();
+  Value value = sign ? sign.getLhs() : store.getValue();
   for (Value isNaN : llvm::make_second_range(deferredNaNs))
-    store.getValueMutable().assign(
-        emitter.select(isNaN, quietNaN, store.getValue()));
+    value = emitter.select(isNaN, quietNaN, value);
+  store.getValueMutable().assign(sign ? emitter.copySign(value, sign.getRhs())
+                                      : value);
 }
 
 void KernelExpansion::lower(Operation *op) {

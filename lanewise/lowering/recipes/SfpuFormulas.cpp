@@ -98,17 +98,27 @@ Value sigmoid(Emitter &e, Value x) {
   return logistic(e, clampForSigmoid(e, x), float(codeOfDecay));
 }
 
+/// What multiplies a gate that is zero at the clamp. An input needs no register
+/// in the meantime, so it is best unless it may be -infinity.
+static Value factorOfGate(Emitter &e, Value x, Value clamped) {
+  return x.getDefiningOp<lw::LoadOp>() && !e.rangeOf(x).mayBeInfinite()
+             ? x
+             : clamped;
+}
+
 Value silu(Emitter &e, Value x) {
-  x = clampForSigmoid(e, x);
-  return e.mul(x, logistic(e, x, float(codeOfDecay)));
+  Value clamped = clampForSigmoid(e, x);
+  return e.mul(factorOfGate(e, x, clamped),
+               logistic(e, clamped, float(codeOfDecay)));
 }
 
 Value geluTanh(Emitter &e, Value x) {
   // Where the sigmoid's argument reaches the floors of clampForSigmoid.
-  x = e.atLeast(x, e.machine() == Machine::Blackhole ? -10.03125 : -9.9609375);
-  Value slope = e.fma(e.mul(x, x), float(geluCubic * codeOfDecay),
+  Value clamped =
+      e.atLeast(x, e.machine() == Machine::Blackhole ? -10.03125 : -9.9609375);
+  Value slope = e.fma(e.mul(clamped, clamped), float(geluCubic * codeOfDecay),
                       float(geluLinear * codeOfDecay));
-  return e.mul(x, logistic(e, x, slope));
+  return e.mul(factorOfGate(e, x, clamped), logistic(e, clamped, slope));
 }
 
 Value hyperbolicTangent(Emitter &e, Value x) {
@@ -127,19 +137,18 @@ Value gelu(Emitter &e, Value x) {
   return e.fma(a, decode(e, code), e.atLeast(x, 0));
 }
 
-/// A table's last piece has slope 0, which would turn an infinity into NaN.
-static Value finiteMagnitude(Emitter &e, Value x) {
-  return e.atMost(e.abs(x), 0x1p127);
-}
-
 /// sigmoid(2 * scale * x). The lines meet at the joints, so it is monotonic.
 static Value lookUpSigmoid(Emitter &e, Value x, float scale) {
   static constexpr std::array<float, 3> slopes = {0.40625, 0.09375, 0};
   static constexpr std::array<float, 3> intercepts = {0, 0.3125, 0.5};
+  Value scaled = e.mul(x, scale);
+  // The last slope, 0, would turn an infinity into NaN. The float before a
+  // positive one is finite.
   if (e.rangeOf(x).mayBeInfinite())
-    x = e.copySign(finiteMagnitude(e, x), x);
-  return e.add(e.applyWith<lw::LookupOp>(e.mul(x, scale),
-                                         ArrayRef<float>(slopes),
+    scaled = e.copySign(e.value(e.onBits<arith::SubIOp>(
+                            e.fma(e.abs(x), scale, smallestNormal), 1U)),
+                        x);
+  return e.add(e.applyWith<lw::LookupOp>(scaled, ArrayRef<float>(slopes),
                                          ArrayRef<float>(intercepts)),
                0.5F);
 }
@@ -158,7 +167,7 @@ Value fastTanh(Emitter &e, Value x) {
                                                   0.109375, 0.03125,  0};
   static constexpr std::array<float, 6> intercepts = {
       0, 0.1640625, 0.4921875, 0.75, 0.90625, 1};
-  Value a = e.rangeOf(x).mayBeInfinite() ? finiteMagnitude(e, x) : x;
+  Value a = e.rangeOf(x).mayBeInfinite() ? e.atMost(e.abs(x), 4) : x;
   return e.copySign(e.applyWith<lw::LookupOp>(a, ArrayRef<float>(slopes),
                                               ArrayRef<float>(intercepts)),
                     x);

@@ -7,8 +7,6 @@
 #include "lanewise/targets/tensix/codegen/SpillArea.h"
 #include "llvm/ADT/Sequence.h"
 
-#include <bitset>
-
 namespace lanewise::tensix {
 namespace {
 
@@ -54,9 +52,10 @@ private:
   std::vector<int> location;
   std::vector<int> wanted;
   std::array<NodeId, kGeneralRegisterCount> occupant;
-  std::bitset<kGeneralRegisterCount> isHome;
+  RegisterSet isHome;
+  RegisterSet isFixed = fixedRegisters(graph);
   /// The homes, and the registers that the current node uses.
-  std::bitset<kGeneralRegisterCount> isLocked;
+  RegisterSet isLocked;
 };
 
 Allocator::Allocator(const Body &body, const Graph &graph, const Homes &homes,
@@ -76,11 +75,15 @@ Allocator::Allocator(const Body &body, const Graph &graph, const Homes &homes,
         wanted[node.operands[slot.operand]] = slot.fixed;
   }
   // What is updated on its way to a fixed register had better start there.
-  for (NodeId id : llvm::reverse(order))
-    for (NodeId operand : graph[id].operands)
-      if (wanted[operand] == kNoRegister && !graph[operand].splat &&
-          graph[operand].computation->isLoad() && uses[operand].size() == 1)
-        wanted[operand] = wanted[id];
+  for (NodeId id : llvm::reverse(order)) {
+    const Variant &variant = graph[id].computation->variants.front();
+    if (wanted[id] != kNoRegister &&
+        variant.slots[*variant.resultSlot].hasOperand())
+      if (NodeId source =
+              graph[id].operands[variant.slots[*variant.resultSlot].operand];
+          uses[source].size() == 1)
+        wanted[source] = wanted[id];
+  }
 }
 
 bool Allocator::canOverwrite(const Node &node, const Variant &variant,
@@ -137,7 +140,7 @@ int Allocator::claimRegister(int preferred) {
   auto readiness = [&](int reg) {
     NodeId value = occupant[reg];
     if (value == kNobody)
-      return std::pair(2, reg == preferred ? 1 : 0);
+      return std::pair(2, reg == preferred ? 1 : -int(isFixed[reg]));
     // A splat is cheap to bring back. One that is taken as an immediate may be
     // at its last use, and not locked.
     return std::pair(graph[value].splat ? 1 : 0,

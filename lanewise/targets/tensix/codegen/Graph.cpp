@@ -7,7 +7,7 @@
 namespace lanewise::tensix {
 
 /// Computations between two uses, beyond which a second load is worth trying.
-constexpr int kReloadDistance = 5;
+constexpr int kReloadDistance = 3;
 
 Graph withReloads(const Graph &graph) {
   Graph result;
@@ -34,6 +34,16 @@ Graph withReloads(const Graph &graph) {
     result.push_back(std::move(node));
   }
   return result;
+}
+
+RegisterSet fixedRegisters(const Graph &graph) {
+  RegisterSet isFixed;
+  for (const Node &node : graph)
+    if (node.computation)
+      for (const Slot &slot : node.computation->variants.front().slots)
+        if (slot.fixed != kNoRegister)
+          isFixed.set(slot.fixed);
+  return isFixed;
 }
 
 bool drawsFromPrng(const Graph &graph) {

@@ -7,11 +7,13 @@
 #include "lanewise/targets/tensix/select/Tiling.h"
 #include "llvm/ADT/SmallVector.h"
 
+#include <bitset>
 #include <memory>
 
 namespace lanewise::tensix {
 
 inline constexpr int kNoRegister = -1;
+using RegisterSet = std::bitset<kGeneralRegisterCount>;
 
 /// What a variant does with one of its registers.
 enum class Use : uint8_t {
@@ -107,6 +109,9 @@ Graph withReloads(const Graph &graph);
 /// Several steps in a row, which share their splats. It also fills in
 /// Node::after.
 Graph unroll(const Graph &graph, int copies);
+
+/// The registers that the graph's lookups need.
+RegisterSet fixedRegisters(const Graph &graph);
 
 /// Whether an instruction of the graph draws from the generator.
 bool drawsFromPrng(const Graph &graph);

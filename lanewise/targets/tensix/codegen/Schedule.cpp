@@ -25,8 +25,8 @@ public:
 
 private:
   struct Facts {
-    /// The registers that its splats need for a moment.
-    int temporaries = 0;
+    /// The splats that have to be loaded for it.
+    llvm::SmallVector<NodeId, 2> loaded;
     /// Cycles from its issue to the end of its longest chain.
     int height = 0;
     int usesLeft = 0;
@@ -36,7 +36,9 @@ private:
     llvm::SmallVector<NodeId, 3> values;
   };
 
+  void hurryReaders();
   bool isReady(NodeId id) const;
+  bool sharesSplats(NodeId id) const;
   bool wouldWait(NodeId id) const;
   int retire(NodeId id, int &liveCount);
   int shortage(size_t end, std::optional<NodeId> first);
@@ -50,17 +52,20 @@ private:
   int live = 0;
 };
 
-int countTemporaries(const Graph &graph, const Homes &homes, const Node &node) {
-  int fewest = kGeneralRegisterCount;
-  for (const Variant &variant : node.computation->variants)
-    fewest = std::min<int>(
-        fewest, llvm::count_if(variant.slots, [&](const Slot &slot) {
-          if (!slot.hasOperand())
-            return slot.use == Use::Scratch;
-          NodeId operand = node.operands[slot.operand];
-          return graph[operand].splat && !canServe(homes[operand], slot);
-        }));
-  return fewest;
+llvm::SmallVector<NodeId, 2>
+splatsToLoad(const Graph &graph, const Homes &homes, const Node &node) {
+  std::optional<llvm::SmallVector<NodeId, 2>> fewest;
+  for (const Variant &variant : node.computation->variants) {
+    llvm::SmallVector<NodeId, 2> splats;
+    for (const Slot &slot : variant.slots)
+      if (slot.hasOperand())
+        if (NodeId operand = node.operands[slot.operand];
+            graph[operand].splat && !canServe(homes[operand], slot))
+          splats.push_back(operand);
+    if (!fewest || splats.size() < fewest->size())
+      fewest = std::move(splats);
+  }
+  return *fewest;
 }
 
 Scheduler::Scheduler(const Graph &graph, const Homes &homes)
@@ -72,7 +77,7 @@ Scheduler::Scheduler(const Graph &graph, const Homes &homes)
       continue;
     queue.push_front(id);
     Facts &own = facts[id];
-    own.temporaries = countTemporaries(graph, homes, node);
+    own.loaded = splatsToLoad(graph, homes, node);
     own.hasResult = node.computation->hasResult();
     own.height += node.computation->variants.front().code.size() +
                   node.computation->isSlow;
@@ -85,6 +90,30 @@ Scheduler::Scheduler(const Graph &graph, const Homes &homes)
     for (NodeId earlier : llvm::concat<const NodeId>(node.operands, node.after))
       facts[earlier].height = std::max(facts[earlier].height, own.height);
   }
+  hurryReaders();
+}
+
+bool mustOverwrite(const Node &node, NodeId value) {
+  return llvm::all_of(node.computation->variants, [&](const Variant &variant) {
+    return llvm::any_of(variant.slots, [&](const Slot &slot) {
+      return slot.use == Use::Overwrite && node.operands[slot.operand] == value;
+    });
+  });
+}
+
+/// A value need not be copied if it is overwritten after all who only read it.
+void Scheduler::hurryReaders() {
+  std::vector<int> overwriterHeights(graph.size());
+  for (NodeId id : queue)
+    for (NodeId value : facts[id].values)
+      if (mustOverwrite(graph[id], value))
+        overwriterHeights[value] =
+            std::max(overwriterHeights[value], facts[id].height);
+  for (NodeId id : queue)
+    for (NodeId value : facts[id].values)
+      if (overwriterHeights[value] >= facts[id].height &&
+          !mustOverwrite(graph[id], value))
+        facts[id].height = overwriterHeights[value] + 1;
 }
 
 bool Scheduler::isReady(NodeId id) const {
@@ -93,16 +122,22 @@ bool Scheduler::isReady(NodeId id) const {
          llvm::all_of(graph[id].after, isIssued);
 }
 
+/// Whether its splats were loaded for the last node.
+bool Scheduler::sharesSplats(NodeId id) const {
+  return !order.empty() && !facts[id].loaded.empty() &&
+         facts[id].loaded == facts[order.back()].loaded;
+}
+
 /// Loading a splat fills the gap as well as anything.
 bool Scheduler::wouldWait(NodeId id) const {
   return !order.empty() && graph[order.back()].computation->isSlow &&
          llvm::is_contained(facts[id].values, order.back()) &&
-         facts[id].temporaries == 0;
+         (facts[id].loaded.empty() || sharesSplats(id));
 }
 
 /// Gives the registers that are lacking while the node issues.
 int Scheduler::retire(NodeId id, int &liveCount) {
-  int needed = liveCount + facts[id].temporaries;
+  int needed = liveCount + facts[id].loaded.size();
   for (NodeId value : facts[id].values)
     liveCount -= --facts[value].usesLeft == 0;
   liveCount += facts[id].hasResult;
@@ -130,7 +165,8 @@ size_t Scheduler::choose() {
     if (isReady(queue[place]))
       ready.push_back(place);
   auto rank = [&](size_t place) {
-    return std::tuple(wouldWait(queue[place]), -facts[queue[place]].height,
+    NodeId id = queue[place];
+    return std::tuple(wouldWait(id), !sharesSplats(id), -facts[id].height,
                       place);
   };
   llvm::sort(ready, [&](size_t a, size_t b) { return rank(a) < rank(b); });

@@ -4,7 +4,7 @@
 #include "lanewise/targets/tensix/sim/Arithmetic.h"
 
 #include <bit>
-#include <bitset>
+
 #include <charconv>
 
 namespace lanewise::tensix {
@@ -133,12 +133,7 @@ static void sortBy(std::vector<Savings> &savings,
 }
 
 static std::vector<int> registersForHomes(const Graph &graph) {
-  std::bitset<kGeneralRegisterCount> isFixed;
-  for (const Node &node : graph)
-    if (node.computation)
-      for (const Slot &slot : node.computation->variants.front().slots)
-        if (slot.fixed != kNoRegister)
-          isFixed.set(slot.fixed);
+  RegisterSet isFixed = fixedRegisters(graph);
   std::vector<int> registers;
   // Fewer than three cannot even hold a multiply-add's operands.
   for (int reg = 3; reg < kGeneralRegisterCount; ++reg)

@@ -1,0 +1,99 @@
+// Random kernels against their intervals, their unscheduled SFPU code, and
+// themselves built in another order. LANEWISE_RANDOM_KERNELS and
+// LANEWISE_FIRST_SEED choose the seeds.
+
+#include "lanewise/emit/Compile.h"
+#include "lanewise/emit/check/Measure.h"
+#include "lanewise/emit/check/Samples.h"
+#include "tests/differential/Unscheduled.h"
+#include "tests/TestKernels.h"
+#include "tests/differential/RandomKernel.h"
+
+using namespace lanewise;
+using namespace lanewise::check;
+
+static uint64_t fromEnvironment(const char *name, uint64_t fallback) {
+  const char *text = std::getenv(name);
+  return text ? std::stoull(text) : fallback;
+}
+
+static auto seeds() {
+  uint64_t first = fromEnvironment("LANEWISE_FIRST_SEED", 0);
+  return testing::Range(first,
+                        first + fromEnvironment("LANEWISE_RANDOM_KERNELS",
+                                                wantsLargeTests() ? 200 : 30));
+}
+
+static Result<CheckReport> judge(const Dataflow &dataflow, Runner &runner) {
+  return measure(dataflowReference(dataflow, runner.target().family), runner,
+                 {.samples = 512}, NanPolicy::Excuse);
+}
+
+namespace {
+class RandomKernels : public testing::TestWithParam<uint64_t> {
+protected:
+  void TearDown() override {
+    if (HasFailure())
+      std::cout << kernel.ir();
+  }
+
+  Runner expectWithinIntervals(const std::string &target) {
+    Runner runner = valueOf(Runner::load(kernel, target));
+    EXPECT_THAT(judge(random.dataflow, runner), PassesCheck());
+    return runner;
+  }
+
+  /// The simulator stops at a hazard, so a run that ends has none.
+  void expectSfpuAgrees(const std::string &target) {
+    Runner runner = expectWithinIntervals(target);
+    auto unscheduled = valueOf(tensix::loadUnscheduled(kernel, target));
+    for (auto values : {Batch::Values::Ordinary, Batch::Values::Edges}) {
+      Batch batch = {values, 32, 32, GetParam(), 1};
+      TensorMap inputs = sampleTensors(runner.signature(), batch);
+      Settings settings = sampleScalars(runner.signature(), batch, {});
+      TensorMap fromWords = valueOf(runner.run(inputs, settings));
+      std::swap(runner.executable(), unscheduled);
+      EXPECT_TRUE(valueOf(runner.run(inputs, settings)) == fromWords)
+          << "the words differ from the code before allocation";
+      std::swap(runner.executable(), unscheduled);
+    }
+  }
+
+  RandomKernel random = RandomKernel::generate(GetParam());
+  Kernel kernel = valueOf(random.build());
+};
+} // namespace
+
+INSTANTIATE_TEST_SUITE_P(Seed, RandomKernels, seeds(),
+                         testing::PrintToStringParamName());
+
+TEST_P(RandomKernels, Wormhole) { expectSfpuAgrees("wormhole"); }
+TEST_P(RandomKernels, Blackhole) { expectSfpuAgrees("blackhole"); }
+TEST_P(RandomKernels, Cpu) { expectWithinIntervals("cpu"); }
+
+TEST_P(RandomKernels, Amd) {
+  const char *chips[] = {"gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201"};
+  expectWithinIntervals(chips[GetParam() % std::size(chips)]);
+}
+
+// Compilation starts from the text, so the same text gives the same code.
+TEST_P(RandomKernels, BuildOrder) {
+  for (uint64_t shuffle : {1, 2})
+    EXPECT_EQ(valueOf(random.build(shuffle)).ir(), kernel.ir());
+}
+
+// Intervals that had grown to cover everything would pass any kernel.
+TEST(RandomKernelIntervals, CatchAnErrorOfTwoPercent) {
+  int caught = 0, kernels = 40;
+  for (int seed = 0; seed < kernels; ++seed) {
+    RandomKernel random = RandomKernel::generate(seed);
+    Runner runner = valueOf(Runner::load(valueOf(random.build()), "blackhole"));
+    Dataflow wrong = random.dataflow;
+    Node store = wrong.back();
+    wrong.back() = {Opcode::Constant, {}, 1.02};
+    wrong.push_back({Opcode::Mul, {store.operands[0], wrong.size() - 1}});
+    wrong.push_back({Opcode::Store, {wrong.size() - 1}, store.immediate});
+    caught += !valueOf(judge(wrong, runner)).passed();
+  }
+  EXPECT_GE(caught, kernels * 9 / 10);
+}
