@@ -5,9 +5,9 @@
 #include "lanewise/emit/Compile.h"
 #include "lanewise/emit/check/Measure.h"
 #include "lanewise/emit/check/Samples.h"
-#include "tests/differential/Unscheduled.h"
 #include "tests/TestKernels.h"
 #include "tests/differential/RandomKernel.h"
+#include "tests/differential/Unscheduled.h"
 
 using namespace lanewise;
 using namespace lanewise::check;

@@ -31,9 +31,9 @@ static void appendNode(const Node &node, NodeId id, Sequence &trip) {
   const Variant &variant = node.computation->variants.front();
   for (auto [index, slot] : llvm::enumerate(variant.slots))
     if (slot.hasOperand())
-      trip.push_back(
-          move(registerOf(node.operands[slot.operand]),
-               slot.fixed == kNoRegister ? kRegisterCount + index : slot.fixed));
+      trip.push_back(move(registerOf(node.operands[slot.operand]),
+                          slot.fixed == kNoRegister ? kRegisterCount + index
+                                                    : slot.fixed));
   llvm::append_range(trip, variant.code);
   if (variant.resultSlot)
     trip.push_back(move(kRegisterCount + *variant.resultSlot, registerOf(id)));
