@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Callable, Iterator
 
+import cupy
 import torch
 from safetensors.torch import load_file
 from torch import Tensor
@@ -125,6 +126,21 @@ def contexts_and_threads(launch: Launchers) -> Findings:
     yield status == 0, f"a C program with threads and contexts exits {status}"
 
 
+def stream_order(launch: Launchers) -> Findings:
+    """A kernel that starts early must still see what came before it."""
+    write_late = cupy.RawKernel((HERE / "write_late.cu").read_text(),
+                                "write_late")
+    # Vectors, a tail, and single elements.
+    for lead, width in (0, 1024), (0, 1023), (1, 1023):
+        stale = 0
+        for _ in range(20):
+            x, y = torch.zeros(1, 1024), torch.zeros(1, 1024)
+            write_late((1,), (1024,), (x.data_ptr(),))
+            launch("relu_f32", 1, width, x=x[:, lead:], y=y)
+            stale += width - int(y.sum())
+        yield stale == 0, f"{stale} stale reads of {width} from column {lead}"
+
+
 def sanitizer(launch: Launchers) -> Findings:
     def sanitize(*arguments: str) -> tuple[int, str]:
         # Without PyTorch's pool, each tensor ends where its allocation does.
@@ -145,7 +161,8 @@ def sanitizer(launch: Launchers) -> Findings:
 CHECKS: dict[str, Callable[[Launchers], Findings]] = {
     check.__name__: check
     for check in [every_16_bit_input, every_f32_input, dropout_masks,
-                  sizes_and_addressing, contexts_and_threads, sanitizer]}
+                  sizes_and_addressing, contexts_and_threads, stream_order,
+                  sanitizer]}
 
 
 def main() -> int:

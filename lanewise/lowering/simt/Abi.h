@@ -71,6 +71,9 @@ struct LaunchRule {
   std::array<Formula, 3> grid;
   /// A grid beyond these must be refused. No tensor that fits a GPU has one.
   std::array<uint64_t, 3> gridLimits = {};
+  /// Whether the kernel itself waits for the one before it in its stream, and
+  /// so may be started before that one has ended.
+  bool mayStartEarly = false;
 
   /// Adds the definitions to `values`, and gives the grid.
   std::array<uint64_t, 3> evaluate(NamedValues &values) const;

@@ -10,8 +10,6 @@ using namespace lanewise;
 using namespace lanewise::simt;
 
 static constexpr unsigned maxVectorColumns = 8;
-/// Eight threads in a row then access a whole cache line at once.
-static constexpr unsigned cacheLineVectors = 128 / vectorBytes;
 /// Every chip has 255 registers or more for a thread; addresses take some.
 static constexpr unsigned registerBudget = 160;
 /// LLVM's time grows faster than the length of a block.
@@ -59,16 +57,6 @@ static unsigned chooseVectorColumns(const Signature &signature) {
   return columns;
 }
 
-/// The vectors that stream in from memory for one vector of columns.
-static unsigned countLoadedVectors(const Signature &signature,
-                                   unsigned columns) {
-  unsigned bytes = 0;
-  for (const View &view : signature.views)
-    if (view.isRead() && view.indexing == Indexing::Element)
-      bytes += view.parts() * columns * byteSize(view.type);
-  return std::max(bytes / vectorBytes, 1u);
-}
-
 Schedule simt::chooseSchedule(lw::KernelOp kernel, const Machine &machine) {
   Signature signature = kernel.getSignature();
   bool drawsThreefry =
@@ -95,12 +83,6 @@ Schedule simt::chooseSchedule(lw::KernelOp kernel, const Machine &machine) {
   } else if (drawsThreefry && columns > 1) {
     schedule.vectorsPerThread = 2;
     schedule.vectorSpacing = threefrySpacing / columns;
-  } else {
-    unsigned wanted =
-        machine.vectorsPerThread / countLoadedVectors(signature, columns);
-    schedule.vectorsPerThread = std::clamp(llvm::bit_floor(wanted), 1u, copies);
-    if (schedule.vectorsPerThread > 1)
-      schedule.vectorSpacing = cacheLineVectors;
   }
   return schedule;
 }

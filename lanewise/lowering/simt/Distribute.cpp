@@ -268,8 +268,7 @@ struct Distribute : simt::impl::DistributePassBase<Distribute> {
   }
 
   void runOnOperation() override {
-    Machine machine = {blockThreads, vectorsPerThread, headsPerThread,
-                       needsAlignment};
+    Machine machine = {blockThreads, headsPerThread, needsAlignment};
     unsigned threads = machine.blockThreads;
     if (!llvm::is_contained({0u, 32u, 64u, 128u, 256u, 512u, 1024u}, threads) ||
         !llvm::has_single_bit(machine.headsPerThread)) {

@@ -234,6 +234,19 @@ void lanewise::simt::orderByDataflow(Operation *function) {
       op->moveBefore(op->getBlock()->getTerminator());
 }
 
+void lanewise::simt::callBeforeAccesses(Operation *function,
+                                        StringRef intrinsic) {
+  for (Block &block : function->getRegion(0)) {
+    auto access =
+        llvm::find_if(block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
+    if (access == block.end())
+      continue;
+    Emitter emit(&*access);
+    LLVM::CallIntrinsicOp::create(emit, emit.getStringAttr(intrinsic),
+                                  ValueRange());
+  }
+}
+
 void lanewise::simt::markAsKernel(
     Operation *function, KernelConvention convention,
     ArrayRef<std::pair<std::string, std::string>> attributes) {

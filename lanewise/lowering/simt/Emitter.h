@@ -135,6 +135,10 @@ Int Int::apply(Int other, Attributes... attributes) const {
 /// loads, stores and branches, which keep their order.
 void orderByDataflow(mlir::Operation *function);
 
+/// Calls an intrinsic without operands or results before each block's first
+/// load or store.
+void callBeforeAccesses(mlir::Operation *function, llvm::StringRef intrinsic);
+
 enum class KernelConvention { Amdgpu, Ptx };
 
 /// Makes `function` a kernel, with these LLVM string attributes.

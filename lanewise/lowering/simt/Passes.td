@@ -17,8 +17,6 @@ def DistributePass : Pass<"lw-distribute", "::mlir::ModuleOp"> {
   let options = [
     Option<"blockThreads", "block-threads", "unsigned", "256",
            "Threads in a block, or 0 for a function that loops">,
-    Option<"vectorsPerThread", "vectors-per-thread", "unsigned", "1",
-           "Vectors that a thread should load, over all of its inputs">,
     Option<"headsPerThread", "heads-per-thread", "unsigned", "2",
            "Heads that share one load of the table">,
     Option<"needsAlignment", "needs-alignment", "bool", "false",

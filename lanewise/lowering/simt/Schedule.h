@@ -23,6 +23,7 @@ struct Schedule {
   /// 0 for no threads at all: the function loops over rows and slots.
   unsigned blockThreads = 0;
   unsigned vectorColumns = 1;
+  /// One is fastest, unless a second shares work with it.
   unsigned vectorsPerThread = 1;
   /// From one of a thread's vectors to the next, in vectors.
   unsigned vectorSpacing = 1;

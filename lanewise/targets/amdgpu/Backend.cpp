@@ -13,8 +13,8 @@ using llvm::StringRef;
 /// Version 6, LLVM's default, needs ROCm 6.3.
 static constexpr unsigned codeObjectVersion = 5;
 
-static const simt::Machine machine = {
-    .blockThreads = 256, .vectorsPerThread = 1, .headsPerThread = 2};
+/// With a second head, RoPE shares its address arithmetic and its table.
+static const simt::Machine machine = {.blockThreads = 256, .headsPerThread = 2};
 
 /// A number from the code object's metadata, which the assembly holds as YAML.
 static unsigned readMetadata(StringRef assembly, StringRef key) {
@@ -24,7 +24,7 @@ static unsigned readMetadata(StringRef assembly, StringRef key) {
 }
 
 static unsigned countVectorInstructions(StringRef assembly) {
-  return findLines(assembly, "v_").size();
+  return assembly.count("\n\tv_");
 }
 
 namespace {

@@ -89,9 +89,7 @@ $pack$
   $Error$ error = $symbol$_load(&function);
   if (error != $success$)
     return error;
-  return $launch$(
-      function, (unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2],
-      $threads$, 1, 1, 0, stream, NULL, extra);
+$launch$
 }
 )";
 
@@ -109,7 +107,8 @@ static Fields hipFields() {
           {"success", "hipSuccess"},
           {"invalid", "hipErrorInvalidValue"},
           {"PARAM", "HIP_LAUNCH_PARAM"},
-          {"launch", "hipModuleLaunchKernel"},
+          {"launch", R"(  return hipModuleLaunchKernel(function, $grid$,
+                               $threads$, 1, 1, 0, stream, NULL, extra);)"},
           {"unload", "hipModuleUnload"},
           {"find slot", R"(  static hipFunction_t by_device[256];
   int device;
@@ -141,7 +140,13 @@ static Fields cudaFields() {
           {"success", "CUDA_SUCCESS"},
           {"invalid", "CUDA_ERROR_INVALID_VALUE"},
           {"PARAM", "CU_LAUNCH_PARAM"},
-          {"launch", "cuLaunchKernel"},
+          {"launch", R"(  CUlaunchAttribute early;
+  memset(&early, 0, sizeof early);
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  CUlaunchConfig config = {$grid$,
+                           $threads$, 1, 1, 0, stream, &early, $starts early$};
+  return cuLaunchKernelEx(&config, function, NULL, extra);)"},
           {"unload", "cuLibraryUnload"},
           {"find slot", "  static CUfunction slot[1];"},
           {"load", R"(  CUlibrary code;
@@ -232,16 +237,18 @@ std::string lanewise::printLauncher(const Signature &signature,
                                     const simt::KernelAbi &abi,
                                     const Target &target,
                                     std::string_view code) {
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): callers promise it.
   const simt::LaunchRule &rule = *abi.launch;
   Fields fields =
       target.family == TargetFamily::Amdgpu ? hipFields() : cudaFields();
-  fields.insert({{"symbol", abi.symbol},
-                 {"target", std::string(target.name)},
-                 {"code", printBytes(code)},
-                 {"plan", printPlan(abi, rule)},
-                 {"pack", printPacking(abi)},
-                 {"threads", std::to_string(rule.blockThreads)}});
+  fields.insert(
+      {{"symbol", abi.symbol},
+       {"target", std::string(target.name)},
+       {"code", printBytes(code)},
+       {"plan", printPlan(abi, rule)},
+       {"pack", printPacking(abi)},
+       {"grid", "(unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2]"},
+       {"starts early", rule.mayStartEarly ? "1" : "0"},
+       {"threads", std::to_string(rule.blockThreads)}});
   addParameterFields(launcher::describeParameters(signature, abi), rule,
                      fields);
   std::string body = expand(headerTemplate, fields);

@@ -4,7 +4,6 @@
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Export.h"
-#include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Instructions.h"
@@ -13,7 +12,6 @@
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/Utils/Local.h"
 
 #include <mutex>
 
@@ -103,11 +101,9 @@ lanewise::generateCode(mlir::ModuleOp module, const LlvmChip &chip,
 }
 
 void lanewise::keepMainPath(llvm::Module &module) {
-  for (llvm::Function &function : module)
+  for (llvm::Function &function : module.getFunctionDefs())
     for (llvm::BasicBlock &block : function)
       if (auto *branch = llvm::dyn_cast<llvm::BranchInst>(&block.back());
-          branch && branch->hasMetadata(llvm::LLVMContext::MD_prof)) {
-        branch->setCondition(llvm::ConstantInt::getTrue(module.getContext()));
-        llvm::ConstantFoldTerminator(&block, /*DeleteDeadConditions=*/true);
-      }
+          branch && branch->hasMetadata(llvm::LLVMContext::MD_prof))
+        branch->setSuccessor(1, &function.back());
 }

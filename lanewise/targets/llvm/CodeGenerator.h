@@ -30,7 +30,7 @@ Result<std::string>
 generateCode(mlir::ModuleOp module, const LlvmChip &chip, LlvmOutput output,
              llvm::function_ref<void(llvm::Module &)> adjust);
 
-/// Removes the side of each branch that is marked as rarely taken.
+/// Returns where a branch is marked as rarely taken. Its test stays.
 void keepMainPath(llvm::Module &module);
 
 /// May be called any number of times, from any thread.

@@ -3,6 +3,7 @@
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 
 #include <map>
@@ -30,7 +31,9 @@ public:
     for (Instruction *instruction :
          to_vector(make_pointer_range(instructions(function)))) {
       builder.SetInsertPoint(instruction);
-      if (Value *replacement = model(*instruction)) {
+      if (waitsForPreviousKernel(*instruction)) {
+        instruction->eraseFromParent();
+      } else if (Value *replacement = model(*instruction)) {
         instruction->replaceAllUsesWith(replacement);
         instruction->eraseFromParent();
       }
@@ -57,6 +60,13 @@ private:
   }
   Value *magnitude(Value *value) {
     return builder.CreateUnaryIntrinsic(Intrinsic::fabs, value);
+  }
+
+  /// On the host, that one has ended already.
+  static bool waitsForPreviousKernel(Instruction &instruction) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    return call &&
+           call->getIntrinsicID() == Intrinsic::nvvm_griddepcontrol_wait;
   }
 
   Value *model(Instruction &instruction) {

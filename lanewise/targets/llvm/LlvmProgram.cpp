@@ -2,10 +2,8 @@
 
 #include "lanewise/lowering/simt/Passes.h"
 #include "lanewise/targets/llvm/HostExecutable.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace lanewise;
-using llvm::StringRef;
 
 LlvmProgram::LlvmProgram(mlir::ModuleOp module, const Signature &signature,
                          const Target &target, LlvmChip chip)
@@ -56,6 +54,7 @@ static Json describeLaunch(const simt::LaunchRule &rule) {
     launch["definitions"][definition.name] = definition.value.print();
   for (const simt::Formula &blocks : rule.grid)
     launch["grid"].push_back(blocks.print());
+  launch["may_start_early"] = rule.mayStartEarly;
   return launch;
 }
 
@@ -73,13 +72,4 @@ Result<Json> LlvmProgram::describe() {
 Result<std::unique_ptr<Executable>> LlvmProgram::load() {
   LW_ASSIGN(std::string ir, generate(LlvmOutput::Ir));
   return loadOnHost(ir, abi, target);
-}
-
-llvm::SmallVector<StringRef> lanewise::findLines(StringRef assembly,
-                                                 StringRef prefix) {
-  llvm::SmallVector<StringRef> found;
-  for (StringRef line : llvm::split(assembly, '\n'))
-    if (StringRef text = line.trim(); text.consume_front(prefix))
-      found.push_back(text.trim());
-  return found;
 }

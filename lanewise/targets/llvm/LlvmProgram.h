@@ -41,11 +41,6 @@ private:
   LlvmChip chip;
 };
 
-/// The lines of `assembly` that, but for their indent, start with `prefix`;
-/// each without it.
-llvm::SmallVector<llvm::StringRef> findLines(llvm::StringRef assembly,
-                                             llvm::StringRef prefix);
-
 } // namespace lanewise
 
 #endif // LANEWISE_TARGETS_LLVM_LLVMPROGRAM_H

@@ -8,10 +8,12 @@
 using namespace mlir;
 using namespace lanewise;
 
-static const simt::Machine machine = {.blockThreads = 128,
-                                      .vectorsPerThread = 2,
-                                      .headsPerThread = 2,
-                                      .needsAlignment = true};
+static const simt::Machine machine = {
+    .blockThreads = 128, .headsPerThread = 1, .needsAlignment = true};
+
+/// From sm_90 on, a kernel can find its addresses while the one before it is
+/// still ending. On a few rows, that is a noticeable part of its time.
+static bool mayStartEarly(StringRef chip) { return chip == "sm_90"; }
 
 namespace {
 struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
@@ -53,12 +55,21 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
     simt::markAsKernel(
         function, simt::KernelConvention::Ptx,
         {{"nvvm.reqntid", std::to_string(schedule.blockThreads)}});
+    if (mayStartEarly(getChip()))
+      simt::callBeforeAccesses(function, "llvm.nvvm.griddepcontrol.wait");
   }
 };
 
 class NvptxProgram : public LlvmProgram {
 public:
-  using LlvmProgram::LlvmProgram;
+  /// The oldest PTX with the instructions used: that of CUDA 11.0, or of 12.1.
+  NvptxProgram(ModuleOp module, const Signature &signature,
+               const Target &target)
+      : LlvmProgram(module, signature, target,
+                    {"nvptx64-nvidia-cuda", std::string(target.name),
+                     target.name == "sm_80" ? "+ptx70" : "+ptx81"}) {
+    abi.launch->mayStartEarly = mayStartEarly(target.name);
+  }
 
   Result<std::string> emit(Format format,
                            const ScalarValues &scalars) override {
@@ -90,14 +101,10 @@ public:
     simt::addLoweringPasses(passes, machine, std::make_unique<LowerToNvptx>());
   }
 
-  /// The oldest PTX with the conversions used: that of CUDA 11.0, or of 12.1.
   Result<std::unique_ptr<Program>>
   createProgram(ModuleOp module, const Signature &signature,
                 const Target &target) const override {
-    return std::make_unique<NvptxProgram>(
-        module, signature, target,
-        LlvmChip{"nvptx64-nvidia-cuda", std::string(target.name),
-                 target.name == "sm_80" ? "+ptx70" : "+ptx81"});
+    return std::make_unique<NvptxProgram>(module, signature, target);
   }
 };
 } // namespace

@@ -30,7 +30,7 @@ class Record(ctypes.Structure):
     _fields_ = [("image", ctypes.c_void_p), ("name", ctypes.c_char_p),
                 ("device", ctypes.c_int), ("stream", ctypes.c_void_p),
                 ("size", ctypes.c_size_t), ("grid", ctypes.c_uint * 3),
-                ("block", ctypes.c_uint * 3),
+                ("block", ctypes.c_uint * 3), ("starts_early", ctypes.c_int),
                 ("arguments", ctypes.c_ubyte * 4096)]
 
 
@@ -116,6 +116,9 @@ def check_metadata(library, kernel):
         assert record.name.decode() == symbol == manifest["symbol"]
         assert record.size == size and record.stream == 77
         assert list(record.block) == [threads, 1, 1]
+        waits = b"griddepcontrol.wait" in ctypes.string_at(record.image)
+        assert (record.starts_early == waits
+                == manifest["launch"]["may_start_early"])
 
         names, grid = evaluate_launch(manifest["launch"], values)
         assert list(record.grid) == grid

@@ -15,6 +15,7 @@ typedef struct {
   void *stream;
   size_t size;
   unsigned grid[3], block[3];
+  int starts_early;
   unsigned char arguments[4096];
 } Record;
 
@@ -54,12 +55,36 @@ static int unload(void *module) {
 }
 
 #ifdef CUDA_VERSION
+#define PARAM(name) CU_LAUNCH_PARAM_##name
+#else
+#define PARAM(name) HIP_LAUNCH_PARAM_##name
+#endif
+
+static int launch(void *function, unsigned gx, unsigned gy, unsigned gz,
+                  unsigned bx, unsigned by, unsigned bz, unsigned shared,
+                  void *stream, void **pointers, void **extra, int early) {
+  assert(gx && gy && gz && gx <= INT32_MAX && gy <= 65535 && gz <= 65535);
+  assert((uint64_t)gx * bx <= UINT32_MAX && shared == 0 && !pointers);
+  assert(extra[0] == PARAM(BUFFER_POINTER) && extra[2] == PARAM(BUFFER_SIZE) &&
+         extra[4] == PARAM(END));
+  Record record = {*(Module *)function,
+                   stream,
+                   *(size_t *)extra[3],
+                   {gx, gy, gz},
+                   {bx, by, bz},
+                   early,
+                   {0}};
+  memcpy(record.arguments, extra[1], record.size);
+  last = record;
+  __atomic_add_fetch(&launches, 1, __ATOMIC_RELAXED);
+  return launch_error;
+}
+
+#ifdef CUDA_VERSION
 typedef CUresult Error;
 typedef CUstream Stream;
 typedef CUfunction Function;
 #define INVALID CUDA_ERROR_INVALID_VALUE
-#define LAUNCH cuLaunchKernel
-#define PARAM(name) CU_LAUNCH_PARAM_##name
 
 Error cuLibraryLoadData(CUlibrary *library, const void *image,
                         CUjit_option *jit, void **jit_values,
@@ -73,13 +98,23 @@ Error cuLibraryGetKernel(CUkernel *kernel, CUlibrary library,
   return (Error)look_up(kernel, library, name);
 }
 Error cuLibraryUnload(CUlibrary library) { return (Error)unload(library); }
+Error cuLaunchKernelEx(const CUlaunchConfig *c, Function function,
+                       void **pointers, void **extra) {
+  int early = 0;
+  for (unsigned i = 0; i < c->numAttrs; ++i) {
+    assert(c->attrs[i].id ==
+           CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+    early = c->attrs[i].value.programmaticStreamSerializationAllowed;
+  }
+  return (Error)launch(function, c->gridDimX, c->gridDimY, c->gridDimZ,
+                       c->blockDimX, c->blockDimY, c->blockDimZ,
+                       c->sharedMemBytes, c->hStream, pointers, extra, early);
+}
 #else
 typedef hipError_t Error;
 typedef hipStream_t Stream;
 typedef hipFunction_t Function;
 #define INVALID hipErrorInvalidValue
-#define LAUNCH hipModuleLaunchKernel
-#define PARAM(name) HIP_LAUNCH_PARAM_##name
 
 Error hipGetDevice(int *device) {
   *device = current_device;
@@ -93,19 +128,11 @@ Error hipModuleGetFunction(Function *function, hipModule_t module,
   return (Error)look_up(function, module, name);
 }
 Error hipModuleUnload(hipModule_t module) { return (Error)unload(module); }
-#endif
-
-Error LAUNCH(Function function, unsigned gx, unsigned gy, unsigned gz,
-             unsigned bx, unsigned by, unsigned bz, unsigned shared,
-             Stream stream, void **pointers, void **extra) {
-  assert(gx && gy && gz && gx <= INT32_MAX && gy <= 65535 && gz <= 65535);
-  assert((uint64_t)gx * bx <= UINT32_MAX && shared == 0 && !pointers);
-  assert(extra[0] == PARAM(BUFFER_POINTER) && extra[2] == PARAM(BUFFER_SIZE) &&
-         extra[4] == PARAM(END));
-  Record record = {*(Module *)function, stream,       *(size_t *)extra[3],
-                   {gx, gy, gz},        {bx, by, bz}, {0}};
-  memcpy(record.arguments, extra[1], record.size);
-  last = record;
-  __atomic_add_fetch(&launches, 1, __ATOMIC_RELAXED);
-  return (Error)launch_error;
+Error hipModuleLaunchKernel(Function function, unsigned gx, unsigned gy,
+                            unsigned gz, unsigned bx, unsigned by, unsigned bz,
+                            unsigned shared, Stream stream, void **pointers,
+                            void **extra) {
+  return (Error)launch(function, gx, gy, gz, bx, by, bz, shared, stream,
+                       pointers, extra, 0);
 }
+#endif
