@@ -57,7 +57,6 @@ static std::vector<std::string> hipCommand() {
   return {CLANG_COMMAND, "-xhip", "-O3", "-c", "--offload-arch=gfx942",
           "--offload-device-only", "--no-gpu-bundle-output",
           "--rocm-path=" + rocm, "-isystem" + rocm + "/include",
-          "--rocm-device-lib-path=" + rocm + "/lib/amdgcn/bitcode",
           // HIP 6's headers need it, and clang 22 no longer defines it.
           "-D__AMDGCN_WAVEFRONT_SIZE=64", HIP_KERNEL};
 }
