@@ -25,7 +25,7 @@ chooseFunction(ArrayRef<FunctionOpInterface> functions, const KeyMap &keys) {
   return wanted == keys.end()
              ? invalidArgument("there are several functions, so give name=; "
                                "valid choices: " +
-                               llvm::join(names, ", "))
+                               listChoices(names))
              : unknownChoice("function", wanted->second, names);
 }
 

@@ -1,6 +1,8 @@
 #include "lanewise/support/Files.h"
 
 #include "lanewise/support/Text.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
@@ -16,7 +18,36 @@ Status lanewise::ioError(StringRef action, StringRef path,
           formatText("cannot {0} '{1}': {2}", action, path, error.message())};
 }
 
+/// Stops at the limit, because a pipe or a device may never end.
+static Result<std::string> readAtMost(StringRef path, size_t limit) {
+  int descriptor = -1;
+  LW_TRY(ioError("read", path, fs::openFileForRead(path, descriptor)));
+  llvm::scope_exit close([&] { std::ignore = fs::closeFile(descriptor); });
+  std::string contents;
+  std::vector<char> chunk(size_t{64} << 10);
+  for (;;) {
+    llvm::Expected<size_t> count = fs::readNativeFile(descriptor, chunk);
+    if (!count)
+      return ioError("read", path, llvm::errorToErrorCode(count.takeError()));
+    if (*count == 0)
+      return contents;
+    if (contents.size() + *count > limit)
+      return invalidArgument(formatText("{0}: larger than the limit of {1} MiB",
+                                        path, limit >> 20));
+    contents.append(chunk.data(), *count);
+  }
+}
+
+static bool isPipeOrDevice(StringRef path) {
+  bool special = false;
+  return !fs::is_other(path, special) && special;
+}
+
 Result<std::unique_ptr<llvm::MemoryBuffer>> lanewise::readFile(StringRef path) {
+  if (isPipeOrDevice(path)) {
+    LW_ASSIGN(std::string contents, readAtMost(path, maxPipedBytes));
+    return llvm::MemoryBuffer::getMemBufferCopy(contents);
+  }
   auto buffer = llvm::MemoryBuffer::getFile(path, /*IsText=*/false,
                                             /*RequiresNullTerminator=*/false);
   if (!buffer)
@@ -25,11 +56,8 @@ Result<std::unique_ptr<llvm::MemoryBuffer>> lanewise::readFile(StringRef path) {
 }
 
 Result<std::string> lanewise::readTextFile(StringRef path) {
-  LW_ASSIGN(auto buffer, readFile(path));
-  StringRef text = buffer->getBuffer();
-  if (text.size() > maxTextBytes)
-    return invalidArgument(formatText("{0}: larger than the limit of {1} MiB",
-                                      path, maxTextBytes >> 20));
+  LW_ASSIGN(std::string contents, readAtMost(path, maxTextBytes));
+  StringRef text = contents;
   text.consume_front("\xEF\xBB\xBF");
   return text.str();
 }
@@ -49,7 +77,7 @@ static std::error_code writeAndClose(int descriptor, StringRef contents) {
 static std::error_code replaceFile(StringRef path, StringRef contents) {
   int descriptor = -1;
   // A device or a pipe must be written to, not replaced.
-  if (bool special = false; !fs::is_other(path, special) && special) {
+  if (isPipeOrDevice(path)) {
     std::error_code error = fs::openFileForWrite(path, descriptor);
     return error ? error : writeAndClose(descriptor, contents);
   }

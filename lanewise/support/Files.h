@@ -11,6 +11,8 @@ namespace lanewise {
 
 /// The largest spec, config, IR text or case file that is read.
 inline constexpr size_t maxTextBytes = size_t{64} << 20;
+/// The most that is read of any other file, if it is a pipe or a device.
+inline constexpr size_t maxPipedBytes = size_t{512} << 20;
 
 /// "cannot `action` 'path': cause", or success if there is no error.
 Status ioError(llvm::StringRef action, llvm::StringRef path,

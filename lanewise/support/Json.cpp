@@ -2,30 +2,43 @@
 
 #include "lanewise/support/Files.h"
 #include "lanewise/support/Text.h"
-#include "llvm/ADT/StringSet.h"
+#include "llvm/ADT/SetVector.h"
+
+#include <set>
 
 using namespace lanewise;
 
 namespace {
-/// Finds what the parser itself would let through, before memory is spent.
-class Validator : public Json::json_sax_t {
+/// Builds a document within the limits. The library's own builder lets
+/// duplicate keys through, and takes quadratic time to keep keys in order.
+class DocumentBuilder : public Json::json_sax_t {
 public:
-  bool null() override { return true; }
-  bool boolean(bool) override { return true; }
-  bool number_integer(int64_t) override { return true; }
-  bool number_unsigned(uint64_t) override { return true; }
-  bool number_float(double, const std::string &) override { return true; }
-  bool string(std::string &) override { return true; }
-  bool binary(Json::binary_t &) override { return true; }
-  bool start_object(size_t) override { return enter(); }
-  bool end_object() override { return leave(); }
+  bool null() override { return add(nullptr); }
+  bool boolean(bool value) override { return add(value); }
+  bool number_integer(int64_t value) override { return add(value); }
+  bool number_unsigned(uint64_t value) override { return add(value); }
+  bool number_float(double value, const std::string &) override {
+    return add(value);
+  }
+  bool string(std::string &value) override { return add(std::move(value)); }
+  bool binary(Json::binary_t &value) override { return add(std::move(value)); }
   bool start_array(size_t) override { return enter(); }
-  bool end_array() override { return leave(); }
+  bool start_object(size_t) override { return enter(); }
+  bool end_array() override { return leave(std::move(open.back().values)); }
+
+  bool end_object() override {
+    Level &level = open.back();
+    Json::object_t members;
+    members.reserve(level.keys.size());
+    for (auto [name, value] : llvm::zip_equal(level.keys, level.values))
+      members.emplace_back(name, std::move(value));
+    return leave(std::move(members));
+  }
 
   bool key(std::string &name) override {
-    if (!openKeys.back().insert(name).second)
+    if (!open.back().keys.insert(name))
       return fail("duplicate key " + quote(name));
-    return openKeys.back().size() <= maxJsonKeys ||
+    return open.back().keys.size() <= maxJsonKeys ||
            fail(formatText("an object has more keys than the limit of {0}",
                            maxJsonKeys));
   }
@@ -38,33 +51,56 @@ public:
     return fail("invalid JSON: " + cause.take_front(300).str());
   }
 
-  Status status;
+  Result<Json> finish() {
+    LW_TRY(status);
+    return std::move(open.front().values.front());
+  }
 
 private:
-  bool enter() {
-    openKeys.emplace_back();
-    return openKeys.size() <= maxJsonDepth ||
-           fail(formatText("nesting is deeper than the limit of {0}",
-                           maxJsonDepth));
+  /// An array or object that has not ended. The first holds the document.
+  struct Level {
+    llvm::SetVector<std::string, std::vector<std::string>,
+                    std::set<std::string>>
+        keys;
+    Json::array_t values;
+  };
+
+  bool add(Json value) {
+    open.back().values.push_back(std::move(value));
+    return ++valueCount <= maxJsonValues ||
+           fail(formatText("there are more values than the limit of {0}",
+                           maxJsonValues));
   }
-  bool leave() {
-    openKeys.pop_back();
+  bool enter() {
+    if (open.size() > maxJsonDepth)
+      return fail(
+          formatText("nesting is deeper than the limit of {0}", maxJsonDepth));
+    open.emplace_back();
     return true;
+  }
+  bool leave(Json container) {
+    open.pop_back();
+    return add(std::move(container));
   }
   bool fail(std::string message) {
     status = invalidArgument(std::move(message));
     return false;
   }
 
-  std::vector<llvm::StringSet<>> openKeys;
+  std::vector<Level> open = {{}};
+  size_t valueCount = 0;
+  Status status;
 };
 } // namespace
 
 Result<Json> lanewise::parseJson(llvm::StringRef text) {
-  Validator validator;
-  if (!Json::sax_parse(text.begin(), text.end(), &validator))
-    return validator.status;
-  return Json::parse(text.begin(), text.end());
+  // The parser would take it for the end, and ignore the rest.
+  if (size_t zero = text.find('\0'); zero != llvm::StringRef::npos)
+    return invalidArgument(formatText(
+        "invalid JSON: byte {0} is zero; the text must be UTF-8", zero + 1));
+  DocumentBuilder builder;
+  Json::sax_parse(text.begin(), text.end(), &builder);
+  return builder.finish();
 }
 
 Result<Json> lanewise::readJsonFile(llvm::StringRef path) {

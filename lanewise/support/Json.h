@@ -14,11 +14,12 @@ namespace lanewise {
 /// test the type first.
 using Json = nlohmann::ordered_json;
 
-inline constexpr int maxJsonDepth = 100;
+inline constexpr size_t maxJsonDepth = 100;
+/// In one object.
 inline constexpr size_t maxJsonKeys = 20'000;
+inline constexpr size_t maxJsonValues = 500'000;
 
-/// Refuses duplicate keys, nesting past `maxJsonDepth`, and an object with more
-/// than `maxJsonKeys` keys.
+/// Refuses duplicate keys, and a document past the limits above.
 Result<Json> parseJson(llvm::StringRef text);
 /// Errors are led by the path.
 Result<Json> readJsonFile(llvm::StringRef path);

@@ -24,11 +24,18 @@ std::string lanewise::quote(StringRef text) {
   return quoted + (text.size() > longest ? "...'" : "'");
 }
 
+std::string lanewise::listChoices(llvm::ArrayRef<std::string> choices) {
+  constexpr size_t most = 100;
+  if (choices.empty())
+    return "none";
+  return llvm::join(choices.take_front(most), ", ") +
+         (choices.size() > most ? ", ..." : "");
+}
+
 Status lanewise::unknownChoice(StringRef what, StringRef given,
                                llvm::ArrayRef<std::string> choices) {
-  return invalidArgument(
-      formatText("unknown {0} {1}; valid choices: {2}", what, quote(given),
-                 choices.empty() ? "none" : llvm::join(choices, ", ")));
+  return invalidArgument(formatText("unknown {0} {1}; valid choices: {2}", what,
+                                    quote(given), listChoices(choices)));
 }
 
 std::string lanewise::formatNumber(double value) {

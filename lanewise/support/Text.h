@@ -19,6 +19,9 @@ std::string formatText(const char *pattern, Args &&...args) {
 /// 'text', with control characters escaped and a long text cut short.
 std::string quote(llvm::StringRef text);
 
+/// "a, b, c", with a long list cut short.
+std::string listChoices(llvm::ArrayRef<std::string> choices);
+
 /// "unknown `what` 'given'; valid choices: a, b, c".
 Status unknownChoice(llvm::StringRef what, llvm::StringRef given,
                      llvm::ArrayRef<std::string> choices);

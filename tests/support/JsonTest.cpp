@@ -19,6 +19,22 @@ TEST(Json, RefusesDeepNesting) {
   EXPECT_THAT(parseJson(nested(1'000'000)), FailsWith("nesting"));
 }
 
+TEST(Json, RefusesTooManyValues) {
+  std::string list = "[0";
+  for (size_t i = 1; i < maxJsonValues; ++i)
+    list += ",0";
+  EXPECT_THAT(parseJson(list + "]"), FailsWith("more values than the limit"));
+}
+
+TEST(Json, DoesNotEndAtAZeroByte) {
+  EXPECT_THAT(parseJson(llvm::StringRef("{}\0x", 4)), FailsWith("byte 3"));
+}
+
+TEST(Json, KeepsEveryKindOfValueInOrder) {
+  const char *text = R"({"z":[null,true,-1,0.5,"s",[],{}],"a":{"y":1,"b":2}})";
+  EXPECT_EQ(valueOf(parseJson(text)).dump(), text);
+}
+
 TEST(Json, NamesThePlaceOfASyntaxError) {
   EXPECT_THAT(parseJson("{\r\n\"a\": "), FailsWith("line 2"));
 }
