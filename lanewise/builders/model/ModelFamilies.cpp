@@ -260,6 +260,8 @@ static constexpr ModelFamily families[] = {
   {"chatglm",               0,   0,   0,       0,   1e4,   0.5, Adjacent, Gated, "silu"},
   {"deepseek exaone internlm internlm2 internlm3 mimo minicpm nemotron-nas orion qwen",
                             0,   0,   0,       0,   1e4,     1, Half,     Gated, "silu"},
+  {"baichuan",              0,   0,   0,       0,   1e4,     1, Half,     Gated, "silu",
+     None, {}, "Only the 7B models rotate; the 13B ones use ALiBi."},
   {"phi-msft",              0,   0,   0,       0,   1e4,     1, Half,     Plain, "gelu_new"},
   {"phi3_v phi4mm",         0,   0,   0,       0,   1e4,     1, Half,     Gated, "silu",
      YarnIsLongRope},

@@ -197,9 +197,15 @@ void LayerReader::readPairing(bool isLatent) {
 }
 
 Setting LayerReader::readTheta() {
-  std::optional<Setting> theta =
-      find("rope_theta", Number,
-           {"rotary_emb_base", layer.thetaKey, "attn_config.rope_theta"});
+  std::vector<std::string> paths = layer.spellings(
+      "rope_theta",
+      {"rotary_emb_base", layer.thetaKey, "attn_config.rope_theta"});
+  // A theta that names no layer type is not for one with a key of its own.
+  if (layer.thetaKey != "rope_theta")
+    for (const char *flat :
+         {"rope_scaling.rope_theta", "rope_parameters.rope_theta"})
+      std::erase(paths, flat);
+  std::optional<Setting> theta = reader.find(paths, Number);
   if (!theta) {
     reader.warn("the config gives no rope_theta; 10000 is assumed");
     theta = derived(RopeConfig().theta, "assumed");

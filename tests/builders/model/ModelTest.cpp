@@ -103,6 +103,13 @@ TEST(Model, ReadsEachFamilysSpellings) {
   }
 }
 
+TEST(Model, ALayerTypesOwnThetaWinsOverAFlatOne) {
+  Model model = read("deepseek_v4", R"("compress_rope_theta": 160000,
+      "rope_parameters": {"rope_type": "yarn", "factor": 16, "rope_theta": 1e4})");
+  EXPECT_EQ(summary(model), "rope_compress 512/64 adjacent 160000 yarn; "
+                            "rope_main 512/64 adjacent 10000 none");
+}
+
 TEST(Model, ReadsWhatPythonWrites) {
   Text members = R"("time_step_limit": [-Infinity, Infinity, NaN],
       "comment": "NaN \" Infinity", "quantization_config": {"}": {})";
