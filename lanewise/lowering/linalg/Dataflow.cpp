@@ -213,6 +213,19 @@ static bool comparesSizes(Value condition) {
          compare.getLhs().getType().isIndex();
 }
 
+/// The tensor whose elements `op` yields unchanged; null if it computes.
+static Value copiedBy(LinalgOp op) {
+  Operation *yield = op.getBlock()->getTerminator();
+  if (yield->getNumOperands() != 1)
+    return {};
+  // linalg-inline-scalar-operands turns an input of one element into this.
+  if (auto extract = yield->getOperand(0).getDefiningOp<tensor::ExtractOp>())
+    return extract.getTensor();
+  return llvm::equal(yield->getOperands(), op.getRegionInputArgs())
+             ? op->getOperand(0)
+             : Value();
+}
+
 /// tosa-to-linalg stretches each dynamic dimension that turns out to be 1:
 ///
 ///   scf.if (dim == 1) { yield copy of x, stretched } else { yield x }
@@ -230,12 +243,9 @@ static bool isRunTimeBroadcast(Operation *op) {
   auto copies = branch.thenBlock()->getOps<LinalgOp>();
   if (!llvm::hasSingleElement(copies))
     return false;
-  LinalgOp copy = *copies.begin();
-  return copy.getNumDpsInputs() == 1 &&
-         llvm::equal(copy.getBlock()->getTerminator()->getOperands(),
-                     copy.getRegionInputArgs()) &&
-         stripReassociations(copy->getOperand(0)) ==
-             stripReassociations(branch.elseYield().getOperand(0));
+  Value source = copiedBy(*copies.begin());
+  return source && stripReassociations(source) ==
+                       stripReassociations(branch.elseYield().getOperand(0));
 }
 
 //===----------------------------------------------------------------------===//
