@@ -226,26 +226,41 @@ static Value copiedBy(LinalgOp op) {
              : Value();
 }
 
+/// What `value` is a copy of, through the copies in `block`.
+static Value originalOf(Value value, Block &block) {
+  value = stripReassociations(value);
+  for (LinalgOp op : llvm::reverse(block.getOps<LinalgOp>())) {
+    Value source = copiedBy(op);
+    if (!source)
+      return {};
+    Value copy = op->getNumResults() ? op->getResult(0) : op.getDpsInits()[0];
+    if (stripReassociations(copy) == value)
+      value = stripReassociations(source);
+  }
+  return value;
+}
+
 /// tosa-to-linalg stretches each dynamic dimension that turns out to be 1:
 ///
 ///   scf.if (dim == 1) { yield copy of x, stretched } else { yield x }
 ///
-/// A kernel's views agree in their sizes, so this is x.
+/// A kernel's views agree in their sizes, so this is x. Canonicalization joins
+/// the branches of several operands.
 static bool isRunTimeBroadcast(Operation *op) {
   auto branch = dyn_cast_or_null<scf::IfOp>(op);
-  if (!branch || branch.getNumResults() != 1 ||
+  if (!branch || branch.getNumResults() == 0 ||
       !comparesSizes(branch.getCondition()) ||
       !matchPattern(branch.getCondition().getDefiningOp()->getOperand(1),
                     m_One()) ||
       !llvm::all_of(*branch.elseBlock(),
                     [](Operation &op) { return isMemoryEffectFree(&op); }))
     return false;
-  auto copies = branch.thenBlock()->getOps<LinalgOp>();
-  if (!llvm::hasSingleElement(copies))
-    return false;
-  Value source = copiedBy(*copies.begin());
-  return source && stripReassociations(source) ==
-                       stripReassociations(branch.elseYield().getOperand(0));
+  return llvm::all_of_zip(
+      branch.thenYield().getOperands(), branch.elseYield().getOperands(),
+      [&](Value stretched, Value plain) {
+        return originalOf(stretched, *branch.thenBlock()) ==
+               stripReassociations(plain);
+      });
 }
 
 //===----------------------------------------------------------------------===//
@@ -343,8 +358,9 @@ FailureOr<Element> Dataflow::sourceOf(const Element &element) const {
     return yieldedBy(
         linalgOp, *linalgOp.getTiedOpOperand(cast<OpResult>(value)), position);
   if (isRunTimeBroadcast(op))
-    return Element{cast<scf::IfOp>(op).elseYield().getOperand(0), position,
-                   reader};
+    return Element{cast<scf::IfOp>(op).elseYield().getOperand(
+                       cast<OpResult>(value).getResultNumber()),
+                   position, reader};
   if (isa<tensor::EmptyOp, memref::AllocOp, memref::AllocaOp>(op) ||
       op->getNumOperands() == 0)
     return Element();
