@@ -99,6 +99,10 @@ static Result<CompiledKernel> addKernel(const ModelKernel &kernel,
     LW_ASSIGN(std::string contents, compiled.emit(format));
     return writeFile(folder.add(file), contents);
   };
+  if (target.family == TargetFamily::Cpu) {
+    LW_TRY(add(Format::Object, name + ".o"));
+    return compiled;
+  }
   // On Tensix the header is the code, and tt-metal has a rule for its name.
   LW_TRY(
       add(Format::Header, Json::parse(manifest).value("header", name + ".h")));
@@ -106,8 +110,6 @@ static Result<CompiledKernel> addKernel(const ModelKernel &kernel,
     LW_TRY(add(Format::Hsaco, name + ".hsaco"));
   else if (target.family == TargetFamily::Nvptx)
     LW_TRY(add(Format::Ptx, name + ".ptx"));
-  else if (target.family == TargetFamily::Cpu)
-    LW_TRY(add(Format::Object, name + ".o"));
   return compiled;
 }
 
