@@ -1,7 +1,8 @@
 """Holds the manual to the product.
 
 Runs each page's `sh` blocks in an empty folder, finds each C and C++ block in
-a source file that is compiled, and follows each relative link.
+a source file or in a header that the page emitted, and follows each relative
+link.
 """
 
 import re
@@ -17,6 +18,11 @@ DEV = '#!/bin/sh\ntest "$1" = run && shift && exec lanewise "$@"\n'
 
 def squeeze(code):
     return "".join(code.split())
+
+
+def squeeze_sources(paths):
+    return "\n".join(squeeze(path.read_text()) for path in paths
+                     if path.suffix in (".c", ".cpp", ".h"))
 
 
 def run_commands(commands, folder, root):
@@ -41,6 +47,7 @@ def check_page(page, root, scratch, compiled):
     blocks = BLOCK.findall(text)
     commands = "".join(code for kind, code in blocks if kind == "sh")
     yield from run_commands(commands, scratch / page.stem, root)
+    compiled += squeeze_sources((scratch / page.stem).iterdir())
     for kind, code in blocks:
         parts = re.split(r"^\s*// \.\.\.$", code, flags=re.MULTILINE)
         if kind in ("c", "cpp") and not all(
@@ -54,11 +61,9 @@ def check_page(page, root, scratch, compiled):
 
 def main():
     root, scratch = map(Path, sys.argv[1:])
-    compiled = "\n".join(
-        squeeze(path.read_text())
-        for folder in ("lanewise", "examples", "tests")
-        for path in (root / folder).rglob("*")
-        if path.suffix in (".c", ".cpp", ".h"))
+    compiled = squeeze_sources(
+        path for folder in ("lanewise", "examples", "tests")
+        for path in (root / folder).rglob("*"))
     pages = [root / "README.md", *sorted((root / "docs").glob("*.md"))]
     problems = [f"{page.name}: {problem}" for page in pages
                 for problem in check_page(page, root, scratch, compiled)]
