@@ -26,6 +26,15 @@ if os.path.isdir(shared):
 if os.environ.get("LANEWISE_TT_METALIUM"):
     config.available_features.add("tt-metalium")
 
+# Host projects use g++, whatever built the library. Only the library's own
+# compiler has the runtime for its sanitizers, and mlir-opt has none.
+host_compilers = "CC=gcc CXX=g++"
+if "-fsanitize" in config.cxx_flags:
+    config.available_features.add("sanitized")
+    host_compilers = (
+        f"CC={config.cc} CFLAGS='{config.c_flags}' "
+        f"CXX={config.cxx} CXXFLAGS='{config.cxx_flags}'")
+
 config.substitutions += [
     ("%{source}", config.source_dir),
     ("%{build}", config.binary_dir),
@@ -33,10 +42,7 @@ config.substitutions += [
     ("%{cc}", config.cc),
     ("%{cxx}", config.cxx),
     ("%{cmake}", config.cmake),
-    # Configures a host project as this build is, sanitizers included.
-    ("%{configure}",
-     f"env CC={config.cc} CXX={config.cxx} CFLAGS='{config.c_flags}' "
-     f"CXXFLAGS='{config.cxx_flags}' {config.cmake} -G Ninja"),
+    ("%{configure}", f"env {host_compilers} {config.cmake} -G Ninja"),
     ("%{plugin}", os.path.join(config.binary_dir, "lib", "LanewisePlugin.so")),
     ("%{python}", config.python),
     # `%{exits} 2 COMMAND` wants that exit status, and joins stderr to stdout.

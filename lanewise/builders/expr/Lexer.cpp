@@ -1,6 +1,7 @@
 #include "lanewise/builders/expr/Lexer.h"
 
 #include "lanewise/support/Text.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
 

@@ -3,6 +3,7 @@
 #include "lanewise/builders/expr/Functions.h"
 #include "lanewise/builders/expr/Lexer.h"
 #include "lanewise/support/Text.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/SaveAndRestore.h"
 

@@ -1,5 +1,6 @@
 // Debian's own mlir-opt, with the plugin, does what lanewise-opt does.
 
+// UNSUPPORTED: sanitized
 // RUN: for target in gfx90a gfx942 gfx950 gfx1100 gfx1201 wormhole blackhole sm_80 sm_90 cpu; do \
 // RUN:   pipeline="--pass-pipeline=builtin.module(lw-import-linalg, lanewise-$target)"; \
 // RUN:   mlir-opt --load-dialect-plugin=%{plugin} %s "$pipeline" -o %t.$target && \

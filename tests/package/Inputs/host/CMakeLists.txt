@@ -9,7 +9,8 @@ else()
   add_subdirectory(${LANEWISE_FOLDER} lanewise)
 endif()
 
-add_executable(host ../../../../examples/cpp/StarRelu.cpp)
+configure_file(../../../../examples/cpp/StarRelu.cpp . COPYONLY)
+add_executable(host ${PROJECT_BINARY_DIR}/StarRelu.cpp)
 target_link_libraries(host PRIVATE Lanewise::lanewise)
 
 if(TARGET lanewise-tests OR CMAKE_BUILD_TYPE)
