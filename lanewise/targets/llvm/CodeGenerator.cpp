@@ -13,6 +13,7 @@
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
+#include <map>
 #include <mutex>
 
 using namespace lanewise;
@@ -31,8 +32,14 @@ void lanewise::initializeLlvmTargets() {
   });
 }
 
-static Result<std::unique_ptr<llvm::TargetMachine>>
-createMachine(const LlvmChip &chip) {
+/// A machine fills its tables of registers as it first compiles, which takes as
+/// long as a small kernel. It is not thread-safe, so each thread keeps its own.
+static Result<llvm::TargetMachine *> getMachine(const LlvmChip &chip) {
+  thread_local std::map<LlvmChip, std::unique_ptr<llvm::TargetMachine>>
+      machines;
+  std::unique_ptr<llvm::TargetMachine> &machine = machines[chip];
+  if (machine)
+    return machine.get();
   initializeLlvmTargets();
   llvm::Triple triple(chip.triple);
   std::string error;
@@ -43,8 +50,9 @@ createMachine(const LlvmChip &chip) {
   llvm::TargetOptions options;
   // Recipes place every multiply-add.
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      triple, chip.cpu, chip.features, options, llvm::Reloc::PIC_));
+  machine.reset(target->createTargetMachine(triple, chip.cpu, chip.features,
+                                            options, llvm::Reloc::PIC_));
+  return machine.get();
 }
 
 static Result<std::unique_ptr<llvm::Module>>
@@ -71,7 +79,7 @@ Result<std::string>
 lanewise::generateCode(mlir::ModuleOp module, const LlvmChip &chip,
                        LlvmOutput output,
                        llvm::function_ref<void(llvm::Module &)> adjust) {
-  LW_ASSIGN(auto machine, createMachine(chip));
+  LW_ASSIGN(llvm::TargetMachine * machine, getMachine(chip));
   std::string error;
   llvm::LLVMContext context;
   context.setDiagnosticHandlerCallBack(recordError, &error);

@@ -20,6 +20,8 @@ struct LlvmChip {
   std::string triple;
   std::string cpu;
   std::string features;
+
+  auto operator<=>(const LlvmChip &) const = default;
 };
 
 enum class LlvmOutput { Ir, Assembly, Object };

@@ -34,6 +34,21 @@ TEST(AmdgpuCost, StaysWithinItsLimits) {
   EXPECT_LE(costOf({"rope", {{"pairing", "adjacent"}}}), 8);
 }
 
+/// Each kernel goes to one chip, and the chips take turns.
+TEST(AmdgpuCost, NoLibraryKernelNeedsScratch) {
+  const char *chips[] = {"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"};
+  size_t turn = 0;
+  for (const LibraryKernel &kernel : libraryKernels()) {
+    if (kernel.name == "expr")
+      continue;
+    const char *chip = chips[turn++ % std::size(chips)];
+    EXPECT_THAT(
+        valueOf(emit(valueOf(buildKernel({kernel.name})), Format::Asm, chip)),
+        testing::HasSubstr(".private_segment_fixed_size: 0\n"))
+        << kernel.name << " on " << chip;
+  }
+}
+
 TEST(AmdgpuCost, HardwareConversionsPayOff) {
   EXPECT_LE(costOf({"sigmoid"}, "gfx950"), costOf({"sigmoid"}) - 2);
   EXPECT_LE(costOf({"sigmoid", {{"out_dtype", "e4m3fnuz"}}}),
