@@ -72,6 +72,16 @@ static SmallVector<Operation *> walkInPostOrder(ArrayRef<StoreOp> stores) {
   return order;
 }
 
+static SmallVector<Operation *>
+constantsInOrderOfUse(ArrayRef<Operation *> users) {
+  llvm::SetVector<Operation *, SmallVector<Operation *>> constants;
+  for (Operation *user : users)
+    for (Value operand : user->getOperands())
+      if (auto constant = operand.getDefiningOp<arith::ConstantOp>())
+        constants.insert(constant);
+  return constants.takeVector();
+}
+
 void lw::canonicalizeOrder(KernelOp kernel) {
   Block &body = *kernel.getBody();
   mergeIdenticalOps(body);
@@ -84,11 +94,11 @@ void lw::canonicalizeOrder(KernelOp kernel) {
   };
   llvm::sort(stores, [&](StoreOp a, StoreOp b) { return place(a) < place(b); });
 
-  SmallVector<Operation *> order, computations;
-  for (Operation *op : walkInPostOrder(stores))
-    (isa<arith::ConstantOp>(op) ? order : computations).push_back(op);
-  llvm::append_range(order, computations);
-  llvm::append_range(order, stores);
+  SmallVector<Operation *> users = walkInPostOrder(stores);
+  llvm::erase_if(users, llvm::IsaPred<arith::ConstantOp>);
+  llvm::append_range(users, stores);
+  SmallVector<Operation *> order = constantsInOrderOfUse(users);
+  llvm::append_range(order, users);
 
   // Whatever stays in front of the moved ops is dead.
   for (Operation *op : order)
