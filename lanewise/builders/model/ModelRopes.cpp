@@ -197,9 +197,9 @@ void LayerReader::readPairing(bool isLatent) {
 }
 
 Setting LayerReader::readTheta() {
-  std::vector<std::string> paths = layer.spellings(
-      "rope_theta",
-      {"rotary_emb_base", layer.thetaKey, "attn_config.rope_theta"});
+  std::vector<std::string> paths =
+      layer.spellings("rope_theta", {"rotary_emb_base", layer.thetaKey,
+                                     "attn_config.rope_theta"});
   // A theta that names no layer type is not for one with a key of its own.
   if (layer.thetaKey != "rope_theta")
     for (const char *flat :

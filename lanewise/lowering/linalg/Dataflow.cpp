@@ -255,12 +255,12 @@ static bool isRunTimeBroadcast(Operation *op) {
       !llvm::all_of(*branch.elseBlock(),
                     [](Operation &op) { return isMemoryEffectFree(&op); }))
     return false;
-  return llvm::all_of_zip(
-      branch.thenYield().getOperands(), branch.elseYield().getOperands(),
-      [&](Value stretched, Value plain) {
-        return originalOf(stretched, *branch.thenBlock()) ==
-               stripReassociations(plain);
-      });
+  return llvm::all_of_zip(branch.thenYield().getOperands(),
+                          branch.elseYield().getOperands(),
+                          [&](Value stretched, Value plain) {
+                            return originalOf(stretched, *branch.thenBlock()) ==
+                                   stripReassociations(plain);
+                          });
 }
 
 //===----------------------------------------------------------------------===//

@@ -2,24 +2,25 @@
 // Easy as 1, 2, 3". Counters come from the row and the column alone, so the
 // bits do not depend on the schedule.
 
+#include "lanewise/lowering/Threefry.h"
 #include "lanewise/lowering/simt/Thread.h"
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-static constexpr uint32_t golden = 0x9E3779B9;
+using threefry::golden;
 
 static Int low(Int value) { return value.resize(32); }
 static Int high(Int value) { return low(value >> 32); }
 
 static std::array<Int, 2> threefry2x32(Emitter &emit, std::array<Int, 2> x,
                                        Int key0, Int key1) {
-  static constexpr unsigned rounds = 13;
-  static constexpr unsigned rotations[] = {13, 15, 26, 6, 17, 29, 16, 24};
-  Int keys[] = {key0, key1, key0 ^ key1 ^ 0x1BD11BDA};
+  using namespace threefry;
+  Int keys[] = {key0, key1, key0 ^ key1 ^ keyParity};
   for (unsigned round : llvm::seq(rounds)) {
-    if (unsigned injection = round / 4; round % 4 == 0) {
+    if (unsigned injection = round / roundsPerInjection;
+        round % roundsPerInjection == 0) {
       x[0] = x[0] + keys[injection % 3];
       x[1] = x[1] + (keys[(injection + 1) % 3] + injection);
     }

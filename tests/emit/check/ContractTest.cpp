@@ -26,8 +26,8 @@ static void expectContract(const std::string &words,
                            const CheckOptions &options) {
   Kernel kernel = valueOf(kernelFrom(words));
   bool needsSfpu = words.find("rng=hardware") != std::string::npos;
-  bool isBeyondSfpu = testing::Value(
-      words, testing::ContainsRegex("=f16|=e4m3|=e5m2|philox|mask=true"));
+  bool isBeyondSfpu =
+      testing::Value(words, testing::ContainsRegex("=f16|=e4m3|=e5m2|philox"));
   for (const std::string &target : targetsFor(words)) {
     Result<CheckReport> report = checkKernel(kernel, target, options);
     if (isSfpu(target) ? isBeyondSfpu : needsSfpu)
@@ -42,7 +42,7 @@ static Names kernelsWhere(bool isGated, const std::string &keys) {
   Names all;
   for (const LibraryKernel &kernel : libraryKernels())
     if (!testing::Value(kernel.name,
-                        testing::AnyOf("expr", "tanh_via_exp2", "rope")) &&
+                        testing::ContainsRegex("^expr|^rope|_via_exp2$")) &&
         isGated == testing::Value(kernel.name,
                                   testing::ContainsRegex("_and_mul|swiglu")))
       all.push_back(kernel.name + keys);
@@ -69,9 +69,12 @@ INSTANTIATE_TEST_SUITE_P(Bf16, EveryInput,
                          testing::ValuesIn(kernelsWhere(false, "")), nameTest);
 INSTANTIATE_TEST_SUITE_P(
     Options, EveryInput,
-    testing::Values("exp dtype=f16", "tanh dtype=f16", "gelu dtype=f16",
+    testing::Values("sigmoid_via_exp2", "exp dtype=f16", "tanh dtype=f16",
+                    "gelu dtype=f16",
                     "sigmoid assume_finite=true replay_slots=32 aligned=true",
                     "gelu_tanh assume_finite=true replay_slots=32 aligned=true",
+                    "silu assume_finite=true", "gelu assume_finite=true",
+                    "exp assume_finite=true", "tanh assume_finite=true",
                     "sigmoid accuracy=fast", "tanh accuracy=fast"),
     nameTest);
 
@@ -87,6 +90,7 @@ INSTANTIATE_TEST_SUITE_P(
 INSTANTIATE_TEST_SUITE_P(
     Options, Sampled,
     testing::Values(
+        "sigmoid_via_exp2 dtype=f32", "sigmoid_via_exp2 dtype=f16",
         "silu_and_mul gating=tensors bias=true dtype=f32",
         "gelu_and_mul gating=interleaved dtype=f16",
         "gelu_tanh_and_mul aligned=true out_dtype=f32",
@@ -110,5 +114,16 @@ INSTANTIATE_TEST_SUITE_P(
 INSTANTIATE_TEST_SUITE_P(
     Expression, Sampled,
     testing::Values("expr body=x*sigmoid(1.702*x)", "expr body=1-tanh(x)",
-                    "expr body=select(a>b,exp(a)*s,b/s) scalars=s"),
+                    "expr body=select(a>b,exp(a)*s,b/s) scalars=s=0.75"),
     nameTest);
+
+// These are defined by their steps, which overflow to infinity times zero.
+TEST(StepKernels, HaveTheirNaNsReported) {
+  for (const char *words : {"tanh_via_exp2", "sigmoid_via_exp2 backward=true"})
+    for (const std::string &target : targetsFor(words))
+      EXPECT_THAT(valueOf(checkKernel(valueOf(kernelFrom(words)), target,
+                                      {.samples = 1 << 10}))
+                      .faults,
+                  testing::ElementsAre(testing::Key(CheckFault::UnexpectedNan)))
+          << words << " on " << target;
+}

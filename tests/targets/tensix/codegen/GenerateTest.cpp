@@ -1,0 +1,120 @@
+// What generated SFPU code costs, what state it touches, and that its rarer
+// paths give right results.
+
+#include "lanewise/emit/Compile.h"
+#include "lanewise/support/Json.h"
+#include "tests/TestKernels.h"
+
+using namespace lanewise;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+namespace {
+class SfpuCode : public OnEachTarget {
+protected:
+  Json manifestOf(const std::string &words) const {
+    return valueOf(parseJson(
+        valueOf(emit(valueOf(kernelFrom(words)), Format::Manifest, target()))));
+  }
+  int costOf(const std::string &words,
+             const char *key = "cycles_per_tile") const {
+    return manifestOf(words)["cost"][key];
+  }
+  Result<CheckReport> check(const std::string &words) const {
+    return checkKernel(valueOf(kernelFrom(words)), target(), {.samples = 256});
+  }
+};
+} // namespace
+
+INSTANTIATE_TEST_SUITE_P(, SfpuCode, testing::Values("wormhole", "blackhole"),
+                         [](const auto &info) { return info.param; });
+
+/// Two chains take the same terms in opposite orders, so all are live at once.
+static std::string crowdedExpression(int terms) {
+  std::string forward = "x", backward = "x";
+  for (int index = 1; index <= terms; ++index) {
+    forward = "(" + forward + "*0.5+abs(x-" + std::to_string(index) + "))";
+    backward = "(" + backward + "*0.25+abs(x-" +
+               std::to_string(terms + 1 - index) + "))";
+  }
+  return "expr body=" + forward + "+" + backward;
+}
+
+TEST_P(SfpuCode, StaysWithinItsCycleLimits) {
+  constexpr int kPriceOfNaN = 200;
+  for (auto [kernel, limit] : {std::pair<std::string, int>("sigmoid", 600),
+                               {"silu", 660},
+                               {"exp", 450},
+                               {"tanh", 560},
+                               {"gelu_tanh", 900},
+                               {"gelu", 1100},
+                               {"rope head_dim=128", 320},
+                               {"rope pairing=adjacent", 320},
+                               {"dropout rng=hardware", 290},
+                               {"dropout", 1300},
+                               {"sigmoid accuracy=fast", 200},
+                               {"tanh accuracy=fast", 200}}) {
+    EXPECT_LE(costOf(kernel + " assume_finite=true replay_slots=32"), limit)
+        << kernel;
+    EXPECT_LE(costOf(kernel), limit + kPriceOfNaN) << kernel;
+  }
+}
+
+TEST_P(SfpuCode, AnExpressionCostsWhatTheLibraryDoes) {
+  EXPECT_LE(costOf("expr body=x*sigmoid(x)"), 1.1 * costOf("silu"));
+}
+
+TEST_P(SfpuCode, ReplaysAllThatItsSlotsHold) {
+  EXPECT_EQ(manifestOf("gelu")["state"]["replay_slots"], 16);
+  EXPECT_EQ(manifestOf("gelu replay_slots=32")["state"]["replay_slots"], 32);
+  // One word for each pair of vectors.
+  EXPECT_EQ(costOf("exp assume_finite=true replay_slots=32", "words_per_tile"),
+            16);
+}
+
+TEST_P(SfpuCode, NoLibraryKernelSpillsByDefault) {
+  for (const LibraryKernel &kernel : libraryKernels()) {
+    if (kernel.name == "expr")
+      continue;
+    EXPECT_THAT(manifestOf(kernel.name)["dst"]["spill_tiles"], IsEmpty())
+        << kernel.name;
+  }
+}
+
+TEST_P(SfpuCode, SpillsToTheTilesThatTheManifestNames) {
+  for (const char *type : {" dtype=bf16", " dtype=f32"}) {
+    std::string words = crowdedExpression(14) + type;
+    EXPECT_THAT(manifestOf(words)["dst"]["spill_tiles"], ElementsAre(1, 2));
+    EXPECT_THAT(check(words), PassesCheck());
+  }
+}
+
+TEST_P(SfpuCode, RefusesWhatDstCannotHold) {
+  auto compileWords = [&](const std::string &words) {
+    return compile(valueOf(kernelFrom(words)), target());
+  };
+  EXPECT_THAT(compileWords(crowdedExpression(50) + "+a+b+c+d+e dtype=f32"),
+              FailsWith("too many values are live"));
+  EXPECT_THAT(compileWords("expr body=a+b+c+d+e+f+g+h+i dtype=f32"),
+              FailsWith("need 9 tiles at once, and Dst holds 8"));
+}
+
+// These take every lane offset, with one face or several, and too many for Dst.
+TEST_P(SfpuCode, RotatesAnyEvenWidth) {
+  for (int width : {2,  4,  6,  10, 12, 14, 16, 18,  22,  24,
+                    28, 30, 32, 34, 50, 80, 96, 126, 160, 250})
+    for (const char *keys : {"", " pairing=adjacent", " dtype=f32"}) {
+      std::string words = "rope head_dim=" + std::to_string(width + 7) +
+                          " rotary_dim=" + std::to_string(width) + keys;
+      EXPECT_THAT(check(words), PassesCheck()) << words;
+    }
+}
+
+TEST_P(SfpuCode, TakesAHeadsTilesAsTheyAre) {
+  auto isWhole = [&](const std::string &words) -> bool {
+    return manifestOf(words)["dst"]["outputs"][0]["whole_tiles"];
+  };
+  EXPECT_TRUE(isWhole("rope head_dim=96 rotary_dim=24"));
+  EXPECT_TRUE(isWhole("rope head_dim=192 rotary_dim=64 rotary_offset=128"));
+  EXPECT_FALSE(isWhole("rope head_dim=96 rotary_dim=24 rotary_offset=5"));
+}
