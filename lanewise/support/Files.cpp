@@ -102,5 +102,5 @@ Status lanewise::writeFile(StringRef path, StringRef contents) {
 }
 
 Status lanewise::createDirectories(StringRef path) {
-  return ioError("create", path, fs::create_directories(path));
+  return ioError("create", path, fs::create_directories(path, /*IgnoreExisting=*/true, fs::all_all));
 }
