@@ -12,6 +12,9 @@
 // REDEFINE:   linalg-fuse-elementwise-ops, linalg-inline-scalar-operands, canonicalize
 // RUN: %{import}
 
+// RUN: %{exits} 2 lanewise emit %s | FileCheck %s --check-prefix=TOSA
+// TOSA: upstream.mlir:{{[0-9]+}}:8: 'tosa.sigmoid' op {{.*}}tosa-to-linalg
+
 // CHECK:      input "arg0" : bf16,
 // CHECK-NEXT: input "arg1" : bf16 by row,
 // CHECK:      %2 = arith.subf %0, %1
