@@ -1,6 +1,7 @@
 #include "lanewise/builders/SpecJson.h"
 #include "lanewise/support/Text.h"
 #include "lanewise/support/Version.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace lanewise;
 

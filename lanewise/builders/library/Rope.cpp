@@ -2,6 +2,7 @@
 
 #include "lanewise/builders/library/Kernels.h"
 #include "lanewise/builders/rope/RopeConfig.h"
+#include "llvm/ADT/STLExtras.h"
 
 using namespace lanewise;
 

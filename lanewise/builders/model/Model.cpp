@@ -86,7 +86,7 @@ findInherited(const std::vector<Level> &levels,
       const Json *value = lookUp(*level.object, key);
       if (value && !value->is_string())
         return wrongValue(level.prefix + key, *value, "a string");
-      if (value && *value != "")
+      if (value && !value->get<std::string>().empty())
         return Finding{*keys.begin(), value->get<std::string>(),
                        "file: " + level.prefix + key};
     }

@@ -139,7 +139,7 @@ Setting LayerReader::readRotaryDim(const Setting &headDim) {
   if (width && !(share && share->inFile))
     return *width;
 
-  if (!(share->number() > 0 && share->number() <= 1)) {
+  if (share->number() <= 0 || share->number() > 1) {
     reader.reject(formatText("the share of a head that rotates is {0} ({1}), "
                              "but must be above 0 and at most 1",
                              share->text(), share->source));
