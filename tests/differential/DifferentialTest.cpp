@@ -24,9 +24,22 @@ static auto seeds() {
                                                 wantsLargeTests() ? 200 : 30));
 }
 
+/// A scalar that only dead nodes use is no argument of the kernel.
+static Dataflow withDeadNodesZeroed(Dataflow dataflow) {
+  std::vector<bool> isLive(dataflow.size());
+  for (size_t index = dataflow.size(); index-- > 0;) {
+    if (!isLive[index] && dataflow[index].opcode != Opcode::Store)
+      dataflow[index] = {Opcode::Constant};
+    for (size_t operand : dataflow[index].operands)
+      isLive[operand] = true;
+  }
+  return dataflow;
+}
+
 static Result<CheckReport> judge(const Dataflow &dataflow, Runner &runner) {
-  return measure(dataflowReference(dataflow, runner.target().family), runner,
-                 {.samples = 512}, NanPolicy::Excuse);
+  return measure(
+      dataflowReference(withDeadNodesZeroed(dataflow), runner.target().family),
+      runner, {.samples = 512}, NanPolicy::Excuse);
 }
 
 namespace {
