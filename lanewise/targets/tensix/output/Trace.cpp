@@ -115,6 +115,8 @@ void Trace::unroll(const Sequence &sequence, LoopIndices &loops) {
     if (const auto *step = std::get_if<Step>(&item)) {
       if (step->immediate)
         immediates.push_back({issued.size(), *step->immediate, loops});
+      originals.push_back(
+          firstPositions.try_emplace(step, issued.size()).first->second);
       issued.push_back(step->instruction);
       continue;
     }
@@ -151,8 +153,12 @@ Status Trace::encodeAt(size_t position) {
 }
 
 Result<llvm::ArrayRef<uint32_t>> Trace::words() {
-  while (encoded.size() < issued.size())
-    LW_TRY(encodeAt(encoded.size()));
+  for (size_t position = encoded.size(); position < issued.size(); ++position) {
+    if (originals[position] == position)
+      LW_TRY(encodeAt(position));
+    else
+      encoded.push_back(encoded[originals[position]]);
+  }
   for (const RunTimeImmediate &immediate : immediates)
     LW_TRY(encodeAt(immediate.position));
   return llvm::ArrayRef(encoded);

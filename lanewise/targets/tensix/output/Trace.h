@@ -6,6 +6,7 @@
 #include "lanewise/targets/Launch.h"
 #include "lanewise/targets/tensix/TileProgram.h"
 #include "lanewise/targets/tensix/sim/Simulator.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace lanewise::tensix {
 
@@ -37,6 +38,9 @@ private:
 
   const TileProgram &program;
   std::vector<Instruction> issued;
+  /// Where each step is first issued, so that a loop's body is encoded once.
+  llvm::DenseMap<const Step *, size_t> firstPositions;
+  std::vector<size_t> originals;
   std::vector<RunTimeImmediate> immediates;
   std::vector<uint32_t> encoded;
 };

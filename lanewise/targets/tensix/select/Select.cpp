@@ -4,12 +4,11 @@
 #include "lanewise/ir/Diagnostics.h"
 #include "lanewise/lowering/Uniformity.h"
 #include "lanewise/targets/tensix/select/DstAccess.h"
+#include "lanewise/targets/tensix/select/LookupTable.h"
 #include "lanewise/targets/tensix/select/Passes.h"
 #include "lanewise/targets/tensix/select/Threefry.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
-
-#include <bit>
 
 using namespace mlir;
 
@@ -17,39 +16,6 @@ namespace lanewise::tensix {
 
 #define GEN_PASS_DEF_SELECTPASS
 #include "lanewise/targets/tensix/select/Passes.h.inc"
-
-/// SFPLUT's 8-bit float: a sign, a negated exponent and four mantissa bits.
-static uint32_t encodeLut8(float number) {
-  auto bits = std::bit_cast<uint32_t>(number);
-  uint32_t negatedExponent = 127 - (bits >> 23 & 0xff);
-  return number == 0
-             ? 0xff
-             : (bits >> 24 & 0x80) | negatedExponent << 4 | (bits >> 19 & 0xf);
-}
-
-/// SFPLUTFP32's f16, in which the pattern of infinity stands for zero.
-static uint32_t encodeLut16(float number) {
-  auto bits = std::bit_cast<uint32_t>(number);
-  uint32_t exponent = (bits >> 23 & 0xff) - 127 + 15;
-  return number == 0
-             ? 0x7c00
-             : (bits >> 16 & 0x8000) | exponent << 10 | (bits >> 13 & 0x3ff);
-}
-
-static SmallVector<int32_t> packTable(lw::LookupOp lookup) {
-  ArrayRef<float> slopes = lookup.getSlopes();
-  ArrayRef<float> intercepts = lookup.getIntercepts();
-  SmallVector<int32_t> words;
-  if (slopes.size() == 3) {
-    for (auto [slope, intercept] : llvm::zip(slopes, intercepts))
-      words.push_back(encodeLut8(slope) << 8 | encodeLut8(intercept));
-    return words;
-  }
-  for (ArrayRef<float> list : {slopes, intercepts})
-    for (; list.size() >= 2; list = list.drop_front(2))
-      words.push_back(encodeLut16(list[1]) << 16 | encodeLut16(list[0]));
-  return words;
-}
 
 /// Recipes leave only the comparisons with zero that SFPSETCC can make.
 static std::optional<sfpu::Predicate> predicateOf(arith::CmpIOp compare) {
@@ -73,9 +39,10 @@ namespace {
 /// One copy of the body.
 class Selection {
 public:
-  Selection(Emitter &emit, const Signature &signature, const DstLayout &layout,
-            ColumnGroup group)
-      : emit(emit), signature(signature), layout(layout), group(group) {}
+  Selection(Emitter &emit, ThreefryDraws &draws, const Signature &signature,
+            const DstLayout &layout, ColumnGroup group)
+      : emit(emit), draws(draws), signature(signature), layout(layout),
+        group(group) {}
 
   LogicalResult select(Operation *op);
 
@@ -107,6 +74,7 @@ private:
   Value selectArithmetic(Operation *op, ArrayRef<Value> x);
 
   Emitter &emit;
+  ThreefryDraws &draws;
   const Signature &signature;
   const DstLayout &layout;
   ColumnGroup group;
@@ -180,7 +148,8 @@ Value Selection::selectArithmetic(Operation *op, ArrayRef<Value> x) {
       .Case([&](lw::RcpEstimateOp) { return emit.make<sfpu::ARecipOp>(x[0]); })
       .Case([&](lw::RoundAwayOp) { return emit.make<sfpu::RoundOp>(x[0]); })
       .Case([&](lw::LookupOp lookup) {
-        return emit.make<sfpu::LutOp>(x[0], packTable(lookup));
+        return emit.make<sfpu::LutOp>(
+            x[0], packTable(lookup.getSlopes(), lookup.getIntercepts()));
       })
       .Case([&](arith::BitcastOp) { return x[0]; })
       .Case([&](arith::AddIOp) { return emit.add(x[0], x[1]); })
@@ -199,7 +168,7 @@ Value Selection::selectLanes(Operation *op) {
     return access(load, layout.inputs).load();
   if (auto random = dyn_cast<lw::RandomOp>(op))
     return random.getGenerator() == lw::Generator::Threefry
-               ? emitThreefry(emit, random.getStream(), group)
+               ? draws.bitsOf(emit, random.getStream(), group)
                : emit.make<sfpu::AbsOp>(emit.make<sfpu::DrawOp>());
   if (auto choice = dyn_cast<arith::SelectOp>(op))
     return emit.select(conditionOf(choice.getCondition()),
@@ -251,8 +220,9 @@ static LogicalResult selectKernel(lw::KernelOp kernel, Chip chip) {
 
   Emitter emit(kernel.getLoc(), chip);
   emit.setInsertionPointToEnd(kernel.getBody());
+  ThreefryDraws draws;
   for (ColumnGroup group : tiling->groups) {
-    Selection selection(emit, signature, tiling->layout, group);
+    Selection selection(emit, draws, signature, tiling->layout, group);
     for (Operation *op : laneOps)
       if (failed(selection.select(op)))
         return failure();

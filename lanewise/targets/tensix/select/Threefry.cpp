@@ -85,8 +85,11 @@ std::array<Value, 2> Threefry::draw() {
 
 } // namespace
 
-Value emitThreefry(Emitter &emit, uint32_t stream, ColumnGroup group) {
-  Value word = Threefry(emit, stream).draw()[group.first / kDstColumns];
+Value ThreefryDraws::bitsOf(Emitter &emit, uint32_t stream, ColumnGroup group) {
+  auto [call, isNew] = calls.try_emplace(stream);
+  if (isNew)
+    call->second = Threefry(emit, stream).draw();
+  Value word = call->second[group.first / kDstColumns];
   return group.first % 2 == 0
              ? emit.make<sfpu::AndOp>(word, emit.splatWord(0xffff))
              : emit.shift(word, -16);

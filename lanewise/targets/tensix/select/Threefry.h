@@ -6,11 +6,19 @@
 #include "lanewise/targets/tensix/select/Emitter.h"
 #include "lanewise/targets/tensix/select/Tiling.h"
 
+#include <map>
+
 namespace lanewise::tensix {
 
-/// The 16 bits of each element of `group`. The four groups of a row build the
-/// same Threefry call, and CSE leaves one.
-Value emitThreefry(Emitter &emit, uint32_t stream, ColumnGroup group);
+/// The four groups of a row share one Threefry call for each stream.
+class ThreefryDraws {
+public:
+  /// The 16 bits of each element of `group`.
+  Value bitsOf(Emitter &emit, uint32_t stream, ColumnGroup group);
+
+private:
+  std::map<uint32_t, std::array<Value, 2>> calls;
+};
 
 } // namespace lanewise::tensix
 
