@@ -31,18 +31,20 @@ static auto costOf(const Body &body, const Plan &plan) {
 }
 
 static void tryHomes(const Body &body, const Graph &graph, int copies,
-                     std::optional<Plan> &best) {
-  int fewestSpills = INT_MAX;
+                     std::optional<Plan> &best, int margin = 0) {
+
   for (Homes &homes : proposeHomes(graph)) {
     std::optional<Trip> trip =
-        allocate(body, graph, copies, homes, schedule(graph, homes));
-    // Later choices leave fewer registers still.
-    if (!trip || trip->spillTiles > fewestSpills)
+        allocate(body, graph, copies, homes, schedule(graph, homes, margin));
+    if (!trip)
       return;
-    fewestSpills = trip->spillTiles;
+    bool spills = trip->spillTiles > 0;
     Plan plan{&graph, copies, std::move(homes), std::move(*trip)};
     if (!best || costOf(body, plan) < costOf(body, *best))
       best = std::move(plan);
+    // Later choices leave fewer registers still.
+    if (spills)
+      return;
   }
 }
 
@@ -59,6 +61,10 @@ Result<TileProgram> generate(const Body &body, int replaySlots) {
       tryHomes(body, graphs.emplace_back(unroll(*step, copies)), copies, best);
   if (!best)
     return internalError("an instruction needs more than eight registers");
+
+  // The scheduler does not foresee every copy and scratch register.
+  for (int margin = 1; margin <= 2 && best->trip.spillTiles > 0; ++margin)
+    tryHomes(body, graphs[steps.size() - 1], 1, best, margin);
 
   const DstLayout &layout = body.tiling.layout;
   int room = dstTileCount(layout.mode) - layout.dataTiles;

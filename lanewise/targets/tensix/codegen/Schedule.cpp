@@ -19,7 +19,7 @@ constexpr size_t kWindow = 80;
 
 class Scheduler {
 public:
-  Scheduler(const Graph &graph, const Homes &homes);
+  Scheduler(const Graph &graph, const Homes &homes, int margin);
 
   std::vector<NodeId> run();
 
@@ -68,9 +68,10 @@ splatsToLoad(const Graph &graph, const Homes &homes, const Node &node) {
   return *fewest;
 }
 
-Scheduler::Scheduler(const Graph &graph, const Homes &homes)
+Scheduler::Scheduler(const Graph &graph, const Homes &homes, int margin)
     : graph(graph), facts(graph.size()),
-      registers(kGeneralRegisterCount - llvm::count_if(homes, isGeneral)) {
+      registers(kGeneralRegisterCount - margin -
+                llvm::count_if(homes, isGeneral)) {
   for (NodeId id : llvm::reverse(llvm::seq<NodeId>(graph.size()))) {
     const Node &node = graph[id];
     if (node.splat)
@@ -189,8 +190,9 @@ std::vector<NodeId> Scheduler::run() {
 
 } // namespace
 
-std::vector<NodeId> schedule(const Graph &graph, const Homes &homes) {
-  return Scheduler(graph, homes).run();
+std::vector<NodeId> schedule(const Graph &graph, const Homes &homes,
+                             int margin) {
+  return Scheduler(graph, homes, margin).run();
 }
 
 } // namespace lanewise::tensix

@@ -8,8 +8,10 @@
 namespace lanewise::tensix {
 
 /// The computations, in the order to issue them. It departs from the graph's
-/// own order only as far as the registers that are no splat's home allow.
-std::vector<NodeId> schedule(const Graph &graph, const Homes &homes);
+/// own order only as far as the registers that are no splat's home allow, less
+/// `margin` of them.
+std::vector<NodeId> schedule(const Graph &graph, const Homes &homes,
+                             int margin);
 
 } // namespace lanewise::tensix
 

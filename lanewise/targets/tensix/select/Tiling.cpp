@@ -102,11 +102,12 @@ static DstLayout layOut(const Signature &signature, DstMode mode) {
   return layOutApart(signature, mode);
 }
 
+/// The even columns go first: groups that share a vector then come together.
 static std::vector<ColumnGroup> groupColumns(int columns, int step) {
   int columnsPerLane = 2 / step;
   std::vector<ColumnGroup> groups;
-  for (int face = 0; face < columns; face += kDstColumns / step)
-    for (int first : llvm::seq(face, std::min(face + columnsPerLane, columns)))
+  for (int parity : llvm::seq(columnsPerLane))
+    for (int first = parity; first < columns; first += kDstColumns / step)
       groups.push_back({first, std::min<int>(kRowLanes, llvm::divideCeilSigned(
                                                             columns - first,
                                                             columnsPerLane))});
