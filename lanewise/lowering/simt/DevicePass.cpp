@@ -4,9 +4,10 @@
 #include "lanewise/lowering/simt/Conversions.h"
 #include "lanewise/lowering/simt/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
 #include "mlir/Pass/PassManager.h"
-#include "mlir/Transforms/Passes.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -32,6 +33,17 @@ static Value callForEachElement(Emitter &emit, StringRef intrinsic,
     results.push_back(
         emit.call(intrinsic, emit.getF32Type(), emit.extract(vector, index)));
   return emit.assemble(results);
+}
+
+static LogicalResult convertToLlvm(Operation *function) {
+  MLIRContext *context = function->getContext();
+  LLVMTypeConverter types(context);
+  RewritePatternSet patterns(context);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  return applyFullConversion(function, LLVMConversionTarget(*context),
+                             std::move(patterns),
+                             {.allowPatternRollback = false});
 }
 
 void DevicePass::runOnOperation() {
@@ -63,14 +75,13 @@ void DevicePass::runOnOperation() {
     }
     orderByDataflow(&function);
     annotate(&function, *schedule);
+    if (failed(convertToLlvm(&function)))
+      return signalPassFailure();
   }
 }
 
 void simt::addLoweringPasses(OpPassManager &passes, const Machine &machine,
                              std::unique_ptr<Pass> devicePass) {
   passes.addPass(createDistributePass(machine));
-  passes.addPass(createCSEPass());
   passes.addPass(std::move(devicePass));
-  passes.addPass(createConvertMathToLLVMPass());
-  passes.addPass(createArithToLLVMConversionPass());
 }

@@ -3,6 +3,8 @@
 
 #include "lanewise/lowering/simt/ChooseSchedule.h"
 #include "lanewise/lowering/simt/Views.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace lanewise::simt {
 #define GEN_PASS_DEF_DISTRIBUTEPASS
@@ -255,6 +257,9 @@ static void distribute(lw::KernelOp kernel, const Machine &machine) {
           distributor.emitGridThread();
       });
   orderByDataflow(function);
+  IRRewriter rewriter(function);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function);
   setSchedule(function, thread.schedule);
   kernel.erase();
 }

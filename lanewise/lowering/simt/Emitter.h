@@ -136,7 +136,7 @@ Int Int::apply(Int other, Attributes... attributes) const {
 void orderByDataflow(mlir::Operation *function);
 
 /// Calls an intrinsic without operands or results before each block's first
-/// load or store.
+/// load or store. A later `orderByDataflow` would drop the calls.
 void callBeforeAccesses(mlir::Operation *function, llvm::StringRef intrinsic);
 
 enum class KernelConvention { Amdgpu, Ptx };

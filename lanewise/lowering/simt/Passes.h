@@ -1,5 +1,4 @@
-// The shared SIMT lowering: lw-distribute, then one back end's DevicePass, then
-// upstream's conversions to the llvm dialect.
+// The shared SIMT lowering: lw-distribute, then one back end's DevicePass.
 
 #ifndef LANEWISE_LOWERING_SIMT_PASSES_H
 #define LANEWISE_LOWERING_SIMT_PASSES_H
@@ -20,7 +19,8 @@ namespace lanewise::simt {
 /// What a back end tells the lowering about its chips.
 using Machine = DistributePassOptions;
 
-/// Replaces the simt ops. A back end derives its pass from this one.
+/// Replaces the simt ops, and converts the rest to the llvm dialect. A back end
+/// derives its pass from this one.
 class DevicePass : public mlir::OperationPass<mlir::ModuleOp> {
 public:
   using OperationPass::OperationPass;

@@ -30,7 +30,14 @@ static unsigned countVectorInstructions(StringRef assembly) {
 namespace {
 class AmdgpuProgram : public LlvmProgram {
 public:
-  using LlvmProgram::LlvmProgram;
+  /// LLVM's default effort takes a tenth longer, and saves at most one
+  /// instruction an element in the library's kernels, which wait for memory.
+  AmdgpuProgram(mlir::ModuleOp module, const Signature &signature,
+                const Target &target)
+      : LlvmProgram(module, signature, target,
+                    {.triple = "amdgcn-amd-amdhsa",
+                     .cpu = std::string(target.name),
+                     .effort = llvm::CodeGenOptLevel::Less}) {}
 
   Result<std::string> emit(Format format,
                            const ScalarValues &scalars) override {
@@ -90,9 +97,7 @@ public:
   Result<std::unique_ptr<Program>>
   createProgram(mlir::ModuleOp module, const Signature &signature,
                 const Target &target) const override {
-    return std::make_unique<AmdgpuProgram>(
-        module, signature, target,
-        LlvmChip{"amdgcn-amd-amdhsa", std::string(target.name)});
+    return std::make_unique<AmdgpuProgram>(module, signature, target);
   }
 };
 } // namespace

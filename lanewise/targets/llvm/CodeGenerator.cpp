@@ -51,7 +51,8 @@ static Result<llvm::TargetMachine *> getMachine(const LlvmChip &chip) {
   // Recipes place every multiply-add.
   options.AllowFPOpFusion = llvm::FPOpFusion::Strict;
   machine.reset(target->createTargetMachine(triple, chip.cpu, chip.features,
-                                            options, llvm::Reloc::PIC_));
+                                            options, llvm::Reloc::PIC_,
+                                            std::nullopt, chip.effort));
   return machine.get();
 }
 

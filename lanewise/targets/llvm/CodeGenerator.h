@@ -5,6 +5,7 @@
 
 #include "lanewise/support/Status.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/Support/CodeGen.h"
 
 namespace llvm {
 class Module;
@@ -20,6 +21,7 @@ struct LlvmChip {
   std::string triple;
   std::string cpu;
   std::string features;
+  llvm::CodeGenOptLevel effort = llvm::CodeGenOptLevel::Default;
 
   auto operator<=>(const LlvmChip &) const = default;
 };
@@ -32,7 +34,8 @@ Result<std::string>
 generateCode(mlir::ModuleOp module, const LlvmChip &chip, LlvmOutput output,
              llvm::function_ref<void(llvm::Module &)> adjust);
 
-/// Returns where a branch is marked as rarely taken. Its test stays.
+/// Sends the rare side of each marked branch to the function's last block,
+/// which returns. The branch's test stays.
 void keepMainPath(llvm::Module &module);
 
 /// May be called any number of times, from any thread.
