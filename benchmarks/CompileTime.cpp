@@ -2,10 +2,12 @@
 
 #include "lanewise/builders/Builder.h"
 #include "lanewise/emit/Compile.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/Program.h"
 
+#include <algorithm>
 #include <benchmark/benchmark.h>
 #include <fstream>
 #include <malloc.h>
@@ -100,28 +102,34 @@ static void buildOrderPrint(benchmark::State &state) {
   state.counters["peak_bytes"] = processMemory("VmHWM:") - before;
 }
 
-template <typename... Args>
-static benchmark::internal::Benchmark *add(const std::string &name,
-                                           Args... args) {
-  return benchmark::RegisterBenchmark(name.c_str(), args...)
-      ->Unit(benchmark::kMillisecond);
+/// Other work on the machine only adds time, so the least is reported too.
+static void report(benchmark::internal::Benchmark *benchmark) {
+  benchmark->Unit(benchmark::kMillisecond)
+      ->ComputeStatistics("least", [](const std::vector<double> &values) {
+        return std::ranges::min(values);
+      });
 }
 
 [[maybe_unused]] static const bool registered = [] {
   for (const char *kernel : {"sigmoid", "tanh", "gelu", "silu_and_mul",
-                             "gelu_tanh_and_mul", "rope", "dropout"}) {
-    std::string suffix = std::string("/") + kernel;
-    add("object/gfx942" + suffix, fromSpec, Spec{kernel}, Format::Object,
-        "gfx942");
-    for (const char *chip : {"wormhole", "blackhole"})
-      add(std::string("words/") + chip + suffix, fromSpec, Spec{kernel},
-          Format::Words, chip);
-  }
-  add("process/lanewise", wholeProcess,
-      std::vector<std::string>{LANEWISE_COMMAND, "emit", "silu_and_mul",
-                               "--target=gfx942", "--emit=hsaco"})
-      ->UseRealTime();
-  add("process/clang", wholeProcess, hipCommand())->UseRealTime();
-  add("build_order_print", buildOrderPrint)->Arg(10'000)->Arg(100'000);
+                             "gelu_tanh_and_mul", "rope", "dropout"})
+    for (auto [format, chip] : {std::pair(Format::Object, "gfx942"),
+                                {Format::Words, "wormhole"},
+                                {Format::Words, "blackhole"}}) {
+      std::string name = llvm::join_items('/', nameOf(format), chip, kernel);
+      benchmark::RegisterBenchmark(name.c_str(), fromSpec, Spec{kernel}, format,
+                                   chip)
+          ->Apply(report);
+    }
   return true;
 }();
+
+BENCHMARK_CAPTURE(wholeProcess, lanewise,
+                  {LANEWISE_COMMAND, "emit", "silu_and_mul", "--target=gfx942",
+                   "--emit=hsaco"})
+    ->UseRealTime()
+    ->Apply(report);
+BENCHMARK_CAPTURE(wholeProcess, clang, hipCommand())
+    ->UseRealTime()
+    ->Apply(report);
+BENCHMARK(buildOrderPrint)->Arg(10'000)->Arg(100'000)->Apply(report);
