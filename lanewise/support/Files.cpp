@@ -102,5 +102,7 @@ Status lanewise::writeFile(StringRef path, StringRef contents) {
 }
 
 Status lanewise::createDirectories(StringRef path) {
-  return ioError("create", path, fs::create_directories(path, /*IgnoreExisting=*/true, fs::all_all));
+  return ioError(
+      "create", path,
+      fs::create_directories(path, /*IgnoreExisting=*/true, fs::all_all));
 }

@@ -154,7 +154,7 @@ public:
   Sampler(const Signature &signature, const Batch &batch)
       : signature(signature), batch(batch), random(batch.first) {}
 
-  Tensor sample(const View &view, Shape shape);
+  Tensor sample(const View &view, const Shape &shape);
 
 private:
   /// The standard's distributions differ between libraries; its engines do not.
@@ -231,8 +231,8 @@ void Sampler::fillTable(Tensor &table) {
   }
 }
 
-Tensor Sampler::sample(const View &view, Shape shape) {
-  Tensor tensor(view.type, view.shape.empty() ? std::move(shape) : view.shape);
+Tensor Sampler::sample(const View &view, const Shape &shape) {
+  Tensor tensor(view.type, view.shape.empty() ? shape : view.shape);
   if (view.indexing == Indexing::Table) {
     fillTable(tensor);
     return tensor;

@@ -96,7 +96,8 @@ FailureOr<BodyValue> BodyImporter::importLeaf(const Request &request) {
         op->getName().getStringRef() == "tensor.empty")
       return emitError(request.user, "cannot compile a read of an element "
                                      "that has not been written");
-    InFlightDiagnostic error = op->emitOpError("cannot be compiled in a kernel");
+    InFlightDiagnostic error =
+        op->emitOpError("cannot be compiled in a kernel");
     if (op->getName().getDialectNamespace() == "tosa")
       error << "; it must first go through tosa-to-linalg";
     return error;

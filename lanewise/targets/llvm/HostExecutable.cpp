@@ -172,6 +172,8 @@ static orc::SymbolMap getRuntimeSymbols(orc::LLJIT &jit) {
 static Result<std::unique_ptr<orc::LLJIT>> createJit(const std::string &cpu) {
   initializeLlvmTargets();
   LW_ASSIGN(auto machine, toResult(orc::JITTargetMachineBuilder::detectHost()));
+  // With AVX-512, LLVM 22 can lose the NaN of a scalar llvm.minimum.
+  machine.getFeatures().AddFeature("avx512f", /*Enable=*/false);
   if (!cpu.empty())
     machine.setCPU(cpu).setFeatures("");
   machine.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;

@@ -114,6 +114,7 @@ INSTANTIATE_TEST_SUITE_P(
 INSTANTIATE_TEST_SUITE_P(
     Expression, Sampled,
     testing::Values("expr body=x*sigmoid(1.702*x)", "expr body=1-tanh(x)",
+                    "expr body=min(copysign(3,a),-b)",
                     "expr body=select(a>b,exp(a)*s,b/s) scalars=s=0.75"),
     nameTest);
 

@@ -100,7 +100,7 @@ bool Allocator::canOverwrite(const Node &node, const Variant &variant,
       (variant.resultSlot && &slot == &variant.slots[*variant.resultSlot]);
   return llvm::none_of(variant.slots, [&](const Slot &other) {
     return &other != &slot && isSameValue(other) &&
-           !(other.use == Use::Read && isWrittenLast);
+           (other.use != Use::Read || !isWrittenLast);
   });
 }
 
