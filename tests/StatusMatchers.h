@@ -19,7 +19,7 @@ void PrintTo(const Result<T> &result, std::ostream *stream) {
   PrintTo(result.status(), stream);
 }
 
-inline const Status &statusOf(const Status &status) { return status; }
+inline Status statusOf(const Status &status) { return status; }
 template <typename T>
 const Status &statusOf(const Result<T> &result) {
   return result.status();
