@@ -21,7 +21,7 @@ void PrintTo(const Result<T> &result, std::ostream *stream) {
 
 inline Status statusOf(const Status &status) { return status; }
 template <typename T>
-const Status &statusOf(const Result<T> &result) {
+Status statusOf(const Result<T> &result) {
   return result.status();
 }
 

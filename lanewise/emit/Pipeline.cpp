@@ -4,6 +4,7 @@
 #include "lanewise/lowering/Pipeline.h"
 #include "lanewise/lowering/linalg/Import.h"
 #include "lanewise/support/Text.h"
+#include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 
 #include <mutex>

@@ -1,5 +1,7 @@
 #include "lanewise/ir/Signature.h"
 
+#include <algorithm>
+
 using namespace lanewise;
 
 template <typename Predicate>

@@ -1,6 +1,7 @@
 #include "lanewise/ir/ViewSyntax.h"
 
 #include "lanewise/support/Text.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace lanewise;

@@ -42,6 +42,7 @@ Handle *create(LwStatus *status, Step step) noexcept {
   Handle *handle = nullptr;
   Status outcome = withoutExceptions([&]() -> Status {
     LW_ASSIGN(auto value, step());
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): the caller catches.
     handle = new Handle{std::move(value)};
     return {};
   });

@@ -179,7 +179,7 @@ Status Binder::measureBroadcasts() {
 
 Status Binder::addOutput(const View &view) {
   Shape shape = view.shape;
-  if (shape.empty() && !(leaderIsScalar && view.parts() == 1)) {
+  if (shape.empty() && (!leaderIsScalar || view.parts() > 1)) {
     shape = rowShape;
     shape.push_back(view.parts() * launch.width);
   }

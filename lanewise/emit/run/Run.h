@@ -10,6 +10,8 @@
 #include "lanewise/support/Tensor.h"
 #include "lanewise/targets/Launch.h"
 
+#include <memory>
+
 namespace lanewise {
 
 /// A kernel that is compiled and loaded. One thread may use it at a time.

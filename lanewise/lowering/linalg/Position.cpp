@@ -1,6 +1,8 @@
 #include "lanewise/lowering/linalg/Position.h"
 
 #include "mlir/IR/BuiltinTypeInterfaces.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 
 #include <numeric>
 
@@ -59,8 +61,8 @@ static std::optional<Index> takeMinor(Index &index, int64_t size) {
       continue;
     }
     // A dynamic digit that is all that is left must be a multiple of `size`.
-    bool divides = last.extent % size == 0;
-    if (last.isFixed() || !(divides || (last.dynamic && index.size() == 1)))
+    bool divides = last.extent % size == 0 || (last.dynamic && index.size() == 1);
+    if (last.isFixed() || !divides)
       return std::nullopt;
     taken.insert(taken.begin(), {size, last.divisor, last.level});
     last.extent /= std::gcd(last.extent, size);
@@ -198,7 +200,7 @@ mapRows(const Index &rows, const Index &outputRows, int64_t width) {
   return terms;
 }
 
-Result<unsigned> importer::fitView(View &view, Index index, Index output,
+Result<unsigned> importer::fitView(View &view, const Index &index, Index output,
                                    int64_t width) {
   if (index == output)
     return 0;
@@ -211,8 +213,9 @@ Result<unsigned> importer::fitView(View &view, Index index, Index output,
     part.reset();
   } else if (part) {
     view.access = Access::Adjacent;
-  } else if ((part = takePart(rows))) {
-    view.access = Access::Halves;
+  } else {
+    part = takePart(rows);
+    view.access = part ? Access::Halves : Access::Plain;
   }
 
   rows = flatten({rows});
