@@ -57,9 +57,9 @@ protected:
   }
 
   /// The simulator stops at a hazard, so a run that ends has none.
-  void expectSfpuAgrees(const std::string &target) {
-    Runner runner = expectWithinIntervals(target);
-    auto unscheduled = valueOf(tensix::loadUnscheduled(kernel, target));
+  void expectUnscheduledBits(Runner runner) {
+    auto unscheduled =
+        valueOf(tensix::loadUnscheduled(kernel, runner.target().name));
     for (auto values : {Batch::Values::Ordinary, Batch::Values::Edges}) {
       Batch batch = {values, 32, 32, GetParam(), 1};
       TensorMap inputs = sampleTensors(runner.signature(), batch);
@@ -80,8 +80,20 @@ protected:
 INSTANTIATE_TEST_SUITE_P(Seed, RandomKernels, seeds(),
                          testing::PrintToStringParamName());
 
-TEST_P(RandomKernels, Wormhole) { expectSfpuAgrees("wormhole"); }
-TEST_P(RandomKernels, Blackhole) { expectSfpuAgrees("blackhole"); }
+TEST_P(RandomKernels, Wormhole) {
+  expectUnscheduledBits(expectWithinIntervals("wormhole"));
+}
+TEST_P(RandomKernels, Blackhole) {
+  expectUnscheduledBits(expectWithinIntervals("blackhole"));
+}
+
+// These have no bound, but their lookups need fixed registers.
+TEST_P(RandomKernels, SfpuFast) {
+  random.options.accuracy = Accuracy::Fast;
+  kernel = valueOf(random.build());
+  expectUnscheduledBits(
+      valueOf(Runner::load(kernel, GetParam() % 2 ? "wormhole" : "blackhole")));
+}
 TEST_P(RandomKernels, Cpu) { expectWithinIntervals("cpu"); }
 
 TEST_P(RandomKernels, Amd) {

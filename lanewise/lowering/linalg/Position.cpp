@@ -61,7 +61,8 @@ static std::optional<Index> takeMinor(Index &index, int64_t size) {
       continue;
     }
     // A dynamic digit that is all that is left must be a multiple of `size`.
-    bool divides = last.extent % size == 0 || (last.dynamic && index.size() == 1);
+    bool divides =
+        last.extent % size == 0 || (last.dynamic && index.size() == 1);
     if (last.isFixed() || !divides)
       return std::nullopt;
     taken.insert(taken.begin(), {size, last.divisor, last.level});

@@ -57,7 +57,8 @@ int64_t chooseWidth(mlir::ArrayRef<int64_t> shape,
 
 /// Sets the access, indexing and row map with which `view` gives the element at
 /// `index`, and returns the part. An error completes "the argument ...".
-Result<unsigned> fitView(View &view, const Index &index, Index output, int64_t width);
+Result<unsigned> fitView(View &view, const Index &index, Index output,
+                         int64_t width);
 
 } // namespace lanewise::importer
 

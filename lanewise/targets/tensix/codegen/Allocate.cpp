@@ -30,6 +30,7 @@ private:
                     const Slot &slot) const;
   int costOf(const Node &node, const Variant &variant) const;
 
+  void passWishesOn(NodeId id);
   void bind(NodeId value, int reg);
   void unbind(int reg);
   void evict(int reg);
@@ -66,23 +67,24 @@ Allocator::Allocator(const Body &body, const Graph &graph, const Homes &homes,
   occupant.fill(kNobody);
   for (int home : llvm::make_filter_range(homes, isGeneral))
     isHome.set(home);
-  for (int time : llvm::reverse(llvm::seq<int>(order.size()))) {
-    const Node &node = graph[order[time]];
-    for (NodeId operand : node.operands)
+  for (int time : llvm::reverse(llvm::seq<int>(order.size())))
+    for (NodeId operand : graph[order[time]].operands)
       uses[operand].push_back(time);
-    for (const Slot &slot : node.computation->variants.front().slots)
-      if (slot.fixed != kNoRegister)
-        wanted[node.operands[slot.operand]] = slot.fixed;
-  }
-  // What is updated on its way to a fixed register had better start there.
-  for (NodeId id : llvm::reverse(order)) {
-    const Variant &variant = graph[id].computation->variants.front();
-    if (wanted[id] != kNoRegister &&
-        variant.slots[*variant.resultSlot].hasOperand())
-      if (NodeId source =
-              graph[id].operands[variant.slots[*variant.resultSlot].operand];
-          uses[source].size() == 1)
-        wanted[source] = wanted[id];
+  for (NodeId id : llvm::reverse(order))
+    passWishesOn(id);
+}
+
+/// What is updated on its way to a fixed register had better start there.
+void Allocator::passWishesOn(NodeId id) {
+  const Variant &variant = graph[id].computation->variants.front();
+  for (auto [index, slot] : llvm::enumerate(variant.slots)) {
+    if (!slot.hasOperand())
+      continue;
+    NodeId operand = graph[id].operands[slot.operand];
+    if (slot.fixed != kNoRegister)
+      wanted[operand] = slot.fixed;
+    else if (variant.resultSlot == index && uses[operand].size() == 1)
+      wanted[operand] = wanted[id];
   }
 }
 

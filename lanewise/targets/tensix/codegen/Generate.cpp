@@ -32,7 +32,6 @@ static auto costOf(const Body &body, const Plan &plan) {
 
 static void tryHomes(const Body &body, const Graph &graph, int copies,
                      std::optional<Plan> &best, int margin = 0) {
-
   for (Homes &homes : proposeHomes(graph)) {
     std::optional<Trip> trip =
         allocate(body, graph, copies, homes, schedule(graph, homes, margin));
