@@ -89,6 +89,11 @@ TEST_P(SfpuCode, SpillsToTheTilesThatTheManifestNames) {
   }
 }
 
+TEST_P(SfpuCode, RefusesATypeByName) {
+  EXPECT_EQ(check("silu dtype=f16").status().message(),
+            "the SFPU has no f16, the type of 'x'; valid choices: bf16, f32");
+}
+
 TEST_P(SfpuCode, RefusesWhatDstCannotHold) {
   auto compileWords = [&](const std::string &words) {
     return compile(valueOf(kernelFrom(words)), target());
