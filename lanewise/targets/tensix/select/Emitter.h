@@ -25,7 +25,7 @@ public:
       : ImplicitLocOpBuilder(location, location.getContext()), chip(chip) {}
 
   template <typename Op, typename... Arguments>
-  Value make(Arguments... arguments) {
+  Value make(const Arguments &...arguments) {
     return Op::create(*this, arguments...);
   }
 

@@ -42,18 +42,19 @@ static std::string crowdedExpression(int terms) {
 
 TEST_P(SfpuCode, StaysWithinItsCycleLimits) {
   constexpr int kPriceOfNaN = 200;
-  for (auto [kernel, limit] : {std::pair<std::string, int>("sigmoid", 600),
-                               {"silu", 660},
-                               {"exp", 450},
-                               {"tanh", 560},
-                               {"gelu_tanh", 900},
-                               {"gelu", 1100},
-                               {"rope head_dim=128", 320},
-                               {"rope pairing=adjacent", 320},
-                               {"dropout rng=hardware", 290},
-                               {"dropout", 1300},
-                               {"sigmoid accuracy=fast", 200},
-                               {"tanh accuracy=fast", 200}}) {
+  for (const auto &[kernel, limit] :
+       {std::pair<std::string, int>("sigmoid", 600),
+        {"silu", 660},
+        {"exp", 450},
+        {"tanh", 560},
+        {"gelu_tanh", 900},
+        {"gelu", 1100},
+        {"rope head_dim=128", 320},
+        {"rope pairing=adjacent", 320},
+        {"dropout rng=hardware", 290},
+        {"dropout", 1300},
+        {"sigmoid accuracy=fast", 200},
+        {"tanh accuracy=fast", 200}}) {
     EXPECT_LE(costOf(kernel + " assume_finite=true replay_slots=32"), limit)
         << kernel;
     EXPECT_LE(costOf(kernel), limit + kPriceOfNaN) << kernel;
