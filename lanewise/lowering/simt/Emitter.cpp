@@ -56,6 +56,11 @@ Int Int::resize(unsigned bits) const {
                         : emitter->createOrFold<arith::ExtUIOp>(type, value)};
 }
 
+Int Int::rotateLeft(unsigned bits) const {
+  return emitter->wrap(
+      LLVM::FshlOp::create(*emitter, value, value, like(bits)));
+}
+
 Int Int::select(Value ifTrue, Value ifFalse) const {
   return {*emitter,
           emitter->createOrFold<arith::SelectOp>(value, ifTrue, ifFalse)};

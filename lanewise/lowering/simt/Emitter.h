@@ -46,6 +46,7 @@ public:
   Int operator>>(auto other) const {
     return apply<mlir::arith::ShRUIOp>(other);
   }
+  Int rotateLeft(unsigned bits) const;
   Int min(auto other) const { return apply<mlir::arith::MinUIOp>(other); }
   Int max(auto other) const { return apply<mlir::arith::MaxUIOp>(other); }
 

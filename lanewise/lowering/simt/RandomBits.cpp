@@ -14,8 +14,8 @@ using threefry::golden;
 static Int low(Int value) { return value.resize(32); }
 static Int high(Int value) { return low(value >> 32); }
 
-static std::array<Int, 2> threefry2x32(Emitter &emit, std::array<Int, 2> x,
-                                       Int key0, Int key1) {
+static std::array<Int, 2> threefry2x32(std::array<Int, 2> x, Int key0,
+                                       Int key1) {
   using namespace threefry;
   Int keys[] = {key0, key1, key0 ^ key1 ^ keyParity};
   for (unsigned round : llvm::seq(rounds)) {
@@ -25,9 +25,7 @@ static std::array<Int, 2> threefry2x32(Emitter &emit, std::array<Int, 2> x,
       x[1] = x[1] + (keys[(injection + 1) % 3] + injection);
     }
     x[0] = x[0] + x[1];
-    Value rotated = emit.call("llvm.fshl", Value(x[1]).getType(),
-                              {x[1], x[1], x[1].like(rotations[round % 8])});
-    x[1] = x[0] ^ emit.wrap(rotated);
+    x[1] = x[0] ^ x[1].rotateLeft(rotations[round % 8]);
   }
   return x;
 }
@@ -89,7 +87,7 @@ Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
   auto steps = llvm::to_vector(llvm::seq<int32_t>((batch.length + 1) / 2));
   Int counters =
       emit.wrap(arith::ConstantOp::create(emit, emit.getI32VectorAttr(steps)));
-  auto x = threefry2x32(emit, {low(row), counters + first}, low(seed),
+  auto x = threefry2x32({low(row), counters + first}, low(seed),
                         high(seed) + stream * golden);
   Int words = sharesCalls
                   ? x[pieceIndex]
