@@ -42,6 +42,23 @@ static Result<CheckReport> judge(const Dataflow &dataflow, Runner &runner) {
       runner, {.samples = 512}, NanPolicy::Excuse);
 }
 
+/// The simulator stops at a hazard, so a run that ends has none.
+static void expectUnscheduledBits(const Kernel &kernel, Runner runner,
+                                  uint64_t seed) {
+  auto unscheduled =
+      valueOf(tensix::loadUnscheduled(kernel, runner.target().name));
+  for (auto values : {Batch::Values::Ordinary, Batch::Values::Edges}) {
+    Batch batch = {values, 32, 32, seed, 1};
+    TensorMap inputs = sampleTensors(runner.signature(), batch);
+    Settings settings = sampleScalars(runner.signature(), batch, {});
+    TensorMap fromWords = valueOf(runner.run(inputs, settings));
+    std::swap(runner.executable(), unscheduled);
+    EXPECT_TRUE(valueOf(runner.run(inputs, settings)) == fromWords)
+        << "the words differ from the code before allocation";
+    std::swap(runner.executable(), unscheduled);
+  }
+}
+
 namespace {
 class RandomKernels : public testing::TestWithParam<uint64_t> {
 protected:
@@ -56,22 +73,6 @@ protected:
     return runner;
   }
 
-  /// The simulator stops at a hazard, so a run that ends has none.
-  void expectUnscheduledBits(Runner runner) {
-    auto unscheduled =
-        valueOf(tensix::loadUnscheduled(kernel, runner.target().name));
-    for (auto values : {Batch::Values::Ordinary, Batch::Values::Edges}) {
-      Batch batch = {values, 32, 32, GetParam(), 1};
-      TensorMap inputs = sampleTensors(runner.signature(), batch);
-      Settings settings = sampleScalars(runner.signature(), batch, {});
-      TensorMap fromWords = valueOf(runner.run(inputs, settings));
-      std::swap(runner.executable(), unscheduled);
-      EXPECT_TRUE(valueOf(runner.run(inputs, settings)) == fromWords)
-          << "the words differ from the code before allocation";
-      std::swap(runner.executable(), unscheduled);
-    }
-  }
-
   RandomKernel random = RandomKernel::generate(GetParam());
   Kernel kernel = valueOf(random.build());
 };
@@ -81,18 +82,19 @@ INSTANTIATE_TEST_SUITE_P(Seed, RandomKernels, seeds(),
                          testing::PrintToStringParamName());
 
 TEST_P(RandomKernels, Wormhole) {
-  expectUnscheduledBits(expectWithinIntervals("wormhole"));
+  expectUnscheduledBits(kernel, expectWithinIntervals("wormhole"), GetParam());
 }
 TEST_P(RandomKernels, Blackhole) {
-  expectUnscheduledBits(expectWithinIntervals("blackhole"));
+  expectUnscheduledBits(kernel, expectWithinIntervals("blackhole"), GetParam());
 }
 
 // These have no bound, but their lookups need fixed registers.
 TEST_P(RandomKernels, SfpuFast) {
   random.options.accuracy = Accuracy::Fast;
   kernel = valueOf(random.build());
-  expectUnscheduledBits(
-      valueOf(Runner::load(kernel, GetParam() % 2 ? "wormhole" : "blackhole")));
+  const char *chip = GetParam() % 2 ? "wormhole" : "blackhole";
+  expectUnscheduledBits(kernel, valueOf(Runner::load(kernel, chip)),
+                        GetParam());
 }
 TEST_P(RandomKernels, Cpu) { expectWithinIntervals("cpu"); }
 
@@ -105,6 +107,16 @@ TEST_P(RandomKernels, Amd) {
 TEST_P(RandomKernels, BuildOrder) {
   for (uint64_t shuffle : {1, 2})
     EXPECT_EQ(valueOf(random.build(shuffle)).ir(), kernel.ir());
+}
+
+// gelu's constants fill the registers, which makes an immediate the cheapest.
+TEST(SfpuAllocation, KeepsTheSignOfASumsNaN) {
+  for (std::string body :
+       {"min(gelu(x),y)+inf", "copysign(gelu(x)*0*y,y)+nan"}) {
+    SCOPED_TRACE(body);
+    Kernel kernel = valueOf(kernelFrom("expr dtype=f32 body=" + body));
+    expectUnscheduledBits(kernel, valueOf(Runner::load(kernel, "wormhole")), 0);
+  }
 }
 
 // Intervals that had grown to cover everything would pass any kernel.

@@ -26,6 +26,12 @@ static std::optional<int> smallAddend(Operation *op) {
   return std::nullopt;
 }
 
+/// Whether SFPADDI and SFPMULI give SFPMAD's bits for this constant. SFPADDI
+/// swaps the terms, and on Wormhole their order picks the sign of a NaN.
+static bool isExactImmediate(uint32_t bits) {
+  return (bits & 0xffff) == 0 && (bits & kExponentBits) != kExponentBits;
+}
+
 static bool isSignTest(Operation *op) {
   auto test = dyn_cast<sfpu::TestOp>(op);
   return test && (test.getPredicate() == sfpu::Predicate::Negative ||
@@ -183,7 +189,7 @@ void Encoder::encodeMultiplyAdd(sfpu::MadOp mad) {
   for (auto [x, constant] : {std::pair<Value, Value>(mad.getB(), other),
                              std::pair<Value, Value>(other, mad.getB())}) {
     std::optional<uint32_t> bits = sfpu::constantBits(constant);
-    if (bits && (*bits & 0xffff) == 0)
+    if (bits && isExactImmediate(*bits))
       add(pattern, [&, x = x](Builder &b) -> Instruction {
         return {.opcode = isSum ? SFPADDI : SFPMULI,
                 .vd = b.update(x),
