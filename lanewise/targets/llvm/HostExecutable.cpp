@@ -200,9 +200,6 @@ lanewise::loadOnHost(std::string_view ir, const KernelAbi &abi,
   module->setTargetTriple(jit->getTargetTriple());
   module->setDataLayout(jit->getDataLayout());
   makeCallableOnHost(*module->getFunction(abi.symbol), abi.launch.has_value());
-  // UBSan reads the 8 bytes before a callee, so they must be mapped.
-  module->getFunction(abi.symbol)
-      ->setPrefixData(llvm::ConstantInt::get(*context, llvm::APInt(64, 0)));
 
   LW_TRY(toStatus(jit->addIRModule({std::move(module), std::move(context)})));
   LW_ASSIGN(auto address, toResult(jit->lookup(abi.symbol)));

@@ -256,6 +256,8 @@ void lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
                                         kernel.getParent());
   function->takeName(&kernel);
   function->setDoesNotThrow();
+  // UBSan reads the 8 bytes before a callee, so they must be mapped.
+  function->setPrefixData(ConstantInt::get(Type::getInt64Ty(context), 0));
   function->splice(function->end(), &kernel);
   HostModel model(*function,
                   kernel.getFnAttribute("target-cpu").getValueAsString());
