@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # LLVM's package config needs C as well.
-project(Lanewise VERSION 0.1.0 LANGUAGES C CXX
+project(Lanewise VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Compiler for activation, RoPE and dropout kernels")
 
 option(LANEWISE_BUILD_TESTS "Build the tests, examples and benchmarks"
@@ -23,7 +23,9 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 
 include(cmake/LanewiseTargets.cmake)
-add_subdirectory(lanewise)
+include(cmake/LanewiseLibrary.cmake)
+include(cmake/LanewiseForwarding.cmake)
+add_subdirectory(tools)
 include(cmake/LanewiseInstall.cmake)
 
 if(LANEWISE_BUILD_TESTS)

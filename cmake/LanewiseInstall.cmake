@@ -3,42 +3,11 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
-# The C and C++ API. It needs the standard library alone.
-set(api_headers
-  builders/Builder.h builders/Kernel.h builders/KeyReader.h builders/Operator.h
-  builders/Spec.h builders/model/Model.h builders/rope/RopeConfig.h
-  builders/rope/RopeFrequencies.h builders/rope/RopeTable.h
-  emit/Compile.h emit/MlirInput.h emit/capi/Lanewise.h emit/check/Check.h emit/run/Run.h
-  ir/Signature.h ir/Target.h
-  support/ElementType.h support/Safetensors.h support/Status.h support/Tensor.h
-  support/Version.h
-  targets/Format.h targets/Launch.h)
-set(testing_headers
-  emit/testing/Compare.h emit/testing/Fill.h emit/testing/Golden.h
-  emit/testing/Matchers.h emit/testing/MatrixLayout.h emit/testing/Snapshot.h)
-# These include MLIR or LLVM, so they get an include folder of their own.
-set(mlir_headers
-  emit/Pipeline.h ir/Dialect.h ir/Passes.h
-  lowering/Passes.h lowering/Pipeline.h lowering/linalg/Import.h
-  support/Json.h targets/Backend.h)
-set(generated_mlir_headers
-  ir/Attributes.h.inc ir/Dialect.h.inc ir/Enums.h.inc ir/Ops.h.inc
-  ir/Passes.h.inc lowering/Passes.h.inc lowering/linalg/Passes.h.inc)
-set(mlir_include_dir include/lanewise-mlir)
-
-function(lanewise_install_headers from to)
-  foreach(header ${ARGN})
-    cmake_path(GET header PARENT_PATH folder)
-    install(FILES ${from}/lanewise/${header}
-      DESTINATION ${to}/lanewise/${folder})
-  endforeach()
-endfunction()
-lanewise_install_headers(${PROJECT_SOURCE_DIR} include
-  ${api_headers} ${testing_headers})
-lanewise_install_headers(${PROJECT_SOURCE_DIR} ${mlir_include_dir}
-  ${mlir_headers})
-lanewise_install_headers(${PROJECT_BINARY_DIR}/generated ${mlir_include_dir}
-  ${generated_mlir_headers})
+install(DIRECTORY include/lanewise ${PROJECT_BINARY_DIR}/generated/lanewise
+  ${PROJECT_BINARY_DIR}/forwarding/lanewise
+  DESTINATION include PATTERN *.d EXCLUDE)
+install(FILES ${PROJECT_BINARY_DIR}/forwarding/lanewise-mlir/lanewise
+  DESTINATION include/lanewise-mlir)
 
 if(NOT TARGET GTest::gmock)
   find_package(GTest CONFIG QUIET)
@@ -49,8 +18,6 @@ target_link_libraries(LanewiseTesting INTERFACE Lanewise GTest::gmock)
 
 add_library(LanewiseMlir INTERFACE)
 add_library(Lanewise::mlir ALIAS LanewiseMlir)
-target_include_directories(LanewiseMlir INTERFACE
-  $<INSTALL_INTERFACE:${mlir_include_dir}>)
 target_link_libraries(LanewiseMlir INTERFACE
   Lanewise $<BUILD_INTERFACE:LanewiseInternal>)
 

@@ -1,6 +1,6 @@
 # Helpers that give every target of the project the same settings.
 
-# What code that includes Lanewise's internal headers needs.
+# What code that includes MLIR's headers needs.
 add_library(LanewiseInternal INTERFACE)
 target_include_directories(LanewiseInternal SYSTEM INTERFACE
   ${MLIR_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS} ${PROJECT_BINARY_DIR}/generated)
@@ -11,6 +11,7 @@ target_link_libraries(LanewiseInternal INTERFACE
 # MLIR's TypeIDResolver symbols silently breaks op traits under g++.
 function(lanewise_configure target)
   target_compile_features(${target} PRIVATE cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
     $<$<BOOL:${LANEWISE_WERROR}>:-Werror>
@@ -19,18 +20,18 @@ function(lanewise_configure target)
   set_target_properties(${target} PROPERTIES VISIBILITY_INLINES_HIDDEN ON)
 endfunction()
 
-# lanewise_tablegen(ir/Ops.td ir/Ops.h.inc -gen-op-decls) makes a file that is
-# included as "lanewise/ir/Ops.h.inc". Paths are relative to lanewise/.
+# lanewise_tablegen(ir/Ops.td ir/Ops.cpp.inc -gen-op-defs) makes a file that is
+# included as "ir/Ops.cpp.inc". Outputs under lanewise/ are installed.
 function(lanewise_tablegen source output)
-  set(generated ${PROJECT_BINARY_DIR}/generated/lanewise/${output})
+  set(generated ${PROJECT_BINARY_DIR}/generated/${output})
   cmake_path(GET generated PARENT_PATH folder)
   file(MAKE_DIRECTORY ${folder})
   list(TRANSFORM MLIR_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE includes)
   add_custom_command(OUTPUT ${generated}
     COMMAND mlir-tblgen ${ARGN} -I${PROJECT_SOURCE_DIR} ${includes}
-      ${PROJECT_SOURCE_DIR}/lanewise/${source} --write-if-changed
+      ${PROJECT_SOURCE_DIR}/${source} --write-if-changed
       -o ${generated} -d ${generated}.d
-    DEPENDS ${PROJECT_SOURCE_DIR}/lanewise/${source}
+    DEPENDS ${PROJECT_SOURCE_DIR}/${source}
     DEPFILE ${generated}.d
     COMMENT "Generating ${output}")
   target_sources(Lanewise PRIVATE ${generated})

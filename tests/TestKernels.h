@@ -3,7 +3,7 @@
 #ifndef LANEWISE_TESTS_TESTKERNELS_H
 #define LANEWISE_TESTS_TESTKERNELS_H
 
-#include "lanewise/emit/check/Check.h"
+#include "lanewise/verify/check/Check.h"
 #include "tests/StatusMatchers.h"
 
 namespace lanewise {

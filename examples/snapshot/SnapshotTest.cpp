@@ -2,8 +2,8 @@
 // LANEWISE_UPDATE_GOLDENS=1 it rewrites the goldens.
 
 #include <lanewise/builders/Builder.h>
-#include <lanewise/emit/run/Run.h>
-#include <lanewise/emit/testing/Matchers.h>
+#include <lanewise/verify/run/Run.h>
+#include <lanewise/verify/testing/Matchers.h>
 
 #include <cmath>
 

@@ -3,11 +3,11 @@
 // LANEWISE_FIRST_SEED choose the seeds.
 
 #include "lanewise/emit/Compile.h"
-#include "lanewise/emit/check/Measure.h"
-#include "lanewise/emit/check/Samples.h"
 #include "tests/TestKernels.h"
 #include "tests/differential/RandomKernel.h"
 #include "tests/differential/Unscheduled.h"
+#include "verify/check/Measure.h"
+#include "verify/check/Samples.h"
 
 using namespace lanewise;
 using namespace lanewise::check;

@@ -4,7 +4,7 @@
 #define LANEWISE_TESTS_DIFFERENTIAL_RANDOMKERNEL_H
 
 #include "lanewise/builders/Builder.h"
-#include "lanewise/emit/check/Dataflow.h"
+#include "verify/check/Dataflow.h"
 
 namespace lanewise {
 

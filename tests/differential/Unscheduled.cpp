@@ -1,12 +1,12 @@
 #include "tests/differential/Unscheduled.h"
 
-#include "lanewise/builders/KernelModule.h"
+#include "builders/KernelModule.h"
+#include "ir/Diagnostics.h"
 #include "lanewise/emit/Pipeline.h"
-#include "lanewise/ir/Diagnostics.h"
-#include "lanewise/targets/tensix/codegen/Assemble.h"
-#include "lanewise/targets/tensix/codegen/ReadBody.h"
-#include "lanewise/targets/tensix/output/Output.h"
-#include "lanewise/targets/tensix/sim/Execute.h"
+#include "targets/tensix/codegen/Assemble.h"
+#include "targets/tensix/codegen/ReadBody.h"
+#include "targets/tensix/output/Output.h"
+#include "targets/tensix/sim/Execute.h"
 
 namespace lanewise::tensix {
 

@@ -4,7 +4,7 @@
 #define LANEWISE_TESTS_DIFFERENTIAL_UNSCHEDULED_H
 
 #include "lanewise/builders/Kernel.h"
-#include "lanewise/targets/Launch.h"
+#include "lanewise/runtime/Launch.h"
 
 #include <memory>
 

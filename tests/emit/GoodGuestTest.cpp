@@ -1,7 +1,7 @@
 // What a host process can count on when it links the library.
 
+#include "lanewise/builders/MlirInput.h"
 #include "lanewise/emit/Compile.h"
-#include "lanewise/emit/MlirInput.h"
 #include "tests/StatusMatchers.h"
 #include "llvm/Support/CommandLine.h"
 

@@ -1,8 +1,8 @@
 // Dropout's mask: the cases of public bug reports, its bits against plain
 // Threefry and Philox, and its statistics.
 
-#include "lanewise/emit/check/RandomBits.h"
 #include "tests/TestKernels.h"
+#include "verify/check/RandomBits.h"
 
 #include <cmath>
 #include <cstring>

@@ -1,5 +1,5 @@
 #include "lanewise/builders/Kernel.h"
-#include "lanewise/emit/testing/Matchers.h"
+#include "lanewise/verify/testing/Matchers.h"
 #include "tests/SourcePath.h"
 
 #include <filesystem>

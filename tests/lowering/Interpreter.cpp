@@ -1,7 +1,7 @@
 #include "Interpreter.h"
 
-#include "lanewise/targets/tensix/sim/Arithmetic.h"
 #include "mlir/IR/Matchers.h"
+#include "targets/tensix/sim/Arithmetic.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 #include <bit>

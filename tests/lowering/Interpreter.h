@@ -4,7 +4,7 @@
 #ifndef LANEWISE_TESTS_LOWERING_INTERPRETER_H
 #define LANEWISE_TESTS_LOWERING_INTERPRETER_H
 
-#include "lanewise/lowering/recipes/Emitter.h"
+#include "lowering/recipes/Emitter.h"
 
 namespace lanewise::recipes {
 

@@ -5,10 +5,10 @@
 
 #include "Interpreter.h"
 
-#include "lanewise/ir/Diagnostics.h"
+#include "ir/Diagnostics.h"
 #include "lanewise/ir/Passes.h"
 #include "lanewise/lowering/Pipeline.h"
-#include "lanewise/lowering/recipes/Recipe.h"
+#include "lowering/recipes/Recipe.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/FormatVariadic.h"

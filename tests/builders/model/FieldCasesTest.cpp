@@ -3,7 +3,7 @@
 // digits. The configs are cut down to the keys that matter.
 
 #include "lanewise/builders/model/Model.h"
-#include "lanewise/emit/run/Run.h"
+#include "lanewise/verify/run/Run.h"
 #include "tests/StatusMatchers.h"
 
 using namespace lanewise;

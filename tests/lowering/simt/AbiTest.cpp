@@ -1,4 +1,4 @@
-#include "lanewise/lowering/simt/Abi.h"
+#include "lowering/simt/Abi.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "lanewise/targets/llvm/HostExecutable.h"
+#include "targets/llvm/HostExecutable.h"
 
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Tensor.h"

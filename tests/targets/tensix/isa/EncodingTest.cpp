@@ -1,6 +1,6 @@
 // The instruction table, through the encoder, decoder and disassembler.
 
-#include "lanewise/targets/tensix/isa/Encoding.h"
+#include "targets/tensix/isa/Encoding.h"
 
 #include "tests/StatusMatchers.h"
 

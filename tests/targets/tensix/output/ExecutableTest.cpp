@@ -2,8 +2,8 @@
 // hand, so that the code generator plays no part.
 
 #include "lanewise/support/Tensor.h"
-#include "lanewise/targets/tensix/output/Output.h"
-#include "lanewise/targets/tensix/output/Trace.h"
+#include "targets/tensix/output/Output.h"
+#include "targets/tensix/output/Trace.h"
 
 #include "tests/StatusMatchers.h"
 

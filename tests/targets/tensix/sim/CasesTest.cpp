@@ -1,6 +1,6 @@
 // Reading and comparing simulator cases.
 
-#include "lanewise/targets/tensix/sim/Cases.h"
+#include "targets/tensix/sim/Cases.h"
 
 #include "tests/StatusMatchers.h"
 

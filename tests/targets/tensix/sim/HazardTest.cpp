@@ -1,8 +1,8 @@
 // Each hazard rule, as the scheduler asks for it and the simulator enforces it.
 
-#include "lanewise/targets/tensix/isa/Encoding.h"
-#include "lanewise/targets/tensix/isa/Hazards.h"
-#include "lanewise/targets/tensix/sim/Simulator.h"
+#include "targets/tensix/isa/Encoding.h"
+#include "targets/tensix/isa/Hazards.h"
+#include "targets/tensix/sim/Simulator.h"
 #include "tests/StatusMatchers.h"
 
 namespace lanewise::tensix {

@@ -1,7 +1,7 @@
 // What the conformance vectors leave out: counts, tiles, SETC16, the overlay of
 // 32-bit cells, and the states that are refused.
 
-#include "lanewise/targets/tensix/sim/Simulator.h"
+#include "targets/tensix/sim/Simulator.h"
 
 #include "tests/StatusMatchers.h"
 

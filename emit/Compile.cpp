@@ -1,0 +1,132 @@
+#include "lanewise/emit/Compile.h"
+
+#include "builders/KernelModule.h"
+#include "emit/Manifest.h"
+#include "ir/Diagnostics.h"
+#include "ir/ModuleText.h"
+#include "lanewise/emit/Pipeline.h"
+#include "support/Text.h"
+
+using namespace lanewise;
+
+struct CompiledKernel::State {
+  Kernel kernel;
+  Target target;
+  Signature signature;
+  KernelModule source;
+  /// Refers to `source`, and so is destroyed first.
+  std::unique_ptr<Program> program;
+};
+
+static Result<KernelModule> lower(const Kernel &kernel, const Target &target) {
+  LW_ASSIGN(KernelModule source, KernelModule::open(kernel));
+  LW_TRY(runPasses(*source.module, [&](mlir::OpPassManager &passes) {
+    addLoweringPasses(passes, target);
+  }));
+  return source;
+}
+
+Result<CompiledKernel> lanewise::compile(const Kernel &kernel,
+                                         std::string_view targetName) {
+  LW_ASSIGN(Target target, findTarget(targetName));
+  const Backend &backend = backendOf(target);
+  LW_ASSIGN(KernelModule source, lower(kernel, target));
+
+  // A scalar that has become dead keeps its default and bounds only here.
+  Signature signature = kernel.signature();
+  signature.views = source.kernel().getSignature().views;
+
+  LW_TRY(runPasses(*source.module, [&](mlir::OpPassManager &passes) {
+    backend.addPasses(passes, target);
+  }));
+  LW_ASSIGN(std::unique_ptr<Program> program,
+            backend.createProgram(*source.module, signature, target));
+  return CompiledKernel(std::make_unique<CompiledKernel::State>(
+      CompiledKernel::State{kernel, target, std::move(signature),
+                            std::move(source), std::move(program)}));
+}
+
+std::vector<Format> lanewise::formatsOf(const Target &target) {
+  std::vector<Format> formats = {Format::Ir, Format::Lowered};
+  llvm::append_range(formats, backendOf(target).formats());
+  formats.push_back(Format::Manifest);
+  return formats;
+}
+
+static Status checkFormat(Format format, const Target &target) {
+  std::vector<Format> formats = formatsOf(target);
+  if (llvm::is_contained(formats, format))
+    return {};
+  auto names = llvm::map_range(formats, [](Format f) { return nameOf(f); });
+  return invalidArgument(
+      formatText("target {0} has no format '{1}'; valid choices: {2}",
+                 target.name, nameOf(format), llvm::join(names, ", ")));
+}
+
+static Status checkSettings(Format format, const Settings &settings) {
+  if (settings.empty() || format == Format::Words)
+    return {};
+  return invalidArgument(formatText(
+      "run-time value {0} would have no effect: only the format 'words' has "
+      "run-time values in it, and '{1}' takes them as arguments",
+      quote(settings.begin()->first), nameOf(format)));
+}
+
+Result<std::string> CompiledKernel::emit(Format format,
+                                         const Settings &settings) const {
+  LW_TRY(checkFormat(format, target()));
+  LW_TRY(checkSettings(format, settings));
+  switch (format) {
+  case Format::Ir:
+    return kernel().ir();
+  case Format::Lowered: {
+    LW_ASSIGN(KernelModule lowered, lower(kernel(), target()));
+    return printModule(*lowered.module);
+  }
+  case Format::Manifest: {
+    LW_ASSIGN(Json targetEntries, state->program->describe());
+    return printJson(buildManifest(*this, targetEntries));
+  }
+  case Format::Words: {
+    LW_ASSIGN(ScalarValues scalars, bindScalars(signature(), settings));
+    return state->program->emit(format, scalars);
+  }
+  default:
+    return state->program->emit(format, {});
+  }
+}
+
+Result<std::string> lanewise::emit(const Kernel &kernel, Format format,
+                                   std::string_view targetName,
+                                   const Settings &settings) {
+  if (!targetName.empty()) {
+    LW_ASSIGN(Target target, findTarget(targetName));
+    LW_TRY(checkFormat(format, target));
+  } else if (format != Format::Ir) {
+    auto names = llvm::map_range(
+        allTargets(), [](const Target &t) { return llvm::StringRef(t.name); });
+    return invalidArgument(
+        formatText("the format '{0}' needs a target; valid choices: {1}",
+                   nameOf(format), llvm::join(names, ", ")));
+  }
+  if (format == Format::Ir) {
+    LW_TRY(checkSettings(format, settings));
+    return kernel.ir();
+  }
+  LW_ASSIGN(CompiledKernel compiled, compile(kernel, targetName));
+  return compiled.emit(format, settings);
+}
+
+Result<std::unique_ptr<Executable>> CompiledKernel::load() const {
+  return state->program->load();
+}
+
+const Kernel &CompiledKernel::kernel() const { return state->kernel; }
+const Target &CompiledKernel::target() const { return state->target; }
+const Signature &CompiledKernel::signature() const { return state->signature; }
+
+CompiledKernel::CompiledKernel(std::unique_ptr<State> state)
+    : state(std::move(state)) {}
+CompiledKernel::CompiledKernel(CompiledKernel &&) noexcept = default;
+CompiledKernel &CompiledKernel::operator=(CompiledKernel &&) noexcept = default;
+CompiledKernel::~CompiledKernel() = default;

@@ -1,0 +1,91 @@
+#include "emit/Manifest.h"
+
+#include "builders/SpecJson.h"
+#include "lanewise/support/Version.h"
+
+#include <cmath>
+
+using namespace lanewise;
+
+static Json describe(const View &view) {
+  Json entry = {{"name", view.name},
+                {"type", nameOf(view.type)},
+                {"role", nameOf(view.role)},
+                {"access", nameOf(view.access)},
+                {"indexing", nameOf(view.indexing)}};
+  for (const HeadGroup &group : view.heads)
+    entry["heads"].push_back({{"name", group.name},
+                              {"head_dim", group.headDim},
+                              {"offset", group.offset}});
+  for (RowTerm term : view.rowMap)
+    entry["row_map"].push_back(
+        {{"divisor", term.divisor}, {"extent", term.extent}});
+  if (!view.axes.empty())
+    entry["axes"] = view.axes;
+  if (!view.shape.empty())
+    entry["shape"] = view.shape;
+  return entry;
+}
+
+static Json describe(const Scalar &scalar) {
+  Json entry = {{"name", scalar.name}, {"type", nameOf(scalar.type)}};
+  for (auto [key, value] :
+       {std::pair("default", scalar.defaultValue.value_or(NAN)),
+        std::pair("min", scalar.min), std::pair("max", scalar.max)})
+    if (std::isfinite(value))
+      entry[key] = value;
+  return entry;
+}
+
+template <typename T>
+static Json describeEach(const std::vector<T> &items) {
+  Json entries = Json::array();
+  for (const T &item : items)
+    entries.push_back(describe(item));
+  return entries;
+}
+
+static bool hasKey(const Spec &spec, const std::string &key,
+                   std::string_view value) {
+  return spec.keys.contains(key) && spec.keys.at(key) == value;
+}
+
+/// Which clause of the numerical contract holds for the kernel.
+static Json describeBound(const CompiledKernel &compiled) {
+  const std::optional<Spec> &spec = compiled.kernel().spec();
+  const Signature &signature = compiled.signature();
+  if (signature.options.accuracy == Accuracy::Fast)
+    return {{"promise", "none"}};
+  if (!spec || spec->kernel == "expr")
+    return {{"promise", "per_op"}};
+  if (spec->kernel.ends_with("_via_exp2") ||
+      hasKey(*spec, "rounding", "staged") || hasKey(*spec, "rng", "hardware"))
+    return {{"promise", "steps"}};
+  const View &result = *std::ranges::find_if(signature.views, &View::isWritten);
+  return {{"promise", "contract"},
+          {"max_ulp", result.type == ElementType::F32 ? 8 : 1}};
+}
+
+Json lanewise::buildManifest(const CompiledKernel &compiled,
+                             const Json &targetEntries) {
+  const Signature &signature = compiled.signature();
+  const KernelOptions &options = signature.options;
+  Json manifest = {{"version", formatVersion},
+                   {"lanewise", lanewiseVersion()},
+                   {"name", signature.name},
+                   {"target", compiled.target().name}};
+  // Either of these is enough to compile the kernel again.
+  if (const std::optional<Spec> &spec = compiled.kernel().spec())
+    manifest["spec"] = toJson(*spec);
+  else
+    manifest["ir"] = compiled.kernel().ir();
+  manifest["tensors"] = describeEach(signature.views);
+  manifest["scalars"] = describeEach(signature.scalars);
+  manifest["width"] = options.width > 0 ? Json(options.width) : Json();
+  manifest["aligned"] = options.aligned;
+  manifest["accuracy"] = {{"mode", nameOf(options.accuracy)},
+                          {"assume_finite", options.assumeFinite}};
+  manifest["accuracy"].update(describeBound(compiled));
+  manifest.update(targetEntries);
+  return manifest;
+}

@@ -1,0 +1,225 @@
+// The C API of the builder.
+
+#include "builders/library/CommonKeys.h"
+#include "emit/capi/Handles.h"
+#include "lanewise/builders/Builder.h"
+#include "support/Text.h"
+
+using namespace lanewise;
+using namespace lanewise::capi;
+
+struct LwBuilder {
+  SourceLocation place() const { return {file.c_str(), line}; }
+
+  Builder value;
+  bool isBackward = false;
+  std::string file;
+  uint32_t line = 0;
+};
+
+static_assert(LW_SELECT == static_cast<int>(Operator::Select));
+static_assert(LW_IN_PLACE == static_cast<int>(Role::InPlace));
+static_assert(LW_ADJACENT == static_cast<int>(Access::Adjacent));
+static_assert(LW_POSITION == static_cast<int>(Indexing::Position));
+static_assert(LW_HARDWARE == static_cast<int>(Rng::Hardware));
+
+static Value unwrap(LwValue value) { return {value.builder, value.index}; }
+static ViewRef unwrap(LwView view) { return {view.builder, view.index}; }
+
+/// Runs `step` with the builder and the caller's place. It gives a handle, or
+/// an error for the builder to keep.
+template <typename CHandle = LwValue, typename Step>
+static CHandle build(LwBuilder *builder, Step step) noexcept {
+  if (!builder)
+    return {};
+  using Made =
+      std::conditional_t<std::is_same_v<CHandle, LwView>, ViewRef, Value>;
+  CHandle handle = {};
+  Status status = withoutExceptions([&]() -> Status {
+    LW_ASSIGN(Made made, Result<Made>(step(builder->value, builder->place())));
+    handle = {made.builder, made.index};
+    return {};
+  });
+  if (!status.ok())
+    (void)withoutExceptions([&] {
+      builder->value.fail(status.code(), status.message(), builder->place());
+      return Status();
+    });
+  return handle;
+}
+
+template <typename Enum>
+static Result<Enum> readEnum(const char *what, int32_t number) {
+  const std::vector<std::string> &names = namesOf(Enum());
+  if (number < 0 || number >= std::ssize(names))
+    return unknownChoice(what, std::to_string(number), names);
+  return static_cast<Enum>(number);
+}
+
+static Result<ElementType> readType(const char *name) {
+  LW_TRY(require(name, "type"));
+  if (std::optional<ElementType> type = parseElementType(name))
+    return *type;
+  return invalidArgument("unknown element type " + quote(name));
+}
+
+static Result<CommonKeys> readOptions(const char *name, const LwKey *keys) {
+  LW_TRY(require(name, "name"));
+  LW_ASSIGN(KeyMap map, readKeys(keys));
+  KeyReader reader(map);
+  CommonKeys common = readCommonKeys(reader, name);
+  LW_TRY(reader.finish());
+  return common;
+}
+
+LwBuilder *lwBuilderCreate(const char *name, const LwKey *keys) {
+  Result<LwBuilder *> created = withoutExceptions([&]() -> Result<LwBuilder *> {
+    SourceLocation nowhere("", 0);
+    Result<CommonKeys> common = readOptions(name, keys);
+    if (common.ok())
+      return new LwBuilder{Builder(common->name, common->options, nowhere),
+                           common->backward};
+    auto *failed = new LwBuilder{Builder("failed")};
+    failed->value.fail(common.status().code(), common.status().message(),
+                       nowhere);
+    return failed;
+  });
+  return created.ok() ? *created : nullptr;
+}
+
+LwKernel *lwBuilderFinish(LwBuilder *builder, LwStatus *status) {
+  return create<LwKernel>(status, [&]() -> Result<Kernel> {
+    LW_TRY(require(builder, "builder"));
+    LW_ASSIGN(Kernel kernel, builder->value.finish(builder->place()));
+    return builder->isBackward ? kernel.backward() : kernel;
+  });
+}
+
+void lwBuilderDestroy(LwBuilder *builder) { delete builder; }
+
+LwCode lwBuilderCode(const LwBuilder *builder) {
+  return builder ? static_cast<LwCode>(builder->value.status().code())
+                 : LW_NULL_VALUE;
+}
+
+LwBuilder *lwBuilderAt(LwBuilder *builder, const char *file, uint32_t line) {
+  build(builder, [&](Builder &, SourceLocation) {
+    builder->file = file ? file : "";
+    builder->line = line;
+    return Value();
+  });
+  return builder;
+}
+
+LwView lwDeclare(LwBuilder *builder, const char *name, const char *type,
+                 LwRole role, LwAccess access, LwIndexing indexing) {
+  return build<LwView>(
+      builder, [&](Builder &b, SourceLocation at) -> Result<ViewRef> {
+        LW_TRY(require(name, "name"));
+        View view = {name};
+        LW_ASSIGN(view.type, readType(type));
+        LW_ASSIGN(view.role, readEnum<Role>("role", role));
+        LW_ASSIGN(view.access, readEnum<Access>("access", access));
+        LW_ASSIGN(view.indexing, readEnum<Indexing>("indexing", indexing));
+        return b.declare(view, at);
+      });
+}
+
+LwView lwInput(LwBuilder *builder, const char *name, const char *type) {
+  return lwDeclare(builder, name, type, LW_INPUT, LW_PLAIN, LW_ELEMENT);
+}
+
+LwView lwOutput(LwBuilder *builder, const char *name, const char *type) {
+  return lwDeclare(builder, name, type, LW_OUTPUT, LW_PLAIN, LW_ELEMENT);
+}
+
+LwValue lwLoad(LwBuilder *builder, LwView view, uint32_t part) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    ViewRef ref = unwrap(view);
+    return b.load(ref, part, at);
+  });
+}
+
+void lwStore(LwBuilder *builder, LwView view, uint32_t part, LwValue value) {
+  build(builder, [&](Builder &b, SourceLocation at) {
+    b.store(unwrap(view), unwrap(value), part, StoreRounding::Nearest, at);
+    return Value();
+  });
+}
+
+LwValue lwConstant(LwBuilder *builder, double value) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.constant(value, at);
+  });
+}
+
+LwValue lwInteger(LwBuilder *builder, int32_t value) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.integer(value, at);
+  });
+}
+
+LwValue lwBoolean(LwBuilder *builder, int value) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.boolean(value != 0, at);
+  });
+}
+
+LwValue lwScalar(LwBuilder *builder, const char *name, const char *type) {
+  return build(builder, [&](Builder &b, SourceLocation at) -> Result<Value> {
+    LW_TRY(require(name, "name"));
+    LW_ASSIGN(ElementType parsed, readType(type));
+    return b.scalar({name, parsed}, at);
+  });
+}
+
+LwValue lwRandom(LwBuilder *builder, LwRng rng, uint32_t stream) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.random(static_cast<Rng>(rng), stream, at);
+  });
+}
+
+LwValue lwDropout(LwBuilder *builder, LwValue x, LwValue p, LwRng rng,
+                  uint32_t stream, LwValue *kept) {
+  Builder::Dropped dropped;
+  LwValue result = build(builder, [&](Builder &b, SourceLocation at) {
+    dropped =
+        b.dropout(unwrap(x), unwrap(p), static_cast<Rng>(rng), stream, at);
+    return dropped.value;
+  });
+  if (kept)
+    *kept = {dropped.kept.builder, dropped.kept.index};
+  return result;
+}
+
+LwValue lwSigmoidViaExp2(LwBuilder *builder, LwValue x) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.sigmoidViaExp2(unwrap(x), at);
+  });
+}
+
+LwValue lwTanhViaExp2(LwBuilder *builder, LwValue x) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.tanhViaExp2(unwrap(x), at);
+  });
+}
+
+template <typename... Values>
+static LwValue applyTo(LwBuilder *builder, LwOperator op, Values... operands) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.apply(static_cast<Operator>(op), {unwrap(operands)...}, at);
+  });
+}
+
+LwValue lwUnary(LwBuilder *builder, LwOperator op, LwValue x) {
+  return applyTo(builder, op, x);
+}
+
+LwValue lwBinary(LwBuilder *builder, LwOperator op, LwValue a, LwValue b) {
+  return applyTo(builder, op, a, b);
+}
+
+LwValue lwTernary(LwBuilder *builder, LwOperator op, LwValue a, LwValue b,
+                  LwValue c) {
+  return applyTo(builder, op, a, b, c);
+}

@@ -1,0 +1,144 @@
+// The ops that kernels are written with, beside upstream's arith and math.
+
+#ifndef LANEWISE_IR_OPS_TD
+#define LANEWISE_IR_OPS_TD
+
+include "ir/Dialect.td"
+include "ir/Primitives.td"
+include "mlir/IR/SymbolInterfaces.td"
+
+def Lw_BodyType : AnyTypeOf<[F32, I32, I1]>;
+
+def Lw_KernelOp : Lw_Op<"kernel", [
+    HasParent<"::mlir::ModuleOp">, IsolatedFromAbove, NoRegionArguments,
+    NoTerminator, SingleBlock, Symbol]> {
+  let summary = "A set of views and the scalar body that runs over them";
+  let description = [{
+    The body runs once for each row, head and column. It stores each part of
+    each written view exactly once. Loads see the tensors as they were before
+    any store, which makes running in place safe.
+
+    ```mlir
+    lw.kernel @silu_and_mul(
+        input "x" : bf16 halves,
+        output "y" : bf16) {
+      %0 = lw.load "x" : f32
+      %1 = lw.silu %0
+      %2 = lw.load "x"[1] : f32
+      %3 = arith.mulf %1, %2 : f32
+      lw.store %3, "y" : f32
+    }
+    ```
+  }];
+  let arguments = (ins
+    SymbolNameAttr:$sym_name,
+    Lw_ViewArrayAttr:$views,
+    UnitAttr:$fast,
+    UnitAttr:$assume_finite,
+    UnitAttr:$aligned,
+    DefaultValuedAttr<I32Attr, "16">:$replay_slots,
+    DefaultValuedAttr<I64Attr, "0">:$width);
+  let regions = (region SizedRegion<1>:$region);
+  let assemblyFormat = [{
+    $sym_name `` custom<Views>($views) attr-dict-with-keyword
+    custom<Body>($region)
+  }];
+  let skipDefaultBuilders = 1;
+  let builders = [OpBuilder<(ins
+    "::llvm::StringRef":$name, "::llvm::ArrayRef<::lanewise::View>":$views,
+    "const ::lanewise::KernelOptions &":$options)>];
+  let hasRegionVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Walks the body for its scalars.
+    Signature getSignature();
+    KernelOptions getOptions();
+    void replaceViews(::llvm::ArrayRef<View> views);
+    /// The view's place among the kernel's views.
+    std::optional<unsigned> findViewIndex(::llvm::StringRef name);
+    const View &getView(unsigned index);
+  }];
+}
+
+def Lw_LoadOp : Lw_Op<"load", [Pure, HasParent<"KernelOp">]> {
+  let summary = "The current element of one part of a view";
+  let description = [{
+    Floats arrive as f32, i32 as itself and bool as i1. It is pure because it
+    never sees the kernel's own stores.
+  }];
+  let arguments = (ins
+    StrAttr:$view_name, DefaultValuedAttr<I32Attr, "0">:$part);
+  let results = (outs Lw_BodyType:$result);
+  let assemblyFormat =
+    "$view_name (`` `[` $part^ `]`)? attr-dict `:` type($result)";
+  let hasVerifier = 1;
+  let extraClassDeclaration = "const View &getView();";
+}
+
+def Lw_StoreOp : Lw_Op<"store", [
+    HasParent<"KernelOp">, MemoryEffects<[MemWrite]>]> {
+  let summary = "Writes the current element of one part of a view";
+  let description = [{
+    Rounds to the nearest value of the view's type. Ties go to even, except on
+    the SFPU, where they may go either way: put `lw.round` first if that
+    matters. fp8 saturates. With `truncate`, a bf16 view gets the value's high
+    16 bits, and a NaN may be lost.
+  }];
+  let arguments = (ins
+    Lw_BodyType:$value, StrAttr:$view_name,
+    DefaultValuedAttr<I32Attr, "0">:$part, UnitAttr:$truncate);
+  let assemblyFormat = [{
+    $value `,` $view_name (`` `[` $part^ `]`)? (`truncate` $truncate^)?
+    attr-dict `:` type($value)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = "const View &getView();";
+}
+
+def Lw_ScalarOp : Lw_Op<"scalar", [Pure, HasParent<"KernelOp">]> {
+  let summary = "A finite run-time value, the same for every element";
+  let arguments = (ins
+    StrAttr:$scalar_name, OptionalAttr<F64Attr>:$default_value,
+    OptionalAttr<F64Attr>:$min, OptionalAttr<F64Attr>:$max);
+  let results = (outs AnyTypeOf<[F32, I32]>:$result);
+  let assemblyFormat = [{
+    $scalar_name
+    oilist(`default` $default_value | `min` $min | `max` $max)
+    attr-dict `:` type($result)
+  }];
+  let builders = [OpBuilder<(ins "const ::lanewise::Scalar &":$scalar)>];
+  let extraClassDeclaration = "Scalar getScalar();";
+}
+
+def Lw_RandomOp : Lw_Op<"random", [Pure, HasParent<"KernelOp">]> {
+  let summary = "Random bits for the current element";
+  let description = [{
+    `threefry` and `philox` give 16 bits, a function of the seed, the stream,
+    the row and the column. `hardware` gives 31 bits from the SFPU's generator.
+    Two draws from one stream are the same value, so the op is pure.
+  }];
+  let arguments = (ins Lw_Generator:$generator, I32Attr:$stream);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$generator `stream` $stream attr-dict";
+  let hasVerifier = 1;
+}
+
+def Lw_RoundOp : Lw_Op<"round", [Pure]> {
+  let summary = "Rounds to bf16, ties to even, and stays an f32";
+  let description = [{
+    Unlike a truncf and extf pair, no folder or fusion may remove it.
+  }];
+  let arguments = (ins F32:$operand);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$operand `to` `bf16` attr-dict";
+}
+
+// These stay whole until the target is known. An infinity gives the limit.
+def Lw_RcpOp : Lw_UnaryOp<"rcp", "1 / x">;
+def Lw_SigmoidOp : Lw_UnaryOp<"sigmoid", "1 / (1 + exp(-x))">;
+def Lw_SiluOp : Lw_UnaryOp<"silu", "x * sigmoid(x)">;
+def Lw_GeluOp : Lw_UnaryOp<"gelu", "x * (1 + erf(x / sqrt(2))) / 2">;
+def Lw_GeluTanhOp : Lw_UnaryOp<"gelu_tanh",
+  "x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) / 2">;
+def Lw_SoftplusOp : Lw_UnaryOp<"softplus", "log(1 + exp(x))">;
+
+#endif // LANEWISE_IR_OPS_TD

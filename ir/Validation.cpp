@@ -1,0 +1,221 @@
+// The rules for signatures. The builder and the dialect's verifier share them.
+
+#include "lanewise/ir/Signature.h"
+#include "support/Text.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
+
+#include <cmath>
+
+using namespace lanewise;
+using llvm::StringRef;
+
+static constexpr size_t maxNameLength = 64;
+static constexpr size_t maxViews = 64;
+static constexpr size_t maxScalars = 64;
+static constexpr size_t maxRank = 16;
+static constexpr int64_t maxAxes = 4;
+static constexpr int64_t maxHeadDim = 1 << 16;
+static constexpr int64_t maxExtent = int64_t{1} << 40;
+
+static bool isKeyword(StringRef name) {
+  constexpr StringRef keywords =
+      "NULL alignas alignof and and_eq asm auto bitand bitor bool break case "
+      "catch char char8_t char16_t char32_t class co_await co_return co_yield "
+      "compl concept const const_cast consteval constexpr constinit continue "
+      "decltype default delete do double dynamic_cast else enum explicit "
+      "export extern false float for friend goto if inline int long mutable "
+      "namespace new noexcept not not_eq nullptr operator or or_eq private "
+      "protected public register reinterpret_cast requires restrict return "
+      "short signed sizeof static static_assert static_cast struct switch "
+      "template this thread_local throw true try typedef typeid typename "
+      "typeof union unsigned using virtual void volatile wchar_t while xor "
+      "xor_eq";
+  return llvm::is_contained(llvm::split(keywords, ' '), name);
+}
+
+Status lanewise::validateName(std::string_view what, std::string_view name) {
+  StringRef text = name;
+  auto isWordCharacter = [](char c) { return llvm::isAlnum(c) || c == '_'; };
+  if (text.empty() || text.size() > maxNameLength || !llvm::isAlpha(text[0]) ||
+      !llvm::all_of(text, isWordCharacter) || text.contains("__"))
+    return invalidArgument(formatText(
+        "invalid {0} name {1}: a name is up to {2} letters, digits and single "
+        "underscores, and starts with a letter",
+        what, quote(text), maxNameLength));
+  if (isKeyword(text))
+    return invalidArgument(
+        formatText("invalid {0} name {1}: it is a keyword of C or C++", what,
+                   quote(text)));
+  return {};
+}
+
+static Status require(bool holds, StringRef rule) {
+  return holds ? Status() : invalidArgument(rule.str());
+}
+
+static bool inRange(int64_t value, int64_t min, int64_t max) {
+  return value >= min && value <= max;
+}
+
+static Status validateType(const View &view) {
+  using enum ElementType;
+  std::vector<ElementType> allowed = {BF16, F16, F32};
+  if (view.indexing == Indexing::Position)
+    allowed = {I32, I64};
+  else if (view.indexing != Indexing::Table)
+    allowed.insert(allowed.end(), {I32, Bool});
+  if (view.role == Role::Output)
+    allowed.insert(allowed.end(), {F8E4M3FN, F8E4M3FNUZ, F8E5M2});
+  if (llvm::is_contained(allowed, view.type))
+    return {};
+  auto names = llvm::map_range(
+      allowed, [](ElementType type) { return StringRef(nameOf(type)); });
+  return {StatusCode::TypeMismatch,
+          formatText("type {0} is not possible here; valid choices: {1}",
+                     nameOf(view.type), llvm::join(names, ", "))};
+}
+
+static Status validateLayout(const View &view) {
+  using enum Indexing;
+  bool hasColumns = llvm::is_contained({Element, Column, Table}, view.indexing);
+  LW_TRY(require(!view.isWritten() || view.indexing == Element,
+                 "only a view indexed by element can be written"));
+  LW_TRY(require(hasColumns || view.access == Access::Plain,
+                 "a view without columns cannot have two parts"));
+  LW_TRY(require(view.indexing == Table ||
+                     (view.axes.empty() && !view.typeFollowsTarget),
+                 "only a table can have axes or follow the target's type"));
+  for (int64_t axis : view.axes)
+    LW_TRY(require(inRange(axis, 0, maxAxes - 1),
+                   formatText("an axis is from 0 to {0}", maxAxes - 1)));
+  LW_TRY(require(view.rowMap.empty() ||
+                     (!view.isWritten() &&
+                      llvm::is_contained({Element, Row}, view.indexing)),
+                 "only an input indexed by element or row can have a row map"));
+  LW_TRY(require(view.rowMap.size() <= maxRank && view.shape.size() <= maxRank,
+                 formatText("a view has at most {0} dimensions", maxRank)));
+
+  double rows = 1, elements = 1;
+  for (RowTerm term : view.rowMap) {
+    LW_TRY(require(inRange(term.divisor, 1, maxExtent) && term.extent >= 1,
+                   "a row map's numbers are from 1 to 2^40"));
+    rows *= term.extent;
+  }
+  for (int64_t extent : view.shape) {
+    LW_TRY(require(extent >= 0, "a shape cannot be negative"));
+    elements *= std::max<int64_t>(extent, 1);
+  }
+  return require(std::max(rows, elements) <= maxExtent,
+                 "a fixed shape has at most 2^40 elements");
+}
+
+static Status validateHeads(const View &view) {
+  if (view.heads.empty())
+    return {};
+  LW_TRY(require(view.role == Role::InPlace && view.heads.size() <= 2,
+                 "a view with heads is in place, and has one or two groups"));
+  for (const HeadGroup &group : view.heads) {
+    LW_TRY(validateName("tensor", group.name));
+    LW_TRY(require(inRange(group.headDim, 1, maxHeadDim) &&
+                       inRange(group.offset, 0, group.headDim),
+                   formatText("a head has from 1 to {0} channels, and its "
+                              "offset lies within it",
+                              maxHeadDim)));
+  }
+  return {};
+}
+
+Status lanewise::validate(const View &view) {
+  LW_TRY(validateName("view", view.name));
+  for (auto check : {validateType, validateLayout, validateHeads})
+    LW_TRY(check(view).in("view " + quote(view.name)));
+  return {};
+}
+
+Status lanewise::validate(const Scalar &scalar) {
+  LW_TRY(validateName("scalar", scalar.name));
+  double value = scalar.defaultValue.value_or(scalar.min);
+  LW_TRY(require(scalar.min <= value && value <= scalar.max,
+                 "its bounds must be in order, and hold its default")
+             .in("scalar " + quote(scalar.name)));
+  bool fits = scalar.type == ElementType::F32
+                  ? std::isfinite(static_cast<float>(value))
+                  : value == std::trunc(value) && std::abs(value) < 0x1p31;
+  return require(!scalar.defaultValue || fits, "its default must fit its type")
+      .in("scalar " + quote(scalar.name));
+}
+
+Status lanewise::validate(const KernelOptions &options) {
+  LW_TRY(require(options.replaySlots == 16 || options.replaySlots == 32,
+                 formatText("invalid replay_slots {0}; valid choices: 16, 32",
+                            options.replaySlots)));
+  return require(inRange(options.width, 0, INT32_MAX),
+                 formatText("invalid width {0}; it is from 0 (set at run "
+                            "time) to 2^31 - 1",
+                            options.width));
+}
+
+Status lanewise::validateCounts(size_t views, size_t scalars) {
+  return require(views <= maxViews && scalars <= maxScalars,
+                 formatText("a kernel has at most {0} views and {1} scalars",
+                            maxViews, maxScalars));
+}
+
+static Status validateUniqueNames(const Signature &signature) {
+  llvm::StringSet<> taken;
+  auto claim = [&](StringRef name) {
+    return taken.insert(name).second
+               ? Status()
+               : Status(StatusCode::DuplicateName,
+                        "the name " + quote(name) + " is used twice");
+  };
+  for (const View &view : signature.views) {
+    LW_TRY(claim(view.name));
+    for (auto [index, group] : llvm::enumerate(view.heads))
+      if (index > 0 || group.name != view.name)
+        LW_TRY(claim(group.name));
+  }
+  for (const Scalar &scalar : signature.scalars)
+    LW_TRY(claim(scalar.name));
+  return {};
+}
+
+static Status validateFit(const View &view, const Signature &signature) {
+  int64_t width = signature.options.width;
+  LW_TRY(require(view.axes.empty() || std::ssize(view.axes) == width,
+                 "a table with axes needs one for each column"));
+  if (view.heads.empty())
+    return {};
+  LW_TRY(require(width > 0, "a view with heads needs a fixed width"));
+  LW_TRY(require(
+      llvm::count_if(signature.views, std::mem_fn(&View::isWritten)) == 1,
+      "a view with heads must be the only one written"));
+  for (const HeadGroup &group : view.heads)
+    LW_TRY(
+        require(group.offset + view.parts() * width <= group.headDim,
+                formatText("{0} channels from {1} do not fit a head of {2}",
+                           view.parts() * width, group.offset, group.headDim)));
+  return {};
+}
+
+Status lanewise::validate(const Signature &signature) {
+  LW_TRY(validateName("kernel", signature.name));
+  LW_TRY(validate(signature.options));
+  LW_TRY(validateCounts(signature.views.size(), signature.scalars.size()));
+  for (const View &view : signature.views) {
+    LW_TRY(validate(view));
+    LW_TRY(validateFit(view, signature).in("view " + quote(view.name)));
+  }
+  for (const Scalar &scalar : signature.scalars)
+    LW_TRY(validate(scalar));
+  LW_TRY(validateUniqueNames(signature));
+  LW_TRY(require(llvm::any_of(signature.views, std::mem_fn(&View::isWritten)),
+                 "a kernel needs an output"));
+  auto positions = llvm::count_if(signature.views, [](const View &view) {
+    return view.indexing == Indexing::Position;
+  });
+  return require(positions == (signature.findView(Indexing::Table) ? 1 : 0),
+                 "a kernel with a table has one position view, and others "
+                 "have none");
+}

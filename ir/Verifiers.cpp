@@ -1,0 +1,141 @@
+// What makes a kernel valid. Back ends rely on all of it.
+
+#include "ir/Diagnostics.h"
+#include "lanewise/ir/Dialect.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::lw;
+
+static bool isBodyOp(Operation *op) {
+  using namespace arith;
+  using namespace math;
+  // No integer multiply: Wormhole has none.
+  return isa<LoadOp, StoreOp, ScalarOp, RandomOp, lw::RoundOp, RcpOp, SigmoidOp,
+             SiluOp, GeluOp, GeluTanhOp, SoftplusOp>(op) ||
+         isa<ConstantOp, AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MinimumFOp,
+             MaximumFOp, MinNumFOp, MaxNumFOp, CmpFOp, CmpIOp, SelectOp, AddIOp,
+             SubIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRUIOp, ShRSIOp, BitcastOp,
+             SIToFPOp, FPToSIOp>(op) ||
+         isa<FmaOp, AbsFOp, CopySignOp, ExpOp, Exp2Op, ExpM1Op, LogOp, Log1pOp,
+             TanhOp, ErfOp, ErfcOp, SqrtOp, RsqrtOp>(op);
+}
+
+static bool takesBooleans(Operation *op) {
+  return isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::SelectOp,
+             StoreOp>(op);
+}
+
+static bool hasRelaxedSemantics(Operation *op) {
+  auto fastMath = dyn_cast<arith::ArithFastMathInterface>(op);
+  auto overflow = dyn_cast<arith::ArithIntegerOverflowFlagsInterface>(op);
+  return (fastMath && fastMath.getFastMathFlagsAttr().getValue() !=
+                          arith::FastMathFlags::none) ||
+         (overflow &&
+          (overflow.hasNoSignedWrap() || overflow.hasNoUnsignedWrap()));
+}
+
+LogicalResult lw::verifyBodyOp(Operation *op) {
+  if (!isBodyOp(op))
+    return op->emitOpError("cannot be compiled in a kernel");
+  for (Type type : llvm::concat<Type>(SmallVector<Type>(op->getOperandTypes()),
+                                      SmallVector<Type>(op->getResultTypes())))
+    if (!type.isF32() && !type.isSignlessInteger(32) &&
+        !type.isSignlessInteger(1))
+      return op->emitOpError("has type ")
+             << type << ", but a body computes in f32, i32 and i1";
+  auto isBoolean = [](Type type) { return type.isInteger(1); };
+  if ((!takesBooleans(op) && llvm::any_of(op->getOperandTypes(), isBoolean)) ||
+      (isa<arith::FPToSIOp>(op) && isBoolean(op->getResult(0).getType())))
+    return op->emitOpError("cannot work on i1; use arith.select");
+  if (hasRelaxedSemantics(op))
+    return op->emitOpError("cannot have fast-math or overflow flags");
+  APInt amount;
+  if (isa<arith::ShLIOp, arith::ShRUIOp, arith::ShRSIOp>(op) &&
+      !(matchPattern(op->getOperand(1), m_ConstantInt(&amount)) &&
+        amount.ult(32)))
+    return op->emitOpError("must shift by a constant from 0 to 31");
+  return success();
+}
+
+static LogicalResult verifyAccess(Operation *op, StringRef name, unsigned part,
+                                  Type type) {
+  auto kernel = cast<KernelOp>(op->getParentOp());
+  std::optional<unsigned> index = kernel.findViewIndex(name);
+  if (!index)
+    return op->emitOpError("names '") << name << "', which is not a view";
+  const View &view = kernel.getView(*index);
+  if (part >= view.parts())
+    return op->emitOpError("names part ")
+           << part << " of a view that has " << view.parts();
+  Type expected = getBodyType(op->getContext(), view.type);
+  if (type != expected)
+    return op->emitOpError("must have type ") << expected << " for this view";
+  return success();
+}
+
+LogicalResult LoadOp::verify() {
+  if (failed(verifyAccess(*this, getViewName(), getPart(), getType())))
+    return failure();
+  if (!getView().isRead() || getView().indexing == Indexing::Position)
+    return emitOpError("cannot read an output or a position view");
+  return success();
+}
+
+LogicalResult StoreOp::verify() {
+  if (failed(
+          verifyAccess(*this, getViewName(), getPart(), getValue().getType())))
+    return failure();
+  if (!getView().isWritten())
+    return emitOpError("cannot write an input");
+  if (getTruncate() && getView().type != ElementType::BF16)
+    return emitOpError("can only truncate to bf16");
+  return success();
+}
+
+LogicalResult RandomOp::verify() {
+  for (ViewAttr view : getParentOp().getViews().getAsRange<ViewAttr>())
+    if (!view.getValue().heads.empty())
+      return emitOpError("cannot be used in a kernel with heads");
+  return success();
+}
+
+static LogicalResult verifyStores(KernelOp kernel, const Signature &signature) {
+  DenseSet<std::pair<StringRef, unsigned>> stored;
+  for (StoreOp store : kernel.getOps<StoreOp>())
+    if (!stored.insert({store.getViewName(), store.getPart()}).second)
+      return store.emitOpError("writes a part that is already written");
+  for (const View &view : signature.views)
+    for (unsigned part : llvm::seq(view.isWritten() ? view.parts() : 0))
+      if (!stored.contains({view.name, part}))
+        return kernel.emitOpError("never stores part ")
+               << part << " of '" << view.name << "'";
+  return success();
+}
+
+static LogicalResult verifyScalars(KernelOp kernel) {
+  llvm::StringMap<ScalarOp> first;
+  for (ScalarOp op : kernel.getOps<ScalarOp>()) {
+    ScalarOp other = first.try_emplace(op.getScalarName(), op).first->second;
+    if (other.getProperties() != op.getProperties() ||
+        other.getType() != op.getType())
+      return op.emitOpError("differs from an earlier one of the same name");
+  }
+  return success();
+}
+
+LogicalResult KernelOp::verifyRegions() {
+  Signature signature = getSignature();
+  if (failed(report(getLoc(), validate(signature))) ||
+      failed(verifyScalars(*this)))
+    return failure();
+  // Once there is a target, its passes bring ops of their own.
+  if (getTarget(*this))
+    return success();
+  for (Operation &op : *getBody())
+    if (failed(verifyBodyOp(&op)))
+      return failure();
+  return verifyStores(*this, signature);
+}

@@ -1,0 +1,134 @@
+#include "ir/ViewSyntax.h"
+
+#include "support/Text.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+template <typename Enum>
+static ParseResult parseOptionalEnum(AsmParser &parser, Enum &value) {
+  for (auto [index, name] : llvm::enumerate(namesOf(value))) {
+    if (succeeded(parser.parseOptionalKeyword(name))) {
+      value = static_cast<Enum>(index);
+      return success();
+    }
+  }
+  return failure();
+}
+
+template <typename Enum>
+static ParseResult parseEnum(AsmParser &parser, Enum &value) {
+  if (succeeded(parseOptionalEnum(parser, value)))
+    return success();
+  return parser.emitError(parser.getCurrentLocation(), "expected one of ")
+         << llvm::join(namesOf(value), ", ");
+}
+
+static ParseResult parseItem(AsmParser &parser, int64_t &number) {
+  return parser.parseInteger(number);
+}
+
+static ParseResult parseItem(AsmParser &parser, HeadGroup &group) {
+  return failure(
+      parser.parseString(&group.name) || parser.parseInteger(group.headDim) ||
+      parser.parseKeyword("at") || parser.parseInteger(group.offset));
+}
+
+static ParseResult parseItem(AsmParser &parser, RowTerm &term) {
+  return failure(parser.parseInteger(term.divisor) ||
+                 parser.parseKeyword("mod") ||
+                 parser.parseInteger(term.extent));
+}
+
+template <typename T>
+static ParseResult parseList(AsmParser &parser, std::vector<T> &items) {
+  return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
+    return parseItem(parser, items.emplace_back());
+  });
+}
+
+/// Empty if no clause follows.
+static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
+  auto next = [&](StringRef keyword) {
+    return succeeded(parser.parseOptionalKeyword(keyword));
+  };
+  if (succeeded(parseOptionalEnum(parser, view.access)))
+    return success();
+  if (next("by"))
+    return parseEnum(parser, view.indexing);
+  if (next("heads"))
+    return parseList(parser, view.heads);
+  if (next("axes"))
+    return parseList(parser, view.axes);
+  if (next("row_map"))
+    return parseList(parser, view.rowMap);
+  if (next("shape"))
+    return parseList(parser, view.shape);
+  if (!next("type_follows_target"))
+    return std::nullopt;
+  view.typeFollowsTarget = true;
+  return success();
+}
+
+ParseResult lw::parseView(AsmParser &parser, View &view) {
+  SMLoc start = parser.getCurrentLocation();
+  StringRef typeName;
+  if (parseEnum(parser, view.role) || parser.parseString(&view.name) ||
+      parser.parseColon() || parser.parseKeyword(&typeName))
+    return failure();
+  std::optional<ElementType> type = parseElementType(typeName);
+  if (!type)
+    return parser.emitError(start, "unknown element type ") << quote(typeName);
+  view.type = *type;
+  for (;;) {
+    OptionalParseResult clause = parseOptionalClause(parser, view);
+    if (!clause.has_value())
+      break;
+    if (failed(*clause))
+      return failure();
+  }
+  if (Status status = validate(view); !status.ok())
+    return parser.emitError(start, status.message());
+  return success();
+}
+
+static void printItem(AsmPrinter &printer, int64_t number) {
+  printer << number;
+}
+
+static void printItem(AsmPrinter &printer, const HeadGroup &group) {
+  printer.printString(group.name);
+  printer << ' ' << group.headDim << " at " << group.offset;
+}
+
+static void printItem(AsmPrinter &printer, RowTerm term) {
+  printer << term.divisor << " mod " << term.extent;
+}
+
+template <typename T>
+static void printList(AsmPrinter &printer, StringRef keyword,
+                      const std::vector<T> &items) {
+  if (items.empty())
+    return;
+  printer << ' ' << keyword << " [";
+  llvm::interleaveComma(items, printer,
+                        [&](const T &item) { printItem(printer, item); });
+  printer << ']';
+}
+
+void lw::printView(AsmPrinter &printer, const View &view) {
+  printer << nameOf(view.role) << ' ';
+  printer.printString(view.name);
+  printer << " : " << nameOf(view.type);
+  if (view.typeFollowsTarget)
+    printer << " type_follows_target";
+  if (view.access != Access::Plain)
+    printer << ' ' << nameOf(view.access);
+  if (view.indexing != Indexing::Element)
+    printer << " by " << nameOf(view.indexing);
+  printList(printer, "heads", view.heads);
+  printList(printer, "axes", view.axes);
+  printList(printer, "row_map", view.rowMap);
+  printList(printer, "shape", view.shape);
+}

@@ -1,2 +1,0 @@
-lanewise_tablegen(lowering/linalg/Passes.td lowering/linalg/Passes.h.inc
-  -gen-pass-decls -name=Import)

@@ -1,0 +1,176 @@
+// Gives each function of a kernel the cheapest recipe that its uses allow, and
+// leaves only ops that the target's back end takes.
+
+#include "lanewise/ir/Passes.h"
+#include "lanewise/lowering/Passes.h"
+#include "lowering/NaNSources.h"
+#include "lowering/Precision.h"
+#include "lowering/recipes/Recipe.h"
+#include "lowering/recipes/Rounding.h"
+#include "mlir/IR/Matchers.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace lanewise {
+#define GEN_PASS_DEF_APPLYRECIPESPASS
+#include "lanewise/lowering/Passes.h.inc"
+} // namespace lanewise
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::recipes;
+
+static Machine machineOf(const Target &target) {
+  if (target.family == TargetFamily::Tensix)
+    return target.name == "wormhole" ? Machine::Wormhole : Machine::Blackhole;
+  return target.family == TargetFamily::Cpu ? Machine::Portable : Machine::Gpu;
+}
+
+/// The operands that scale the result of `op` when they are scaled.
+static SmallVector<Value, 2> factorsOf(Operation *op) {
+  if (isa<arith::MulFOp, arith::NegFOp>(op))
+    return op->getOperands();
+  auto select = dyn_cast<arith::SelectOp>(op);
+  if (select && matchPattern(select.getFalseValue(), m_AnyZeroFloat()))
+    return {select.getTrueValue()};
+  return {};
+}
+
+namespace {
+class KernelExpansion {
+public:
+  KernelExpansion(lw::KernelOp kernel, Machine machine)
+      : kernel(kernel), builder(kernel.getLoc(), kernel.getContext()),
+        emitter(builder, builder.getF32Type(), machine) {}
+
+  void run();
+
+private:
+  void chooseRecipes();
+  void placeGain(lw::StoreOp store);
+  void deferNaNs(Value load);
+  void lower(lw::StoreOp store);
+  void lower(Operation *op);
+  Value expand(Operation *op);
+  void replace(Operation *op, Value replacement);
+
+  lw::KernelOp kernel;
+  ImplicitLocOpBuilder builder;
+  Emitter emitter;
+  DenseMap<Operation *, Recipe> chosen;
+  /// The functions that apply truncationGain, and the stores that they feed.
+  DenseSet<Operation *> withGain;
+  /// Each load that the body takes for a number, and the test for its NaNs.
+  llvm::MapVector<Value, Value> deferredNaNs;
+};
+} // namespace
+
+void KernelExpansion::chooseRecipes() {
+  Precision precision(kernel);
+  Accuracy accuracy = kernel.getOptions().accuracy;
+  for (Operation &op : *kernel.getBody())
+    if (isFunction(&op) && !isAbsorbed(&op))
+      chosen[&op] = chooseRecipe(&op, emitter.machine(), accuracy,
+                                 precision.toleranceOf(&op));
+}
+
+/// Looks for a factor of the stored value that can take the gain for free, and
+/// that nothing else would see it in.
+void KernelExpansion::placeGain(lw::StoreOp store) {
+  if (store.getView().type != ElementType::BF16 || store.getTruncate())
+    return;
+  SmallVector<Value> pending = {store.getValue()};
+  while (!pending.empty()) {
+    Operation *op = pending.pop_back_val().getDefiningOp();
+    if (!op->hasOneUse())
+      continue;
+    if (chosen.lookup(op).takesGain) {
+      withGain.insert_range(ArrayRef<Operation *>{op, store});
+      return;
+    }
+    llvm::append_range(pending, factorsOf(op));
+  }
+}
+
+void KernelExpansion::deferNaNs(Value load) {
+  builder.setInsertionPointAfterValue(load);
+  deferredNaNs[load] = emitter.isNaN(load);
+  emitter.assume(load, emitter.rangeOf(load).withNaN(NaNKind::Never));
+}
+
+void KernelExpansion::lower(lw::StoreOp store) {
+  prepareStore(emitter, store, withGain.contains(store));
+  // A NaN may have either sign, so the test can come before a sign is set,
+  // while |x| is still at hand.
+  auto sign = store.getValue().getDefiningOp<math::CopySignOp>();
+  Value value = sign ? sign.getLhs() : store.getValue();
+  for (Value isNaN : llvm::make_second_range(deferredNaNs))
+    value = emitter.select(isNaN, quietNaN, value);
+  store.getValueMutable().assign(sign ? emitter.copySign(value, sign.getRhs())
+                                      : value);
+}
+
+void KernelExpansion::lower(Operation *op) {
+  Value result = op->getResult(0);
+  if (Value folded = emitter.fold(op); folded != result)
+    result.replaceAllUsesWith(folded);
+  else if (deferredNaNs.contains(result))
+    deferNaNs(result);
+  else if (Value replacement = expand(op))
+    replace(op, replacement);
+}
+
+Value KernelExpansion::expand(Operation *op) {
+  if (emitter.isUniform(op->getResult(0)))
+    return {};
+  if (auto round = dyn_cast<lw::RoundOp>(op))
+    return expandRound(emitter, round);
+  if (auto found = chosen.find(op); found != chosen.end())
+    return applyRecipe(emitter, found->second, op, op->getOperands(),
+                       withGain.contains(op) ? truncationGain : 1);
+  return expandElementary(emitter, op);
+}
+
+/// Bit tricks hide the range of a recipe's result, so it gets that of `op`.
+void KernelExpansion::replace(Operation *op, Value replacement) {
+  Range range = emitter.rangeOf(op->getResult(0));
+  // A guard puts a constant in the place of every NaN.
+  if (auto found = chosen.find(op);
+      found != chosen.end() && !found->second.keepsNaN)
+    range.nan = std::min(range.nan, NaNKind::Moved);
+  emitter.assume(replacement, range);
+  op->getResult(0).replaceAllUsesWith(replacement);
+}
+
+void KernelExpansion::run() {
+  chooseRecipes();
+  for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
+    placeGain(store);
+  if (emitter.onSfpu())
+    for (Value load : findNaNSources(kernel))
+      deferredNaNs[load] = {};
+  // The analyses are keyed by address, so nothing is erased until the end.
+  for (Operation &op : llvm::make_early_inc_range(*kernel.getBody())) {
+    builder.setInsertionPoint(&op);
+    builder.setLoc(op.getLoc());
+    if (auto store = dyn_cast<lw::StoreOp>(op))
+      lower(store);
+    else
+      lower(&op);
+  }
+  lw::canonicalizeOrder(kernel);
+}
+
+namespace {
+struct ApplyRecipes : lanewise::impl::ApplyRecipesPassBase<ApplyRecipes> {
+  void runOnOperation() override {
+    std::optional<Target> target = lw::getTarget(getOperation());
+    if (!target) {
+      getOperation().emitError(
+          "recipes need a target; run lw-set-target first");
+      return signalPassFailure();
+    }
+    for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>())
+      KernelExpansion(kernel, machineOf(*target)).run();
+  }
+};
+} // namespace

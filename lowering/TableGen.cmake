@@ -1,0 +1,2 @@
+lanewise_tablegen(lowering/Passes.td lanewise/lowering/Passes.h.inc
+  -gen-pass-decls -name=Lowering)

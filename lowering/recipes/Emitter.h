@@ -1,0 +1,144 @@
+// The vocabulary that recipes are written in: f32 operations on a scalar or a
+// vector, spelled for one kind of machine.
+
+#ifndef LANEWISE_LOWERING_RECIPES_EMITTER_H
+#define LANEWISE_LOWERING_RECIPES_EMITTER_H
+
+#include "lowering/RangeAnalysis.h"
+#include "lowering/Uniformity.h"
+
+#include <variant>
+
+namespace lanewise::recipes {
+
+using mlir::Value;
+
+/// Portable is any IEEE machine: it gets upstream ops only.
+enum class Machine { Portable, Gpu, Wormhole, Blackhole };
+
+inline bool isSfpu(Machine machine) {
+  return machine == Machine::Wormhole || machine == Machine::Blackhole;
+}
+
+/// Accurate to f32, to 16 bits, or as cheap as can be.
+enum class Tier { Full, Narrow, Fast };
+
+/// A value or a constant, taken as a float or as its bits. A value of the other
+/// type is bitcast.
+using Float = std::variant<Value, float>;
+using Bits = std::variant<Value, uint32_t>;
+
+/// Knows the range of all that it builds, and folds as it goes, so a formula
+/// states every guard and only those that can fire remain. It leaves dead ops,
+/// in an order that depends on the C++ compiler: callers put that right.
+class Emitter {
+public:
+  /// `type` is f32 or a vector of it.
+  Emitter(mlir::ImplicitLocOpBuilder &builder, mlir::Type type, Machine machine)
+      : builder(builder), floatType(type), targetMachine(machine) {}
+
+  Machine machine() const { return targetMachine; }
+  bool onSfpu() const { return isSfpu(targetMachine); }
+
+  /// Sets how accurate the formulas that follow are, and their gain: a factor
+  /// within 1% of 1.
+  void aimFor(Tier newTier, float newGain) {
+    tier = newTier;
+    resultGain = newGain;
+  }
+  bool isFullPrecision() const { return tier == Tier::Full; }
+  bool isFast() const { return tier == Tier::Fast; }
+  float gain() const { return resultGain; }
+
+  /// Takes in an op that has one result. Gives that, or what it folds to.
+  Value fold(mlir::Operation *op);
+  void assume(Value value, Range range) { ranges.assume(value, range); }
+  Range rangeOf(Value value) const { return ranges.rangeOf(value); }
+  bool isUniform(Value value) const { return uniformity.isUniform(value); }
+
+  template <typename Op, typename... Arguments>
+  Value create(Arguments... arguments) {
+    return fold(Op::create(builder, arguments...));
+  }
+  /// An op whose operands are floats.
+  template <typename Op, typename... Operands>
+  Value apply(Operands... operands) {
+    return create<Op>(value(operands)...);
+  }
+  template <typename Op, typename... Attributes>
+  Value applyWith(Value operand, Attributes... attributes) {
+    return create<Op>(value(operand), attributes...);
+  }
+  /// An op whose operands are integers.
+  template <typename Op>
+  Value onBits(Bits a, Bits b) {
+    return create<Op>(bits(a), bits(b));
+  }
+
+  Value value(Float operand);
+  Value bits(Bits operand);
+  Value boolean(bool constant);
+
+  Value add(Float a, Float b) { return apply<mlir::arith::AddFOp>(a, b); }
+  Value sub(Float a, Float b) { return apply<mlir::arith::SubFOp>(a, b); }
+  Value mul(Float a, Float b) { return apply<mlir::arith::MulFOp>(a, b); }
+  Value neg(Value a) { return apply<mlir::arith::NegFOp>(a); }
+  Value abs(Value a);
+  Value fma(Float a, Float b, Float c) {
+    return apply<mlir::math::FmaOp>(a, b, c);
+  }
+  Value copySign(Value size, Value sign) {
+    return apply<mlir::math::CopySignOp>(size, sign);
+  }
+
+  /// The polynomial with these coefficients, constant term first, each times
+  /// `scale`.
+  Value horner(Value x, llvm::ArrayRef<float> coefficients, float scale = 1);
+
+  /// Clamps and comparisons, in their cheapest form. None is defined for NaN,
+  /// except that off the SFPU a comparison with NaN is false.
+  Value atLeast(Value x, float bound);
+  Value atMost(Value x, float bound);
+  Value less(Float a, Float b);
+  Value equal(Value a, Value b);
+
+  Value hasSignBit(Value x);
+  Value isZero(Value integer);
+  Value isNaN(Value x);
+
+  Value both(Value p, Value q) { return create<mlir::arith::AndIOp>(p, q); }
+  Value either(Value p, Value q) { return create<mlir::arith::OrIOp>(p, q); }
+  Value invert(Value condition);
+
+  Value select(Value condition, Float ifTrue, Float ifFalse) {
+    return create<mlir::arith::SelectOp>(condition, value(ifTrue),
+                                         value(ifFalse));
+  }
+  Value selectBits(Value condition, Bits ifTrue, Bits ifFalse) {
+    return create<mlir::arith::SelectOp>(condition, bits(ifTrue),
+                                         bits(ifFalse));
+  }
+
+  /// `y`, or NaN where `x` is NaN.
+  Value keepNaN(Value x, Value y) { return select(isNaN(x), quietNaN, y); }
+
+private:
+  void visit(mlir::Operation *op);
+  Value constant(mlir::TypedAttr scalar);
+  Value castTo(Value operand, mlir::Type element);
+  /// The plain comparison, or null where the SFPU would have to do it.
+  Value tryToCompare(mlir::arith::CmpFPredicate predicate, Value a, Value b);
+  Value trustedDifference(Value a, Value b);
+
+  mlir::ImplicitLocOpBuilder &builder;
+  mlir::Type floatType;
+  Machine targetMachine;
+  Tier tier = Tier::Full;
+  float resultGain = 1;
+  RangeAnalysis ranges;
+  Uniformity uniformity;
+};
+
+} // namespace lanewise::recipes
+
+#endif // LANEWISE_LOWERING_RECIPES_EMITTER_H

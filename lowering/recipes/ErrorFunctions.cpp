@@ -1,0 +1,43 @@
+// erf, erfc and GELU to f32 accuracy, all from one polynomial for the tail:
+// erfc(z) = e^(-z^2) * (1 - q) * P(q), with q = z / (z + sqrt(2)).
+
+#include "lowering/recipes/Formulas.h"
+
+using namespace mlir;
+
+namespace lanewise::recipes {
+
+/// gain * erfc(z), where z / sqrt(2) = a * ratio and z^2 = a^2 * squareScale.
+static Value tailOf(Emitter &e, Value a, float ratio, float squareScale,
+                    float gain) {
+  Value b = e.mul(a, ratio);
+  Value oneMinusQ = boundedReciprocal(e, e.add(b, 1.0F));
+  Value p = e.horner(e.mul(b, oneMinusQ), coefficients::scaledErfc, gain);
+  return e.mul(e.mul(p, oneMinusQ), gaussian(e, a, -squareScale));
+}
+
+/// erfc(|x|). At the clamp the exponential has just reached zero.
+static Value erfcOfMagnitude(Emitter &e, Value x) {
+  return tailOf(e, e.atMost(e.abs(x), 9.34), std::numbers::sqrt2 / 2, 1, 1);
+}
+
+Value complementaryErrorFunction(Emitter &e, Value x) {
+  Value y = erfcOfMagnitude(e, x);
+  return e.select(e.hasSignBit(x), e.sub(2.0F, y), y);
+}
+
+Value errorFunction(Emitter &e, Value x) {
+  Value a = e.abs(x);
+  Value near = e.mul(a, e.horner(e.mul(a, a), coefficients::smallErf));
+  Value far = e.sub(1.0F, erfcOfMagnitude(e, x));
+  return e.copySign(e.select(e.less(a, 1.0F), near, far), x);
+}
+
+/// max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2.
+Value gelu(Emitter &e, Value x) {
+  Value a = e.atMost(e.abs(x), 13.2);
+  Value tail = tailOf(e, a, 0.5, 0.5, /*gain=*/-0.5);
+  return e.copySign(e.fma(a, tail, e.atLeast(x, 0)), x);
+}
+
+} // namespace lanewise::recipes

@@ -1,0 +1,59 @@
+// The logistic function and its relatives, to f32 accuracy.
+
+#include "lowering/recipes/Formulas.h"
+
+using namespace mlir;
+
+namespace lanewise::recipes {
+
+/// numerator / (1 + t), for t at most 1 and a numerator of 1 or t. A last
+/// correction makes up for the rounding of 1 + t and of its reciprocal.
+static Value overOnePlus(Emitter &e, Value numerator, Value t) {
+  Value inverse = boundedReciprocal(e, e.add(t, 1.0F));
+  Value quotient = e.mul(numerator, inverse);
+  Value residual = e.fma(e.neg(quotient), t, e.sub(numerator, quotient));
+  return e.fma(residual, inverse, quotient);
+}
+
+/// Works from e^-|x|, which cannot overflow, and which sigmoid(-x) shares.
+Value sigmoid(Emitter &e, Value x) {
+  Value t = scaledExponential(e, e.abs(x), -1);
+  return overOnePlus(e, e.select(e.hasSignBit(x), t, 1.0F), t);
+}
+
+Value gated(Emitter &e, Value x, Value gate) {
+  return e.mul(e.atLeast(x, -largestFloat), gate);
+}
+
+Value silu(Emitter &e, Value x) { return gated(e, x, sigmoid(e, x)); }
+
+/// The sigmoid amplifies an error in its argument, so the linear term, which
+/// leads near zero, is added last and with its coefficient in two parts.
+Value geluTanh(Emitter &e, Value x) {
+  constexpr float high = geluLinear;
+  constexpr float low = geluLinear - high;
+  Value rest = e.mul(x, e.fma(e.mul(x, x), float(geluCubic), low));
+  return gated(e, x, sigmoid(e, e.fma(x, high, rest)));
+}
+
+/// 1 - 2 * sigmoid(-2|x|), or an odd polynomial where that would cancel.
+Value hyperbolicTangent(Emitter &e, Value x) {
+  Value a = e.abs(x);
+  Value t = scaledExponential(e, a, -2);
+  Value far = e.fma(overOnePlus(e, t, t), -2.0F, 1.0F);
+  Value square = e.mul(a, a);
+  Value near =
+      e.fma(e.mul(a, square), e.horner(square, coefficients::tanhTail), a);
+  return e.copySign(e.select(e.less(a, 0.625F), near, far), x);
+}
+
+/// n / (n + 2) with n = t^2 + 2t and t = e^x: one exponential in place of two
+/// and a logarithm. From x = 10 on, the result rounds to 1.
+Value tanhOfSoftplus(Emitter &e, Value x) {
+  Value t = exponential(e, e.atMost(x, 10));
+  Value n = e.fma(t, t, e.add(t, t));
+  Value y = e.mul(n, boundedReciprocal(e, e.add(n, 2.0F)));
+  return e.atMost(y, 1);
+}
+
+} // namespace lanewise::recipes

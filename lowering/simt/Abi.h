@@ -1,0 +1,101 @@
+// How to call a kernel made by the SIMT lowering, as plain data. The lowering,
+// the host's executables, the C launchers and the manifest all follow it.
+
+#ifndef LANEWISE_LOWERING_SIMT_ABI_H
+#define LANEWISE_LOWERING_SIMT_ABI_H
+
+#include "lowering/simt/Formula.h"
+#include "lowering/simt/Schedule.h"
+
+#include <array>
+
+namespace lanewise::simt {
+
+enum class ArgumentKind {
+  /// The address of a tensor.
+  Data,
+  /// In elements. For a position view, the stride between axes.
+  RowStride,
+  Heads,
+  /// In elements.
+  HeadStride,
+  TableRows,
+  Rows,
+  /// The kernel's columns: half of a row, for a view with two parts. A kernel
+  /// of fixed width has no such argument.
+  Width,
+  Scalar,
+  /// The value of the launch rule's definition of the same name.
+  Derived,
+};
+
+/// "data", "row_stride" and so on.
+std::string_view nameOf(ArgumentKind kind);
+/// "row_stride_x", or "rows" where there is no owner. No choice of a user's
+/// names makes two of these equal, or equal to the name of a definition.
+std::string argumentName(ArgumentKind kind, std::string_view owner = "");
+
+struct Argument {
+  ArgumentKind kind = ArgumentKind::Data;
+  /// A C identifier.
+  std::string name;
+  /// The view, head group or scalar that it belongs to, if any.
+  std::string owner;
+  /// I64, I32 or F32. For Data, the type of the elements.
+  ElementType type = ElementType::I64;
+  /// For Data.
+  Role role = Role::Input;
+  /// Its place in the packed argument buffer, and its size.
+  unsigned offset = 0;
+  unsigned bytes = 0;
+  /// The caller must pass a multiple of this power of two. For Data, it
+  /// applies to the address.
+  uint64_t multipleOf = 1;
+  /// For a count (Heads, TableRows, Rows, Width): it is from 0 to this.
+  std::optional<uint64_t> limit;
+};
+
+struct Definition {
+  std::string name;
+  Formula value;
+};
+
+/// What both HIP and CUDA can launch.
+struct LaunchRule {
+  /// The block is (blockThreads, 1, 1). No shared memory is used.
+  unsigned blockThreads = 0;
+  /// To be evaluated in order. Each may use the earlier ones, and the arguments
+  /// that are counts or strides, taken as unsigned.
+  std::vector<Definition> definitions;
+  /// In blocks. If one is 0 there is no work, and the launch must be skipped.
+  std::array<Formula, 3> grid;
+  /// A grid beyond these must be refused. No tensor that fits a GPU has one.
+  std::array<uint64_t, 3> gridLimits = {};
+  /// Whether the kernel itself waits for the one before it in its stream, and
+  /// so may be started before that one has ended.
+  bool mayStartEarly = false;
+
+  /// Adds the definitions to `values`, and gives the grid.
+  std::array<uint64_t, 3> evaluate(NamedValues &values) const;
+};
+
+struct KernelAbi {
+  std::string symbol;
+  std::vector<Argument> arguments;
+  /// The size of the packed argument buffer.
+  unsigned argumentBytes = 0;
+  /// None for a serial schedule, whose function does all of the work.
+  std::optional<LaunchRule> launch;
+};
+
+KernelAbi makeAbi(const Signature &signature, const Schedule &schedule);
+
+/// The Derived arguments. A block is 2^slots_log2 slots wide, and each step in
+/// the grid's z adds fold_slots to its x and fold_rows to its y.
+inline constexpr const char *slotsLog2Argument = "slots_log2";
+inline constexpr const char *foldSlotsArgument = "fold_slots";
+inline constexpr const char *foldRowsArgument = "fold_rows";
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_ABI_H

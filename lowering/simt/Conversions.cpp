@@ -1,0 +1,135 @@
+#include "lowering/simt/Conversions.h"
+
+#include "lowering/simt/Dialect.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+static constexpr unsigned mantissaBits = 23;
+static constexpr uint32_t infinityBits = 0x7f800000;
+
+static VectorType vectorLike(Value value, Type element) {
+  return VectorType::get(lengthOf(value), element);
+}
+
+static Int bitsOf(Emitter &emit, Value value) {
+  return emit.reinterpret(value, emit.getI32Type());
+}
+
+static Value floatOf(Emitter &emit, Value bits) {
+  return emit.reinterpret(bits, emit.getF32Type());
+}
+
+/// GPUs hold two elements in a register, so each takes one shift or mask.
+static Value widenBf16(Emitter &emit, Int stored) {
+  if (lengthOf(stored) == 1)
+    return floatOf(emit, stored.resize(32) << 16);
+  Int pairs = bitsOf(emit, stored);
+  return emit.interleave(floatOf(emit, pairs << 16),
+                         floatOf(emit, pairs & 0xffff0000));
+}
+
+Value simt::decode(Emitter &emit, Int stored, ElementType type) {
+  switch (type) {
+  case ElementType::BF16:
+    return widenBf16(emit, stored);
+  case ElementType::F16:
+    return arith::ExtFOp::create(
+        emit, vectorLike(stored, emit.getF32Type()),
+        Value(emit.reinterpret(stored, emit.getF16Type())));
+  case ElementType::F32:
+    return floatOf(emit, stored);
+  case ElementType::Bool:
+    return stored.isNonZero();
+  default:
+    return stored;
+  }
+}
+
+Int simt::encode(Emitter &emit, Value value, ElementType type,
+                 Rounding rounding) {
+  unsigned bits = 8 * byteSize(type);
+  if (type == ElementType::Bool)
+    return emit.wrap(value).resize(bits);
+  if (bits == 32)
+    return bitsOf(emit, value);
+  if (rounding == Rounding::Truncate)
+    return (bitsOf(emit, value) >> 16).resize(bits);
+  return emit.wrap(NarrowOp::create(
+      emit, vectorLike(value, emit.getIntegerType(bits)), value,
+      static_cast<Encoding>(type), rounding == Rounding::NearestWithCleanNaN));
+}
+
+Int simt::narrowInPairs(Emitter &emit, Value value,
+                        function_ref<Value(Value pair)> narrow) {
+  unsigned length = lengthOf(value);
+  SmallVector<Value> words;
+  for (unsigned start = 0; start < length; start += 2)
+    words.push_back(narrow(emit.shuffle(
+        value, value, 2, [&](int i) { return (start + i) % length; })));
+  unsigned wordBits = words.front().getType().getIntOrFloatBitWidth();
+  Int stored =
+      emit.reinterpret(emit.assemble(words), emit.getIntegerType(wordBits / 2));
+  return length > 1 ? stored
+                    : emit.wrap(emit.assemble(emit.extract(stored, 0)));
+}
+
+Int simt::narrowNatively(Emitter &emit, Value value, ElementType type) {
+  Type element =
+      type == ElementType::BF16 ? emit.getBF16Type() : emit.getF16Type();
+  return narrowInPairs(emit, value, [&](Value pair) {
+    Value both = arith::TruncFOp::create(emit, vectorLike(pair, element), pair);
+    return emit.extract(bitsOf(emit, both), 0);
+  });
+}
+
+Int simt::narrowByAddition(Emitter &emit, Value value) {
+  Int bits = bitsOf(emit, value);
+  return ((bits + ((bits >> 16) & 1) + 0x7fff) >> 16).resize(16);
+}
+
+static Int isNaN(Emitter &emit, Value value) {
+  return emit.wrap(
+      arith::CmpFOp::create(emit, arith::CmpFPredicate::UNO, value, value));
+}
+
+/// Adding a power of two whose last place is the result's makes the adder do
+/// the rounding, for normal and subnormal results alike. The sum's low bits
+/// then count last places, from the start of the binade below.
+static Int narrowToFp8(Emitter &emit, Value value, ElementType type) {
+  const llvm::fltSemantics &format = *floatSemantics(type);
+  auto f32Bits = [](const APFloat &number) {
+    return llvm::bit_cast<uint32_t>(number.convertToFloat());
+  };
+  uint32_t largest = f32Bits(APFloat::getLargest(format));
+  uint32_t smallestNormal = f32Bits(APFloat::getSmallestNormalized(format));
+  unsigned dropped = mantissaBits + 1 - APFloat::semanticsPrecision(format);
+
+  Int bits = bitsOf(emit, value);
+  Int magnitude = (bits & 0x7fffffff).min(largest);
+  Int binade = (magnitude & infinityBits).max(smallestNormal);
+  Int power = binade + (dropped << mantissaBits);
+  Value sum = arith::AddFOp::create(emit, floatOf(emit, magnitude),
+                                    floatOf(emit, power));
+  Int code = bitsOf(emit, sum) - power + ((binade - smallestNormal) >> dropped);
+
+  Int result = code | ((bits >> 24) & 0x80);
+  // In this format, the bits of -0 are the NaN.
+  if (type == ElementType::F8E4M3FNUZ)
+    result = code.isZero().select(code, result);
+  uint64_t nan = APFloat::getQNaN(format).bitcastToAPInt().getZExtValue();
+  return isNaN(emit, value).select(result.like(nan), result).resize(8);
+}
+
+Int simt::narrowPortably(Emitter &emit, Value value, ElementType type) {
+  if (isFp8(type))
+    return narrowToFp8(emit, value, type);
+  if (type == ElementType::F16)
+    return emit.reinterpret(
+        arith::TruncFOp::create(emit, vectorLike(value, emit.getF16Type()),
+                                value),
+        emit.getI16Type());
+  Int rounded = narrowByAddition(emit, value);
+  return isNaN(emit, value).select(rounded.like(0x7fc0), rounded);
+}

@@ -1,0 +1,87 @@
+// What all back ends do alike when they replace the simt ops.
+
+#include "lanewise/ir/Dialect.h"
+#include "lowering/simt/Conversions.h"
+#include "lowering/simt/Passes.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Pass/PassManager.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+void DevicePass::getDependentDialects(DialectRegistry &registry) const {
+  registerEmittedDialects(registry);
+}
+
+std::string_view DevicePass::getChip() {
+  std::optional<Target> target = lw::getTarget(getOperation());
+  return target ? target->name : "";
+}
+
+Value DevicePass::lowerNarrow(Emitter &emit, NarrowOp op) {
+  return narrowPortably(emit, op.getOperand(), op.getFormat());
+}
+
+static Value callForEachElement(Emitter &emit, StringRef intrinsic,
+                                Value vector) {
+  SmallVector<Value> results;
+  for (unsigned index : llvm::seq(lengthOf(vector)))
+    results.push_back(
+        emit.call(intrinsic, emit.getF32Type(), emit.extract(vector, index)));
+  return emit.assemble(results);
+}
+
+static LogicalResult convertToLlvm(Operation *function) {
+  MLIRContext *context = function->getContext();
+  LLVMTypeConverter types(context);
+  RewritePatternSet patterns(context);
+  arith::populateArithToLLVMConversionPatterns(types, patterns);
+  populateMathToLLVMConversionPatterns(types, patterns);
+  return applyFullConversion(function, LLVMConversionTarget(*context),
+                             std::move(patterns),
+                             {.allowPatternRollback = false});
+}
+
+void DevicePass::runOnOperation() {
+  auto lower = [&](Operation *op) -> Value {
+    Emitter emit(op);
+    if (auto narrow = dyn_cast<NarrowOp>(op))
+      return lowerNarrow(emit, narrow);
+    std::string intrinsic = getIntrinsic(op);
+    if (intrinsic.empty())
+      return nullptr;
+    if (auto native = dyn_cast<NativeOp>(op))
+      return callForEachElement(emit, intrinsic, native.getOperand());
+    return emit.call(intrinsic, emit.getI32Type());
+  };
+
+  for (Operation &function : getOperation().getOps()) {
+    std::optional<Schedule> schedule = getSchedule(&function);
+    if (!schedule || function.getNumRegions() != 1)
+      continue;
+    for (Operation &op : function.getRegion(0).getOps()) {
+      if (!isa_and_present<SimtDialect>(op.getDialect()))
+        continue;
+      Value replacement = lower(&op);
+      if (!replacement) {
+        op.emitOpError("has no instruction on this target");
+        return signalPassFailure();
+      }
+      op.getResult(0).replaceAllUsesWith(replacement);
+    }
+    orderByDataflow(&function);
+    annotate(&function, *schedule);
+    if (failed(convertToLlvm(&function)))
+      return signalPassFailure();
+  }
+}
+
+void simt::addLoweringPasses(OpPassManager &passes, const Machine &machine,
+                             std::unique_ptr<Pass> devicePass) {
+  passes.addPass(createDistributePass(machine));
+  passes.addPass(std::move(devicePass));
+}

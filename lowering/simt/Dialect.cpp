@@ -1,0 +1,26 @@
+#include "lowering/simt/Dialect.h"
+
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+#include "lowering/simt/Dialect.cpp.inc"
+#include "lowering/simt/Enums.cpp.inc"
+#define GET_OP_CLASSES
+#include "lowering/simt/Ops.cpp.inc"
+
+void SimtDialect::initialize() {
+  addOperations<
+#define GET_OP_LIST
+#include "lowering/simt/Ops.cpp.inc"
+      >();
+}
+
+LogicalResult NarrowOp::verify() {
+  unsigned bits = 8 * byteSize(getFormat());
+  if (getType().getElementTypeBitWidth() != bits)
+    return emitOpError("must give ") << bits << " bits for each element";
+  return success();
+}

@@ -1,0 +1,294 @@
+// Turns a kernel into the function that one thread runs. Schedule.h describes
+// the shares; this file finds a thread's own.
+
+#include "lowering/simt/ChooseSchedule.h"
+#include "lowering/simt/Views.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/Transforms/CSE.h"
+
+namespace lanewise::simt {
+#define GEN_PASS_DEF_DISTRIBUTEPASS
+#include "lowering/simt/Passes.h.inc"
+} // namespace lanewise::simt
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+/// AMDGPU and NVPTX agree on it.
+static constexpr unsigned globalAddressSpace = 1;
+/// Single elements in flight for each view, where vectors cannot be used.
+static constexpr unsigned elementsPerBatch = 4;
+
+static Int divideUp(Int value, unsigned divisor) {
+  return (value + (divisor - 1)) / divisor;
+}
+
+namespace {
+class Distributor {
+public:
+  Distributor(Thread &thread, bool needsAlignment)
+      : thread(thread), emit(thread.emit), schedule(thread.schedule),
+        needsAlignment(needsAlignment) {
+    for (const View &view : thread.signature.views)
+      if (!view.heads.empty())
+        groups = view.heads;
+  }
+
+  void emitGridThread() {
+    auto argument = [&](StringRef name) {
+      return emit.wrap(thread.arguments.at(name));
+    };
+    auto blockId = [&](Axis axis) {
+      return emit.wrap(BlockIdOp::create(emit, axis));
+    };
+    auto unfold = [&](Axis axis, StringRef step) {
+      return blockId(axis).resize(64) +
+             blockId(Axis::Z).resize(64) * argument(step).resize(64);
+    };
+    Int slotsLog2 = argument(slotsLog2Argument);
+    Int rowsLog2 =
+        slotsLog2.like(llvm::Log2_32(schedule.blockThreads)) - slotsLog2;
+    Int id = emit.wrap(ThreadIdOp::create(emit));
+    blockSlots = id.like(1) << slotsLog2;
+    thread.row = {unfold(Axis::Y, foldRowsArgument) << rowsLog2.resize(64),
+                  id >> slotsLog2};
+    Index slot = {unfold(Axis::X, foldSlotsArgument) << slotsLog2.resize(64),
+                  id & (blockSlots - 1)};
+    emit.when(thread.row.isBelow(thread.get(ArgumentKind::Rows)),
+              [&] { emitSlot(slot); });
+  }
+
+  void emitLoops() {
+    Int slots = groups.empty()
+                    ? countVectorSlots() + countTailColumns()
+                    : (countHeadShares() * getHeadVectors()).resize(64);
+    emit.loop(thread.get(ArgumentKind::Rows), [&](Int row) {
+      thread.row = {row, emit.constant(32, 0)};
+      emit.loop(slots, [&](Int slot) {
+        Int lane = slot % schedule.vectorSpacing;
+        emitSlot({slot - lane, lane.resize(32)});
+      });
+    });
+  }
+
+private:
+  Int countVectors() { return thread.getWidth() / schedule.vectorColumns; }
+  Int countTailColumns() {
+    return thread.getWidth() % (schedule.hasTail ? schedule.vectorColumns : 1);
+  }
+  Int countVectorSlots() {
+    unsigned spacing = schedule.vectorSpacing;
+    Int slots =
+        divideUp(countVectors(), spacing * schedule.vectorsPerThread) * spacing;
+    return spacing == 1 ? slots : slots.min(countVectors());
+  }
+  unsigned getHeadVectors() const {
+    return thread.signature.options.width / schedule.vectorColumns;
+  }
+  Int countHeads(const HeadGroup &group) {
+    return thread.get(ArgumentKind::Heads, group.name).resize(32);
+  }
+  Int countHeadShares(const HeadGroup &group) {
+    return divideUp(countHeads(group), schedule.headsPerThread);
+  }
+  Int countHeadShares() {
+    Int total = emit.constant(32, 0);
+    for (const HeadGroup &group : groups)
+      total = total + countHeadShares(group);
+    return total;
+  }
+
+  void emitSlot(Index slot) {
+    if (!groups.empty())
+      return emitHeadSlot(slot.whole().resize(32));
+    unsigned columns = schedule.vectorColumns * schedule.vectorsPerThread;
+    chooseAccess([&] { emitVectorSlot(slot); },
+                 [&] {
+                   emitElements({slot.block * columns, slot.lane}, blockSlots,
+                                columns);
+                 });
+  }
+
+  /// Tests the tensors' alignment, if the chip cares and nothing is promised.
+  void chooseAccess(Emitter::Body inVectors, Emitter::Body inElements) {
+    bool tests = needsAlignment && !thread.signature.options.aligned &&
+                 schedule.vectorColumns > 1;
+    vectorsAreAligned = tests || thread.signature.options.aligned;
+    if (tests)
+      emit.usually(areVectorsAligned(thread), inVectors, inElements);
+    else
+      inVectors();
+  }
+
+  void emitVectorSlot(Index slot) {
+    unsigned count = schedule.vectorsPerThread,
+             spacing = schedule.vectorSpacing;
+    unsigned length = schedule.vectorColumns;
+    Int within = slot.lane % spacing;
+    Index first = {slot.block * count, (slot.lane - within) * count + within};
+    auto emitVectors = [&] {
+      SmallVector<Index> columns;
+      for (Index vector :
+           repeat(first, first.lane.like(spacing), count, countVectors()))
+        columns.push_back({vector.block * length, vector.lane * length});
+      emitColumns(columns, length);
+    };
+    auto emitTail = [&] {
+      Int index = slot.whole() - countVectorSlots();
+      emit.when(index.isBelow(countTailColumns()), [&] {
+        emitColumns(Index{countVectors() * length, index.resize(32)}, 1);
+      });
+    };
+    if (schedule.hasTail)
+      emit.usually(first.isBelow(countVectors()), emitVectors, emitTail);
+    else
+      emit.when(first.isBelow(countVectors()), emitVectors);
+  }
+
+  void emitHeadSlot(Int slot) {
+    Int share = slot / getHeadVectors();
+    Int vector = slot % getHeadVectors();
+    emit.when(share.isBelow(countHeadShares()), [&] {
+      Int count = countHeads(groups.front());
+      if (groups.size() == 2) {
+        Int firstShares = countHeadShares(groups.front());
+        thread.inFirstGroup = share.isBelow(firstShares);
+        count = thread.inFirstGroup.select(count, countHeads(groups.back()));
+        share = thread.inFirstGroup.select(share, share - firstShares);
+      }
+      heads = {share * schedule.headsPerThread};
+      for (unsigned step : llvm::seq(1u, schedule.headsPerThread))
+        heads.push_back((heads.front() + step).min(count - 1));
+
+      unsigned length = schedule.vectorColumns;
+      Int zero = emit.constant(64, 0);
+      chooseAccess([&] { emitColumns(Index{zero, vector * length}, length); },
+                   [&] {
+                     emitElements({zero, vector}, vector.like(getHeadVectors()),
+                                  length);
+                   });
+    });
+  }
+
+  /// Takes `count` columns singly, `step` apart, so that neighbouring threads
+  /// access neighbouring elements.
+  void emitElements(Index start, Int step, unsigned count) {
+    unsigned together =
+        std::clamp<unsigned>(elementsPerBatch / heads.size(), 1, count);
+    emit.loop(step.like(count / together), [&](Int trip) {
+      Index first = {start.block, start.lane + trip * together * step};
+      emit.when(first.isBelow(thread.getWidth()), [&] {
+        emitColumns(repeat(first, step, together, thread.getWidth()), 1);
+      });
+    });
+  }
+
+  /// `count` indices `step` apart. One that is not below `end` is the first.
+  static SmallVector<Index> repeat(Index first, Int step, unsigned count,
+                                   Int end) {
+    SmallVector<Index> indices = {first};
+    for (unsigned index : llvm::seq(1u, count)) {
+      Index next = {first.block, first.lane + step * index};
+      next.lane = next.isBelow(end).select(next.lane, first.lane);
+      indices.push_back(next);
+    }
+    return indices;
+  }
+
+  void emitColumns(ArrayRef<Index> columns, unsigned length) {
+    Batch batch = {.length = length,
+                   .isAligned =
+                       vectorsAreAligned && length == schedule.vectorColumns};
+    for (Index column : columns)
+      for (Int head : heads)
+        batch.pieces.push_back({column, head});
+    emitBatch(thread, batch);
+  }
+
+  Thread &thread;
+  Emitter &emit;
+  const Schedule &schedule;
+  bool needsAlignment;
+  bool vectorsAreAligned = false;
+  ArrayRef<HeadGroup> groups;
+  /// The thread's heads; one null head in a kernel without any.
+  SmallVector<Int> heads = {Int()};
+  Int blockSlots;
+};
+} // namespace
+
+static LogicalResult checkLowerable(Operation &op) {
+  if (auto random = dyn_cast<lw::RandomOp>(op);
+      random && random.getGenerator() == lw::Generator::Hardware)
+    return emitError(op.getLoc(),
+                     "rng=hardware is the Tensix SFPU's own generator; valid "
+                     "choices on this target: threefry, philox");
+  if (!isa<lw::LoadOp, lw::StoreOp, lw::ScalarOp, lw::RandomOp, lw::RoundOp,
+           lw::CleanNaNOp, lw::NativeExp2Op, lw::NativeRcpOp, lw::NativeSqrtOp,
+           math::FmaOp, math::AbsFOp, math::CopySignOp, math::SqrtOp>(op) &&
+      !isa<arith::ArithDialect>(op.getDialect()))
+    return op.emitOpError("must be expanded by the target's recipes first");
+  return success();
+}
+
+static void distribute(lw::KernelOp kernel, const Machine &machine) {
+  Emitter emit(kernel);
+  Thread thread = {emit, kernel, kernel.getSignature(),
+                   chooseSchedule(kernel, machine)};
+  bool isSerial = thread.schedule.isSerial();
+  KernelAbi abi = makeAbi(thread.signature, thread.schedule);
+  auto getType = [&](const Argument &argument) -> Type {
+    if (argument.kind == ArgumentKind::Data)
+      return emit.getPointerType(isSerial ? 0 : globalAddressSpace);
+    if (argument.type == ElementType::F32)
+      return emit.getF32Type();
+    return emit.getIntegerType(8 * argument.bytes);
+  };
+  Operation *function = emit.function(
+      abi.symbol, llvm::map_to_vector(abi.arguments, getType),
+      [&](ValueRange values) {
+        for (auto [argument, value] : llvm::zip(abi.arguments, values))
+          thread.arguments[argument.name] = value;
+        Distributor distributor(thread, machine.needsAlignment && !isSerial);
+        if (isSerial)
+          distributor.emitLoops();
+        else
+          distributor.emitGridThread();
+      });
+  orderByDataflow(function);
+  IRRewriter rewriter(function);
+  DominanceInfo dominance;
+  eliminateCommonSubExpressions(rewriter, dominance, function);
+  setSchedule(function, thread.schedule);
+  kernel.erase();
+}
+
+namespace {
+struct Distribute : simt::impl::DistributePassBase<Distribute> {
+  using Base::Base;
+
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerEmittedDialects(registry);
+  }
+
+  void runOnOperation() override {
+    Machine machine = {blockThreads, headsPerThread, needsAlignment};
+    unsigned threads = machine.blockThreads;
+    if (!llvm::is_contained({0u, 32u, 64u, 128u, 256u, 512u, 1024u}, threads) ||
+        !llvm::has_single_bit(machine.headsPerThread)) {
+      getOperation().emitError(
+          "block-threads is 0 or a power of two from 32 to "
+          "1024, and heads-per-thread is a power of two");
+      return signalPassFailure();
+    }
+    for (lw::KernelOp kernel :
+         llvm::make_early_inc_range(getOperation().getOps<lw::KernelOp>())) {
+      for (Operation &op : kernel.getOps())
+        if (failed(checkLowerable(op)))
+          return signalPassFailure();
+      distribute(kernel, machine);
+    }
+  }
+};
+} // namespace

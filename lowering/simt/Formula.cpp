@@ -1,0 +1,60 @@
+#include "lowering/simt/Formula.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace lanewise::simt;
+
+uint64_t Formula::evaluate(const NamedValues &values) const {
+  if (operands.empty())
+    return name.empty() ? number : values.at(name);
+  uint64_t a = operands.front().evaluate(values);
+  uint64_t b = operands.back().evaluate(values);
+  switch (op) {
+  case Op::Add:
+    return a + b;
+  case Op::Subtract:
+    return a - b;
+  case Op::Multiply:
+    return a * b;
+  case Op::ShiftLeft:
+    return a << b;
+  case Op::ShiftRight:
+    return a >> b;
+  case Op::BitAnd:
+    return a & b;
+  case Op::Min:
+    return std::min(a, b);
+  case Op::Max:
+    return std::max(a, b);
+  case Op::CeilDiv:
+    return llvm::divideCeil(a, b);
+  case Op::CeilLog2:
+    return a == 0 ? 0 : llvm::Log2_64_Ceil(a);
+  }
+  llvm_unreachable("every operation is handled");
+}
+
+std::string Formula::print(std::string_view functionPrefix,
+                           std::string_view namePrefix) const {
+  if (operands.empty())
+    return name.empty() ? std::to_string(number)
+                        : std::string(namePrefix) + name;
+  static constexpr const char *spellings[] = {
+      " + ", " - ", " * ", " << ",     " >> ",
+      " & ", "min", "max", "ceil_div", "ceil_log2"};
+  auto isInfix = [](const Formula &formula) {
+    return !formula.operands.empty() && formula.op < Op::Min;
+  };
+  std::vector<std::string> texts;
+  for (const Formula &operand : operands) {
+    std::string text = operand.print(functionPrefix, namePrefix);
+    texts.push_back(isInfix(*this) && isInfix(operand) ? "(" + text + ")"
+                                                       : text);
+  }
+  const char *spelling = spellings[static_cast<int>(op)];
+  if (isInfix(*this))
+    return llvm::join(texts, spelling);
+  return std::string(functionPrefix) + spelling + "(" +
+         llvm::join(texts, ", ") + ")";
+}

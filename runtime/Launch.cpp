@@ -1,0 +1,73 @@
+#include "lanewise/runtime/Launch.h"
+
+#include "support/Text.h"
+#include "llvm/ADT/StringExtras.h"
+
+#include <bit>
+#include <cmath>
+
+using namespace lanewise;
+
+static std::optional<uint64_t> parseBits(const Scalar &scalar,
+                                         llvm::StringRef text) {
+  if (scalar.type == ElementType::I64)
+    return parseUnsigned(text);
+  std::optional<double> value;
+  if (scalar.type == ElementType::F32)
+    value = parseNumber(text);
+  else if (auto whole = parseInteger(text); whole && llvm::isInt<32>(*whole))
+    value = *whole;
+  if (!value || !std::isfinite(static_cast<float>(*value)) ||
+      *value < scalar.min || *value > scalar.max)
+    return std::nullopt;
+  return scalar.type == ElementType::F32
+             ? std::bit_cast<uint32_t>(static_cast<float>(*value))
+             : std::bit_cast<uint32_t>(static_cast<int32_t>(*value));
+}
+
+static std::string describeValues(const Scalar &scalar) {
+  if (scalar.type == ElementType::I64)
+    return "a whole number from 0 to 2^64 - 1";
+  std::string text = scalar.type == ElementType::F32 ? "a finite f32 number"
+                                                     : "a 32-bit whole number";
+  if (std::isfinite(scalar.min))
+    text += " from " + formatNumber(scalar.min);
+  if (std::isfinite(scalar.max))
+    text += " up to " + formatNumber(scalar.max);
+  return text;
+}
+
+Result<ScalarValues> lanewise::bindScalars(const Signature &signature,
+                                           const Settings &settings) {
+  std::vector<std::string> names;
+  names.reserve(signature.scalars.size());
+  for (const Scalar &scalar : signature.scalars)
+    names.push_back(scalar.name);
+  for (const auto &[name, text] : settings)
+    if (!llvm::is_contained(names, name))
+      return unknownChoice("run-time value", name, names);
+
+  ScalarValues values;
+  for (const Scalar &scalar : signature.scalars) {
+    auto setting = settings.find(scalar.name);
+    if (setting == settings.end() && !scalar.defaultValue)
+      return invalidArgument(formatText(
+          "run-time value '{0}' has no default; give it with --set {0}=VALUE",
+          scalar.name));
+    std::string text = setting != settings.end()
+                           ? setting->second
+                           : formatNumber(*scalar.defaultValue);
+    std::optional<uint64_t> bits = parseBits(scalar, text);
+    if (!bits)
+      return invalidArgument(
+          formatText("invalid value {0} for {1}; valid choices: {2}",
+                     quote(text), scalar.name, describeValues(scalar)));
+    // Random bits are drawn for whole groups of 32 columns.
+    if (scalar.name == columnOffsetScalar && *bits % 32 != 0)
+      return invalidArgument(formatText(
+          "invalid value {0} for {1}; valid choices: a multiple of 32",
+          quote(text), scalar.name));
+    values[scalar.name] = *bits;
+  }
+  return values;
+}

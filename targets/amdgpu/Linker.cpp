@@ -1,0 +1,39 @@
+#include "targets/amdgpu/Linker.h"
+
+#include "support/Files.h"
+#include "support/Text.h"
+#include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Program.h"
+
+using namespace lanewise;
+namespace fs = llvm::sys::fs;
+
+Result<std::string> amdgpu::linkCodeObject(std::string_view object) {
+  static constexpr const char *linker = LANEWISE_LLVM_BIN_DIR "/ld.lld";
+  llvm::SmallString<128> folder;
+  if (std::error_code error = fs::createUniqueDirectory("lanewise", folder))
+    return Status(StatusCode::IoError,
+                  "cannot make a temporary folder to link in (see TMPDIR): " +
+                      error.message());
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = fs::remove_directories(folder); });
+  std::string input = (folder + "/kernel.o").str();
+  std::string output = (folder + "/kernel.hsaco").str();
+  std::string log = (folder + "/log").str();
+  LW_TRY(writeFile(input, object));
+
+  std::string failure;
+  int status = llvm::sys::ExecuteAndWait(
+      linker, {linker, "-shared", "--threads=1", input, "-o", output},
+      std::nullopt, {llvm::StringRef(), log, log}, 0, 0, &failure);
+  if (status != 0) {
+    if (Result<std::string> text = readTextFile(log); text.ok())
+      failure += *text;
+    return Status(StatusCode::IoError,
+                  formatText("cannot link with {0}, of the package lld-22: {1}",
+                             linker, llvm::StringRef(failure).trim()));
+  }
+  LW_ASSIGN(auto linked, readFile(output));
+  return linked->getBuffer().str();
+}

@@ -1,0 +1,96 @@
+#include "targets/amdgpu/LowerToAmdgpu.h"
+
+#include "lowering/simt/Conversions.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::amdgpu;
+using simt::Int;
+
+std::string LowerToAmdgpu::getIntrinsic(Operation *op) {
+  if (auto native = dyn_cast<simt::NativeOp>(op))
+    return "llvm.amdgcn." + stringifyEnum(native.getFunction()).str();
+  if (auto id = dyn_cast<simt::BlockIdOp>(op))
+    return "llvm.amdgcn.workgroup.id." + stringifyEnum(id.getAxis()).str();
+  return "llvm.amdgcn.workitem.id.x";
+}
+
+/// Rounding by addition harms a quiet NaN only by carrying out of 0x7fff or
+/// 0xffff. Every other result is at least the truncated one, signed or not, so
+/// two packed maxima undo just those carries: 4 instructions an element, where
+/// LLVM's own conversion takes 5.5.
+static Int narrowKeepingNaN(simt::Emitter &emit, Value value) {
+  Value quiet = emit.call("llvm.canonicalize", value.getType(), value);
+  Int truncated =
+      encode(emit, quiet, ElementType::BF16, simt::Rounding::Truncate);
+  return narrowByAddition(emit, quiet)
+      .max(truncated)
+      .apply<arith::MaxSIOp>(truncated);
+}
+
+/// The instruction does not saturate. A clamp with min and max would lose NaN.
+static Int narrowToFp8(simt::Emitter &emit, Value value, ElementType type) {
+  Value largest = emit.spread(
+      arith::ConstantFloatOp::create(
+          emit, emit.getF32Type(),
+          APFloat(APFloat::getLargest(*floatSemantics(type)).convertToFloat())),
+      simt::lengthOf(value));
+  Value overflows =
+      arith::CmpFOp::create(emit, arith::CmpFPredicate::OGT,
+                            math::AbsFOp::create(emit, value), largest);
+  Value clamped = emit.wrap(overflows).select(
+      math::CopySignOp::create(emit, largest, value), value);
+  return narrowInPairs(emit, clamped, [&](Value pair) -> Value {
+    Value word =
+        emit.call(type == ElementType::F8E5M2 ? "llvm.amdgcn.cvt.pk.bf8.f32"
+                                              : "llvm.amdgcn.cvt.pk.fp8.f32",
+                  emit.getI32Type(),
+                  {emit.extract(pair, 0), emit.extract(pair, 1),
+                   emit.constant(32, 0), emit.constant(1, 0)});
+    return emit.wrap(word).resize(16);
+  });
+}
+
+static bool convertsInHardware(StringRef chip, ElementType type) {
+  switch (type) {
+  case ElementType::BF16:
+    return chip == "gfx950";
+  case ElementType::F8E4M3FNUZ:
+    return chip == "gfx942";
+  case ElementType::F8E4M3FN:
+  case ElementType::F8E5M2:
+    return chip == "gfx950" || chip == "gfx1201";
+  default:
+    return true;
+  }
+}
+
+Value LowerToAmdgpu::lowerNarrow(simt::Emitter &emit, simt::NarrowOp op) {
+  Value value = op.getOperand();
+  ElementType type = op.getFormat();
+  if (convertsInHardware(getChip(), type))
+    return isFp8(type) ? narrowToFp8(emit, value, type)
+                       : narrowNatively(emit, value, type);
+  if (type != ElementType::BF16)
+    return narrowPortably(emit, value, type);
+  return op.getCleanNan() ? narrowByAddition(emit, value)
+                          : narrowKeepingNaN(emit, value);
+}
+
+void LowerToAmdgpu::annotate(Operation *function,
+                             const simt::Schedule &schedule) {
+  std::string threads = std::to_string(schedule.blockThreads);
+  SmallVector<std::pair<std::string, std::string>> attributes = {
+      {"amdgpu-flat-work-group-size", threads + "," + threads},
+      {"uniform-work-group-size", "true"}};
+  // LLVM's IR pipeline would infer these. Without them a kernel gets 256 bytes
+  // of hidden arguments.
+  for (std::string unused :
+       {"cluster-id-x", "cluster-id-y", "cluster-id-z", "completion-action",
+        "default-queue", "dispatch-id", "dispatch-ptr", "flat-scratch-init",
+        "heap-ptr", "hostcall-ptr", "implicitarg-ptr", "lds-kernel-id",
+        "multigrid-sync-arg", "queue-ptr", "workitem-id-y", "workitem-id-z"})
+    attributes.emplace_back("amdgpu-no-" + unused, "");
+  markAsKernel(function, simt::KernelConvention::Amdgpu, attributes);
+}

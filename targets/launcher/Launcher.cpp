@@ -1,0 +1,261 @@
+#include "targets/launcher/Launcher.h"
+
+#include "support/Text.h"
+#include "targets/launcher/Parameters.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/xxhash.h"
+
+using namespace lanewise;
+using launcher::Parameter;
+using llvm::StringRef;
+using simt::ArgumentKind;
+
+/// What each `$name$` of a template stands for.
+using Fields = std::map<StringRef, std::string>;
+
+// Every name of a kernel starts with "lanewise_", so none meets a helper's. The
+// helpers' number changes with them: headers of two versions can be mixed.
+static constexpr StringRef headerTemplate = R"(
+#include <float.h>
+#include <stdint.h>
+#include <string.h>
+
+$includes$
+
+/* Gives the kernel's handle, loading the code on first use. Launches call it
+   themselves; call it earlier to keep that cost out of the first one. */
+static inline $Error$ $symbol$_load($Function$ *function);
+
+/* Queues the kernel on `stream`. Strides count elements. Empty work succeeds
+   without a launch, and impossible arguments give $invalid$. */
+static inline $Error$ $symbol$_launch(
+$annotated parameters$    $Stream$ stream);
+
+#ifndef LANEWISE1_HELPERS
+#define LANEWISE1_HELPERS
+static inline uint64_t lanewise1_min(uint64_t a, uint64_t b) {
+  return a < b ? a : b;
+}
+static inline uint64_t lanewise1_max(uint64_t a, uint64_t b) {
+  return a > b ? a : b;
+}
+static inline uint64_t lanewise1_ceil_div(uint64_t a, uint64_t b) {
+  return a / b + (a % b != 0);
+}
+static inline uint64_t lanewise1_ceil_log2(uint64_t a) {
+  return a <= 1 ? 0 : (uint64_t)(64 - __builtin_clzll(a - 1));
+}
+static inline int lanewise1_overlaps(int64_t count, int64_t stride,
+                                     int64_t length) {
+  return count > 1 && stride < length && stride > -length;
+}
+#endif
+
+/* $code kind$ for $target$, and a closing zero. */
+static const unsigned char $symbol$_code[] __attribute__((aligned(16))) = {$code$
+};
+
+static inline $Error$ $symbol$_load($Function$ *function) {
+$find slot$
+  *function = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
+  if (*function)
+    return $success$;
+$load$
+  /* Of threads that load at once, one wins, and the others take its handle. */
+  if (error != $success$ ||
+      !__atomic_compare_exchange_n(slot, function, ($Function$)loaded, 0,
+                                   __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    (void)$unload$(code);
+  else
+    *function = ($Function$)loaded;
+  return error;
+}
+
+static inline $Error$ $symbol$_launch(
+$parameters$    $Stream$ stream) {
+  if ($faults$)
+    return $invalid$;
+
+$plan$
+  if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0)
+    return $success$;
+  if ($layout faults$)
+    return $invalid$;
+
+$pack$
+  void *extra[] = {$PARAM$_BUFFER_POINTER, arguments,
+                   $PARAM$_BUFFER_SIZE, &size, $PARAM$_END};
+  $Function$ function;
+  $Error$ error = $symbol$_load(&function);
+  if (error != $success$)
+    return error;
+$launch$
+}
+)";
+
+/// A HIP module belongs to the device that was current when it was loaded.
+static Fields hipFields() {
+  return {{"code kind", "The code object"},
+          {"includes",
+           R"(#if !defined(__HIP_PLATFORM_AMD__) && !defined(__HIP__)
+#define __HIP_PLATFORM_AMD__
+#endif
+#include <hip/hip_runtime_api.h>)"},
+          {"Error", "hipError_t"},
+          {"Function", "hipFunction_t"},
+          {"Stream", "hipStream_t"},
+          {"success", "hipSuccess"},
+          {"invalid", "hipErrorInvalidValue"},
+          {"PARAM", "HIP_LAUNCH_PARAM"},
+          {"launch", R"(  return hipModuleLaunchKernel(function, $grid$,
+                               $threads$, 1, 1, 0, stream, NULL, extra);)"},
+          {"unload", "hipModuleUnload"},
+          {"find slot", R"(  static hipFunction_t by_device[256];
+  int device;
+  hipError_t error = hipGetDevice(&device);
+  if (error != hipSuccess)
+    return error;
+  if (device < 0 || device >= 256)
+    return hipErrorInvalidDevice;
+  hipFunction_t *slot = &by_device[device];)"},
+          {"load", R"(  hipModule_t code;
+  error = hipModuleLoadData(&code, $symbol$_code);
+  if (error != hipSuccess)
+    return error;
+  hipFunction_t loaded;
+  error = hipModuleGetFunction(&loaded, code, "$symbol$");)"}};
+}
+
+/// A CUDA library belongs to no context, so one handle serves all of them, and
+/// outlives any that is destroyed.
+static Fields cudaFields() {
+  return {{"code kind", "The PTX"},
+          {"includes", R"(#include <cuda.h>
+#if CUDA_VERSION < 12000
+#error "Lanewise's launchers need CUDA 12 or later"
+#endif)"},
+          {"Error", "CUresult"},
+          {"Function", "CUfunction"},
+          {"Stream", "CUstream"},
+          {"success", "CUDA_SUCCESS"},
+          {"invalid", "CUDA_ERROR_INVALID_VALUE"},
+          {"PARAM", "CU_LAUNCH_PARAM"},
+          {"launch", R"(  CUlaunchAttribute early;
+  memset(&early, 0, sizeof early);
+  early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  early.value.programmaticStreamSerializationAllowed = 1;
+  CUlaunchConfig config = {$grid$,
+                           $threads$, 1, 1, 0, stream, &early, $starts early$};
+  return cuLaunchKernelEx(&config, function, NULL, extra);)"},
+          {"unload", "cuLibraryUnload"},
+          {"find slot", "  static CUfunction slot[1];"},
+          {"load", R"(  CUlibrary code;
+  CUresult error = cuLibraryLoadData(&code, $symbol$_code,
+                                     NULL, NULL, 0, NULL, NULL, 0);
+  if (error != CUDA_SUCCESS)
+    return error;
+  CUkernel loaded;
+  error = cuLibraryGetKernel(&loaded, code, "$symbol$");)"}};
+}
+
+static std::string expand(StringRef text, const Fields &fields) {
+  std::string result;
+  bool isName = false;
+  for (StringRef piece : llvm::split(text, '$')) {
+    result += isName ? expand(fields.at(piece), fields) : piece.str();
+    isName = !isName;
+  }
+  return result;
+}
+
+/// Numbers, since C promises string literals only up to 4,095 characters.
+static std::string printBytes(StringRef code) {
+  std::string text;
+  for (auto [index, byte] : llvm::enumerate(code.bytes())) {
+    if (index % 20 == 0)
+      text += '\n';
+    text += std::to_string(byte) + ',';
+  }
+  return text + '0';
+}
+
+/// Evaluates the launch rule, on copies of the arguments that are unsigned.
+static std::string printPlan(const simt::KernelAbi &abi,
+                             const simt::LaunchRule &rule) {
+  auto print = [](const simt::Formula &formula) {
+    return formula.print("lanewise1_", "plan.");
+  };
+  std::string members, steps;
+  auto define = [&](const std::string &name, const std::string &value) {
+    members += formatText("    uint64_t {0};\n", name);
+    steps += formatText("  plan.{0} = {1};\n", name, value);
+  };
+  using enum ArgumentKind;
+  for (const simt::Argument &argument : abi.arguments)
+    if (!llvm::is_contained({Data, Scalar, Derived}, argument.kind))
+      define(argument.name, "(uint64_t)" + argument.name);
+  for (const simt::Definition &definition : rule.definitions)
+    define(definition.name, print(definition.value));
+  return "  struct {\n" + members + "  } plan;\n" + steps +
+         "  const uint64_t grid[] = {" +
+         llvm::join(llvm::map_range(rule.grid, print), ", ") + "};";
+}
+
+static std::string printPacking(const simt::KernelAbi &abi) {
+  std::string text = "  unsigned char arguments[" +
+                     std::to_string(abi.argumentBytes) +
+                     "] = {0};\n  size_t size = sizeof arguments;";
+  // Both vendors' hosts are little-endian: a derived value's low bytes lead.
+  for (const simt::Argument &argument : abi.arguments)
+    text += formatText("\n  memcpy(arguments + {0}, &{1}{2}, {3});",
+                       argument.offset,
+                       argument.kind == ArgumentKind::Derived ? "plan." : "",
+                       argument.name, argument.bytes);
+  return text;
+}
+
+static void addParameterFields(llvm::ArrayRef<Parameter> parameters,
+                               const simt::LaunchRule &rule, Fields &fields) {
+  std::vector<std::string> faults, layoutFaults;
+  for (const Parameter &parameter : parameters) {
+    std::string line = "    " + parameter.declaration + ",";
+    fields["parameters"] += line + "\n";
+    fields["annotated parameters"] +=
+        parameter.note.empty()
+            ? line + "\n"
+            : formatText("{0,-35} /* {1} */\n", line, parameter.note);
+    llvm::append_range(faults, parameter.faults);
+    llvm::append_range(layoutFaults, parameter.layoutFaults);
+  }
+  for (auto [axis, limit] : llvm::enumerate(rule.gridLimits))
+    layoutFaults.push_back(formatText("grid[{0}] > {1}", axis, limit));
+  fields["faults"] = llvm::join(faults, " ||\n      ");
+  fields["layout faults"] = llvm::join(layoutFaults, " ||\n      ");
+}
+
+std::string lanewise::printLauncher(const Signature &signature,
+                                    const simt::KernelAbi &abi,
+                                    const Target &target,
+                                    std::string_view code) {
+  const simt::LaunchRule &rule = *abi.launch;
+  Fields fields =
+      target.family == TargetFamily::Amdgpu ? hipFields() : cudaFields();
+  fields.insert(
+      {{"symbol", abi.symbol},
+       {"target", std::string(target.name)},
+       {"code", printBytes(code)},
+       {"plan", printPlan(abi, rule)},
+       {"pack", printPacking(abi)},
+       {"grid", "(unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2]"},
+       {"starts early", rule.mayStartEarly ? "1" : "0"},
+       {"threads", std::to_string(rule.blockThreads)}});
+  addParameterFields(launcher::describeParameters(signature, abi), rule,
+                     fields);
+  std::string body = expand(headerTemplate, fields);
+  // With a guard by name alone, the second of two different kernels of one name
+  // would be dropped in silence. This way the C compiler reports the clash.
+  return formatText("/* Kernel {0} for {1}. Made by Lanewise; do not edit. */\n"
+                    "#ifndef LANEWISE_{2:X-16}\n#define LANEWISE_{2:X-16}\n"
+                    "{3}\n#endif\n",
+                    signature.name, target.name, llvm::xxh3_64bits(body), body);
+}

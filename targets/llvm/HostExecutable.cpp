@@ -1,0 +1,208 @@
+#include "targets/llvm/HostExecutable.h"
+
+#include "support/Text.h"
+#include "targets/llvm/CodeGenerator.h"
+#include "targets/llvm/HostModel.h"
+#include "llvm/AsmParser/Parser.h"
+#include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/LLJIT.h"
+#include "llvm/Support/SourceMgr.h"
+
+#include <cmath>
+
+using namespace lanewise;
+using namespace lanewise::simt;
+namespace orc = llvm::orc;
+
+static Result<uint64_t> getValue(const Argument &argument,
+                                 const Launch &launch) {
+  using enum ArgumentKind;
+  if (argument.kind == Rows || argument.kind == Width)
+    return argument.kind == Rows ? launch.rows : launch.width;
+  if (argument.kind == Scalar) {
+    auto scalar = launch.scalars.find(argument.owner);
+    if (scalar == launch.scalars.end())
+      return invalidArgument("no value for " + quote(argument.owner));
+    return scalar->second;
+  }
+  auto found = launch.buffers.find(argument.owner);
+  if (found == launch.buffers.end())
+    return invalidArgument("no buffer for " + quote(argument.owner));
+  const Buffer &buffer = found->second;
+  switch (argument.kind) {
+  case RowStride:
+    return buffer.rowStride;
+  case Heads:
+    return buffer.heads;
+  case HeadStride:
+    return buffer.headStride;
+  case TableRows:
+    return buffer.tableRows;
+  default:
+    return reinterpret_cast<uintptr_t>(buffer.data);
+  }
+}
+
+/// The values of all arguments but the derived ones.
+static Result<NamedValues> bindArguments(const KernelAbi &abi,
+                                         const Launch &launch) {
+  NamedValues values;
+  for (const Argument &argument : abi.arguments) {
+    if (argument.kind == ArgumentKind::Derived)
+      continue;
+    LW_ASSIGN(uint64_t value, getValue(argument, launch));
+    if (value > argument.limit.value_or(UINT64_MAX))
+      return invalidArgument(formatText("{0} is {1}, but must be from 0 to {2}",
+                                        argument.name, int64_t(value),
+                                        *argument.limit));
+    if (value % argument.multipleOf != 0)
+      return invalidArgument(formatText(
+          "{0} must be a multiple of {1} for this kernel; one made with "
+          "aligned=true takes only rows of whole, aligned 16-byte vectors",
+          argument.name, argument.multipleOf));
+    values[argument.name] = value;
+  }
+  return values;
+}
+
+namespace {
+class HostExecutable : public Executable {
+public:
+  using Function = void(uint64_t *words);
+
+  HostExecutable(std::unique_ptr<orc::LLJIT> jit, Function *function,
+                 KernelAbi abi, const Target &target)
+      : jit(std::move(jit)), function(function), abi(std::move(abi)),
+        target(target) {}
+
+  Status run(const Launch &launch, DeviceMath math) override {
+    LW_ASSIGN(NamedValues values, bindArguments(abi, launch));
+    std::array<uint64_t, 3> grid = {};
+    if (abi.launch)
+      grid = abi.launch->evaluate(values);
+    std::vector<uint64_t> words(FirstArgumentWord);
+    for (const Argument &argument : abi.arguments)
+      words.push_back(values.at(argument.name));
+    if (!abi.launch) {
+      function(words.data());
+      return {};
+    }
+    setErrors(words.data(), math);
+    return runGrid(words.data(), grid);
+  }
+
+  std::string method() const override {
+    if (!abi.launch)
+      return "native code on this CPU, through LLVM's JIT";
+    return formatText("the final {0} LLVM IR, run on the host over the real "
+                      "grid with the device's intrinsics modelled",
+                      target.name);
+  }
+
+private:
+  void setErrors(uint64_t *words, DeviceMath math) const {
+    using enum DeviceMath;
+    auto error = [&](bool isLow, int ulps) -> uint64_t {
+      return math == Nominal ? roundToNearest : isLow ? 1 - ulps : ulps;
+    };
+    // PTX allows ex2.approx 2 ULP.
+    int exp2Ulps = target.family == TargetFamily::Nvptx ? 2 : 1;
+    words[Exp2ErrorWord] =
+        error(math == WorstLow || math == WorstExpLow, exp2Ulps);
+    words[OtherErrorWord] = error(math == WorstLow || math == WorstExpHigh, 1);
+  }
+
+  Status runGrid(uint64_t *words, std::array<uint64_t, 3> grid) const {
+    if (llvm::is_contained(grid, 0u))
+      return {};
+    for (auto [blocks, limit] : llvm::zip(grid, abi.launch->gridLimits))
+      if (blocks > limit)
+        return invalidArgument("the tensors are too large for one launch");
+    auto each = [&](ModelWord word, uint64_t count, auto body) {
+      for (uint64_t index = 0; index < count; ++index) {
+        words[word] = index;
+        body();
+      }
+    };
+    each(BlockZWord, grid[2], [&] {
+      each(BlockYWord, grid[1], [&] {
+        each(BlockXWord, grid[0], [&] {
+          each(ThreadIdWord, abi.launch->blockThreads,
+               [&] { function(words); });
+        });
+      });
+    });
+    if (words[MisalignedWord] != 0)
+      return internalError("the kernel made a misaligned access");
+    return {};
+  }
+
+  std::unique_ptr<orc::LLJIT> jit;
+  Function *function;
+  KernelAbi abi;
+  Target target;
+};
+} // namespace
+
+static Status toStatus(llvm::Error error) {
+  return error ? internalError(llvm::toString(std::move(error))) : Status();
+}
+
+template <typename T>
+static Result<T> toResult(llvm::Expected<T> expected) {
+  if (!expected)
+    return toStatus(expected.takeError());
+  return std::move(*expected);
+}
+
+static orc::SymbolMap getRuntimeSymbols(orc::LLJIT &jit) {
+  orc::SymbolMap symbols;
+  auto add = [&](llvm::StringRef name, auto *function) {
+    symbols[jit.mangleAndIntern(name)] = {orc::ExecutorAddr::fromPtr(function),
+                                          llvm::JITSymbolFlags::Callable};
+  };
+  add(fp8ModelSymbol, modelFp8);
+  // What LLVM calls on a processor that lacks FMA or F16C.
+  add("fmaf", +[](float a, float b, float c) { return std::fma(a, b, c); });
+  add("__extendhfsf2", +[](_Float16 x) { return static_cast<float>(x); });
+  add("__truncsfhf2", +[](float x) { return static_cast<_Float16>(x); });
+  return symbols;
+}
+
+static Result<std::unique_ptr<orc::LLJIT>> createJit(const std::string &cpu) {
+  initializeLlvmTargets();
+  LW_ASSIGN(auto machine, toResult(orc::JITTargetMachineBuilder::detectHost()));
+  // With AVX-512, LLVM 22 can lose the NaN of a scalar llvm.minimum.
+  machine.getFeatures().AddFeature("avx512f", /*Enable=*/false);
+  if (!cpu.empty())
+    machine.setCPU(cpu).setFeatures("");
+  machine.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
+  LW_ASSIGN(auto jit, toResult(orc::LLJITBuilder()
+                                   .setJITTargetMachineBuilder(machine)
+                                   .setPlatformSetUp(orc::setUpInactivePlatform)
+                                   .create()));
+  // Errors also come back from the lookup; the default reporter prints them.
+  jit->getExecutionSession().setErrorReporter(llvm::consumeError);
+  LW_TRY(toStatus(jit->getMainJITDylib().define(
+      orc::absoluteSymbols(getRuntimeSymbols(*jit)))));
+  return jit;
+}
+
+Result<std::unique_ptr<Executable>>
+lanewise::loadOnHost(std::string_view ir, const KernelAbi &abi,
+                     const Target &target, const std::string &hostCpu) {
+  LW_ASSIGN(auto jit, createJit(hostCpu));
+  auto context = std::make_unique<llvm::LLVMContext>();
+  llvm::SMDiagnostic error;
+  auto module = llvm::parseAssemblyString(std::string(ir), error, *context);
+  if (!module)
+    return internalError(error.getMessage().str());
+  module->setTargetTriple(jit->getTargetTriple());
+  module->setDataLayout(jit->getDataLayout());
+  makeCallableOnHost(*module->getFunction(abi.symbol), abi.launch.has_value());
+
+  LW_TRY(toStatus(jit->addIRModule({std::move(module), std::move(context)})));
+  LW_ASSIGN(auto address, toResult(jit->lookup(abi.symbol)));
+  return std::make_unique<HostExecutable>(
+      std::move(jit), address.toPtr<HostExecutable::Function>(), abi, target);
+}

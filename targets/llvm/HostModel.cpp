@@ -1,0 +1,268 @@
+#include "targets/llvm/HostModel.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsNVPTX.h"
+#include "llvm/IR/Module.h"
+
+#include <map>
+#include <numbers>
+
+using namespace llvm;
+using namespace lanewise;
+
+namespace {
+enum class Approximation { Exp2, Rcp, Sqrt };
+
+class HostModel {
+public:
+  HostModel(Function &function, StringRef chip)
+      : function(function), chip(chip), builder(function.getContext()) {}
+
+  void readArguments(Function &kernel) {
+    builder.SetInsertPoint(function.getEntryBlock().begin());
+    for (Argument &argument : kernel.args())
+      argument.replaceAllUsesWith(
+          read(FirstArgumentWord + argument.getArgNo(), argument.getType()));
+  }
+
+  void modelDevice() {
+    for (Instruction *instruction :
+         to_vector(make_pointer_range(instructions(function)))) {
+      builder.SetInsertPoint(instruction);
+      if (waitsForPreviousKernel(*instruction)) {
+        instruction->eraseFromParent();
+      } else if (Value *replacement = model(*instruction)) {
+        instruction->replaceAllUsesWith(replacement);
+        instruction->eraseFromParent();
+      }
+    }
+  }
+
+private:
+  Value *locate(unsigned word) {
+    return builder.CreateConstGEP1_32(builder.getInt64Ty(), function.getArg(0),
+                                      word);
+  }
+  Value *read(unsigned word, Type *type) {
+    return builder.CreateLoad(type, locate(word));
+  }
+  Value *reinterpret(Value *value, Type *element) {
+    return builder.CreateBitCast(value,
+                                 value->getType()->getWithNewType(element));
+  }
+  static Value *integerLike(Value *value, uint64_t number) {
+    return ConstantInt::get(value->getType(), number);
+  }
+  static Value *floatLike(Value *value, double number) {
+    return ConstantFP::get(value->getType(), number);
+  }
+  Value *magnitude(Value *value) {
+    return builder.CreateUnaryIntrinsic(Intrinsic::fabs, value);
+  }
+
+  /// On the host, that one has ended already.
+  static bool waitsForPreviousKernel(Instruction &instruction) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    return call &&
+           call->getIntrinsicID() == Intrinsic::nvvm_griddepcontrol_wait;
+  }
+
+  Value *model(Instruction &instruction) {
+    if (isa<LoadInst, StoreInst>(instruction))
+      checkAlignment(instruction);
+    if (isa<FPTruncInst>(instruction) &&
+        instruction.getType()->getScalarType()->isBFloatTy())
+      return roundToBf16(instruction.getOperand(0));
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (call && call->getIntrinsicID() == Intrinsic::canonicalize)
+      return quiet(call->getArgOperand(0));
+    if (!call || !call->getCalledFunction()->isTargetIntrinsic())
+      return nullptr;
+    StringRef name = call->getCalledFunction()->getName();
+    if (name.ends_with("workitem.id.x") || name.ends_with("tid.x"))
+      return read(ThreadIdWord, call->getType());
+    if (name.contains("workgroup.id.") || name.contains("ctaid."))
+      return read(BlockXWord + name.back() - 'x', call->getType());
+    if (name.contains(".cvt.pk.") || name.contains(".ff.to."))
+      return convertToFp8(*call, name);
+    if (name.contains(".exp2.") || name.contains(".ex2."))
+      return approximate(Approximation::Exp2, call->getArgOperand(0));
+    return approximate(name.contains(".rcp.") ? Approximation::Rcp
+                                              : Approximation::Sqrt,
+                       call->getArgOperand(0));
+  }
+
+  /// NVIDIA's instruction saturates and takes the upper element first. AMD's
+  /// does neither, and means another format on gfx942.
+  Value *convertToFp8(CallInst &call, StringRef name) {
+    bool isNvidia = name.contains("nvvm");
+    APFloat::Semantics format = APFloat::S_Float8E4M3FN;
+    if (name.contains("e5m2") || name.contains("bf8"))
+      format = APFloat::S_Float8E5M2;
+    else if (chip == "gfx942")
+      format = APFloat::S_Float8E4M3FNUZ;
+    Type *word = builder.getInt32Ty();
+    FunctionCallee convert = function.getParent()->getOrInsertFunction(
+        fp8ModelSymbol, word, builder.getFloatTy(), word, word);
+    auto byte = [&](unsigned operand) {
+      return builder.CreateCall(convert, {call.getArgOperand(operand),
+                                          builder.getInt32(format),
+                                          builder.getInt32(isNvidia)});
+    };
+    Value *upper = builder.CreateShl(byte(!isNvidia), 8);
+    return builder.CreateTrunc(builder.CreateOr(upper, byte(isNvidia)),
+                               call.getType());
+  }
+
+  /// A GPU would fault. The host notes it, and makes the access all the same.
+  void checkAlignment(Instruction &access) {
+    Value *pointer = getLoadStorePointerOperand(&access);
+    if (pointer->getType()->getPointerAddressSpace() == 0)
+      return;
+    Type *word = builder.getInt64Ty();
+    Value *excess =
+        builder.CreateAnd(builder.CreatePtrToInt(pointer, word),
+                          getLoadStoreAlignment(&access).value() - 1);
+    builder.CreateStore(builder.CreateOr(read(MisalignedWord, word), excess),
+                        locate(MisalignedWord));
+    setLoadStoreAlignment(&access, Align(1));
+  }
+
+  /// LLVM 22 traps on some vectors when it selects this for an x86.
+  Value *quiet(Value *value) {
+    Value *quieted =
+        builder.CreateOr(reinterpret(value, builder.getInt32Ty()), 0x400000);
+    return builder.CreateSelect(builder.CreateFCmpUNO(value, value),
+                                reinterpret(quieted, builder.getFloatTy()),
+                                value);
+  }
+
+  /// An x86 either has no instruction for this, or one that flushes subnormals.
+  Value *roundToBf16(Value *value) {
+    Value *bits = reinterpret(value, builder.getInt32Ty());
+    Value *high = builder.CreateLShr(bits, 16);
+    Value *rest = builder.CreateOr(builder.CreateAnd(bits, 0xffff),
+                                   builder.CreateAnd(high, 1));
+    Value *goesUp = builder.CreateICmpUGT(rest, integerLike(bits, 0x8000));
+    Value *rounded = builder.CreateSelect(
+        builder.CreateFCmpUNO(value, value), integerLike(bits, 0x7fff),
+        builder.CreateAdd(high, builder.CreateZExt(goesUp, high->getType())));
+    return reinterpret(
+        builder.CreateTrunc(rounded, bits->getType()->getWithNewBitWidth(16)),
+        builder.getBFloatTy());
+  }
+
+  /// The kernel calls an instruction for each element of a vector. Modelling
+  /// the whole vector at once is several times faster.
+  Value *approximate(Approximation kind, Value *operand) {
+    auto *element = dyn_cast<ExtractElementInst>(operand);
+    if (!element)
+      return builder.CreateExtractElement(
+          approximateVector(kind, builder.CreateVectorSplat(1, operand)),
+          uint64_t{0});
+    Value *vector = element->getVectorOperand();
+    Value *&results = modelled[{kind, vector, builder.GetInsertBlock()}];
+    if (!results)
+      results = approximateVector(kind, vector);
+    return builder.CreateExtractElement(results, element->getIndexOperand());
+  }
+
+  Value *approximateVector(Approximation kind, Value *operand) {
+    Value *x = flush(builder.CreateFPExt(
+        operand, operand->getType()->getWithNewType(builder.getDoubleTy())));
+    if (kind == Approximation::Exp2)
+      return roundWithError(flush(exp2(x)), Exp2ErrorWord);
+    Value *exact = kind == Approximation::Rcp
+                       ? builder.CreateFDiv(floatLike(x, 1), x)
+                       : builder.CreateUnaryIntrinsic(Intrinsic::sqrt, x);
+    return roundWithError(flush(exact), OtherErrorWord);
+  }
+
+  /// To a zero of the same sign, if it is below f32's normal range.
+  Value *flush(Value *x) {
+    return builder.CreateSelect(
+        builder.CreateFCmpOLT(magnitude(x), floatLike(x, 0x1p-126)),
+        builder.CreateFMul(x, floatLike(x, 0)), x);
+  }
+
+  /// Good to 2^-41, and exact for whole numbers. The host's libm would make the
+  /// results depend on the host.
+  Value *exp2(Value *x) {
+    Value *lowest = floatLike(x, -200), *highest = floatLike(x, 200);
+    x = builder.CreateSelect(builder.CreateFCmpOLT(x, lowest), lowest, x);
+    x = builder.CreateSelect(builder.CreateFCmpOGT(x, highest), highest, x);
+    // The sum's low bits are the exponent field of 2^round(x).
+    Value *shifter = floatLike(x, 0x1.8p52 + 1023);
+    Value *shifted = builder.CreateFAdd(x, shifter);
+    Value *rest = builder.CreateFSub(x, builder.CreateFSub(shifted, shifter));
+    std::array<double, 11> taylor = {1};
+    for (unsigned power = 1; power < taylor.size(); ++power)
+      taylor[power] = taylor[power - 1] * std::numbers::ln2 / power;
+    Value *sum = floatLike(x, taylor.back());
+    for (double coefficient : drop_begin(reverse(taylor)))
+      sum = builder.CreateFAdd(builder.CreateFMul(sum, rest),
+                               floatLike(x, coefficient));
+    Value *scale =
+        builder.CreateShl(reinterpret(shifted, builder.getInt64Ty()), 52);
+    return builder.CreateFMul(sum, reinterpret(scale, builder.getDoubleTy()));
+  }
+
+  /// Exact results, overflows and NaNs stay as they are.
+  Value *roundWithError(Value *exact, ModelWord errorWord) {
+    auto *type = cast<VectorType>(exact->getType());
+    Value *nearest = builder.CreateFPTrunc(
+        exact, type->getWithNewType(builder.getFloatTy()));
+    Value *size = magnitude(builder.CreateFPExt(nearest, type));
+    Value *bits = reinterpret(nearest, builder.getInt32Ty());
+    Value *wentUp = builder.CreateFCmpOGT(size, magnitude(exact));
+    Value *truncated =
+        builder.CreateAdd(bits, builder.CreateSExt(wentUp, bits->getType()));
+
+    Value *error = builder.CreateVectorSplat(
+        type->getElementCount(), read(errorWord, builder.getInt32Ty()));
+    Value *errs = builder.CreateAnd(
+        {builder.CreateICmpNE(error, integerLike(error, roundToNearest)),
+         builder.CreateFCmpONE(size, magnitude(exact)),
+         builder.CreateFCmpOLT(size, floatLike(size, 0x1p128))});
+    return reinterpret(
+        builder.CreateSelect(errs, builder.CreateAdd(truncated, error), bits),
+        builder.getFloatTy());
+  }
+
+  Function &function;
+  StringRef chip;
+  IRBuilder<> builder;
+  std::map<std::tuple<Approximation, Value *, BasicBlock *>, Value *> modelled;
+};
+} // namespace
+
+uint32_t lanewise::modelFp8(float value, int format, int saturates) {
+  const fltSemantics &semantics =
+      APFloat::EnumToSemantics(static_cast<APFloat::Semantics>(format));
+  float largest = APFloat::getLargest(semantics).convertToFloat();
+  APFloat number(saturates ? std::clamp(value, -largest, largest) : value);
+  bool isInexact = false;
+  number.convert(semantics, APFloat::rmNearestTiesToEven, &isInexact);
+  return number.bitcastToAPInt().getZExtValue();
+}
+
+void lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
+  LLVMContext &context = kernel.getContext();
+  auto *type = FunctionType::get(Type::getVoidTy(context),
+                                 PointerType::getUnqual(context), false);
+  Function *function = Function::Create(type, Function::ExternalLinkage, 0, "",
+                                        kernel.getParent());
+  function->takeName(&kernel);
+  function->setDoesNotThrow();
+  // UBSan reads the 8 bytes before a callee, so they must be mapped.
+  function->setPrefixData(ConstantInt::get(Type::getInt64Ty(context), 0));
+  function->splice(function->end(), &kernel);
+  HostModel model(*function,
+                  kernel.getFnAttribute("target-cpu").getValueAsString());
+  model.readArguments(kernel);
+  kernel.eraseFromParent();
+  if (isDevice)
+    model.modelDevice();
+}

@@ -1,0 +1,46 @@
+// What the programs of the AMDGPU, NVPTX and CPU back ends have in common.
+
+#ifndef LANEWISE_TARGETS_LLVM_LLVMPROGRAM_H
+#define LANEWISE_TARGETS_LLVM_LLVMPROGRAM_H
+
+#include "lanewise/targets/Backend.h"
+#include "lowering/simt/Abi.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "targets/llvm/CodeGenerator.h"
+
+namespace lanewise {
+
+class LlvmProgram : public Program {
+public:
+  /// `module` has been through `simt::addLoweringPasses`.
+  LlvmProgram(mlir::ModuleOp module, const Signature &signature,
+              const Target &target, LlvmChip chip);
+
+  /// Llvm, Asm and Object.
+  Result<std::string> emit(Format format, const ScalarValues &) override;
+  /// The symbol, the arguments and the launch rule.
+  Result<Json> describe() override;
+  Result<std::unique_ptr<Executable>> load() override;
+
+protected:
+  virtual void adjust(llvm::Module &) const {}
+
+  Result<std::string> generate(LlvmOutput output) const;
+  /// The assembly of a thread whose vectors are whole and aligned.
+  Result<std::string> generateMainPath() const;
+  /// The elements of one written view that such a thread stores.
+  unsigned countElementsPerThread() const;
+
+  Signature signature;
+  Target target;
+  simt::Schedule schedule;
+  simt::KernelAbi abi;
+
+private:
+  mlir::ModuleOp module;
+  LlvmChip chip;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_TARGETS_LLVM_LLVMPROGRAM_H

@@ -1,0 +1,115 @@
+// NVIDIA GPUs. Only intrinsics and launch details differ from the AMD back end.
+
+#include "lowering/simt/Conversions.h"
+#include "lowering/simt/Passes.h"
+#include "targets/launcher/Launcher.h"
+#include "targets/llvm/LlvmProgram.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+static const simt::Machine machine = {
+    .blockThreads = 128, .headsPerThread = 1, .needsAlignment = true};
+
+/// From sm_90 on, a kernel can find its addresses while the one before it is
+/// still ending. On a few rows, that is a noticeable part of its time.
+static bool mayStartEarly(StringRef chip) { return chip == "sm_90"; }
+
+namespace {
+struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerToNvptx)
+
+  StringRef getArgument() const override { return "lw-simt-to-nvptx"; }
+  StringRef getDescription() const override {
+    return "Replace the simt ops with NVVM intrinsics";
+  }
+
+  std::string getIntrinsic(Operation *op) override {
+    static constexpr const char *natives[] = {"llvm.nvvm.ex2.approx.ftz",
+                                              "llvm.nvvm.rcp.approx.ftz.f",
+                                              "llvm.nvvm.sqrt.approx.ftz.f"};
+    if (auto native = dyn_cast<simt::NativeOp>(op))
+      return natives[static_cast<int>(native.getFunction())];
+    if (auto id = dyn_cast<simt::BlockIdOp>(op))
+      return "llvm.nvvm.read.ptx.sreg.ctaid." +
+             stringifyAxis(id.getAxis()).str();
+    return "llvm.nvvm.read.ptx.sreg.tid.x";
+  }
+
+  Value lowerNarrow(simt::Emitter &emit, simt::NarrowOp op) override {
+    ElementType type = op.getFormat();
+    if (!isFp8(type))
+      return simt::narrowNatively(emit, op.getOperand(), type);
+    if (getChip() != "sm_90" || type == ElementType::F8E4M3FNUZ)
+      return simt::narrowPortably(emit, op.getOperand(), type);
+    // These saturate, and take the upper element first.
+    return simt::narrowInPairs(emit, op.getOperand(), [&](Value pair) {
+      return emit.call(
+          type == ElementType::F8E5M2 ? "llvm.nvvm.ff.to.e5m2x2.rn"
+                                      : "llvm.nvvm.ff.to.e4m3x2.rn",
+          emit.getI16Type(), {emit.extract(pair, 1), emit.extract(pair, 0)});
+    });
+  }
+
+  void annotate(Operation *function, const simt::Schedule &schedule) override {
+    simt::markAsKernel(
+        function, simt::KernelConvention::Ptx,
+        {{"nvvm.reqntid", std::to_string(schedule.blockThreads)}});
+    if (mayStartEarly(getChip()))
+      simt::callBeforeAccesses(function, "llvm.nvvm.griddepcontrol.wait");
+  }
+};
+
+class NvptxProgram : public LlvmProgram {
+public:
+  /// The oldest PTX with the instructions used: that of CUDA 11.0, or of 12.1.
+  NvptxProgram(ModuleOp module, const Signature &signature,
+               const Target &target)
+      : LlvmProgram(module, signature, target,
+                    {"nvptx64-nvidia-cuda", std::string(target.name),
+                     target.name == "sm_80" ? "+ptx70" : "+ptx81"}) {
+    abi.launch->mayStartEarly = mayStartEarly(target.name);
+  }
+
+  Result<std::string> emit(Format format,
+                           const ScalarValues &scalars) override {
+    LW_ASSIGN(std::string text, LlvmProgram::emit(format, scalars));
+    if (format == Format::Header)
+      return printLauncher(signature, abi, target, text);
+    return text;
+  }
+
+  /// Registers and machine instructions are the driver's choice.
+  Result<Json> describe() override {
+    LW_ASSIGN(Json entries, LlvmProgram::describe());
+    entries["cost"] = {{"elements_per_thread", countElementsPerThread()}};
+    return entries;
+  }
+};
+
+class NvptxBackend : public Backend {
+public:
+  std::vector<Format> formats() const override {
+    return {Format::Llvm, Format::Asm, Format::Ptx, Format::Header};
+  }
+
+  void registerWith(DialectRegistry &registry) const override {
+    simt::registerLowering<LowerToNvptx>(registry);
+  }
+
+  void addPasses(OpPassManager &passes, const Target &) const override {
+    simt::addLoweringPasses(passes, machine, std::make_unique<LowerToNvptx>());
+  }
+
+  Result<std::unique_ptr<Program>>
+  createProgram(ModuleOp module, const Signature &signature,
+                const Target &target) const override {
+    return std::make_unique<NvptxProgram>(module, signature, target);
+  }
+};
+} // namespace
+
+const Backend &lanewise::nvptxBackend() {
+  static const NvptxBackend backend;
+  return backend;
+}

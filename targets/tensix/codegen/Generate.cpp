@@ -1,0 +1,78 @@
+// Interleaving vectors, keeping constants in registers and keeping inputs in
+// registers all compete for the same eight. No rule of thumb gets that right,
+// so every combination is scheduled and allocated, and its cycles are counted.
+
+#include "targets/tensix/codegen/Generate.h"
+
+#include "support/Text.h"
+#include "targets/tensix/codegen/Assemble.h"
+#include "targets/tensix/codegen/Schedule.h"
+
+#include <deque>
+
+namespace lanewise::tensix {
+
+/// Only short bodies gain from more copies: long ones have gaps to spare.
+static llvm::SmallVector<int> copiesToTry(const Body &body) {
+  size_t size = llvm::count_if(
+      body.graph, [](const Node &node) { return node.computation != nullptr; });
+  if (body.tiling.byRows || size > 80)
+    return {1};
+  if (size > 8)
+    return {1, 2};
+  return {1, 2, 4};
+}
+
+/// A spill takes tiles from the caller, so it is worth more than any cycles.
+static auto costOf(const Body &body, const Plan &plan) {
+  return std::pair(plan.trip.spillTiles,
+                   tripsPerCall(body.tiling, plan.copies) *
+                       plan.trip.stream.cycles());
+}
+
+static void tryHomes(const Body &body, const Graph &graph, int copies,
+                     std::optional<Plan> &best, int margin = 0) {
+  for (Homes &homes : proposeHomes(graph)) {
+    std::optional<Trip> trip =
+        allocate(body, graph, copies, homes, schedule(graph, homes, margin));
+    if (!trip)
+      return;
+    bool spills = trip->spillTiles > 0;
+    Plan plan{&graph, copies, std::move(homes), std::move(*trip)};
+    if (!best || costOf(body, plan) < costOf(body, *best))
+      best = std::move(plan);
+    // Later choices leave fewer registers still.
+    if (spills)
+      return;
+  }
+}
+
+Result<TileProgram> generate(const Body &body, int replaySlots) {
+  Graph reloading = withReloads(body.graph);
+  llvm::SmallVector<const Graph *> steps = {&body.graph};
+  if (reloading.size() > body.graph.size())
+    steps.push_back(&reloading);
+
+  std::deque<Graph> graphs;
+  std::optional<Plan> best;
+  for (int copies : copiesToTry(body))
+    for (const Graph *step : steps)
+      tryHomes(body, graphs.emplace_back(unroll(*step, copies)), copies, best);
+  if (!best)
+    return internalError("an instruction needs more than eight registers");
+
+  // The scheduler does not foresee every copy and scratch register.
+  for (int margin = 1; margin <= 2 && best->trip.spillTiles > 0; ++margin)
+    tryHomes(body, graphs[steps.size() - 1], 1, best, margin);
+
+  const DstLayout &layout = body.tiling.layout;
+  int room = dstTileCount(layout.mode) - layout.dataTiles;
+  if (best->trip.spillTiles > room)
+    return unsupported(
+        formatText("too many values are live at once: they need {0} tiles of "
+                   "Dst, and the kernel's tensors leave {1}",
+                   best->trip.spillTiles, room));
+  return assemble(body, *best, replaySlots);
+}
+
+} // namespace lanewise::tensix

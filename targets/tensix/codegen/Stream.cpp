@@ -1,0 +1,38 @@
+#include "targets/tensix/codegen/Stream.h"
+
+#include "targets/tensix/isa/Hazards.h"
+
+namespace lanewise::tensix {
+
+void Stream::wait(llvm::StringRef reason) {
+  issued.push_back({{.opcode = Opcode::SFPNOP}, {}, reason});
+  ++cycle;
+}
+
+void Stream::append(const Issued &next) {
+  const Instruction &instruction = next.instruction;
+  if (auto store = storeCycles.find(instruction.imm);
+      instruction.opcode == Opcode::SFPLOAD && store != storeCycles.end())
+    while (cycle - store->second < kStoreToLoadGap)
+      wait("wait for Dst");
+  if (!issued.empty()) {
+    Hazard hazard = hazardBetween(chip, issued.back().instruction, instruction);
+    if (hazard.kind == Hazard::NeedsGap)
+      wait("wait for that result");
+    cycle += hazard.kind == Hazard::Stall;
+  }
+  issued.push_back(next);
+  ++cycle;
+  if (instruction.opcode == Opcode::SFPSTORE)
+    storeCycles[instruction.imm] = cycle;
+}
+
+void Stream::appendFill(const Graph &graph, NodeId splat, int reg) {
+  for (const Step &step : graph[splat].splat->fill) {
+    Issued load{step.instruction, step.immediate, step.comment, splat};
+    load.instruction.vd = reg;
+    append(load);
+  }
+}
+
+} // namespace lanewise::tensix

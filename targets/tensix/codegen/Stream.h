@@ -1,0 +1,43 @@
+// Instructions in the order of issue, with the gaps that the chip needs.
+
+#ifndef LANEWISE_TARGETS_TENSIX_CODEGEN_STREAM_H
+#define LANEWISE_TARGETS_TENSIX_CODEGEN_STREAM_H
+
+#include "targets/tensix/codegen/Graph.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace lanewise::tensix {
+
+/// A step whose comment is still a pattern, as in a variant.
+struct Issued {
+  Instruction instruction;
+  std::optional<unsigned> immediate;
+  llvm::StringRef comment;
+  /// What the comment is about.
+  NodeId node = 0;
+};
+
+class Stream {
+public:
+  explicit Stream(Chip chip) : chip(chip) {}
+
+  /// Puts SFPNOPs first where the instruction would otherwise come too early.
+  void append(const Issued &next);
+  /// The SFPLOADIs of a splat.
+  void appendFill(const Graph &graph, NodeId splat, int reg);
+
+  llvm::ArrayRef<Issued> instructions() const { return issued; }
+  int cycles() const { return cycle; }
+
+private:
+  void wait(llvm::StringRef reason);
+
+  Chip chip;
+  std::vector<Issued> issued;
+  int cycle = 0;
+  llvm::SmallDenseMap<int, int> storeCycles;
+};
+
+} // namespace lanewise::tensix
+
+#endif // LANEWISE_TARGETS_TENSIX_CODEGEN_STREAM_H

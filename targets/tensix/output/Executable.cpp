@@ -1,0 +1,144 @@
+// Runs a tile program over host tensors, call by call.
+
+#include "support/Text.h"
+#include "targets/tensix/output/Interface.h"
+#include "targets/tensix/output/Output.h"
+#include "targets/tensix/output/Packing.h"
+#include "targets/tensix/output/Trace.h"
+
+namespace lanewise::tensix {
+namespace {
+
+/// One launch: cuts it into strips, and runs them 32 at a time. Tiles go in
+/// row-major order, which the SFPU's own generator makes visible.
+class TileRun {
+public:
+  TileRun(const TileProgram &program, const Signature &signature,
+          const Launch &launch, const CallRunner &runner, Simulator simulator)
+      : program(program), signature(signature), launch(launch), runner(runner),
+        simulator(std::move(simulator)), call(program, program.call),
+        packer(program.layout, signature, launch),
+        draws(!drawScalars(signature).empty()) {}
+
+  Status run();
+
+private:
+  Status addHeads(int64_t firstRow);
+  Status addBlocks(Strip first);
+  Status addStrip(const Strip &strip);
+  Status flush();
+
+  const TileProgram &program;
+  const Signature &signature;
+  const Launch &launch;
+  const CallRunner &runner;
+  Simulator simulator;
+  Trace call;
+  Packer packer;
+  bool draws;
+  std::vector<Strip> strips;
+};
+
+Status TileRun::run() {
+  if (auto seed = launch.scalars.find(seedScalar); seed != launch.scalars.end())
+    simulator.seedPrng(seed->second);
+  call.bind(launch.scalars);
+  for (int64_t row = 0; row < launch.rows && launch.width > 0; row += kTileSide)
+    LW_TRY(addHeads(row));
+  return flush();
+}
+
+Status TileRun::addHeads(int64_t firstRow) {
+  auto view = llvm::find_if(
+      signature.views, [](const View &each) { return !each.heads.empty(); });
+  if (view == signature.views.end())
+    return addBlocks({.row = firstRow});
+  for (const HeadGroup &group : view->heads) {
+    int64_t heads = launch.buffers.find(group.name)->second.heads;
+    for (int64_t head = 0; head < heads; ++head)
+      LW_TRY(addBlocks({.row = firstRow, .group = &group, .head = head}));
+  }
+  return {};
+}
+
+Status TileRun::addBlocks(Strip first) {
+  // Blocks of few rows share a call, unless it matters where a strip lies.
+  bool keepsBlocksApart =
+      draws ||
+      llvm::any_of(program.layout.outputs, std::mem_fn(&Placement::natural));
+  int64_t endRow = std::min(first.row + kTileSide, launch.rows);
+  for (; first.column < launch.width; first.column += program.layout.columns) {
+    for (Strip strip = first; strip.row < endRow; ++strip.row)
+      LW_TRY(addStrip(strip));
+    if (keepsBlocksApart)
+      LW_TRY(flush());
+  }
+  return {};
+}
+
+Status TileRun::addStrip(const Strip &strip) {
+  bool isWritten = packer.isInTables(strip.row);
+  if (isWritten)
+    strips.push_back(strip);
+  // A call that draws covers consecutive rows, so a gap ends it.
+  return strips.size() == kTileSide || (draws && !isWritten) ? flush()
+                                                             : Status();
+}
+
+Status TileRun::flush() {
+  if (strips.empty())
+    return {};
+  if (draws) {
+    ScalarValues scalars = launch.scalars;
+    scalars[std::string(offsetScalar)] += strips.front().row;
+    scalars[std::string(columnOffsetScalar)] += strips.front().column;
+    call.bind(scalars);
+  }
+  packer.copyIn(strips, simulator.state().dst);
+  if (runner) {
+    simulator.enterWrapper();
+    LW_TRY(runner(call.instructions(), simulator.state()));
+  } else {
+    LW_TRY(runCall(simulator, call).status());
+  }
+  packer.copyOut(strips, simulator.state().dst);
+  strips.clear();
+  return {};
+}
+
+class TileExecutable : public Executable {
+public:
+  TileExecutable(TileProgram program, Signature signature, CallRunner runner)
+      : program(std::move(program)), signature(std::move(signature)),
+        runner(std::move(runner)) {}
+
+  Status run(const Launch &launch, DeviceMath) override {
+    LW_ASSIGN(Simulator simulator,
+              runner ? Simulator(program.chip, program.layout.mode)
+                     : runInit(program));
+    return TileRun(program, signature, launch, runner, std::move(simulator))
+        .run();
+  }
+
+  std::string method() const override {
+    return formatText("{0}, in Lanewise's {1} simulator",
+                      runner ? "unencoded instructions" : "the encoded words",
+                      chipName(program.chip));
+  }
+
+private:
+  TileProgram program;
+  Signature signature;
+  CallRunner runner;
+};
+
+} // namespace
+
+std::unique_ptr<Executable> createTileExecutable(TileProgram program,
+                                                 const Signature &signature,
+                                                 CallRunner runner) {
+  return std::make_unique<TileExecutable>(std::move(program), signature,
+                                          std::move(runner));
+}
+
+} // namespace lanewise::tensix

@@ -1,0 +1,16 @@
+// The header that goes into a tt-metal compute kernel.
+
+#ifndef LANEWISE_TARGETS_TENSIX_OUTPUT_HEADER_H
+#define LANEWISE_TARGETS_TENSIX_OUTPUT_HEADER_H
+
+#include "lanewise/ir/Signature.h"
+#include "targets/tensix/TileProgram.h"
+
+namespace lanewise::tensix {
+
+Result<std::string> printHeader(const TileProgram &program,
+                                const Signature &signature);
+
+} // namespace lanewise::tensix
+
+#endif // LANEWISE_TARGETS_TENSIX_OUTPUT_HEADER_H

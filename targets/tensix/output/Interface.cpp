@@ -1,0 +1,276 @@
+#include "targets/tensix/output/Interface.h"
+
+#include "support/Text.h"
+#include "targets/tensix/output/Packing.h"
+#include "targets/tensix/output/Trace.h"
+#include "llvm/ADT/Sequence.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace lanewise::tensix {
+
+llvm::ArrayRef<Scalar> drawScalars(const Signature &signature) {
+  return llvm::ArrayRef(signature.scalars).drop_until([](const Scalar &scalar) {
+    return scalar.type == ElementType::I64;
+  });
+}
+
+std::vector<Parameter> parametersOf(const TileProgram &program,
+                                    const Signature &signature) {
+  llvm::ArrayRef<Scalar> draws = drawScalars(signature);
+  std::vector<Parameter> parameters;
+  for (const Scalar &scalar :
+       llvm::ArrayRef(signature.scalars).drop_back(draws.size()))
+    parameters.push_back(
+        {.name = "arg_" + scalar.name, .scalar = &scalar, .isPrepared = true});
+  // The SFPU's own generator is seeded apart, and knows nothing of places.
+  if (program.drawsFromPrng &&
+      llvm::none_of(program.uniforms, [](const Uniform &uniform) {
+        return uniform.kind == Uniform::Scalar && uniform.bits == 1;
+      }))
+    return parameters;
+  for (const Scalar &scalar : draws) {
+    bool isWide = scalar.type == ElementType::I64;
+    parameters.push_back({(isWide ? "low_" : "arg_") + scalar.name, &scalar});
+    if (isWide)
+      parameters.push_back({"high_" + scalar.name, &scalar, 1});
+  }
+  return parameters;
+}
+
+bool servesFaces(const TileProgram &program) {
+  return program.vectorsPerTrip != 0 &&
+         kFaceVectors % program.vectorsPerTrip == 0;
+}
+
+static const char *modeName(DstMode mode) {
+  return mode == DstMode::BF16 ? "bf16" : "fp32";
+}
+
+static int64_t perTile(const TileProgram &program, int64_t perCall) {
+  return llvm::divideCeilSigned(perCall, program.layout.resultTiles);
+}
+
+static std::vector<int> rangeOf(int first, int last) {
+  auto numbers = llvm::seq(first, last + 1);
+  return {numbers.begin(), numbers.end()};
+}
+
+//===----------------------------------------------------------------------===//
+// The manifest
+//===----------------------------------------------------------------------===//
+
+static Json describeArguments(llvm::ArrayRef<Parameter> parameters) {
+  Json arguments = Json::array();
+  for (const Parameter &parameter : parameters) {
+    Json &entry = arguments.emplace_back();
+    entry["name"] = parameter.name;
+    entry["scalar"] = parameter.scalar->name;
+    entry["type"] = nameOf(parameter.scalar->type);
+    if (parameter.scalar->type == ElementType::I64)
+      entry["word"] = parameter.word == 0 ? "low" : "high";
+  }
+  return arguments;
+}
+
+static Json describePlacements(const DstLayout &layout,
+                               const Signature &signature,
+                               llvm::ArrayRef<Placement> placements) {
+  Json entries = Json::array();
+  for (const Placement &placement : placements) {
+    auto [first, last] = tileRange(layout, placement);
+    entries.push_back({{"view", signature.views[placement.view].name},
+                       {"part", placement.part},
+                       {"tiles", rangeOf(first, last)},
+                       {"first_column", placement.column},
+                       {"column_step", placement.step},
+                       {"whole_tiles", placement.natural},
+                       {"negated", placement.negated}});
+  }
+  return entries;
+}
+
+static Json describeDst(const DstLayout &layout, const Signature &signature) {
+  int tiles = layout.dataTiles + layout.spillTiles;
+  return {{"mode", modeName(layout.mode)},
+          {"tiles", tiles},
+          {"fits_half", tiles <= dstTileCount(layout.mode) / 2},
+          {"rows", kTileSide},
+          {"columns", layout.columns},
+          {"inputs", describePlacements(layout, signature, layout.inputs)},
+          {"outputs", describePlacements(layout, signature, layout.outputs)},
+          {"spill_tiles", rangeOf(layout.dataTiles, tiles - 1)}};
+}
+
+static Json describeRegisters(const TileProgram &program) {
+  Json registers = Json::array();
+  for (const RegisterUse &use : program.registers)
+    registers.push_back({{"lreg", use.number},
+                         {"name", use.name},
+                         {"set_by_init", use.setByInit}});
+  return registers;
+}
+
+Result<Json> describeInterface(const TileProgram &program,
+                               const Signature &signature) {
+  LW_ASSIGN(RunCost cost, measureCall(program));
+  Symbols symbols(signature.name);
+  return Json{
+      {"header", symbols.header},
+      {"namespace", "ckernel::sfpu"},
+      {"symbol", symbols.calculate},
+      {"init_symbol", symbols.init},
+      {"arguments", describeArguments(parametersOf(program, signature))},
+      {"per_face", servesFaces(program)},
+      {"dst", describeDst(program.layout, signature)},
+      {"registers", describeRegisters(program)},
+      {"state",
+       {{"replay_slots", program.replaySlots},
+        {"address_slots", program.addressSlots},
+        {"reads_prng", program.drawsFromPrng},
+        {"advances_prng", program.advancesPrng}}},
+      {"cost",
+       {{"source", "modelled"},
+        {"cycles_per_tile", perTile(program, cost.cycles)},
+        {"words_per_tile", perTile(program, cost.words)},
+        {"cycles_per_call", cost.cycles},
+        {"words_per_call", cost.words},
+        {"tiles_per_call", program.layout.resultTiles},
+        {"init_words", program.init.size()}}}};
+}
+
+//===----------------------------------------------------------------------===//
+// The opening comment
+//===----------------------------------------------------------------------===//
+
+static std::string nameTiles(int first, int last) {
+  return first == last ? formatText("tile {0}", first)
+                       : formatText("tiles {0}-{1}", first, last);
+}
+
+static std::string explainPlacement(const DstLayout &layout, const View &view,
+                                    const Placement &placement) {
+  std::string text = view.name;
+  if (view.access == Access::Halves)
+    text += placement.part == 0 ? ", first half" : ", second half";
+  if (view.access == Access::Adjacent)
+    text += placement.part == 0 ? ", even elements" : ", odd elements";
+  if (placement.negated)
+    text += ", negated";
+  if (view.indexing == Indexing::Table)
+    text += ", the row of each position";
+  else if (view.indexing != Indexing::Element)
+    text += ", repeated to fill the tile";
+  if (view.type == ElementType::Bool)
+    text += ", as 1.0 or 0.0";
+  if (placement.step != 1 || placement.column % kTileSide != 0 ||
+      layout.columns % kTileSide != 0)
+    text +=
+        formatText("; column c at {0} + {1}c", placement.column % kTileSide,
+                   placement.step == 1 ? "" : std::to_string(placement.step));
+  return text;
+}
+
+static std::string explainDst(const DstLayout &layout,
+                              const Signature &signature) {
+  std::string text = formatText(
+      "Dst, in {0} mode, from the tile given to the wrapper. A call covers 32 "
+      "rows of {1} columns.\n",
+      modeName(layout.mode), layout.columns);
+  for (bool isInput : {true, false}) {
+    for (const Placement &placement :
+         isInput ? layout.inputs : layout.outputs) {
+      auto [first, last] = tileRange(layout, placement);
+      text += formatText(
+          "  {0,-7} {1,-11} {2}\n", isInput ? "in" : "out",
+          nameTiles(first, last),
+          explainPlacement(layout, signature.views[placement.view], placement));
+    }
+  }
+  int tiles = layout.dataTiles + layout.spillTiles;
+  if (layout.spillTiles > 0)
+    text += formatText("  scratch {0,-11} spilled values\n",
+                       nameTiles(layout.dataTiles, tiles - 1));
+  if (llvm::any_of(layout.outputs, std::mem_fn(&Placement::natural)))
+    text += "  A head is cut into tiles at multiples of 32 channels. Its other "
+            "channels keep their bits.\n";
+  if (tiles > dstTileCount(layout.mode) / 2)
+    text += "  This is more than half of Dst: set dst_full_sync_en.\n";
+  return text;
+}
+
+static std::string explainState(const TileProgram &program) {
+  std::vector<std::string> kept, scratch;
+  for (const RegisterUse &use : program.registers)
+    if (use.setByInit || use.number < kGeneralRegisterCount)
+      (use.setByInit ? kept : scratch).push_back(std::to_string(use.number));
+  std::string text =
+      "State. Run the init again after any other SFPU op, or its init.\n";
+  auto addLine = [&](const char *what, const std::string &which) {
+    text += formatText("  {0,-25} {1}\n", what, which.empty() ? "none" : which);
+  };
+  addLine("LRegs set by the init", llvm::join(kept, ", "));
+  addLine("LRegs a call overwrites", llvm::join(scratch, ", "));
+  addLine("address slots set",
+          formatText("{0}", llvm::make_range(program.addressSlots.begin(),
+                                             program.addressSlots.end())));
+  addLine("replay slots",
+          program.replaySlots == 0
+              ? ""
+              : formatText("0-{0}{1}", program.replaySlots - 1,
+                           program.replaySlots > kReplaySlotCount / 2
+                               ? "; those from 16 up are the matrix unit's, so "
+                                 "run its init again too"
+                               : ""));
+  addLine("random generator", program.drawsFromPrng
+                                  ? "drawn from; seed it with init_prng_seed"
+                              : program.advancesPrng ? "advanced by rounding"
+                                                     : "untouched");
+  return text;
+}
+
+static std::string explainParameter(const Parameter &parameter) {
+  const Scalar &scalar = *parameter.scalar;
+  if (parameter.isPrepared)
+    return scalar.name + (scalar.type == ElementType::F32
+                              ? ", as the bits of an f32"
+                              : ", an i32");
+  if (scalar.name == columnOffsetScalar)
+    return "the tile's first column in the whole tensor, a multiple of 32";
+  return formatText("the {0} word of {1}", parameter.word == 0 ? "low" : "high",
+                    scalar.name == offsetScalar
+                        ? "the tile's first row in the whole tensor"
+                        : "the seed");
+}
+
+static std::string explainCall(const TileProgram &program,
+                               const Signature &signature) {
+  std::string text =
+      servesFaces(program)
+          ? "Call it once a face (VectorMode::RC, ITERATIONS = 8) or, faster, "
+            "once a tile\n(VectorMode::RC_custom, ITERATIONS = 32).\n"
+          : "Call it once for all its tiles (VectorMode::RC_custom), never "
+            "once a face.\n";
+  for (const Parameter &parameter : parametersOf(program, signature))
+    text += formatText("  {0,-19} {1}\n", parameter.name,
+                       explainParameter(parameter));
+  return text;
+}
+
+Result<std::string> explainInterface(const TileProgram &program,
+                                     const Signature &signature,
+                                     llvm::StringRef marker) {
+  LW_ASSIGN(RunCost cost, measureCall(program));
+  std::string prose = formatText(
+      "{0}, for the SFPU of {1}. Generated by Lanewise.\n\n{2}\n{3}\n{4}\n"
+      "Cost: {5} modelled cycles and {6} words issued for each tile.",
+      signature.name, chipName(program.chip),
+      explainDst(program.layout, signature), explainState(program),
+      explainCall(program, signature), perTile(program, cost.cycles),
+      perTile(program, cost.words));
+  std::string text;
+  for (llvm::StringRef line : llvm::split(prose, '\n'))
+    text += (marker + (line.empty() ? "" : " ") + line + "\n").str();
+  return text;
+}
+
+} // namespace lanewise::tensix

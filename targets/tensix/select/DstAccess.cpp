@@ -1,0 +1,70 @@
+#include "targets/tensix/select/DstAccess.h"
+
+#include "support/Text.h"
+
+namespace lanewise::tensix {
+
+static sfpu::CellFormat formatOf(DstMode mode, ElementType type) {
+  if (mode == DstMode::BF16)
+    return sfpu::CellFormat::Bfloat;
+  return type == ElementType::I32 ? sfpu::CellFormat::Bits
+                                  : sfpu::CellFormat::Float;
+}
+
+DstAccess::DstAccess(Emitter &emit, DstMode mode, const View &view,
+                     const Placement &placement, ColumnGroup group)
+    : emit(emit),
+      label(view.parts() == 1
+                ? view.name
+                : formatText("{0}[{1}]", view.name, placement.part)),
+      format(formatOf(mode, view.type)), negated(placement.negated),
+      column(placement.column + placement.step * group.first),
+      beginLane(column % kDstColumns / 2), endLane(beginLane + group.lanes) {}
+
+/// `face` counts from the one that holds the first lane.
+int DstAccess::addressOf(int face) const {
+  int at = column + face * kDstColumns;
+  return at / kTileSide * kTileAddresses +
+         at % kTileSide / kDstColumns * kDstColumns + at % 2 * kVectorAddresses;
+}
+
+Condition DstAccess::isFromLane(int first) {
+  return emit.test(sfpu::Predicate::NonNegative,
+                   emit.subtract(emit.laneInRow(), emit.splatWord(first)));
+}
+
+Value DstAccess::rotate(Value x, int times) {
+  for (int turn = 0; turn < times; ++turn)
+    x = emit.make<sfpu::RotateOp>(x);
+  return x;
+}
+
+Value DstAccess::load() {
+  auto loadFace = [&](int face) {
+    return emit.make<sfpu::LoadOp>(negated ? "-" + label : label, format,
+                                   addressOf(face));
+  };
+  Value x = loadFace(0);
+  if (endLane > kRowLanes)
+    x = emit.select(isFromLane(beginLane), x, loadFace(1));
+  x = rotate(x, (kRowLanes - beginLane) % kRowLanes);
+  return negated ? emit.negate(x) : x;
+}
+
+void DstAccess::storeLanes(Value value, int face, int begin, int end) {
+  llvm::SmallVector<Value> tests;
+  if (begin > 0)
+    tests.append(isFromLane(begin).tests);
+  if (end < kRowLanes)
+    tests.append(emit.invert(isFromLane(end)).tests);
+  sfpu::StoreOp::create(emit, value, tests, label, format, addressOf(face));
+}
+
+void DstAccess::store(Value value) {
+  value = rotate(value, beginLane);
+  storeLanes(value, 0, beginLane, endLane);
+  if (endLane > kRowLanes)
+    storeLanes(value, 1, 0, endLane - kRowLanes);
+}
+
+} // namespace lanewise::tensix

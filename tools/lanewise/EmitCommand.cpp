@@ -1,0 +1,64 @@
+// `lanewise emit`: compiles a kernel and writes it in one format.
+
+#include "support/Files.h"
+#include "support/Text.h"
+#include "tools/lanewise/Commands.h"
+#include "tools/lanewise/KernelArguments.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+using namespace lanewise;
+using namespace lanewise::tool;
+
+namespace {
+class EmitCommand : public Command {
+public:
+  CLI::App *declare(CLI::App &app) override;
+  Result<Outcome> run() override;
+
+private:
+  KernelArguments arguments;
+  std::string target;
+  std::string formatName = nameOf(Format::Ir);
+  std::string path = "-";
+};
+} // namespace
+
+CLI::App *EmitCommand::declare(CLI::App &app) {
+  CLI::App *command =
+      app.add_subcommand("emit", "Compile a kernel and write its IR or code");
+  arguments.declare(*command);
+  command->add_option("--target", target, listTargets());
+  command->add_option("--emit", formatName,
+                      llvm::join(namesOf(Format()), ", ") +
+                          "; the default, ir, needs no target");
+  command->add_option("-o,--output", path, "The default is standard output");
+  arguments.declareSettings(*command);
+  command->footer(
+      "Examples:\n"
+      "  lanewise emit silu_and_mul --target gfx942 --emit hsaco -o k.hsaco\n"
+      "  lanewise emit rope head_dim=64 --target wormhole --emit header\n"
+      "  lanewise emit dropout --target blackhole --emit words --set p=0.1\n"
+      "  lanewise emit expr body='x * sigmoid(1.702 * x)'");
+  return command;
+}
+
+Result<Outcome> EmitCommand::run() {
+  LW_ASSIGN(Kernel kernel, arguments.load());
+  LW_ASSIGN(Format format, parseFormat(formatName));
+  LW_ASSIGN(Settings settings, arguments.settings());
+  LW_ASSIGN(std::string output, emit(kernel, format, target, settings));
+  bool isBinary = format == Format::Object || format == Format::Hsaco;
+  if (path != "-")
+    LW_TRY(writeFile(path, output));
+  else if (isBinary && llvm::outs().is_displayed())
+    return invalidArgument(formatText(
+        "the format '{0}' is binary; give -o FILE or a pipe", formatName));
+  else
+    llvm::outs() << output;
+  return Outcome::Done;
+}
+
+std::unique_ptr<Command> tool::createEmitCommand() {
+  return std::make_unique<EmitCommand>();
+}

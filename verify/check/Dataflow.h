@@ -1,0 +1,57 @@
+// A kernel's body as plain data, and its evaluation from the error bounds that
+// are documented for each op.
+
+#ifndef LANEWISE_VERIFY_CHECK_DATAFLOW_H
+#define LANEWISE_VERIFY_CHECK_DATAFLOW_H
+
+#include "lanewise/ir/Target.h"
+#include "verify/check/Reference.h"
+
+#include <array>
+
+namespace lanewise {
+class Kernel;
+} // namespace lanewise
+
+namespace lanewise::check {
+
+// clang-format off
+enum class Opcode {
+  Load, Store, TruncatingStore, Constant, FloatScalar, IntScalar,
+  Threefry, Philox, HardwareRandom,
+  Add, Sub, Mul, Div, Fma, Neg, Abs, CopySign, Round,
+  Minimum, Maximum, MinNum, MaxNum,
+  Compare, UnsignedCompare, Select,
+  AddInt, SubInt, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned,
+  Identity, FloatToBits, BitsToFloat, IntToFloat, FloatToInt,
+  Rcp, Sqrt, Rsqrt, Exp, Exp2, Expm1, Log, Log1p, Tanh, Erf, Erfc,
+  Sigmoid, Silu, Gelu, GeluTanh, Softplus,
+};
+// clang-format on
+
+/// A comparison is the set of orders for which it holds.
+enum Order : unsigned { Less = 1, Equal = 2, Greater = 4, Unordered = 8 };
+
+struct Node {
+  Opcode opcode;
+  /// Places of earlier nodes.
+  std::vector<size_t> operands;
+  /// A constant, a load's or store's slot, a draw's stream, or a set of Orders.
+  /// Integers are signed, and booleans are 0 or 1.
+  double immediate = 0;
+  std::string scalarName;
+};
+
+using Dataflow = std::vector<Node>;
+
+/// The body as it was built, before any lowering.
+Result<Dataflow> readDataflow(const Kernel &kernel);
+
+/// Gives each store its value in double precision, and the interval that f32
+/// arithmetic on `family` may reach. Where a select cannot be decided, the
+/// interval covers both sides.
+Reference dataflowReference(Dataflow dataflow, TargetFamily family);
+
+} // namespace lanewise::check
+
+#endif // LANEWISE_VERIFY_CHECK_DATAFLOW_H

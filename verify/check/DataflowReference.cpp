@@ -1,0 +1,308 @@
+// Evaluates a body twice over: in double precision, and as intervals that grow
+// by each op's documented error.
+
+#include "lanewise/support/Tensor.h"
+#include "verify/check/Dataflow.h"
+#include "verify/check/Functions.h"
+#include "verify/check/RandomBits.h"
+#include "llvm/Support/ErrorHandling.h"
+
+#include <bit>
+
+using namespace lanewise;
+using namespace lanewise::check;
+using enum Opcode;
+
+namespace {
+struct Estimate {
+  double value = 0;
+  Interval bounds;
+  /// False once `value` rests on a step that f32 may have taken another way.
+  bool isDecided = true;
+};
+
+struct Function {
+  double (*exact)(double);
+  double domainStart = -infinity;
+  double turningPoint = infinity;
+  int ulps = 8;
+};
+
+class Evaluator {
+public:
+  Evaluator(Dataflow dataflow, TargetFamily family)
+      : nodes(std::move(dataflow)), estimates(nodes.size()),
+        alwaysFlushes(family == TargetFamily::Tensix) {}
+
+  void operator()(const Instance &instance, std::span<Expected> stored);
+
+private:
+  Estimate evaluate(const Node &node, const Instance &instance) const;
+  Estimate evaluateArithmetic(const Node &node) const;
+  const Estimate &operand(const Node &node, size_t index) const {
+    return estimates[node.operands[std::min(index, node.operands.size() - 1)]];
+  }
+  Interval flushed(Interval a) const {
+    return alwaysFlushes ? allowFlush(a) : a;
+  }
+  Interval rounded(Interval a) const { return flushed(roundOutward(a)); }
+
+  Dataflow nodes;
+  std::vector<Estimate> estimates;
+  bool alwaysFlushes;
+};
+} // namespace
+
+static constexpr Interval anyInteger = {INT32_MIN, INT32_MAX};
+
+static Estimate known(double value) { return {value, Interval::of(value)}; }
+
+static Estimate undecided(Interval bounds) { return {0, bounds, false}; }
+
+static Interval withError(Interval exact, int ulps) {
+  return roundOutward(widen(exact, ulps * 0x1p-23, tinyValue));
+}
+
+static Function functionOf(Opcode opcode) {
+  switch (opcode) {
+  case Sqrt:
+    return {[](double x) { return std::sqrt(x); }, 0};
+  case Rsqrt:
+    return {[](double x) { return 1 / std::sqrt(x); }, 0};
+  case Exp:
+    return {[](double x) { return std::exp(x); }};
+  case Exp2:
+    return {[](double x) { return std::exp2(x); }};
+  case Expm1:
+    return {[](double x) { return std::expm1(x); }};
+  case Log:
+    return {[](double x) { return std::log(x); }, 0};
+  case Log1p:
+    return {[](double x) { return std::log1p(x); }, -1};
+  case Tanh:
+    return {[](double x) { return std::tanh(x); }};
+  case Erf:
+    return {[](double x) { return std::erf(x); }};
+  case Erfc:
+    return {.exact = [](double x) { return std::erfc(x); }, .ulps = 16};
+  case Sigmoid:
+    return {sigmoid};
+  case Silu:
+    return {.exact = silu, .turningPoint = -1.2784645428};
+  case Gelu:
+    return {.exact = gelu, .turningPoint = -0.7517915247};
+  case GeluTanh:
+    return {.exact = geluTanh, .turningPoint = -0.7524614221};
+  case Softplus:
+    return {softplus};
+  default:
+    llvm_unreachable("not a function");
+  }
+}
+
+static Estimate applyFunction(Opcode opcode, const Estimate &x) {
+  Function function = functionOf(opcode);
+  Interval operand = allowFlush(x.bounds);
+  Interval exact = image(operand, function.exact, function.domainStart,
+                         function.turningPoint);
+  // The zero may be of either sign.
+  if (opcode == Rsqrt && operand.contains(0))
+    exact = {-infinity, infinity, exact.mayBeNan};
+  Interval bounds = withError(exact, function.ulps);
+  if ((opcode == Gelu || opcode == GeluTanh) && operand.low < -1)
+    bounds = hull(bounds, widen(exact, geluTailError, 0));
+  return {function.exact(x.value), bounds};
+}
+
+static Estimate divide(const Estimate &a, const Estimate &b) {
+  return {a.value / b.value,
+          withError(allowFlush(a.bounds) / allowFlush(b.bounds), 8)};
+}
+
+static Interval copySign(Interval size, Interval sign) {
+  Interval positive = magnitude(size);
+  if (sign.mayBeNan || sign.contains(0))
+    return hull(positive, -positive);
+  return sign.low > 0 ? positive : -positive;
+}
+
+static double roundToBf16(double x) { return roundTo(ElementType::BF16, x); }
+
+static Estimate compare(unsigned holdsFor, Interval a, Interval b) {
+  unsigned possible = a.mayBeNan || b.mayBeNan ? +Unordered : 0;
+  if (a.hasNumbers() && b.hasNumbers())
+    possible |= (a.low < b.high ? +Less : 0) | (a.high > b.low ? +Greater : 0) |
+                (a.low <= b.high && b.low <= a.high ? +Equal : 0);
+  if ((possible & holdsFor) != 0 && (possible & ~holdsFor) != 0)
+    return undecided({0, 1});
+  return known((possible & holdsFor) != 0);
+}
+
+static Interval asUnsigned(Interval a) {
+  if (a.low >= 0)
+    return a;
+  return a.high < 0 ? a + Interval::of(0x1p32) : Interval{0, UINT32_MAX};
+}
+
+static uint32_t applyIntegerOp(Opcode opcode, int32_t signedA, uint32_t b) {
+  auto a = static_cast<uint32_t>(signedA);
+  switch (opcode) {
+  case AddInt:
+    return a + b;
+  case SubInt:
+    return a - b;
+  case And:
+    return a & b;
+  case Or:
+    return a | b;
+  case Xor:
+    return a ^ b;
+  case ShiftLeft:
+    return a << b;
+  case ShiftRight:
+    return a >> b;
+  default:
+    return signedA >> b;
+  }
+}
+
+static Estimate evaluateInteger(Opcode opcode, Interval a, Interval b) {
+  if (!a.isPoint() || !b.isPoint())
+    return undecided(anyInteger);
+  return known(static_cast<int32_t>(applyIntegerOp(
+      opcode, static_cast<int32_t>(a.low), static_cast<int32_t>(b.low))));
+}
+
+static Estimate convert(Opcode opcode, Interval a) {
+  if (opcode == BitsToFloat)
+    return a.isPoint()
+               ? known(std::bit_cast<float>(static_cast<int32_t>(a.low)))
+               : undecided({.mayBeNan = true});
+  // An interval does not know the sign of its zero.
+  if (opcode == FloatToBits)
+    return a.isPoint() && a.low != 0
+               ? known(std::bit_cast<int32_t>(static_cast<float>(a.low)))
+               : undecided(anyInteger);
+  if (a.mayBeNan || a.low < INT32_MIN || a.high > INT32_MAX)
+    return undecided(anyInteger);
+  Interval whole = {std::trunc(a.low), std::trunc(a.high)};
+  return whole.isPoint() ? known(whole.low) : undecided(whole);
+}
+
+Estimate Evaluator::evaluateArithmetic(const Node &node) const {
+  double x = operand(node, 0).value, y = operand(node, 1).value;
+  Interval a = flushed(operand(node, 0).bounds);
+  Interval b = flushed(operand(node, 1).bounds);
+  const Estimate &c = operand(node, 2);
+  bool hasNan = std::isnan(x) || std::isnan(y);
+  switch (node.opcode) {
+  case Add:
+    return {x + y, rounded(a + b)};
+  case Sub:
+    return {x - y, rounded(a + -b)};
+  case Mul:
+    return {x * y, rounded(a * b)};
+  case Fma:
+    return {x * y + c.value, rounded(rounded(a * b) + flushed(c.bounds))};
+  case Div:
+    return divide(operand(node, 0), operand(node, 1));
+  case Rcp:
+    return divide(known(1), operand(node, 0));
+  case Neg:
+    return {-x, -a};
+  case Abs:
+    return {std::abs(x), magnitude(a)};
+  case CopySign:
+    return {std::copysign(x, y), copySign(a, b)};
+  case Round:
+    return {roundToBf16(x), image(a, roundToBf16)};
+  case Minimum:
+    return {hasNan ? x + y : std::min(x, y), minimum(a, b)};
+  case Maximum:
+    return {hasNan ? x + y : std::max(x, y), -minimum(-a, -b)};
+  case MinNum:
+    return {std::isnan(x) ? y : std::min(x, y), minimumNumber(a, b)};
+  case MaxNum:
+    return {std::isnan(x) ? y : std::max(x, y), -minimumNumber(-a, -b)};
+  case Compare:
+    return compare(node.immediate, a, b);
+  case UnsignedCompare:
+    return compare(node.immediate, asUnsigned(a), asUnsigned(b));
+  case AddInt:
+  case SubInt:
+  case And:
+  case Or:
+  case Xor:
+  case ShiftLeft:
+  case ShiftRight:
+  case ShiftRightSigned:
+    return evaluateInteger(node.opcode, a, b);
+  case FloatToBits:
+  case BitsToFloat:
+  case FloatToInt:
+    return convert(node.opcode, a);
+  case IntToFloat:
+    return {x, roundOutward(a)};
+  default:
+    return applyFunction(node.opcode, operand(node, 0));
+  }
+}
+
+Estimate Evaluator::evaluate(const Node &node, const Instance &instance) const {
+  auto scalarBits = [&] {
+    return static_cast<uint32_t>(instance.scalars.at(node.scalarName));
+  };
+  switch (node.opcode) {
+  case Load:
+    return known(instance.loaded[static_cast<size_t>(node.immediate)]);
+  case Constant:
+    return known(node.immediate);
+  case FloatScalar:
+    return known(std::bit_cast<float>(scalarBits()));
+  case IntScalar:
+    return known(static_cast<int32_t>(scalarBits()));
+  case Threefry:
+  case Philox:
+    return known(randomBits(node.opcode == Philox ? Rng::Philox : Rng::Threefry,
+                            node.immediate, instance.scalars, instance.row,
+                            instance.column));
+  case Identity:
+    return operand(node, 0);
+  case HardwareRandom:
+    return undecided({0, INT32_MAX});
+  case Select: {
+    Interval condition = operand(node, 0).bounds;
+    if (condition.isPoint())
+      return operand(node, condition.low != 0 ? 1 : 2);
+    return undecided(hull(operand(node, 1).bounds, operand(node, 2).bounds));
+  }
+  default:
+    break;
+  }
+  Estimate result = evaluateArithmetic(node);
+  for (size_t index : node.operands)
+    result.isDecided &= estimates[index].isDecided;
+  return result;
+}
+
+void Evaluator::operator()(const Instance &instance,
+                           std::span<Expected> stored) {
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    const Node &node = nodes[index];
+    if (node.opcode != Store && node.opcode != TruncatingStore) {
+      estimates[index] = evaluate(node, instance);
+      continue;
+    }
+    const Estimate &result = operand(node, 0);
+    Expected &expected = stored[static_cast<size_t>(node.immediate)];
+    expected = {.value = result.value, .bounds = flushed(result.bounds)};
+    if (node.opcode == TruncatingStore && result.bounds.mayBeNan)
+      expected.kind = Expected::Kind::Unspecified;
+    else if (!result.isDecided)
+      expected.kind = Expected::Kind::Bounded;
+  }
+}
+
+Reference check::dataflowReference(Dataflow dataflow, TargetFamily family) {
+  return Evaluator(std::move(dataflow), family);
+}

@@ -1,0 +1,42 @@
+// The activations in double precision, straight from their definitions. Each
+// gives its limit at an infinity.
+
+#ifndef LANEWISE_VERIFY_CHECK_FUNCTIONS_H
+#define LANEWISE_VERIFY_CHECK_FUNCTIONS_H
+
+#include <cmath>
+#include <numbers>
+
+namespace lanewise::check {
+
+/// The relative error that GELU's forms may have below x = -1.
+inline constexpr double geluTailError = 5e-5;
+
+/// x * weight, for a weight that vanishes faster than x grows.
+inline double weighted(double x, double weight) {
+  return weight == 0 ? std::copysign(0.0, x) : x * weight;
+}
+
+inline double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+inline double softplus(double x) {
+  return x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x));
+}
+inline double normalCdf(double x) {
+  return std::erfc(-x / std::numbers::sqrt2) / 2;
+}
+
+inline constexpr double geluTanhCubic = 0.044715;
+/// (1 + tanh(u)) / 2 is sigmoid(2u), which does not cancel. This is 2u.
+inline double geluTanhArgument(double x) {
+  return 2 * std::sqrt(2 / std::numbers::pi) * (x + geluTanhCubic * x * x * x);
+}
+
+inline double silu(double x) { return weighted(x, sigmoid(x)); }
+inline double gelu(double x) { return weighted(x, normalCdf(x)); }
+inline double geluTanh(double x) {
+  return weighted(x, sigmoid(geluTanhArgument(x)));
+}
+
+} // namespace lanewise::check
+
+#endif // LANEWISE_VERIFY_CHECK_FUNCTIONS_H

@@ -1,0 +1,267 @@
+#include "verify/check/Measure.h"
+
+#include "verify/check/Elements.h"
+#include "verify/check/GuardedRun.h"
+#include "verify/check/Judge.h"
+#include "verify/check/Samples.h"
+#include "verify/run/Binding.h"
+#include "llvm/ADT/STLExtras.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+using namespace lanewise;
+using namespace lanewise::check;
+
+/// The profile has a bin for each value of an f32's highest bits.
+static constexpr int binBits = 14;
+
+namespace {
+/// One part of a written view, as each run of the batch left it.
+struct Output {
+  Elements elements;
+  Judge judge;
+  std::vector<Tensor *> runs;
+};
+
+class Measurement {
+public:
+  Measurement(const Reference &reference, Runner &runner, NanPolicy nanPolicy);
+
+  Status runBatch(const Batch &batch, const Settings &settings);
+  CheckReport finish(const SamplePlan &plan);
+
+private:
+  void judgeGroup(size_t group, int64_t heads);
+  bool loadInputs(int64_t row, int64_t head, int64_t column);
+  void judgeElement(Output &output, size_t index);
+  void record(const Verdict &verdict, const Output &output, double result);
+  void tally(CheckTally &tally, double error, const Output &output,
+             double result);
+  CheckSample describe(const Output &output, double result) const;
+  uint64_t countChanges(const TensorMap &after) const;
+
+  const Reference &reference;
+  Runner &runner;
+  const Signature &signature;
+  NanPolicy nanPolicy;
+  std::vector<DeviceMath> modes = {DeviceMath::Nominal};
+  std::optional<size_t> sweptSlot;
+  CheckReport report;
+  std::vector<std::optional<ErrorBin>> bins;
+
+  // The batch in hand.
+  TensorMap before;
+  Launch launch;
+  std::vector<TensorMap> runs;
+  std::vector<Elements> inputs;
+
+  // The instance in hand.
+  std::vector<double> loaded;
+  std::vector<Expected> expected;
+  bool inputsAreFinite = true;
+};
+} // namespace
+
+Measurement::Measurement(const Reference &reference, Runner &runner,
+                         NanPolicy nanPolicy)
+    : reference(reference), runner(runner), signature(runner.signature()),
+      nanPolicy(nanPolicy), bins(1 << binBits),
+      loaded(slotOf(signature.views.size(), 0)), expected(loaded.size()) {
+  using enum DeviceMath;
+  TargetFamily family = runner.target().family;
+  if (family == TargetFamily::Amdgpu || family == TargetFamily::Nvptx)
+    modes = {Nominal, WorstLow, WorstHigh, WorstExpLow, WorstExpHigh};
+  if (const View *swept = sweptView(signature))
+    sweptSlot = slotOf(swept - signature.views.data(), 0);
+}
+
+CheckSample Measurement::describe(const Output &output, double result) const {
+  CheckSample sample = {.output = output.elements.label(),
+                        .result = result,
+                        .reference = expected[output.elements.slot].value};
+  for (const Elements &input : inputs)
+    sample.inputs.emplace_back(input.label(), loaded[input.slot]);
+  for (const Scalar &scalar : signature.scalars) {
+    if (scalar.type == ElementType::I64)
+      continue;
+    Tensor value(scalar.type, {});
+    value.setBits(0, launch.scalars.at(scalar.name));
+    sample.inputs.emplace_back(scalar.name, value.get(0));
+  }
+  return sample;
+}
+
+void Measurement::tally(CheckTally &tally, double error, const Output &output,
+                        double result) {
+  ++tally.count;
+  // Of equal errors, the smallest input says best where a fault begins.
+  bool isWorst = !tally.sample || error > tally.worstError ||
+                 (error == tally.worstError && !inputs.empty() &&
+                  std::abs(loaded[inputs[0].slot]) <
+                      std::abs(tally.sample->inputs[0].second));
+  if (!isWorst)
+    return;
+  tally.worstError = error;
+  tally.sample = describe(output, result);
+}
+
+void Measurement::record(const Verdict &verdict, const Output &output,
+                         double result) {
+  bool isInUlps = verdict.measure == Verdict::Measure::Ulps;
+  ++report.results;
+  report.unspecified +=
+      expected[output.elements.slot].kind == Expected::Kind::Unspecified;
+  report.excused += verdict.isExcused && isInUlps;
+  report.scaledError = std::max(report.scaledError, verdict.scaledError);
+  if (verdict.measure != Verdict::Measure::None)
+    tally(isInUlps ? report.ulps : report.allowances, verdict.error, output,
+          result);
+  if (verdict.fault)
+    tally(report.faults[*verdict.fault], verdict.error, output, result);
+  if (!sweptSlot || !std::isfinite(loaded[*sweptSlot]) ||
+      !(isInUlps || verdict.fault))
+    return;
+  auto input = static_cast<float>(loaded[*sweptSlot]);
+  auto &bin = bins[std::bit_cast<uint32_t>(input) >> (32 - binBits)];
+  if (!bin)
+    bin = ErrorBin{input, 0, false};
+  bin->ulps = std::max(bin->ulps, isInUlps ? verdict.error : 0);
+  bin->hasFault |= verdict.fault.has_value();
+}
+
+/// Keeps the worst of the runs, and undoes the write so that others stand out.
+void Measurement::judgeElement(Output &output, size_t index) {
+  bool excuseNan = nanPolicy == NanPolicy::Excuse || !inputsAreFinite;
+  auto severity = [](const Verdict &verdict) {
+    return std::pair(verdict.fault.has_value(), verdict.error);
+  };
+  uint64_t nominalBits = output.runs.front()->getBits(index);
+  std::optional<Verdict> worst;
+  double worstResult = 0;
+  for (Tensor *run : output.runs) {
+    if (!worst || run->getBits(index) != nominalBits) {
+      double result = run->get(index);
+      Verdict verdict =
+          output.judge(result, expected[output.elements.slot], excuseNan);
+      if (!worst || severity(verdict) > severity(*worst))
+        std::tie(worst, worstResult) = std::pair(verdict, result);
+    }
+    run->setBits(index, output.elements.tensor.getBits(index));
+  }
+  record(*worst, output, worstResult);
+}
+
+/// False for a row that the kernel must skip.
+bool Measurement::loadInputs(int64_t row, int64_t head, int64_t column) {
+  inputsAreFinite = true;
+  for (const Elements &input : inputs) {
+    std::optional<size_t> index = input.indexOf(row, head, column);
+    if (!index)
+      return false;
+    loaded[input.slot] = input.tensor.get(*index);
+    inputsAreFinite &= std::isfinite(loaded[input.slot]);
+  }
+  return true;
+}
+
+void Measurement::judgeGroup(size_t group, int64_t heads) {
+  inputs.clear();
+  std::vector<Output> outputs;
+  for (auto [index, view] : llvm::enumerate(signature.views)) {
+    for (unsigned part = 0; part < view.parts(); ++part) {
+      Elements elements(signature, index, part, group, launch, before);
+      if (view.isRead() && view.indexing != Indexing::Position)
+        inputs.push_back(elements);
+      if (!view.isWritten())
+        continue;
+      outputs.push_back({elements, {view.type, signature.options.accuracy}});
+      for (TensorMap &run : runs)
+        outputs.back().runs.push_back(&run.at(elements.name));
+    }
+  }
+
+  for (int64_t row = 0; row < launch.rows; ++row) {
+    for (int64_t head = 0; head < heads; ++head) {
+      for (int64_t column = 0; column < launch.width; ++column) {
+        if (!loadInputs(row, head, column))
+          continue;
+        reference({row, column, loaded, launch.scalars}, expected);
+        for (Output &output : outputs)
+          judgeElement(output, *output.elements.indexOf(row, head, column));
+      }
+    }
+  }
+}
+
+uint64_t Measurement::countChanges(const TensorMap &after) const {
+  uint64_t changes = 0;
+  for (const auto &[name, tensor] : after) {
+    const Tensor &original = before.at(name);
+    if (std::memcmp(tensor.bytes().data(), original.bytes().data(),
+                    tensor.bytes().size()) != 0)
+      for (size_t index = 0; index < tensor.size(); ++index)
+        changes += tensor.getBits(index) != original.getBits(index);
+  }
+  return changes;
+}
+
+Status Measurement::runBatch(const Batch &batch, const Settings &settings) {
+  before = sampleTensors(signature, batch);
+  LW_ASSIGN(launch, bindTensors(signature, before));
+  LW_ASSIGN(launch.scalars,
+            bindScalars(signature, sampleScalars(signature, batch, settings)));
+  runs.assign(modes.size(), before);
+  std::vector<uint64_t> strays(modes.size());
+  for (auto [mode, run, count] : llvm::zip_equal(modes, runs, strays)) {
+    LW_ASSIGN(count, runGuarded(*runner.executable(), launch, run,
+                                sampleGap(signature, batch), mode));
+  }
+
+  const View &written = *llvm::find_if(
+      signature.views, [](const View &view) { return view.isWritten(); });
+  for (auto [group, name] : llvm::enumerate(tensorNames(written)))
+    judgeGroup(group, std::max<int64_t>(launch.buffers.at(name).heads, 1));
+
+  for (auto [run, count] : llvm::zip_equal(runs, strays))
+    count += countChanges(run);
+  if (uint64_t most = *llvm::max_element(strays))
+    report.faults[CheckFault::StrayWrite].count += most;
+  return {};
+}
+
+CheckReport Measurement::finish(const SamplePlan &plan) {
+  report.kernel = signature.name;
+  report.target = runner.target().name;
+  report.method = runner.method();
+  report.ranWorstCases = modes.size() > 1;
+  if (const View *swept = sweptView(signature)) {
+    report.sweptInput = swept->name;
+    report.sweptType = swept->type;
+    report.sweptValues = plan.sweptValues;
+    report.isExhaustive = plan.isExhaustive;
+  }
+  for (const View &view : llvm::reverse(signature.views))
+    if (view.isWritten() && isFloat(view.type) &&
+        signature.options.accuracy == Accuracy::Accurate)
+      report.ulpLimit = Judge(view.type, Accuracy::Accurate).ulpLimit();
+  for (const std::optional<ErrorBin> &bin : bins)
+    if (bin)
+      report.profile.push_back(*bin);
+  std::ranges::sort(report.profile, {}, &ErrorBin::input);
+  return std::move(report);
+}
+
+Result<CheckReport> check::measure(const Reference &reference, Runner &runner,
+                                   const CheckOptions &options,
+                                   NanPolicy nanPolicy) {
+  LW_ASSIGN(SamplePlan plan, planSamples(runner.signature(), options));
+  Measurement measurement(reference, runner, nanPolicy);
+  for (auto [index, batch] : llvm::enumerate(plan.batches)) {
+    LW_TRY(measurement.runBatch(batch, options.settings));
+    if (options.onProgress)
+      options.onProgress(index + 1, plan.batches.size());
+  }
+  return measurement.finish(plan);
+}

@@ -1,0 +1,146 @@
+// Copies a kernel's unlowered body out of MLIR, op for op.
+
+#include "builders/KernelModule.h"
+#include "support/Text.h"
+#include "verify/check/Dataflow.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::check;
+using enum Opcode;
+
+/// The ops that have nothing to them but their operands.
+static std::optional<Opcode> plainOpcode(StringRef name) {
+  static const std::map<StringRef, Opcode> opcodes = {
+      {"arith.addf", Add},
+      {"arith.subf", Sub},
+      {"arith.mulf", Mul},
+      {"arith.divf", Div},
+      {"arith.negf", Neg},
+      {"arith.minimumf", Minimum},
+      {"arith.maximumf", Maximum},
+      {"arith.minnumf", MinNum},
+      {"arith.maxnumf", MaxNum},
+      {"arith.select", Select},
+      {"arith.addi", AddInt},
+      {"arith.subi", SubInt},
+      {"arith.andi", And},
+      {"arith.ori", Or},
+      {"arith.xori", Xor},
+      {"arith.shli", ShiftLeft},
+      {"arith.shrui", ShiftRight},
+      {"arith.shrsi", ShiftRightSigned},
+      {"arith.sitofp", IntToFloat},
+      {"arith.fptosi", FloatToInt},
+      {"math.fma", Fma},
+      {"math.absf", Abs},
+      {"math.copysign", CopySign},
+      {"math.sqrt", Sqrt},
+      {"math.rsqrt", Rsqrt},
+      {"math.exp", Exp},
+      {"math.exp2", Exp2},
+      {"math.expm1", Expm1},
+      {"math.log", Log},
+      {"math.log1p", Log1p},
+      {"math.tanh", Tanh},
+      {"math.erf", Erf},
+      {"math.erfc", Erfc},
+      {"lw.round", Round},
+      {"lw.rcp", Rcp},
+      {"lw.sigmoid", Sigmoid},
+      {"lw.silu", Silu},
+      {"lw.gelu", Gelu},
+      {"lw.gelu_tanh", GeluTanh},
+      {"lw.softplus", Softplus}};
+  auto found = opcodes.find(name);
+  return found == opcodes.end() ? std::nullopt : std::optional(found->second);
+}
+
+static Node withImmediate(Opcode opcode, double immediate) {
+  return {.opcode = opcode, .immediate = immediate};
+}
+
+/// From a predicate's spelling: "oge", "ult", "sle", "ne", "ord", "true".
+static Node readComparison(StringRef predicate, bool onFloats) {
+  static const std::map<StringRef, unsigned> orders = {
+      {"eq", Equal},
+      {"ne", Less | Greater},
+      {"lt", Less},
+      {"le", Less | Equal},
+      {"gt", Greater},
+      {"ge", Greater | Equal},
+      {"rd", Less | Equal | Greater},
+      {"ue", Less | Equal | Greater | Unordered},
+      {"no", 0},
+      {"se", 0}};
+  unsigned holdsFor = orders.at(predicate.take_back(2));
+  if (!predicate.starts_with("u"))
+    return withImmediate(Compare, holdsFor);
+  return onFloats ? withImmediate(Compare, holdsFor | Unordered)
+                  : withImmediate(UnsignedCompare, holdsFor);
+}
+
+static Node readConstant(arith::ConstantOp op) {
+  if (auto number = dyn_cast<FloatAttr>(op.getValue()))
+    return withImmediate(Constant, number.getValueAsDouble());
+  APInt value = cast<IntegerAttr>(op.getValue()).getValue();
+  return withImmediate(Constant, value.getBitWidth() == 1
+                                     ? value.getBoolValue()
+                                     : value.getSExtValue());
+}
+
+static std::optional<Node> readOp(Operation *op, lw::KernelOp kernel) {
+  auto slot = [&](auto access) {
+    return slotOf(*kernel.findViewIndex(access.getViewName()),
+                  access.getPart());
+  };
+  return llvm::TypeSwitch<Operation *, std::optional<Node>>(op)
+      .Case([&](lw::LoadOp load) { return withImmediate(Load, slot(load)); })
+      .Case([&](lw::StoreOp store) {
+        return withImmediate(store.getTruncate() ? TruncatingStore : Store,
+                             slot(store));
+      })
+      .Case([](lw::ScalarOp scalar) {
+        return Node{.opcode =
+                        scalar.getType().isF32() ? FloatScalar : IntScalar,
+                    .scalarName = scalar.getScalarName().str()};
+      })
+      .Case([](lw::RandomOp random) {
+        constexpr Opcode byGenerator[] = {Threefry, Philox, HardwareRandom};
+        return withImmediate(
+            byGenerator[static_cast<size_t>(random.getGenerator())],
+            random.getStream());
+      })
+      .Case([](arith::ConstantOp constant) { return readConstant(constant); })
+      .Case<arith::CmpFOp, arith::CmpIOp>([&](auto compare) {
+        return readComparison(arith::stringifyEnum(compare.getPredicate()),
+                              isa<arith::CmpFOp>(op));
+      })
+      .Case([](arith::BitcastOp cast) {
+        if (cast.getType() == cast.getIn().getType())
+          return Node{Identity};
+        return Node{cast.getType().isF32() ? BitsToFloat : FloatToBits};
+      })
+      .Default([](Operation *other) {
+        std::optional opcode = plainOpcode(other->getName().getStringRef());
+        return opcode ? std::optional(Node{*opcode}) : std::nullopt;
+      });
+}
+
+Result<Dataflow> check::readDataflow(const Kernel &kernel) {
+  LW_ASSIGN(KernelModule module, KernelModule::open(kernel));
+  Dataflow dataflow;
+  DenseMap<Operation *, size_t> places;
+  for (Operation &op : *module.kernel().getBody()) {
+    std::optional<Node> node = readOp(&op, module.kernel());
+    if (!node)
+      return internalError(
+          formatText("no reference for {0}", op.getName().getStringRef()));
+    for (mlir::Value operand : op.getOperands())
+      node->operands.push_back(places.at(operand.getDefiningOp()));
+    places[&op] = dataflow.size();
+    dataflow.push_back(*std::move(node));
+  }
+  return dataflow;
+}

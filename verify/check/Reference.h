@@ -1,0 +1,57 @@
+// What a kernel ought to store, worked out with no help from the lowering.
+
+#ifndef LANEWISE_VERIFY_CHECK_REFERENCE_H
+#define LANEWISE_VERIFY_CHECK_REFERENCE_H
+
+#include "lanewise/runtime/Launch.h"
+#include "verify/check/Interval.h"
+
+#include <functional>
+#include <span>
+
+namespace lanewise::check {
+
+/// Values are passed in arrays with a slot for each part of each view.
+constexpr size_t slotOf(size_t viewIndex, unsigned part) {
+  return 2 * viewIndex + part;
+}
+
+/// One run of a kernel's body.
+struct Instance {
+  int64_t row;
+  int64_t column;
+  /// By slot.
+  std::span<const double> loaded;
+  const ScalarValues &scalars;
+};
+
+/// What is promised about one stored element.
+struct Expected {
+  enum class Kind {
+    /// `value`, within the type's limit in ULP or within `slack`.
+    Rounded,
+    /// `value` itself. The two zeros count as equal.
+    Exact,
+    PositiveZero,
+    /// Anything within `bounds`: there is no one true value to measure from.
+    Bounded,
+    Unspecified,
+  };
+
+  double value = 0;
+  Kind kind = Kind::Rounded;
+  double slack = 0;
+  /// The result may never leave it.
+  Interval range;
+  /// What the error bounds of the kernel's steps allow before the store.
+  std::optional<Interval> bounds;
+  /// For dropout whose mask cannot be known.
+  bool mayBeDropped = false;
+};
+
+/// Fills the slots of the written views.
+using Reference = std::function<void(const Instance &, std::span<Expected>)>;
+
+} // namespace lanewise::check
+
+#endif // LANEWISE_VERIFY_CHECK_REFERENCE_H

@@ -1,0 +1,314 @@
+#include "verify/check/Samples.h"
+
+#include "support/Text.h"
+#include "verify/run/Binding.h"
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <cfloat>
+#include <cmath>
+#include <numbers>
+#include <random>
+
+using namespace lanewise;
+using namespace lanewise::check;
+using Values = Batch::Values;
+
+static constexpr int64_t batchElements = 1 << 18;
+static constexpr int64_t maxFixedElements = 1 << 26;
+static constexpr int64_t wideRow = 1024;
+static constexpr int64_t tableRows = 61;
+/// The heads of q and of k: unequal, and no powers of two.
+static constexpr int64_t headCounts[] = {5, 3};
+
+static bool isFullSize(const View &view) {
+  return view.indexing == Indexing::Element && view.rowMap.empty();
+}
+
+const View *check::sweptView(const Signature &signature) {
+  for (const View &view : signature.views)
+    if (view.isRead() && isFloat(view.type) && isFullSize(view) &&
+        view.heads.empty())
+      return &view;
+  return nullptr;
+}
+
+static bool isUnary(const Signature &signature) {
+  unsigned parts = 0;
+  for (const View &view : signature.views)
+    parts += view.isRead() ? view.parts() : 0;
+  return parts == 1 && sweptView(signature);
+}
+
+//===----------------------------------------------------------------------===//
+// The plan
+//===----------------------------------------------------------------------===//
+
+namespace {
+class Planner {
+public:
+  explicit Planner(const Signature &signature);
+
+  Status checkSize() const;
+  /// Adds batches of at least `count` samples, `width` wide if that is free.
+  void add(Values values, uint64_t count, int64_t width, unsigned variant);
+
+  SamplePlan plan;
+
+private:
+  const Signature &signature;
+  std::optional<int64_t> fixedRows, fixedWidth;
+  int64_t heads = 1;
+};
+} // namespace
+
+Planner::Planner(const Signature &signature) : signature(signature) {
+  if (signature.options.width > 0)
+    fixedWidth = signature.options.width;
+  for (const View &view : signature.views) {
+    if (!view.heads.empty())
+      heads = headCounts[0] + (view.heads.size() > 1 ? headCounts[1] : 0);
+    if (view.shape.empty() || !isFullSize(view) || !view.heads.empty())
+      continue;
+    fixedWidth = fixedWidth.value_or(view.shape.back() / view.parts());
+    fixedRows = elementCount(view.shape) /
+                std::max<int64_t>(view.parts() * *fixedWidth, 1);
+  }
+}
+
+Status Planner::checkSize() const {
+  if (fixedRows == 0)
+    return invalidArgument("the kernel's shape has no elements to check");
+  for (const View &view : signature.views) {
+    int64_t rows = view.indexing == Indexing::Table
+                       ? tableRows
+                       : rowsOfView(view, fixedRows.value_or(1));
+    int64_t columns = hasColumns(view) ? fixedWidth.value_or(wideRow) : 1;
+    if (elementCount(view.shape) > maxFixedElements ||
+        rows > maxFixedElements / columns)
+      return unsupported(
+          formatText("tensor '{0}' has a fixed size of more than 2^26 "
+                     "elements; check the kernel at a smaller shape",
+                     view.name));
+  }
+  return {};
+}
+
+void Planner::add(Values values, uint64_t count, int64_t width,
+                  unsigned variant) {
+  width = fixedWidth.value_or(width);
+  int64_t perRow = width * heads;
+  for (uint64_t end = plan.samples + count; plan.samples < end;) {
+    int64_t wanted = std::min<uint64_t>(end - plan.samples, batchElements);
+    int64_t rows = fixedRows.value_or(llvm::divideCeilSigned(wanted, perRow));
+    plan.batches.push_back({values, rows, width, plan.samples, variant});
+    plan.samples += rows * perRow;
+  }
+}
+
+Result<SamplePlan> check::planSamples(const Signature &signature,
+                                      const CheckOptions &options) {
+  Planner planner(signature);
+  LW_TRY(planner.checkSize());
+  const View *swept = sweptView(signature);
+  if (options.exhaustive && !swept)
+    return invalidArgument("this kernel has no one input to take every value");
+  // The narrow rows end in a part of a vector, where the kernel allows that.
+  int64_t narrow = signature.options.aligned ? 80 : 77;
+  uint64_t samples = std::max<uint64_t>(options.samples, 1);
+
+  bool isShort = swept && byteSize(swept->type) == 2;
+  bool isExhaustive = options.exhaustive || (isShort && samples >= 1 << 16);
+  if (isExhaustive && isShort) {
+    int64_t rest = (1 << 16) - 256 * narrow;
+    planner.add(Values::Sweep, rest, rest / 32, 0);
+    planner.add(Values::Sweep, 256 * narrow, narrow, 1);
+  } else if (swept) {
+    planner.add(Values::Sweep, isExhaustive ? uint64_t{1} << 32 : samples,
+                wideRow, 0);
+  }
+  planner.plan.isExhaustive = isExhaustive;
+  planner.plan.sweptValues =
+      std::min(planner.plan.samples, uint64_t{1} << (isShort ? 16 : 32));
+  if (isExhaustive && isUnary(signature) && signature.scalars.empty())
+    return planner.plan;
+
+  planner.add(Values::Ordinary, isShort ? samples / 4 : samples, wideRow, 0);
+  planner.add(Values::Ordinary, samples / 4, narrow, 1);
+  if (!isUnary(signature))
+    planner.add(Values::AnyBits, samples / 4, wideRow / 4, 0);
+  planner.add(Values::Edges, samples / 8 + 1, narrow, 1);
+  if (!signature.scalars.empty())
+    for (unsigned variant : {2, 3})
+      planner.add(Values::Edges, samples / 16, narrow, variant);
+  return planner.plan;
+}
+
+//===----------------------------------------------------------------------===//
+// The values
+//===----------------------------------------------------------------------===//
+
+namespace {
+class Sampler {
+public:
+  Sampler(const Signature &signature, const Batch &batch)
+      : signature(signature), batch(batch), random(batch.first) {}
+
+  Tensor sample(const View &view, const Shape &shape);
+
+private:
+  /// The standard's distributions differ between libraries; its engines do not.
+  double uniform(double low, double high) {
+    return low + (high - low) * static_cast<double>(random() >> 11) * 0x1p-53;
+  }
+  double ordinary();
+  void setEdge(Tensor &tensor, size_t index);
+  void setFloat(Tensor &tensor, size_t index);
+  void sweep(const View &view, Tensor &tensor) const;
+  void fillTable(Tensor &table);
+
+  const Signature &signature;
+  const Batch &batch;
+  std::mt19937_64 random;
+};
+} // namespace
+
+double Sampler::ordinary() {
+  constexpr double reaches[] = {1, 2, 4, 4, 8, 16, 110};
+  size_t choice = random() % (std::size(reaches) + 1);
+  double reach = choice < std::size(reaches)
+                     ? reaches[choice]
+                     : std::ldexp(1, -static_cast<int>(random() % 16));
+  return uniform(-reach, reach);
+}
+
+void Sampler::setEdge(Tensor &tensor, size_t index) {
+  // clang-format off
+  constexpr double edges[] = {
+      0, FLT_MIN, 0x1p-116, 0x1p-64, 0x1p-24, 0x1p-14, 0.5, 1, 2, 3, 7, 9, 10,
+      20, 44.361419, 87.336548, 88.722839, 103.97208, 128, 448, 65504, 0x1p23,
+      0x1p64, 0x1p126, 0x1.fep127, FLT_MAX, HUGE_VAL, NAN};
+  // clang-format on
+  double edge = edges[random() % std::size(edges)];
+  tensor.set(index, random() % 2 == 0 ? edge : -edge);
+  // Neighbours too. Those of zero and infinity are the awkward NaNs.
+  constexpr int steps[] = {-1, 0, 0, 1};
+  tensor.setBits(index, tensor.getBits(index) + steps[random() % 4]);
+}
+
+void Sampler::setFloat(Tensor &tensor, size_t index) {
+  if (batch.values == Values::Edges)
+    setEdge(tensor, index);
+  else if (batch.values == Values::AnyBits)
+    tensor.setBits(index, random());
+  else
+    tensor.set(index, ordinary());
+}
+
+/// An odd multiplier visits every bit pattern once, and spreads any shorter run
+/// evenly over them.
+void Sampler::sweep(const View &view, Tensor &tensor) const {
+  for (int64_t sample = 0; sample < batch.rows * batch.width; ++sample) {
+    int64_t index = view.access == Access::Halves
+                        ? sample + sample / batch.width * batch.width
+                        : sample * view.parts();
+    tensor.setBits(index, (batch.first + sample) * 0x9E3779B1);
+  }
+}
+
+/// Cosines, then sines, of angles that include 0 and nearly a right angle.
+void Sampler::fillTable(Tensor &table) {
+  size_t half = llvm::divideCeil(table.shape()[1], 2);
+  double angle = 0;
+  for (size_t start = 0; start < table.size(); start += table.shape()[1]) {
+    for (size_t at = start; at < start + half; ++at) {
+      table.set(at, std::cos(angle));
+      if (at + half < start + table.shape()[1])
+        table.set(at + half, std::sin(angle));
+      angle = random() % 8 == 0 ? random() % 4 * std::numbers::pi / 2
+                                : uniform(-4, 4);
+    }
+  }
+}
+
+Tensor Sampler::sample(const View &view, const Shape &shape) {
+  Tensor tensor(view.type, view.shape.empty() ? shape : view.shape);
+  if (view.indexing == Indexing::Table) {
+    fillTable(tensor);
+    return tensor;
+  }
+  bool isSwept = batch.values == Values::Sweep && &view == sweptView(signature);
+  size_t randomCount = isSwept && view.parts() == 1 ? 0 : tensor.size();
+  for (size_t index = 0; index < randomCount; ++index) {
+    if (isFloat(view.type))
+      setFloat(tensor, index);
+    else if (view.indexing == Indexing::Position)
+      // From -1 to just past the table: those rows must stay as they are.
+      tensor.setBits(index, random() % (tableRows + 2) - 1);
+    else if (view.type == ElementType::Bool)
+      tensor.setBits(index, random() % 2);
+    else
+      tensor.setBits(index, batch.values == Values::AnyBits
+                                ? random()
+                                : random() % 33 - 16);
+  }
+  if (isSwept)
+    sweep(view, tensor);
+  if (signature.options.assumeFinite)
+    for (size_t index = 0; index < tensor.size(); ++index)
+      if (!std::isfinite(tensor.get(index)))
+        tensor.setBits(index, 0);
+  return tensor;
+}
+
+TensorMap check::sampleTensors(const Signature &signature, const Batch &batch) {
+  Sampler sampler(signature, batch);
+  TensorMap tensors;
+  for (const View &view : signature.views) {
+    for (auto [group, heads] : llvm::zip(view.heads, headCounts))
+      tensors[group.name] =
+          sampler.sample(view, {batch.rows, heads, group.headDim});
+    if (!view.isRead() || !view.heads.empty())
+      continue;
+    Shape shape = {rowsOfView(view, batch.rows)};
+    if (view.indexing == Indexing::Table)
+      shape = {tableRows};
+    else if (view.indexing == Indexing::Position)
+      shape = {positionAxisCount(signature), batch.rows};
+    if (hasColumns(view))
+      shape.push_back(view.parts() * batch.width);
+    tensors[view.name] = sampler.sample(view, shape);
+  }
+  return tensors;
+}
+
+Settings check::sampleScalars(const Signature &signature, const Batch &batch,
+                              Settings given) {
+  using Variants = std::array<double, 4>;
+  // The second offset carries into the row's high word within a tile.
+  static const std::map<std::string_view, Variants> byName = {
+      {"p", {0.1, 0.5, 0, 1}},
+      {"scale", {1, 0.37, 256, 0x1p-10}},
+      {seedScalar, {0x123456789ABCD, 42, 0, 0x1p63}},
+      {offsetScalar, {0, 0x1p32 - 13, 7, 0x1p40}},
+      {columnOffsetScalar, {0, 96, 0, 0x1p20}}};
+  for (const Scalar &scalar : signature.scalars) {
+    auto named = byName.find(scalar.name);
+    if (named == byName.end() && scalar.defaultValue)
+      continue;
+    Variants variants =
+        named != byName.end() ? named->second : Variants{1.7, -0.6, 3, 0};
+    double value = std::clamp(variants[batch.variant], scalar.min, scalar.max);
+    if (!isFloat(scalar.type))
+      value =
+          std::ceil(value) <= scalar.max ? std::ceil(value) : std::floor(value);
+    given.try_emplace(scalar.name, scalar.type == ElementType::I64
+                                       ? std::to_string(uint64_t(value))
+                                       : formatNumber(value));
+  }
+  return given;
+}
+
+int64_t check::sampleGap(const Signature &signature, const Batch &batch) {
+  return batch.variant == 0 || signature.options.aligned ? 16 : 3;
+}

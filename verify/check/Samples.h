@@ -1,0 +1,57 @@
+// The inputs that a kernel is checked on. They are the same on every run.
+
+#ifndef LANEWISE_VERIFY_CHECK_SAMPLES_H
+#define LANEWISE_VERIFY_CHECK_SAMPLES_H
+
+#include "lanewise/verify/check/Check.h"
+
+namespace lanewise::check {
+
+/// The input whose bit patterns are swept: x, or the gate. Null if none is.
+const View *sweptView(const Signature &signature);
+
+/// One launch.
+struct Batch {
+  enum class Values {
+    /// The swept view takes bit patterns in turn; the others are Ordinary.
+    Sweep,
+    /// Of the sizes where activations bend.
+    Ordinary,
+    AnyBits,
+    /// Zeros, infinities, NaN, and where formulas overflow or switch.
+    Edges,
+  };
+
+  Values values;
+  int64_t rows;
+  int64_t width;
+  /// How many samples the batches before this one hold.
+  uint64_t first;
+  /// Picks the scalars and the strides.
+  unsigned variant;
+};
+
+struct SamplePlan {
+  std::vector<Batch> batches;
+  uint64_t samples = 0;
+  /// How many different values the sweep takes.
+  uint64_t sweptValues = 0;
+  /// Whether the swept view takes every bit pattern of its type.
+  bool isExhaustive = false;
+};
+
+Result<SamplePlan> planSamples(const Signature &signature,
+                               const CheckOptions &options);
+
+TensorMap sampleTensors(const Signature &signature, const Batch &batch);
+
+/// `given`, and a value for each other scalar that is worth varying.
+Settings sampleScalars(const Signature &signature, const Batch &batch,
+                       Settings given);
+
+/// How many unused elements to put after each row.
+int64_t sampleGap(const Signature &signature, const Batch &batch);
+
+} // namespace lanewise::check
+
+#endif // LANEWISE_VERIFY_CHECK_SAMPLES_H

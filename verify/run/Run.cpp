@@ -1,0 +1,135 @@
+#include "lanewise/verify/run/Run.h"
+
+#include "lanewise/builders/rope/RopeTable.h"
+#include "lanewise/emit/Compile.h"
+#include "support/Text.h"
+#include "verify/run/Binding.h"
+#include "llvm/ADT/STLExtras.h"
+
+using namespace lanewise;
+
+/// Positions come as i32 or i64, whichever the kernel takes. A text-only prompt
+/// gives a multimodal RoPE one position a token, which stands for every axis.
+static void adaptPositions(const Signature &signature, const View &view,
+                           TensorMap &tensors) {
+  Tensor &given = tensors.at(view.name);
+  if (given.type() != ElementType::I32 && given.type() != ElementType::I64)
+    return;
+  Shape shape = given.shape();
+  if (int64_t axes = positionAxisCount(signature);
+      axes > 1 && shape.size() == 1)
+    shape.insert(shape.begin(), axes);
+  Tensor adapted(view.type, shape);
+  int64_t largest = view.type == ElementType::I32 ? INT32_MAX : INT64_MAX;
+  for (size_t index = 0; index < adapted.size(); ++index)
+    adapted.setBits(index,
+                    std::clamp<int64_t>(given.getInteger(index % given.size()),
+                                        -1, largest));
+  given = std::move(adapted);
+}
+
+/// Builds a table from position 0 if that is the smaller one. Otherwise each
+/// token gets a row of its own, and `positions` is changed to pick it.
+static Result<Tensor> buildTable(const RopeConfig &config, ElementType type,
+                                 Tensor &positions) {
+  std::vector<int64_t> values(positions.size());
+  for (auto [index, value] : llvm::enumerate(values))
+    value = std::max<int64_t>(positions.getInteger(index), 0);
+  auto listed = RopePositions::listed(values, positionAxisCount(config));
+  if (listed.sequenceLength() <= listed.rows())
+    return buildRopeTable(config, type,
+                          RopePositions::first(listed.sequenceLength()));
+  for (size_t index = 0; index < positions.size(); ++index)
+    if (positions.getInteger(index) >= 0)
+      positions.setBits(index, index % listed.rows());
+  return buildRopeTable(config, type, listed);
+}
+
+/// Checks the other tensors first, against a table with no rows.
+static Status addRopeTable(const Signature &signature, const Spec &spec,
+                           TensorMap &tensors) {
+  const View &table = *signature.findView(Indexing::Table);
+  const View &positions = *signature.findView(Indexing::Position);
+  LW_ASSIGN(RopeConfig config, ropeConfigOf(spec.keys));
+  if (!tensors.contains(positions.name) || tensors.contains(table.name))
+    return {};
+  Tensor &built = tensors[table.name];
+  built = Tensor(table.type, {0, config.rotaryDim});
+  LW_TRY(bindTensors(signature, tensors).status());
+  LW_ASSIGN(built, buildTable(config, table.type, tensors.at(positions.name)));
+  return {};
+}
+
+static int64_t countRowsOutsideTable(const Tensor &positions, int64_t rows,
+                                     int64_t tableRows) {
+  int64_t outside = 0;
+  for (int64_t row = 0; row < rows; ++row) {
+    bool isOutside = false;
+    for (size_t index = row; index < positions.size(); index += rows)
+      isOutside |= positions.getInteger(index) < 0 ||
+                   positions.getInteger(index) >= tableRows;
+    outside += isOutside;
+  }
+  return outside;
+}
+
+static std::vector<std::string> findWarnings(const Signature &signature,
+                                             const Launch &launch,
+                                             const TensorMap &tensors) {
+  std::vector<std::string> warnings;
+  for (const std::string &name : llvm::make_first_range(tensors))
+    if (!launch.buffers.contains(name))
+      warnings.push_back(
+          formatText("the kernel does not take tensor {0}", quote(name)));
+  for (const View &view : signature.views) {
+    if (view.indexing != Indexing::Table)
+      continue;
+    if (int64_t outside = countRowsOutsideTable(
+            tensors.at(signature.findView(Indexing::Position)->name),
+            launch.rows, launch.buffers.at(view.name).tableRows))
+      warnings.push_back(
+          formatText("{0} of {1} rows have a position that is negative or past "
+                     "the end of '{2}', and are left as they were",
+                     outside, launch.rows, view.name));
+  }
+  return warnings;
+}
+
+Result<Runner> Runner::load(const Kernel &kernel, std::string_view target) {
+  LW_ASSIGN(CompiledKernel compiled, compile(kernel, target));
+  Runner runner;
+  runner.interface = compiled.signature();
+  runner.chip = compiled.target();
+  runner.spec = kernel.spec();
+  LW_ASSIGN(runner.code, compiled.load());
+  return runner;
+}
+
+Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
+  lastWarnings.clear();
+  LW_ASSIGN(ScalarValues scalars, bindScalars(interface, settings));
+  const View *positions = interface.findView(Indexing::Position);
+  if (positions && inputs.contains(positions->name))
+    adaptPositions(interface, *positions, inputs);
+  if (positions && spec)
+    LW_TRY(addRopeTable(interface, *spec, inputs));
+
+  LW_ASSIGN(Launch launch, bindTensors(interface, inputs));
+  launch.scalars = std::move(scalars);
+  lastWarnings = findWarnings(interface, launch, inputs);
+  TensorMap outputs;
+  for (const View &view : interface.views)
+    if (view.isWritten())
+      for (const std::string &name : tensorNames(view))
+        outputs.insert(inputs.extract(name));
+  if (llvm::any_of(outputs, [](auto &named) { return named.second.size(); }))
+    LW_TRY(code->run(launch));
+  return outputs;
+}
+
+Result<TensorMap> lanewise::runKernel(const Kernel &kernel,
+                                      std::string_view target, TensorMap inputs,
+                                      const Settings &settings) {
+  LW_ASSIGN(Runner runner, Runner::load(kernel, target));
+  return runner.run(std::move(inputs), settings);
+}
