@@ -1,5 +1,6 @@
 // Orders a body by its dataflow, so that printed value numbers are stable.
 
+#include "ir/PostOrder.h"
 #include "lanewise/ir/Passes.h"
 
 namespace lanewise::lw {
@@ -49,29 +50,6 @@ static void mergeIdenticalOps(Block &body) {
       op.replaceAllUsesWith(*first);
 }
 
-/// The ops that `stores` depend on. The walk keeps its own stack, because a
-/// chain of ops can be longer than the call stack allows.
-static SmallVector<Operation *> walkInPostOrder(ArrayRef<StoreOp> stores) {
-  SmallVector<Operation *> order;
-  DenseSet<Operation *> visited;
-  SmallVector<std::pair<Operation *, unsigned>> pending;
-  auto visit = [&](Value value) {
-    if (visited.insert(value.getDefiningOp()).second)
-      pending.emplace_back(value.getDefiningOp(), 0);
-  };
-  for (StoreOp store : stores) {
-    visit(store.getValue());
-    while (!pending.empty()) {
-      auto &[op, nextOperand] = pending.back();
-      if (nextOperand < op->getNumOperands())
-        visit(op->getOperand(nextOperand++));
-      else
-        order.push_back(pending.pop_back_val().first);
-    }
-  }
-  return order;
-}
-
 static SmallVector<Operation *>
 constantsInOrderOfUse(ArrayRef<Operation *> users) {
   llvm::SetVector<Operation *, SmallVector<Operation *>> constants;
@@ -94,7 +72,10 @@ void lw::canonicalizeOrder(KernelOp kernel) {
   };
   llvm::sort(stores, [&](StoreOp a, StoreOp b) { return place(a) < place(b); });
 
-  SmallVector<Operation *> users = walkInPostOrder(stores);
+  OpList stored;
+  for (StoreOp store : stores)
+    stored.push_back(store.getValue().getDefiningOp());
+  OpList users = postOrder(stored);
   llvm::erase_if(users, llvm::IsaPred<arith::ConstantOp>);
   llvm::append_range(users, stores);
   SmallVector<Operation *> order = constantsInOrderOfUse(users);
