@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
-"""Turns the figures that speed.py saved into a Markdown table and a chart."""
+"""Writes the figures that speed.py saved into the manual."""
 import argparse
 import json
+import sys
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1]))
+from markers import replace_between  # noqa: E402
 
 #: Microseconds, by kernel, then tokens, then contender.
 Times = dict[str, dict[int, dict[str, float]]]
@@ -17,19 +21,30 @@ BARS = {"lanewise": ("Lanewise", "#1f6fb2"),
 LEFT, TOP, COPY, BAR, GAP = 150, 60, 480, 13, 12
 
 
-def table(times: Times, sizes: list[int]) -> str:
-    rows = [["Kernel", f"µs, {sizes[-1]:,}",
-             *(f"{baseline}, {size:,}" for baseline in ("Copy", "Peer")
-               for size in sizes)]]
-    rows.append(["---"] + ["---:"] * (len(rows[0]) - 1))
-    for kernel, by_size in times.items():
-        runs = [by_size[size] for size in sizes]
-        shares = [run["copy"] / run["lanewise"] for run in runs]
-        shares += [min(run["eager"], run["compiled"]) / run["lanewise"]
-                   for run in runs]
-        rows.append([f"`{kernel}`", f"{runs[-1]['lanewise']:.0f}",
-                     *(f"{share:.2f}" for share in shares)])
+def table(headings: list[str], cells: dict[str, list[str]]) -> str:
+    rows = [["Kernel", *headings], ["---"] + ["---:"] * len(headings),
+            *([f"`{kernel}`", *row] for kernel, row in cells.items())]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def speedup(run: dict[str, float], *over: str) -> str:
+    return f"{min(run[name] for name in over) / run['lanewise']:.2f}"
+
+
+def copy_table(times: Times, sizes: list[int]) -> str:
+    return table(
+        [*(f"{size:,} tokens" for size in sizes),
+         f"Time at {sizes[-1]:,} tokens (µs)"],
+        {kernel: [*(speedup(runs[size], "copy") for size in sizes),
+                  f"{runs[sizes[-1]]['lanewise']:.0f}"]
+         for kernel, runs in times.items()})
+
+
+def peer_table(times: Times, sizes: list[int]) -> str:
+    return table(
+        [f"{size:,} tokens" for size in sizes],
+        {kernel: [speedup(runs[size], "eager", "compiled") for size in sizes]
+         for kernel, runs in times.items()})
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -68,7 +83,7 @@ def chart(times: Times, size: int, device: str) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("json", type=Path)
-    parser.add_argument("svg", type=Path, help="where to save the chart")
+    parser.add_argument("docs", type=Path, help="the manual's folder")
     options = parser.parse_args()
     figures = json.loads(options.json.read_text())
     times: Times = {}
@@ -76,8 +91,11 @@ def main() -> None:
         by_size = times.setdefault(row["kernel"], {})
         by_size[row["tokens"]] = row["microseconds"]
     sizes = sorted({row["tokens"] for row in figures["rows"]})
-    options.svg.write_text(chart(times, sizes[-1], figures["device"]))
-    print(table(times, sizes))
+    page = options.docs / "performance.md"
+    replace_between(page, "copy", copy_table(times, sizes))
+    replace_between(page, "peers", peer_table(times, sizes))
+    (options.docs / "gpu-speed.svg").write_text(
+        chart(times, sizes[-1], figures["device"]))
 
 
 if __name__ == "__main__":
