@@ -5,10 +5,10 @@
 
 #include "lowering/simt/Dialect.h"
 #include "lowering/simt/Emitter.h"
-#include "lowering/simt/Schedule.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassRegistry.h"
+#include "runtime/Schedule.h"
 
 namespace lanewise::simt {
 

@@ -4,8 +4,8 @@
 #define LANEWISE_LOWERING_SIMT_THREAD_H
 
 #include "lanewise/ir/Dialect.h"
-#include "lowering/simt/Abi.h"
 #include "lowering/simt/Emitter.h"
+#include "runtime/LaunchShape.h"
 
 namespace lanewise::simt {
 

@@ -4,7 +4,7 @@
 #define LANEWISE_TARGETS_LAUNCHER_LAUNCHER_H
 
 #include "lanewise/ir/Target.h"
-#include "lowering/simt/Abi.h"
+#include "runtime/Abi.h"
 
 namespace lanewise {
 

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_TARGETS_LAUNCHER_PARAMETERS_H
 #define LANEWISE_TARGETS_LAUNCHER_PARAMETERS_H
 
-#include "lowering/simt/Abi.h"
+#include "runtime/Abi.h"
 
 namespace lanewise::launcher {
 

@@ -6,7 +6,7 @@
 
 #include "lanewise/ir/Target.h"
 #include "lanewise/runtime/Launch.h"
-#include "lowering/simt/Abi.h"
+#include "runtime/Abi.h"
 
 #include <memory>
 

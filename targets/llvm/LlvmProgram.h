@@ -4,8 +4,8 @@
 #define LANEWISE_TARGETS_LLVM_LLVMPROGRAM_H
 
 #include "lanewise/targets/Backend.h"
-#include "lowering/simt/Abi.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "runtime/Abi.h"
 #include "targets/llvm/CodeGenerator.h"
 
 namespace lanewise {

@@ -8,8 +8,8 @@
 // A block's threads form a rectangle of rows by slots. Its shape is chosen at
 // launch, so that narrow rows fill a block as well as wide ones do.
 
-#ifndef LANEWISE_LOWERING_SIMT_SCHEDULE_H
-#define LANEWISE_LOWERING_SIMT_SCHEDULE_H
+#ifndef LANEWISE_RUNTIME_SCHEDULE_H
+#define LANEWISE_RUNTIME_SCHEDULE_H
 
 #include "lanewise/ir/Signature.h"
 
@@ -41,4 +41,4 @@ bool hasColumns(const View &view);
 
 } // namespace lanewise::simt
 
-#endif // LANEWISE_LOWERING_SIMT_SCHEDULE_H
+#endif // LANEWISE_RUNTIME_SCHEDULE_H

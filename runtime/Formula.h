@@ -1,8 +1,8 @@
 // Arithmetic that a launcher does, as data: the host evaluates it, and C
 // headers and manifests print it, so the three cannot disagree.
 
-#ifndef LANEWISE_LOWERING_SIMT_FORMULA_H
-#define LANEWISE_LOWERING_SIMT_FORMULA_H
+#ifndef LANEWISE_RUNTIME_FORMULA_H
+#define LANEWISE_RUNTIME_FORMULA_H
 
 #include <cstdint>
 #include <map>
@@ -56,4 +56,4 @@ private:
 
 } // namespace lanewise::simt
 
-#endif // LANEWISE_LOWERING_SIMT_FORMULA_H
+#endif // LANEWISE_RUNTIME_FORMULA_H

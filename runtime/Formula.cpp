@@ -1,7 +1,7 @@
-#include "lowering/simt/Formula.h"
+#include "runtime/Formula.h"
 
-#include "llvm/ADT/StringExtras.h"
-#include "llvm/Support/MathExtras.h"
+#include <bit>
+#include <cstdlib>
 
 using namespace lanewise::simt;
 
@@ -28,11 +28,11 @@ uint64_t Formula::evaluate(const NamedValues &values) const {
   case Op::Max:
     return std::max(a, b);
   case Op::CeilDiv:
-    return llvm::divideCeil(a, b);
+    return a / b + (a % b != 0);
   case Op::CeilLog2:
-    return a == 0 ? 0 : llvm::Log2_64_Ceil(a);
+    return a == 0 ? 0 : std::bit_width(a - 1);
   }
-  llvm_unreachable("every operation is handled");
+  std::abort();
 }
 
 std::string Formula::print(std::string_view functionPrefix,
@@ -54,7 +54,7 @@ std::string Formula::print(std::string_view functionPrefix,
   }
   const char *spelling = spellings[static_cast<int>(op)];
   if (isInfix(*this))
-    return llvm::join(texts, spelling);
-  return std::string(functionPrefix) + spelling + "(" +
-         llvm::join(texts, ", ") + ")";
+    return texts.front() + spelling + texts.back();
+  return std::string(functionPrefix) + spelling + "(" + texts.front() +
+         (texts.size() > 1 ? ", " + texts.back() : "") + ")";
 }

@@ -1,4 +1,4 @@
-#include "lowering/simt/Abi.h"
+#include "runtime/Abi.h"
 
 #include <gmock/gmock.h>
 

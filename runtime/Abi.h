@@ -1,11 +1,11 @@
 // How to call a kernel made by the SIMT lowering, as plain data. The lowering,
 // the host's executables, the C launchers and the manifest all follow it.
 
-#ifndef LANEWISE_LOWERING_SIMT_ABI_H
-#define LANEWISE_LOWERING_SIMT_ABI_H
+#ifndef LANEWISE_RUNTIME_ABI_H
+#define LANEWISE_RUNTIME_ABI_H
 
-#include "lowering/simt/Formula.h"
-#include "lowering/simt/Schedule.h"
+#include "runtime/Formula.h"
+#include "runtime/Schedule.h"
 
 #include <array>
 
@@ -58,6 +58,8 @@ struct Argument {
 struct Definition {
   std::string name;
   Formula value;
+  /// Whether the kernel takes it too, as a Derived argument.
+  bool isArgument = false;
 };
 
 /// What both HIP and CUDA can launch.
@@ -90,12 +92,6 @@ struct KernelAbi {
 
 KernelAbi makeAbi(const Signature &signature, const Schedule &schedule);
 
-/// The Derived arguments. A block is 2^slots_log2 slots wide, and each step in
-/// the grid's z adds fold_slots to its x and fold_rows to its y.
-inline constexpr const char *slotsLog2Argument = "slots_log2";
-inline constexpr const char *foldSlotsArgument = "fold_slots";
-inline constexpr const char *foldRowsArgument = "fold_rows";
-
 } // namespace lanewise::simt
 
-#endif // LANEWISE_LOWERING_SIMT_ABI_H
+#endif // LANEWISE_RUNTIME_ABI_H
