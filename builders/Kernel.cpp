@@ -1,0 +1,54 @@
+#include "builders/KernelModule.h"
+#include "ir/Diagnostics.h"
+#include "ir/ModuleText.h"
+#include "lanewise/ir/Passes.h"
+#include "lanewise/support/Version.h"
+#include "mlir/IR/Verifier.h"
+
+using namespace mlir;
+using namespace lanewise;
+
+static LogicalResult verifyLoneKernel(ModuleOp module) {
+  if (std::optional<Target> target = lw::getTarget(module))
+    return module.emitError("this IR is already lowered for ")
+           << target->name << "; give the kernel as `--emit ir` prints it";
+  Block &body = *module.getBody();
+  if (body.empty())
+    return module.emitError("there is no kernel here");
+  for (Operation &op : body)
+    if (!isa<lw::KernelOp>(op) || &op != &body.front())
+      return op.emitOpError("is out of place: a module holds one lw.kernel");
+  if (lw::getTarget(&body.front()))
+    return body.front().emitOpError("cannot have a target of its own");
+  return verify(module);
+}
+
+Result<Kernel> KernelModule::capture(ModuleOp module) {
+  LW_TRY(captureErrors(module.getContext(), StatusCode::InvalidArgument,
+                       [&] { return verifyLoneKernel(module); }));
+  mlir::Builder builder(module.getContext());
+  module->setAttr(lw::versionAttrName,
+                  builder.getI32IntegerAttr(formatVersion));
+  auto kernel = cast<lw::KernelOp>(module.getBody()->front());
+  lw::canonicalizeOrder(kernel);
+  return Kernel(printModule(module), kernel.getSignature());
+}
+
+Result<KernelModule> KernelModule::open(const Kernel &kernel) {
+  KernelModule opened{lw::createContext()};
+  LW_ASSIGN(opened.module, parsePrintedModule(kernel.ir(), *opened.context));
+  return opened;
+}
+
+Result<Kernel> Kernel::parse(std::string_view text, std::string_view fileName) {
+  std::unique_ptr<MLIRContext> context = lw::createContext();
+  LW_ASSIGN(auto module, parseModule(text, fileName, *context));
+  return KernelModule::capture(*module);
+}
+
+Result<Kernel> Kernel::backward() const {
+  LW_ASSIGN(KernelModule opened, KernelModule::open(*this));
+  LW_TRY(captureErrors(opened.context.get(), StatusCode::InvalidArgument,
+                       [&] { return lw::differentiate(opened.kernel()); }));
+  return KernelModule::capture(*opened.module);
+}

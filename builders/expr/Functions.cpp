@@ -1,0 +1,51 @@
+#include "builders/expr/Functions.h"
+
+#include "builders/library/Activations.h"
+#include "support/Text.h"
+
+using namespace lanewise;
+using namespace lanewise::expr;
+using Arguments = std::span<const Operand>;
+
+static Value callActivation(const Activation &activation, Builder &b,
+                            Arguments arguments) {
+  const Operand &x = arguments[0];
+  double parameter =
+      activation.parameter ? activation.parameter->defaultValue : 0;
+  if (arguments.size() > 1) {
+    auto [key, defaultValue, min, max] = *activation.parameter;
+    std::optional<double> given = arguments[1].number;
+    if (!given || *given < min || *given > max)
+      b.fail(StatusCode::InvalidArgument,
+             formatText("{0}'s {1} must be a number from {2} to {3}",
+                        activation.name, key, formatNumber(min),
+                        formatNumber(max)));
+    parameter = given.value_or(defaultValue);
+  }
+  return activation.build(b, x.number ? b.constant(*x.number) : x.value,
+                          parameter);
+}
+
+static Value clamp(Builder &b, Arguments arguments) {
+  return b.min(b.max(arguments[1], arguments[0]), arguments[2]);
+}
+
+const std::map<std::string, Function, std::less<>> &expr::allFunctions() {
+  static const auto functions = [] {
+    std::map<std::string, Function, std::less<>> all = {
+        {"clamp", {3, 3, clamp}}};
+    for (const OperatorInfo &info : allOperators())
+      if (info.takesF32 && !info.takesI32 && info.op != Operator::ToInt)
+        all[std::string(info.name)] = {
+            info.arity, info.arity,
+            [op = info.op](Builder &b, Arguments given) {
+              return b.apply(op, given);
+            }};
+    for (const Activation &activation : allActivations())
+      all[std::string(activation.name)] = {
+          1, activation.parameter ? 2U : 1U,
+          std::bind_front(callActivation, activation)};
+    return all;
+  }();
+  return functions;
+}

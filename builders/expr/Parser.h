@@ -1,0 +1,30 @@
+// Reads an expression straight into a builder.
+//
+//   body    = {name "=" choice ";"} choice [";"]
+//   choice  = binary ["?" choice ":" choice]
+//   binary  = unary {operator unary}    || && comparisons +- */, loosest first
+//   unary   = ("-" | "+" | "!") unary | primary [("^" | "**") whole-number]
+//   primary = number | name | name "(" choice {"," choice} ")" | "(" choice ")"
+
+#ifndef LANEWISE_BUILDERS_EXPR_PARSER_H
+#define LANEWISE_BUILDERS_EXPR_PARSER_H
+
+#include "lanewise/builders/Builder.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace lanewise::expr {
+
+inline constexpr unsigned maxDepth = 200;
+
+/// Gives the value of a name that the body does not define. It is called for
+/// each use, from left to right.
+using NameResolver = llvm::function_ref<Value(llvm::StringRef name)>;
+
+/// The result is an f32. An error shows its place with a caret.
+Result<Value> parse(llvm::StringRef body, Builder &builder,
+                    NameResolver resolve);
+
+} // namespace lanewise::expr
+
+#endif // LANEWISE_BUILDERS_EXPR_PARSER_H

@@ -1,0 +1,105 @@
+// Activations, their gated forms and dropout: an optional bias, a function,
+// and the epilogue.
+
+#include "builders/library/Epilogue.h"
+#include "builders/library/Kernels.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
+
+using namespace lanewise;
+
+namespace {
+enum class Gating { Halves, Tensors, Interleaved };
+} // namespace
+
+static double readParameter(const Activation &activation, KeyReader &keys) {
+  if (!activation.parameter)
+    return 0;
+  auto [key, defaultValue, min, max] = *activation.parameter;
+  return keys.number(key, defaultValue, min, max);
+}
+
+static ViewRef declareBias(Builder &b, ElementType type, Access access) {
+  return b.declare({"bias", type, Role::Input, access, Indexing::Column});
+}
+
+static Result<Kernel>
+buildUnary(KeyReader &keys, const CommonKeys &common, Epilogue::Dropout dropout,
+           llvm::function_ref<Value(Builder &, Value)> function) {
+  Epilogue epilogue(keys, common.backward, dropout);
+  bool hasBias = keys.flag("bias", false);
+  LW_TRY(keys.finish());
+
+  Builder b(common.name, common.options);
+  ViewRef input = b.input("x", epilogue.inputType());
+  Value x = b.load(input);
+  if (hasBias) {
+    ViewRef bias = declareBias(b, epilogue.inputType(), Access::Plain);
+    x = b.add(x, b.load(bias));
+  }
+  epilogue.store(b, "y", function(b, x));
+  return b.finish();
+}
+
+static Result<Kernel>
+buildBinary(KeyReader &keys, const CommonKeys &common,
+            llvm::function_ref<Value(Builder &, Value, Value)> function) {
+  Epilogue epilogue(keys, common.backward);
+  bool hasBias = keys.flag("bias", false);
+  Gating gating = keys.choice("gating", Gating::Halves,
+                              {"halves", "tensors", "interleaved"});
+  LW_TRY(keys.finish());
+
+  Builder b(common.name, common.options);
+  ElementType type = epilogue.inputType();
+  Access access =
+      gating == Gating::Interleaved ? Access::Adjacent : Access::Halves;
+  Value gate, up;
+  if (gating == Gating::Tensors) {
+    ViewRef gates = b.input("gate", type), ups = b.input("up", type);
+    gate = b.load(gates);
+    up = b.load(ups);
+  } else {
+    ViewRef x = b.input("x", type, access);
+    gate = b.load(x, 0);
+    up = b.load(x, 1);
+  }
+  if (hasBias) {
+    ViewRef bias = declareBias(b, type, access);
+    gate = b.add(gate, b.load(bias, 0));
+    up = b.add(up, b.load(bias, 1));
+  }
+  epilogue.store(b, "y", function(b, gate, up));
+  return b.finish();
+}
+
+Result<Kernel> lanewise::buildActivation(const Activation &activation,
+                                         KeyReader &keys,
+                                         const CommonKeys &common) {
+  double parameter = readParameter(activation, keys);
+  return buildUnary(
+      keys, common, Epilogue::Dropout::Optional,
+      [&](Builder &b, Value x) { return activation.build(b, x, parameter); });
+}
+
+Result<Kernel> lanewise::buildDropout(KeyReader &keys,
+                                      const CommonKeys &common) {
+  return buildUnary(keys, common, Epilogue::Dropout::Always,
+                    [](Builder &, Value x) { return x; });
+}
+
+Result<Kernel> lanewise::buildGated(const Activation &activation,
+                                    KeyReader &keys, const CommonKeys &common) {
+  double parameter = readParameter(activation, keys);
+  return buildBinary(keys, common, [&](Builder &b, Value gate, Value up) {
+    return b.mul(activation.build(b, gate, parameter), up);
+  });
+}
+
+Result<Kernel> lanewise::buildClampedSwiglu(KeyReader &keys,
+                                            const CommonKeys &common) {
+  double alpha = keys.number("alpha", 1.702, 0.001, 1000);
+  double limit = keys.number("limit", 7, 0.001, 1e30);
+  return buildBinary(keys, common, [&](Builder &b, Value gate, Value up) {
+    return clampedSwiglu(b, gate, up, alpha, limit);
+  });
+}

@@ -1,0 +1,23 @@
+// The kinds of kernel in the library. Each function first asks `keys` for all
+// of its keys, and builds only if none of them is in error.
+
+#ifndef LANEWISE_BUILDERS_LIBRARY_KERNELS_H
+#define LANEWISE_BUILDERS_LIBRARY_KERNELS_H
+
+#include "builders/library/Activations.h"
+#include "builders/library/CommonKeys.h"
+
+namespace lanewise {
+
+Result<Kernel> buildActivation(const Activation &activation, KeyReader &keys,
+                               const CommonKeys &common);
+Result<Kernel> buildGated(const Activation &activation, KeyReader &keys,
+                          const CommonKeys &common);
+Result<Kernel> buildClampedSwiglu(KeyReader &keys, const CommonKeys &common);
+Result<Kernel> buildDropout(KeyReader &keys, const CommonKeys &common);
+Result<Kernel> buildRope(KeyReader &keys, const CommonKeys &common);
+Result<Kernel> buildExpression(KeyReader &keys, const CommonKeys &common);
+
+} // namespace lanewise
+
+#endif // LANEWISE_BUILDERS_LIBRARY_KERNELS_H

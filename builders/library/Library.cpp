@@ -1,0 +1,83 @@
+// The list of library kernels, and the way from a spec to one of them.
+
+#include "builders/library/Kernels.h"
+#include "support/Text.h"
+
+#include <functional>
+
+using namespace lanewise;
+
+namespace {
+struct Entry : LibraryKernel {
+  std::function<Result<Kernel>(KeyReader &, const CommonKeys &)> build;
+};
+} // namespace
+
+static std::vector<Entry> createEntries() {
+  std::vector<Entry> entries;
+  for (const Activation &activation : allActivations())
+    entries.push_back(
+        {{std::string(activation.name), std::string(activation.formula)},
+         std::bind_front(buildActivation, activation)});
+  for (const Activation &activation : allActivations())
+    if (activation.hasGatedForm)
+      entries.push_back({{formatText("{0}_and_mul", activation.name),
+                          formatText("{0}(gate) * up", activation.name)},
+                         std::bind_front(buildGated, activation)});
+  llvm::append_values(
+      entries,
+      Entry{{"swiglu_clamped",
+             "gpt-oss's clamped (up + 1) * gate * sigmoid(alpha * gate)"},
+            buildClampedSwiglu},
+      Entry{{"rope", "rotary position embedding, in place on q and k"},
+            buildRope},
+      Entry{{"dropout", "x / (1 - p) where kept, else 0"}, buildDropout},
+      Entry{{"expr", "the expression given as body='...'"}, buildExpression});
+  return entries;
+}
+
+static const std::vector<Entry> &allEntries() {
+  static const std::vector<Entry> entries = createEntries();
+  return entries;
+}
+
+static Result<const Entry *> findEntry(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Entry &entry : allEntries()) {
+    if (entry.name == name)
+      return &entry;
+    names.push_back(entry.name);
+  }
+  return unknownChoice("kernel", name, names);
+}
+
+static Result<Kernel> build(const Entry &entry, KeyReader &keys) {
+  CommonKeys common = readCommonKeys(keys, entry.name);
+  Result<Kernel> kernel = entry.build(keys, common);
+  // A place in the library's own source would mean nothing to the caller.
+  if (!kernel.ok())
+    return Status(kernel.status().code(), kernel.status().message());
+  return common.backward ? kernel->backward() : kernel;
+}
+
+Result<Kernel> lanewise::buildKernel(const Spec &spec) {
+  LW_ASSIGN(const Entry *entry, findEntry(spec.kernel));
+  KeyReader keys(spec.keys);
+  Result<Kernel> kernel = build(*entry, keys);
+  LW_TRY(kernel.status().in(spec.kernel));
+  kernel->origin = Spec{spec.kernel, keys.standardKeys()};
+  return kernel;
+}
+
+std::vector<LibraryKernel> lanewise::libraryKernels() {
+  return {allEntries().begin(), allEntries().end()};
+}
+
+Result<std::vector<KeyInfo>> lanewise::keysOf(std::string_view kernel) {
+  LW_ASSIGN(const Entry *entry, findEntry(kernel));
+  // An error at the start makes the entry stop once it has asked for its keys.
+  KeyReader keys({});
+  keys.reject("only listing");
+  std::ignore = build(*entry, keys);
+  return keys.knownKeys();
+}

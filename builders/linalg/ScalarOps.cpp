@@ -1,0 +1,322 @@
+#include "builders/linalg/ScalarOps.h"
+
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+#include <numbers>
+
+using namespace mlir;
+using namespace mlir::arith;
+using namespace lanewise;
+using namespace lanewise::importer;
+
+namespace {
+/// Spells out the ops that a body lacks. Literals become constants.
+class Expander {
+public:
+  explicit Expander(ImplicitLocOpBuilder &builder) : builder(builder) {}
+
+  /// Null if `op` has no expansion.
+  Value expand(Operation *op, ValueRange operands);
+  /// Rounds an f32 to bf16 or f16, and leaves other types alone.
+  Value roundTo(Type type, Value x);
+
+private:
+  Value value(Value operand) { return operand; }
+  Value value(float number) {
+    return ConstantOp::create(builder, builder.getF32FloatAttr(number));
+  }
+  Value value(int number) {
+    return ConstantOp::create(builder, builder.getI32IntegerAttr(number));
+  }
+  template <typename Op, typename... Operands>
+  Value make(Operands... operands) {
+    return Op::create(builder, value(operands)...);
+  }
+  template <typename Op, typename Predicate, typename Right>
+  Value compare(Predicate predicate, Value left, Right right) {
+    return Op::create(builder, predicate, left, value(right));
+  }
+  template <typename Right>
+  Value is(Value left, CmpFPredicate predicate, Right right) {
+    return compare<CmpFOp>(predicate, left, right);
+  }
+
+  Value roundSize(Value size);
+  Value floorOfSize(Value size);
+  Value expandRounding(Operation *op, Value x);
+  Value integerPower(Value x, int exponent);
+  Value power(Value x, Value y);
+  Value expandFloat(Operation *op, ValueRange operands);
+  Value expandInteger(Operation *op, ValueRange operands);
+  Value expandBoolean(Operation *op, ValueRange operands);
+
+  ImplicitLocOpBuilder &builder;
+};
+} // namespace
+
+using enum CmpFPredicate;
+
+static constexpr float infinity = std::numeric_limits<float>::infinity();
+
+Value Expander::roundTo(Type type, Value x) {
+  if (type.isBF16())
+    return make<lw::RoundOp>(x);
+  if (!type.isF16())
+    return x;
+  // Adding 2^13 times the leading power of two pushes out the 13 extra bits.
+  Value size = make<math::AbsFOp>(x);
+  Value normal = make<MinNumFOp>(make<MaxNumFOp>(size, 0x1p-14F), 0x1p15F);
+  Value bits = BitcastOp::create(builder, builder.getI32Type(), normal);
+  Value shifter =
+      BitcastOp::create(builder, x.getType(),
+                        make<AddIOp>(make<AndIOp>(bits, 0x7f800000), 13 << 23));
+  Value rounded = make<SubFOp>(make<AddFOp>(size, shifter), shifter);
+  return make<math::CopySignOp>(
+      make<SelectOp>(is(rounded, OGT, 65504.F), infinity, rounded), x);
+}
+
+/// The nearest whole number, ties to even. `size` is not negative.
+Value Expander::roundSize(Value size) {
+  Value shifted = make<SubFOp>(make<AddFOp>(size, 0x1p23F), 0x1p23F);
+  return make<SelectOp>(is(size, OLT, 0x1p23F), shifted, size);
+}
+
+Value Expander::floorOfSize(Value size) {
+  Value near = roundSize(size);
+  return make<SelectOp>(is(near, OGT, size), make<SubFOp>(near, 1.F), near);
+}
+
+Value Expander::expandRounding(Operation *op, Value x) {
+  Value size = make<math::AbsFOp>(x);
+  if (isa<math::RoundEvenOp>(op))
+    return make<math::CopySignOp>(roundSize(size), x);
+  Value down = floorOfSize(size);
+  Value inward = make<math::CopySignOp>(down, x);
+  if (isa<math::TruncOp>(op))
+    return inward;
+  Value goesOut = isa<math::RoundOp>(op)
+                      ? is(make<SubFOp>(size, down), OGE, 0.5F)
+                      : is(inward, isa<math::FloorOp>(op) ? OGT : OLT, x);
+  return make<SelectOp>(
+      goesOut, make<math::CopySignOp>(make<AddFOp>(down, 1.F), x), inward);
+}
+
+Value Expander::integerPower(Value x, int exponent) {
+  if (exponent < 0)
+    return integerPower(make<lw::RcpOp>(x), -exponent);
+  if (exponent < 2)
+    return exponent == 0 ? value(1.F) : x;
+  Value half = integerPower(x, exponent / 2);
+  Value square = make<MulFOp>(half, half);
+  return exponent % 2 == 0 ? square : make<MulFOp>(square, x);
+}
+
+Value Expander::power(Value x, Value y) {
+  FloatAttr constant;
+  if (matchPattern(y, m_Constant(&constant))) {
+    double exponent = constant.getValueAsDouble();
+    if (std::abs(exponent) <= 16 && exponent == std::trunc(exponent))
+      return integerPower(x, static_cast<int>(exponent));
+  }
+  Value size = make<math::AbsFOp>(x), degree = make<math::AbsFOp>(y);
+  Value isOne =
+      make<OrIOp>(is(y, OEQ, 0.F),
+                  make<AndIOp>(is(size, OEQ, 1.F),
+                               make<OrIOp>(is(y, ORD, y), is(x, OGT, 0.F))));
+  Value result = make<SelectOp>(
+      isOne, 1.F, make<math::ExpOp>(make<MulFOp>(y, make<math::LogOp>(size))));
+  Value half = make<MulFOp>(degree, 0.5F);
+  Value isFraction = is(roundSize(degree), ONE, degree);
+  Value isNegative = make<AndIOp>(is(x, OLT, 0.F), is(x, OGT, -infinity));
+  return make<SelectOp>(
+      isFraction,
+      make<SelectOp>(isNegative, std::numeric_limits<float>::quiet_NaN(),
+                     result),
+      make<SelectOp>(is(roundSize(half), ONE, half),
+                     make<math::CopySignOp>(result, x), result));
+}
+
+Value Expander::expandFloat(Operation *op, ValueRange operands) {
+  Value x = operands[0];
+  auto logTimes = [&](float factor) {
+    return make<MulFOp>(make<math::LogOp>(x), factor);
+  };
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](ExtFOp) { return x; })
+      .Case<math::RoundEvenOp, math::RoundOp, math::TruncOp, math::FloorOp,
+            math::CeilOp>([&](auto) { return expandRounding(op, x); })
+      .Case([&](math::PowFOp) { return power(x, operands[1]); })
+      .Case([&](math::FPowIOp) {
+        return power(x,
+                     builder.createOrFold<SIToFPOp>(x.getType(), operands[1]));
+      })
+      .Case(
+          [&](math::Log2Op) { return logTimes(std::numbers::log2e_v<float>); })
+      .Case([&](math::Log10Op) {
+        return logTimes(std::numbers::log10e_v<float>);
+      })
+      .Case([&](math::ClampFOp) {
+        return make<MaximumFOp>(make<MinimumFOp>(x, operands[2]), operands[1]);
+      })
+      .Case([&](math::IsNaNOp) { return is(x, UNO, x); })
+      .Case<math::IsInfOp, math::IsFiniteOp>([&](auto) {
+        return is(make<math::AbsFOp>(x), isa<math::IsInfOp>(op) ? OEQ : OLT,
+                  infinity);
+      })
+      .Default(Value());
+}
+
+Value Expander::expandInteger(Operation *op, ValueRange operands) {
+  using enum CmpIPredicate;
+  Value x = operands[0];
+  auto pick = [&](CmpIPredicate predicate, Value y) {
+    return make<SelectOp>(compare<CmpIOp>(predicate, x, y), x, y);
+  };
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](MaxSIOp) { return pick(sgt, operands[1]); })
+      .Case([&](MinSIOp) { return pick(slt, operands[1]); })
+      .Case([&](MaxUIOp) { return pick(ugt, operands[1]); })
+      .Case([&](MinUIOp) { return pick(ult, operands[1]); })
+      .Case([&](math::AbsIOp) { return pick(sgt, make<SubIOp>(0, x)); })
+      .Case(
+          [&](TruncIOp) { return compare<CmpIOp>(ne, make<AndIOp>(x, 1), 0); })
+      .Default(Value());
+}
+
+Value Expander::expandBoolean(Operation *op, ValueRange operands) {
+  Value x = operands[0];
+  return TypeSwitch<Operation *, Value>(op)
+      .Case([&](UIToFPOp) { return make<SelectOp>(x, 1.F, 0.F); })
+      .Case([&](SIToFPOp) { return make<SelectOp>(x, -1.F, 0.F); })
+      .Case([&](ExtUIOp) { return make<SelectOp>(x, 1, 0); })
+      .Case([&](ExtSIOp) { return make<SelectOp>(x, -1, 0); })
+      .Case([&](CmpIOp comparison) {
+        return compare<CmpIOp>(comparison.getPredicate(),
+                               make<SelectOp>(x, -1, 0),
+                               make<SelectOp>(operands[1], -1, 0));
+      })
+      .Default(Value());
+}
+
+Value Expander::expand(Operation *op, ValueRange operands) {
+  Type type = operands[0].getType();
+  if (type.isF32())
+    return expandFloat(op, operands);
+  return type.isInteger(1) ? expandBoolean(op, operands)
+                           : expandInteger(op, operands);
+}
+
+FailureOr<BodyValue> importer::importConstant(ImplicitLocOpBuilder &builder,
+                                              Attribute constant) {
+  if (auto elements = dyn_cast<DenseElementsAttr>(constant);
+      elements && elements.isSplat())
+    constant = elements.getSplatValue<Attribute>();
+  else if (isa<ElementsAttr>(constant))
+    return builder.emitError("cannot compile a constant whose elements differ "
+                             "or are stored elsewhere; pass it as an argument");
+  if (auto number = dyn_cast<FloatAttr>(constant)) {
+    APFloat value = number.getValue();
+    bool isInexact = false;
+    value.convert(APFloat::IEEEsingle(), APFloat::rmNearestTiesToEven,
+                  &isInexact);
+    return BodyValue{
+        ConstantFloatOp::create(builder, builder.getF32Type(), value)};
+  }
+  auto integer = dyn_cast<IntegerAttr>(constant);
+  if (!integer || !integer.getValue().isSignedIntN(32))
+    return builder.emitError("cannot compile a constant that is neither a "
+                             "float nor an integer of 32 bits");
+  unsigned width = integer.getType().isInteger(1) ? 1 : 32;
+  return BodyValue{
+      ConstantIntOp::create(builder, builder.getIntegerType(width),
+                            integer.getValue().sextOrTrunc(width))};
+}
+
+static bool isHalf(Type type) { return type.isBF16() || type.isF16(); }
+
+static bool isComputable(Type type) {
+  return type.isF32() || isHalf(type) || type.isSignlessInteger(32) ||
+         type.isSignlessInteger(1);
+}
+
+static LogicalResult verifyTypes(Operation *op) {
+  auto refuse = [&](Type type) {
+    return op->emitOpError("cannot be compiled for ")
+           << type << "; a kernel computes on f32, bf16, f16, i32 and i1";
+  };
+  // Front ends write literals in f64 and i64, and convert them at once.
+  bool narrowsLiteral = isa<TruncFOp, SIToFPOp, math::FPowIOp>(op);
+  for (Value operand : op->getOperands()) {
+    Type type = getElementTypeOrSelf(operand);
+    if (!isComputable(type) &&
+        !(narrowsLiteral && (type.isF64() || type.isSignlessInteger(64))))
+      return refuse(type);
+  }
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  if (!isComputable(type) && !(isa<TruncFOp>(op) && type.isFloat(8)))
+    return refuse(type);
+  if (auto cast = dyn_cast<TruncFOp>(op);
+      cast && cast.getRoundingmode().value_or(RoundingMode::to_nearest_even) !=
+                  RoundingMode::to_nearest_even)
+    return op->emitOpError("can only be compiled to round to nearest even");
+  if (isa<BitcastOp>(op) && isHalf(type))
+    return op->emitOpError("can only be compiled between f32 and i32");
+  return success();
+}
+
+/// The same op on the body's types, without fast-math or overflow flags.
+static Operation *retype(ImplicitLocOpBuilder &builder, Operation *op,
+                         ValueRange operands) {
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  SmallVector<NamedAttribute> attributes;
+  if (isa<CmpFOp, CmpIOp>(op))
+    attributes.emplace_back("predicate", op->getAttr("predicate"));
+  return builder.create(builder.getLoc(), op->getName().getIdentifier(),
+                        operands, isHalf(type) ? builder.getF32Type() : type,
+                        attributes);
+}
+
+/// Whether the last place of an operand can change the result by much more.
+static bool seesRounding(Operation *op) {
+  if (auto comparison = dyn_cast<CmpFOp>(op))
+    return comparison.getLhs() != comparison.getRhs();
+  return isa<ExtFOp, FPToSIOp, math::RoundEvenOp, math::RoundOp, math::TruncOp,
+             math::FloorOp, math::CeilOp, math::IsInfOp, math::IsFiniteOp>(op);
+}
+
+static bool picksAnOperand(Operation *op) {
+  return isa<SelectOp, NegFOp, MinimumFOp, MaximumFOp, MinNumFOp, MaxNumFOp,
+             math::AbsFOp, math::CopySignOp, math::ClampFOp>(op);
+}
+
+FailureOr<BodyValue> importer::importOp(ImplicitLocOpBuilder &builder,
+                                        Operation *op,
+                                        ArrayRef<BodyValue> operands) {
+  if (failed(verifyTypes(op)))
+    return failure();
+  Expander expander(builder);
+  Type type = getElementTypeOrSelf(op->getResult(0));
+  if (isa<TruncFOp>(op))
+    return BodyValue{.value = expander.roundTo(type, operands[0].value),
+                     .unrounded = operands[0].value};
+
+  SmallVector<Value> values;
+  bool hasExcess = !picksAnOperand(op);
+  for (auto [operand, host] : llvm::zip_equal(operands, op->getOperands())) {
+    hasExcess |= operand.hasExcessPrecision;
+    values.push_back(
+        operand.hasExcessPrecision && seesRounding(op)
+            ? expander.roundTo(getElementTypeOrSelf(host), operand.value)
+            : operand.value);
+  }
+  Value result = expander.expand(op, values);
+  if (!result) {
+    Operation *copy = retype(builder, op, values);
+    if (failed(lw::verifyBodyOp(copy)))
+      return failure();
+    result = copy->getResult(0);
+  }
+  return BodyValue{result, hasExcess && isHalf(type)};
+}

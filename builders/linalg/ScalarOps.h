@@ -1,0 +1,33 @@
+// Rewrites a host's scalar ops as ops that a kernel's body may hold.
+
+#ifndef LANEWISE_BUILDERS_LINALG_SCALAROPS_H
+#define LANEWISE_BUILDERS_LINALG_SCALAROPS_H
+
+#include "lanewise/ir/Dialect.h"
+
+namespace lanewise::importer {
+
+/// A host's scalar as a value of the body: an f32, i32 or i1.
+///
+/// Arithmetic on 16-bit floats is done in f32. As in C, the excess precision
+/// goes at a cast, and also wherever it could decide a comparison.
+struct BodyValue {
+  mlir::Value value;
+  /// `value` may lie between two numbers of the host's type.
+  bool hasExcessPrecision = false;
+  /// What `value` was rounded from. A store would only round it again.
+  mlir::Value unrounded;
+};
+
+/// The element of a scalar or splat constant.
+mlir::FailureOr<BodyValue> importConstant(mlir::ImplicitLocOpBuilder &builder,
+                                          mlir::Attribute constant);
+
+/// One element of the result of an elementwise op.
+mlir::FailureOr<BodyValue> importOp(mlir::ImplicitLocOpBuilder &builder,
+                                    mlir::Operation *op,
+                                    mlir::ArrayRef<BodyValue> operands);
+
+} // namespace lanewise::importer
+
+#endif // LANEWISE_BUILDERS_LINALG_SCALAROPS_H

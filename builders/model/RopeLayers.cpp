@@ -1,0 +1,178 @@
+// New configs key `rope_parameters` by layer type. Old ones have one flat
+// `rope_scaling`, and the family decides which layers it is for.
+
+#include "builders/model/RopeLayers.h"
+
+#include "support/Text.h"
+#include "llvm/ADT/StringExtras.h"
+
+using namespace lanewise;
+using namespace lanewise::model;
+using Layers = std::map<std::string, RopeLayer>;
+
+static constexpr size_t maxLayerTypes = 16;
+static constexpr size_t maxLayerTypeLength = 40;
+
+std::vector<std::string>
+RopeLayer::spellings(std::string_view key,
+                     std::initializer_list<std::string> others) const {
+  std::vector<std::string> paths;
+  paths.reserve(blocks.size() + others.size());
+  for (const std::string &block : blocks)
+    paths.push_back(formatText("{0}.{1}", block, key));
+  paths.insert(paths.end(), others);
+  return paths;
+}
+
+/// What turns RoPE off; empty if nothing does.
+static std::string findReasonForNoRope(ConfigReader &reader) {
+  if (reader.hasQuirk(Quirk::NoRope))
+    return reader.defaultSource();
+  if (auto alibi = reader.find({"alibi"}, ValueType::Flag);
+      alibi && alibi->flag())
+    return alibi->source;
+  if (auto rotary = reader.find({"rotary"}, ValueType::Flag);
+      rotary && !rotary->flag())
+    return rotary->source;
+  auto kind = reader.find({"position_embedding_type"}, ValueType::Text);
+  if (kind && !llvm::StringRef(kind->text()).contains("rope") &&
+      kind->text() != "rotary")
+    return kind->source;
+  return "";
+}
+
+/// The name goes into file names and symbols.
+static bool isPlainName(llvm::StringRef name) {
+  return !name.empty() && name.size() <= maxLayerTypeLength &&
+         llvm::all_of(name,
+                      [](char c) { return llvm::isAlnum(c) || c == '_'; });
+}
+
+/// The layer types that a family has even where its config does not name them.
+static std::vector<RopeLayer> impliedLayers(ConfigReader &reader) {
+  if (reader.peek("rope_local_base_freq"))
+    return {{"full_attention"},
+            {"sliding_attention", {}, "rope_local_base_freq", false}};
+  if (reader.peek("swa_rope_theta"))
+    return {{"full_attention"}, {"sliding_attention", {}, "swa_rope_theta"}};
+  if (reader.peek("local_rope_theta"))
+    return {{"full_attention", {}, "global_rope_theta"},
+            {"sliding_attention", {}, "local_rope_theta"}};
+  if (reader.hasQuirk(Quirk::ScalesFullLayers))
+    return {{"full_attention"}, {"sliding_attention", {}, "rope_theta", false}};
+  if (reader.hasQuirk(Quirk::DeepSeekV4))
+    return {{"compress", {}, "compress_rope_theta"},
+            {"main", {}, "rope_theta", false}};
+  return {};
+}
+
+/// The layer types that `block` has an object for; none if it is flat.
+static std::vector<std::string>
+namedTypes(ConfigReader &reader, const std::string &path, const Json &block) {
+  std::vector<std::string> types;
+  for (const auto &[key, value] : block.items()) {
+    if (!value.is_object())
+      continue;
+    if (!isPlainName(key) || types.size() == maxLayerTypes) {
+      reader.reject(formatText("{0} has the layer type {1}; it may have up to "
+                               "{2}, each named by up to {3} letters, digits "
+                               "and underscores",
+                               path, quote(key), maxLayerTypes,
+                               maxLayerTypeLength));
+      break;
+    }
+    reader.peek(path + "." + key);
+    types.push_back(key);
+  }
+  return types;
+}
+
+/// A config may carry settings for a layer type that it does not use.
+static void dropUnusedTypes(ConfigReader &reader, Layers &layers) {
+  const Json *used = reader.peek("layer_types");
+  if (!used)
+    return;
+  if (!used->is_array())
+    return reader.rejectValue("layer_types", *used, "a list");
+  auto isUnused = [&](const auto &layer) {
+    return llvm::count(*used, Json(layer.first)) == 0;
+  };
+  if (!llvm::all_of(layers, isUnused))
+    std::erase_if(layers, isUnused);
+}
+
+std::vector<RopeLayer> model::findRopeLayers(ConfigReader &reader) {
+  if (std::string reason = findReasonForNoRope(reader); !reason.empty()) {
+    reader.warn(formatText("this model has no RoPE ({0})", reason));
+    return {};
+  }
+  Layers layers;
+  for (const RopeLayer &layer : impliedLayers(reader))
+    layers[layer.type] = layer;
+
+  std::vector<std::string> flatBlocks;
+  for (std::string path : {"rope_scaling", "rope_parameters"}) {
+    const Json *block = reader.peek(path);
+    if (!block)
+      continue;
+    if (!block->is_object()) {
+      reader.rejectValue(path, *block, "an object or null");
+      continue;
+    }
+    std::vector<std::string> types = namedTypes(reader, path, *block);
+    if (types.empty())
+      flatBlocks.push_back(path);
+    for (const std::string &type : types) {
+      layers[type].type = type;
+      layers[type].blocks.push_back(path + "." + type);
+    }
+  }
+  if (layers.empty())
+    return {{"", flatBlocks}};
+
+  dropUnusedTypes(reader, layers);
+  std::vector<RopeLayer> result;
+  for (auto &[type, layer] : layers) {
+    if (layer.takesFlatBlocks)
+      layer.blocks.insert(layer.blocks.begin(), flatBlocks.begin(),
+                          flatBlocks.end());
+    result.push_back(std::move(layer));
+  }
+  return result;
+}
+
+static bool soundsLikeRope(llvm::StringRef key) {
+  return llvm::any_of(llvm::split(key, '_'), [](llvm::StringRef word) {
+    return word.ends_with("rope") || word == "rotary" || word == "ntk" ||
+           word == "yarn";
+  });
+}
+
+void model::warnOfUnreadRopeKeys(ConfigReader &reader,
+                                 const std::vector<RopeLayer> &layers) {
+  auto warn = [&](const ConfigReader::Member &member) {
+    reader.warn(formatText(
+        "the RoPE key {0}, with value {1}, is unknown or does not apply, and "
+        "was ignored: it changes neither the frequencies nor the amplitude",
+        quote(member.pathInFile), quote(member.value->dump())));
+  };
+  std::set<std::string> blocks = {"rope_scaling", "rope_parameters"};
+  for (const RopeLayer &layer : layers) {
+    blocks.insert(layer.blocks.begin(), layer.blocks.end());
+    if (reader.find(layer.spellings("llama_4_scaling_beta"), ValueType::Number))
+      reader.warn("llama_4_scaling_beta scales q by its position after RoPE; "
+                  "the kernel does not do that");
+  }
+  for (const std::string &block : blocks)
+    llvm::for_each(reader.unreadMembers(block), warn);
+
+  // These choose the layers that rotate, which the family's note covers.
+  if (reader.family() && !reader.family()->note.empty())
+    for (const char *key : {"no_rope_layers", "no_rope_layer_interval"})
+      reader.peek(key);
+  // ChatGLM's code reads this one and does nothing with it.
+  reader.peek("original_rope");
+  for (const ConfigReader::Member &member : reader.unreadMembers(""))
+    if (soundsLikeRope(member.key))
+      warn(member);
+}
