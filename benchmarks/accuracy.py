@@ -1,15 +1,17 @@
 #!/usr/bin/env python3
-"""Remakes the table and the plots of docs/accuracy.md.
+"""Remakes the tables and the plots of docs/accuracy.md.
 
 It stops if any kernel breaks the numerical contract.
 """
 import argparse
 import os
-import re
 import subprocess
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
+from markers import replace_between
 from sfpu import ask
 
 ROOT = Path(__file__).parent.parent
@@ -24,9 +26,10 @@ FAMILIES = {
     "CPU": ("cpu",),
 }
 COSTS = {
-    "gfx942": "vector_instructions_per_element",
-    "wormhole": "cycles_per_tile",
-    "blackhole": "cycles_per_tile",
+    "Instructions for each element, gfx942":
+        ("gfx942", "vector_instructions_per_element"),
+    "Cycles for each tile, Wormhole": ("wormhole", "cycles_per_tile"),
+    "Cycles for each tile, Blackhole": ("blackhole", "cycles_per_tile"),
 }
 PLOTS = [("sigmoid", "bf16", "wormhole"), ("gelu", "f32", "gfx942"),
          ("tanh_via_exp2", "bf16", "gfx942")]
@@ -42,13 +45,26 @@ def worst_error(lanewise: str, kernel: list[str],
     return f"{max(each['max_ulp'] for each in reports):.2f}"
 
 
-def measure(lanewise: str, name: str) -> list[str]:
-    errors = [worst_error(lanewise, [name, f"dtype={dtype}"], targets)
-              for dtype in TYPES for targets in FAMILIES.values()]
+def measure_errors(lanewise: str, name: str) -> list[str]:
+    return [worst_error(lanewise, [name, f"dtype={dtype}"], targets)
+            for dtype in TYPES for targets in FAMILIES.values()]
+
+
+def measure_costs(lanewise: str, name: str) -> list[str]:
     costs = [ask([lanewise, "emit", name, "--target", target,
                   "--emit", "manifest"])["cost"][key]
-             for target, key in COSTS.items()]
-    return [f"`{name}`", *errors, *(f"{round(cost, 1):g}" for cost in costs)]
+             for target, key in COSTS.values()]
+    return [f"{round(cost, 1):g}" for cost in costs]
+
+
+def tabulate(headings: list[str], kernels: list[str],
+             measure: Callable[[str], list[str]]) -> str:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        rows = [[f"`{name}`", *cells]
+                for name, cells in zip(kernels, pool.map(measure, kernels))]
+    return "\n".join(
+        "| " + " | ".join(row) + " |" for row in
+        [["Kernel", *headings], ["---"] * (1 + len(headings)), *rows])
 
 
 def draw_plots(lanewise: str, folder: Path) -> None:
@@ -65,23 +81,20 @@ def draw_plots(lanewise: str, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", nargs="*", default=KERNELS,
-                        metavar="KERNEL", help="default: all of the table's")
+                        metavar="KERNEL", help="default: all of the tables'")
     parser.add_argument("--lanewise", metavar="PATH",
                         default=str(ROOT / "build/bin/lanewise"))
     parser.add_argument("--page", type=Path, default=ROOT / "docs/accuracy.md")
     options = parser.parse_args()
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        rows = list(pool.map(lambda name: measure(options.lanewise, name),
-                             options.kernels))
-    headings = ["Kernel", *(f"{dtype} {family}" for dtype in TYPES
-                            for family in FAMILIES), *COSTS]
-    table = "".join("| " + " | ".join(row) + " |\n"
-                    for row in [headings, ["---"] * len(headings), *rows])
+    errors = tabulate(
+        [f"{dtype} {family}" for dtype in TYPES for family in FAMILIES],
+        options.kernels, partial(measure_errors, options.lanewise))
+    costs = tabulate(list(COSTS), options.kernels,
+                     partial(measure_costs, options.lanewise))
     draw_plots(options.lanewise, options.page.parent / "accuracy")
-    options.page.write_text(re.sub(
-        r"^\| Kernel \|.*\n(\|.*\n)+", lambda _: table,
-        options.page.read_text(), count=1, flags=re.M))
+    replace_between(options.page, "errors", errors)
+    replace_between(options.page, "costs", costs)
 
 
 if __name__ == "__main__":
