@@ -45,21 +45,15 @@ static Json describeEach(const std::vector<T> &items) {
   return entries;
 }
 
-static bool hasKey(const Spec &spec, const std::string &key,
-                   std::string_view value) {
-  return spec.keys.contains(key) && spec.keys.at(key) == value;
-}
-
 /// Which clause of the numerical contract holds for the kernel.
 static Json describeBound(const CompiledKernel &compiled) {
-  const std::optional<Spec> &spec = compiled.kernel().spec();
+  Promise promise = compiled.kernel().promise();
   const Signature &signature = compiled.signature();
   if (signature.options.accuracy == Accuracy::Fast)
     return {{"promise", "none"}};
-  if (!spec || spec->kernel == "expr")
+  if (promise == Promise::PerOp)
     return {{"promise", "per_op"}};
-  if (spec->kernel.ends_with("_via_exp2") ||
-      hasKey(*spec, "rounding", "staged") || hasKey(*spec, "rng", "hardware"))
+  if (promise != Promise::Formula)
     return {{"promise", "steps"}};
   const View &result = *std::ranges::find_if(signature.views, &View::isWritten);
   return {{"promise", "contract"},

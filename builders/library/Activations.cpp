@@ -78,9 +78,9 @@ std::span<const Activation> lanewise::allActivations() {
       {"softcap", "cap * tanh(x / cap)", softcap,
        Parameter{"cap", 50, 0.001, 1000}},
       {"sigmoid_via_exp2", "sigmoid, op for op as AMD's rocke has it",
-       sigmoidViaExp2, std::nullopt, false},
+       sigmoidViaExp2, std::nullopt, Promise::Steps},
       {"tanh_via_exp2", "tanh as rocke has it: NaN from 44.36, inexact near 0",
-       tanhViaExp2, std::nullopt, false},
+       tanhViaExp2, std::nullopt, Promise::Steps},
   };
   return all;
 }

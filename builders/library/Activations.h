@@ -18,8 +18,8 @@ struct Activation {
   std::string_view formula;
   Value (*build)(Builder &b, Value x, double parameter);
   std::optional<Parameter> parameter;
-  /// False for those that are defined by their steps.
-  bool hasGatedForm = true;
+  /// One that is defined by its steps has no gated form.
+  Promise promise = Promise::Formula;
 };
 
 std::span<const Activation> allActivations();

@@ -24,6 +24,7 @@ static ViewRef declareBias(Builder &b, ElementType type, Access access) {
 
 static Result<Kernel>
 buildUnary(KeyReader &keys, const CommonKeys &common, Epilogue::Dropout dropout,
+           Promise promise,
            llvm::function_ref<Value(Builder &, Value)> function) {
   Epilogue epilogue(keys, common.backward, dropout);
   bool hasBias = keys.flag("bias", false);
@@ -37,7 +38,7 @@ buildUnary(KeyReader &keys, const CommonKeys &common, Epilogue::Dropout dropout,
     x = b.add(x, b.load(bias));
   }
   epilogue.store(b, "y", function(b, x));
-  return b.finish();
+  return withPromise(b.finish(), epilogue.weaken(promise));
 }
 
 static Result<Kernel>
@@ -69,7 +70,7 @@ buildBinary(KeyReader &keys, const CommonKeys &common,
     up = b.add(up, b.load(bias, 1));
   }
   epilogue.store(b, "y", function(b, gate, up));
-  return b.finish();
+  return withPromise(b.finish(), epilogue.weaken(Promise::Formula));
 }
 
 Result<Kernel> lanewise::buildActivation(const Activation &activation,
@@ -77,13 +78,13 @@ Result<Kernel> lanewise::buildActivation(const Activation &activation,
                                          const CommonKeys &common) {
   double parameter = readParameter(activation, keys);
   return buildUnary(
-      keys, common, Epilogue::Dropout::Optional,
+      keys, common, Epilogue::Dropout::Optional, activation.promise,
       [&](Builder &b, Value x) { return activation.build(b, x, parameter); });
 }
 
 Result<Kernel> lanewise::buildDropout(KeyReader &keys,
                                       const CommonKeys &common) {
-  return buildUnary(keys, common, Epilogue::Dropout::Always,
+  return buildUnary(keys, common, Epilogue::Dropout::Always, Promise::Formula,
                     [](Builder &, Value x) { return x; });
 }
 

@@ -20,6 +20,12 @@ public:
   /// Declares the output, and the mask if there is one, and stores them.
   void store(Builder &b, std::string_view name, Value result) const;
 
+  /// What is left of a function's promise after these steps.
+  Promise weaken(Promise promise) const {
+    return promise == Promise::Formula && rng == Rng::Hardware ? Promise::Model
+                                                               : promise;
+  }
+
 private:
   ElementType dataType, outputType;
   bool drops, writesMask;

@@ -9,6 +9,9 @@
 
 namespace lanewise {
 
+/// Only the library may promise more than the bounds of a kernel's ops.
+Result<Kernel> withPromise(Result<Kernel> kernel, Promise promise);
+
 Result<Kernel> buildActivation(const Activation &activation, KeyReader &keys,
                                const CommonKeys &common);
 Result<Kernel> buildGated(const Activation &activation, KeyReader &keys,

@@ -20,7 +20,7 @@ static std::vector<Entry> createEntries() {
         {{std::string(activation.name), std::string(activation.formula)},
          std::bind_front(buildActivation, activation)});
   for (const Activation &activation : allActivations())
-    if (activation.hasGatedForm)
+    if (activation.promise == Promise::Formula)
       entries.push_back({{formatText("{0}_and_mul", activation.name),
                           formatText("{0}(gate) * up", activation.name)},
                          std::bind_front(buildGated, activation)});
@@ -51,13 +51,20 @@ static Result<const Entry *> findEntry(std::string_view name) {
   return unknownChoice("kernel", name, names);
 }
 
+Result<Kernel> lanewise::withPromise(Result<Kernel> kernel, Promise promise) {
+  if (kernel.ok())
+    kernel->promised = promise;
+  return kernel;
+}
+
 static Result<Kernel> build(const Entry &entry, KeyReader &keys) {
   CommonKeys common = readCommonKeys(keys, entry.name);
   Result<Kernel> kernel = entry.build(keys, common);
   // A place in the library's own source would mean nothing to the caller.
   if (!kernel.ok())
     return Status(kernel.status().code(), kernel.status().message());
-  return common.backward ? kernel->backward() : kernel;
+  return common.backward ? withPromise(kernel->backward(), kernel->promise())
+                         : kernel;
 }
 
 Result<Kernel> lanewise::buildKernel(const Spec &spec) {

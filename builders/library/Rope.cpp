@@ -51,5 +51,5 @@ Result<Kernel> lanewise::buildRope(KeyReader &keys, const CommonKeys &common) {
   auto product = [&](Value x, Value y) { return stage(b.mul(x, y)); };
   b.store(pairs, stage(b.sub(product(lo, cos), product(hi, sin))), 0);
   b.store(pairs, stage(b.add(product(lo, sin), product(hi, cos))), 1);
-  return b.finish();
+  return withPromise(b.finish(), isStaged ? Promise::Model : Promise::Formula);
 }

@@ -25,21 +25,21 @@ static auto seeds() {
 }
 
 /// A scalar that only dead nodes use is no argument of the kernel.
-static Dataflow withDeadNodesZeroed(Dataflow dataflow) {
-  std::vector<bool> isLive(dataflow.size());
-  for (size_t index = dataflow.size(); index-- > 0;) {
-    if (!isLive[index] && dataflow[index].opcode != Opcode::Store)
-      dataflow[index] = {Opcode::Constant};
-    for (size_t operand : dataflow[index].operands)
+static PlainBody withDeadNodesZeroed(PlainBody body) {
+  std::vector<bool> isLive(body.size());
+  for (size_t index = body.size(); index-- > 0;) {
+    if (!isLive[index] && body[index].kind != OpKind::Store)
+      body[index] = {OpKind::Constant};
+    for (size_t operand : body[index].operands)
       isLive[operand] = true;
   }
-  return dataflow;
+  return body;
 }
 
-static Result<CheckReport> judge(const Dataflow &dataflow, Runner &runner) {
+static Result<CheckReport> judge(const PlainBody &body, Runner &runner) {
   return measure(
-      dataflowReference(withDeadNodesZeroed(dataflow), runner.target().family),
-      runner, {.samples = 512}, NanPolicy::Excuse);
+      bodyReference(withDeadNodesZeroed(body), runner.target().family), runner,
+      {.samples = 512}, NanPolicy::Excuse);
 }
 
 /// The simulator stops at a hazard, so a run that ends has none.
@@ -47,10 +47,10 @@ static void expectUnscheduledBits(const Kernel &kernel, Runner runner,
                                   uint64_t seed) {
   auto unscheduled =
       valueOf(tensix::loadUnscheduled(kernel, runner.target().name));
-  for (auto values : {Batch::Values::Ordinary, Batch::Values::Edges}) {
-    Batch batch = {values, 32, 32, seed, 1};
-    TensorMap inputs = sampleTensors(runner.signature(), batch);
-    Settings settings = sampleScalars(runner.signature(), batch, {});
+  for (auto values : {Trial::Values::Ordinary, Trial::Values::Edges}) {
+    Trial trial = {values, 32, 32, seed, 1};
+    TensorMap inputs = sampleTensors(runner.signature(), trial);
+    Settings settings = sampleScalars(runner.signature(), trial, {});
     TensorMap fromWords = valueOf(runner.run(inputs, settings));
     std::swap(runner.executable(), unscheduled);
     EXPECT_TRUE(valueOf(runner.run(inputs, settings)) == fromWords)
@@ -69,7 +69,7 @@ protected:
 
   Runner expectWithinIntervals(const std::string &target) {
     Runner runner = valueOf(Runner::load(kernel, target));
-    EXPECT_THAT(judge(random.dataflow, runner), PassesCheck());
+    EXPECT_THAT(judge(random.body, runner), PassesCheck());
     return runner;
   }
 
@@ -125,11 +125,11 @@ TEST(RandomKernelIntervals, CatchAnErrorOfTwoPercent) {
   for (int seed = 0; seed < kernels; ++seed) {
     RandomKernel random = RandomKernel::generate(seed);
     Runner runner = valueOf(Runner::load(valueOf(random.build()), "blackhole"));
-    Dataflow wrong = random.dataflow;
-    Node store = wrong.back();
-    wrong.back() = {Opcode::Constant, {}, 1.02};
-    wrong.push_back({Opcode::Mul, {store.operands[0], wrong.size() - 1}});
-    wrong.push_back({Opcode::Store, {wrong.size() - 1}, store.immediate});
+    PlainBody wrong = random.body;
+    PlainOp store = wrong.back();
+    wrong.back() = {OpKind::Constant, {}, 1.02};
+    wrong.push_back({OpKind::Mul, {store.operands[0], wrong.size() - 1}});
+    wrong.push_back({OpKind::Store, {wrong.size() - 1}, store.immediate});
     caught += !valueOf(judge(wrong, runner)).passed();
   }
   EXPECT_GE(caught, kernels * 9 / 10);

@@ -5,11 +5,11 @@
 
 using namespace lanewise;
 using namespace lanewise::check;
-using enum Opcode;
+using enum OpKind;
 using enum ValueType;
 
 //===----------------------------------------------------------------------===//
-// Choosing a dataflow
+// Choosing a body
 //===----------------------------------------------------------------------===//
 
 namespace {
@@ -29,7 +29,7 @@ private:
 
   /// Braces evaluate their operands in order, so a seed means the same kernel
   /// with any compiler.
-  size_t add(ValueType type, Node node);
+  size_t add(ValueType type, PlainOp node);
   size_t constant(double value) { return add(F32, {Constant, {}, value}); }
   size_t integer(double value) { return add(I32, {Constant, {}, value}); }
   size_t pick(ValueType type);
@@ -56,12 +56,12 @@ private:
 };
 } // namespace
 
-size_t Generator::add(ValueType type, Node node) {
+size_t Generator::add(ValueType type, PlainOp node) {
   for (size_t index : node.operands)
     isUsed[index] = true;
   node.immediate =
       type == F32 ? static_cast<float>(node.immediate) : node.immediate;
-  kernel.dataflow.push_back(std::move(node));
+  kernel.body.push_back(std::move(node));
   kernel.types.push_back(type);
   isUsed.push_back(false);
   return isUsed.size() - 1;
@@ -91,30 +91,30 @@ size_t Generator::tame(size_t value) {
 }
 
 size_t Generator::arithmetic() {
-  Opcode opcode = oneOf({Add, Add, Add, Sub, Sub, Mul, Mul, Mul, Fma, Neg, Abs,
-                         CopySign, Minimum, Maximum, MinNum, MaxNum, Round});
-  if (opcode == Neg || opcode == Abs || opcode == Round)
-    return add(F32, {opcode, {pick(F32)}});
-  if (opcode == Fma)
+  OpKind kind = oneOf({Add, Add, Add, Sub, Sub, Mul, Mul, Mul, Fma, Neg, Abs,
+                       CopySign, Minimum, Maximum, MinNum, MaxNum, Round});
+  if (kind == Neg || kind == Abs || kind == Round)
+    return add(F32, {kind, {pick(F32)}});
+  if (kind == Fma)
     return add(F32, {Fma, {operand(), pick(F32), operand()}});
-  size_t result = oneIn(2) ? add(F32, {opcode, {pick(F32), operand()}})
-                           : add(F32, {opcode, {operand(), pick(F32)}});
-  return opcode == Mul && oneIn(3) ? tame(result) : result;
+  size_t result = oneIn(2) ? add(F32, {kind, {pick(F32), operand()}})
+                           : add(F32, {kind, {operand(), pick(F32)}});
+  return kind == Mul && oneIn(3) ? tame(result) : result;
 }
 
 size_t Generator::function() {
-  Opcode opcode =
+  OpKind kind =
       oneOf({Div, Rcp, Sqrt, Rsqrt, Exp, Exp2, Expm1, Log, Log1p, Tanh, Erf,
              Erfc, Sigmoid, Silu, Gelu, GeluTanh, Softplus});
-  if (opcode == Div)
+  if (kind == Div)
     return tame(add(F32, {Div, {operand(), operand()}}));
   size_t x = pick(F32);
   bool needsPositive =
-      opcode == Sqrt || opcode == Rsqrt || opcode == Log || opcode == Log1p;
+      kind == Sqrt || kind == Rsqrt || kind == Log || kind == Log1p;
   if (needsPositive && !oneIn(8))
     x = add(F32, {Abs, {x}});
-  size_t result = add(F32, {opcode, {x}});
-  return opcode <= Log && oneIn(2) ? tame(result) : result;
+  size_t result = add(F32, {kind, {x}});
+  return kind <= Log && oneIn(2) ? tame(result) : result;
 }
 
 size_t Generator::condition() {
@@ -223,13 +223,13 @@ RandomKernel Generator::generate() {
         pools[F32].push_back(
             add(F32, {Load, {}, static_cast<double>(slotOf(index, part))}));
   if (oneIn(3))
-    pools[F32].push_back(add(F32, {.opcode = FloatScalar, .scalarName = "s"}));
+    pools[F32].push_back(add(F32, {.kind = FloatScalar, .scalarName = "s"}));
 
-  size_t size = kernel.dataflow.size() + 1 +
+  size_t size = kernel.body.size() + 1 +
                 below(oneOf({4, 8, 8, 16, 16, 32, 32, 64, 128, 320}));
   reach = oneOf({2, 4, 12, 40});
   functionsLeft = 1 + below(6);
-  while (kernel.dataflow.size() < size) {
+  while (kernel.body.size() < size) {
     size_t value = step();
     pools[F32].push_back(value);
   }
@@ -245,14 +245,14 @@ RandomKernel RandomKernel::generate(uint64_t seed) {
 // Building it
 //===----------------------------------------------------------------------===//
 
-static Operator operatorOf(const Node &node) {
+static Operator operatorOf(const PlainOp &node) {
   using Op = Operator;
   static const std::map<unsigned, Op> comparisons = {
       {Less, Op::Less},       {Less | Equal, Op::LessEqual},
       {Greater, Op::Greater}, {Greater | Equal, Op::GreaterEqual},
       {Equal, Op::Equal},     {Less | Greater | Unordered, Op::NotEqual}};
   // clang-format off
-  static const std::map<Opcode, Op> others = {
+  static const std::map<OpKind, Op> others = {
       {Add, Op::Add}, {Sub, Op::Sub}, {Mul, Op::Mul}, {Div, Op::Div},
       {Fma, Op::Fma}, {Neg, Op::Neg}, {Abs, Op::Abs}, {CopySign, Op::CopySign},
       {Round, Op::RoundToBf16}, {Minimum, Op::Min}, {Maximum, Op::Max},
@@ -267,15 +267,15 @@ static Operator operatorOf(const Node &node) {
       {Erfc, Op::Erfc}, {Sigmoid, Op::Sigmoid}, {Silu, Op::Silu},
       {Gelu, Op::Gelu}, {GeluTanh, Op::GeluTanh}, {Softplus, Op::Softplus}};
   // clang-format on
-  return node.opcode == Compare ? comparisons.at(node.immediate)
-                                : others.at(node.opcode);
+  return node.kind == Compare ? comparisons.at(node.immediate)
+                              : others.at(node.kind);
 }
 
-static Value buildNode(Builder &b, const Node &node, ValueType type,
+static Value buildNode(Builder &b, const PlainOp &node, ValueType type,
                        const std::vector<ViewRef> &views,
                        const std::vector<Operand> &operands) {
   auto slot = [&] { return static_cast<size_t>(node.immediate); };
-  switch (node.opcode) {
+  switch (node.kind) {
   case Load:
     return b.load(views[slot() / 2], slot() % 2);
   case Store:
@@ -296,7 +296,7 @@ Result<Kernel> RandomKernel::build(uint64_t shuffle) const {
   // Each node gets a later time than its operands.
   std::mt19937_64 random(shuffle);
   std::vector<std::pair<uint64_t, size_t>> order;
-  for (const Node &node : dataflow) {
+  for (const PlainOp &node : body) {
     uint64_t ready = 0;
     for (size_t operand : node.operands)
       ready = std::max(ready, order[operand].first);
@@ -310,13 +310,12 @@ Result<Kernel> RandomKernel::build(uint64_t shuffle) const {
   declared.reserve(views.size());
   for (const View &view : views)
     declared.push_back(b.declare(view));
-  std::vector<Value> values(dataflow.size());
+  std::vector<Value> values(body.size());
   for (auto [time, index] : order) {
     std::vector<Operand> operands;
-    for (size_t operand : dataflow[index].operands)
+    for (size_t operand : body[index].operands)
       operands.emplace_back(values[operand]);
-    values[index] =
-        buildNode(b, dataflow[index], types[index], declared, operands);
+    values[index] = buildNode(b, body[index], types[index], declared, operands);
   }
   return b.finish();
 }

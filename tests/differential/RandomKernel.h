@@ -4,21 +4,21 @@
 #define LANEWISE_TESTS_DIFFERENTIAL_RANDOMKERNEL_H
 
 #include "lanewise/builders/Builder.h"
-#include "verify/check/Dataflow.h"
+#include "verify/check/PlainBody.h"
 
 namespace lanewise {
 
-/// The reference is evaluated from `dataflow`, which never meets the builder.
+/// The reference is evaluated from `body`, which never meets the builder.
 struct RandomKernel {
   static RandomKernel generate(uint64_t seed);
 
   /// Calls the builder in an order that `shuffle` picks among the valid ones.
-  /// 0 is the order of `dataflow`.
+  /// 0 is the order of `body`.
   Result<Kernel> build(uint64_t shuffle = 0) const;
 
   KernelOptions options;
   std::vector<View> views;
-  check::Dataflow dataflow;
+  check::PlainBody body;
   /// For each node.
   std::vector<ValueType> types;
 };

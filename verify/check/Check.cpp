@@ -2,9 +2,9 @@
 
 #include "lanewise/verify/check/Check.h"
 
-#include "verify/check/Dataflow.h"
 #include "verify/check/LibraryReference.h"
 #include "verify/check/Measure.h"
+#include "verify/check/PlainBody.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cfloat>
@@ -53,18 +53,17 @@ static Reference allowingFlush(Reference formula) {
 Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
                                           const CheckOptions &options) {
   TargetFamily family = runner.target().family;
-  const std::optional<Spec> &spec = kernel.spec();
-  bool hasFormula = spec && spec->kernel != "expr";
+  bool hasFormula = kernel.promise() != Promise::PerOp;
   Reference reference;
   std::string description = "the kernel's formula in double precision";
   if (hasFormula) {
-    LW_ASSIGN(reference, libraryReference(*spec, runner.signature()));
+    LW_ASSIGN(reference, libraryReference(*kernel.spec(), runner.signature()));
     if (family == TargetFamily::Tensix)
       reference = allowingFlush(std::move(reference));
   }
-  if (!hasFormula || spec->kernel.find("_via_exp2") != std::string::npos) {
-    LW_ASSIGN(Dataflow dataflow, readDataflow(kernel));
-    Reference steps = dataflowReference(std::move(dataflow), family);
+  if (!hasFormula || kernel.promise() == Promise::Steps) {
+    LW_ASSIGN(PlainBody body, readPlainBody(kernel));
+    Reference steps = bodyReference(std::move(body), family);
     reference = hasFormula ? boundedBy(steps, reference) : steps;
     if (!hasFormula)
       description = "the unlowered body in double precision";

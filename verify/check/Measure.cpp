@@ -18,7 +18,7 @@ using namespace lanewise::check;
 static constexpr int binBits = 14;
 
 namespace {
-/// One part of a written view, as each run of the batch left it.
+/// One part of a written view, as each run of the trial left it.
 struct Output {
   Elements elements;
   Judge judge;
@@ -29,7 +29,7 @@ class Measurement {
 public:
   Measurement(const Reference &reference, Runner &runner, NanPolicy nanPolicy);
 
-  Status runBatch(const Batch &batch, const Settings &settings);
+  Status runTrial(const Trial &trial, const Settings &settings);
   CheckReport finish(const SamplePlan &plan);
 
 private:
@@ -51,7 +51,7 @@ private:
   CheckReport report;
   std::vector<std::optional<ErrorBin>> bins;
 
-  // The batch in hand.
+  // The trial in hand.
   TensorMap before;
   Launch launch;
   std::vector<TensorMap> runs;
@@ -207,16 +207,16 @@ uint64_t Measurement::countChanges(const TensorMap &after) const {
   return changes;
 }
 
-Status Measurement::runBatch(const Batch &batch, const Settings &settings) {
-  before = sampleTensors(signature, batch);
+Status Measurement::runTrial(const Trial &trial, const Settings &settings) {
+  before = sampleTensors(signature, trial);
   LW_ASSIGN(launch, bindTensors(signature, before));
   LW_ASSIGN(launch.scalars,
-            bindScalars(signature, sampleScalars(signature, batch, settings)));
+            bindScalars(signature, sampleScalars(signature, trial, settings)));
   runs.assign(modes.size(), before);
   std::vector<uint64_t> strays(modes.size());
   for (auto [mode, run, count] : llvm::zip_equal(modes, runs, strays)) {
     LW_ASSIGN(count, runGuarded(*runner.executable(), launch, run,
-                                sampleGap(signature, batch), mode));
+                                sampleGap(signature, trial), mode));
   }
 
   const View &written = *llvm::find_if(
@@ -258,10 +258,10 @@ Result<CheckReport> check::measure(const Reference &reference, Runner &runner,
                                    NanPolicy nanPolicy) {
   LW_ASSIGN(SamplePlan plan, planSamples(runner.signature(), options));
   Measurement measurement(reference, runner, nanPolicy);
-  for (auto [index, batch] : llvm::enumerate(plan.batches)) {
-    LW_TRY(measurement.runBatch(batch, options.settings));
+  for (auto [index, trial] : llvm::enumerate(plan.trials)) {
+    LW_TRY(measurement.runTrial(trial, options.settings));
     if (options.onProgress)
-      options.onProgress(index + 1, plan.batches.size());
+      options.onProgress(index + 1, plan.trials.size());
   }
   return measurement.finish(plan);
 }

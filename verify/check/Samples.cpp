@@ -12,9 +12,9 @@
 
 using namespace lanewise;
 using namespace lanewise::check;
-using Values = Batch::Values;
+using Values = Trial::Values;
 
-static constexpr int64_t batchElements = 1 << 18;
+static constexpr int64_t trialElements = 1 << 18;
 static constexpr int64_t maxFixedElements = 1 << 26;
 static constexpr int64_t wideRow = 1024;
 static constexpr int64_t tableRows = 61;
@@ -50,7 +50,7 @@ public:
   explicit Planner(const Signature &signature);
 
   Status checkSize() const;
-  /// Adds batches of at least `count` samples, `width` wide if that is free.
+  /// Adds trials of at least `count` samples, `width` wide if that is free.
   void add(Values values, uint64_t count, int64_t width, unsigned variant);
 
   SamplePlan plan;
@@ -99,9 +99,9 @@ void Planner::add(Values values, uint64_t count, int64_t width,
   width = fixedWidth.value_or(width);
   int64_t perRow = width * heads;
   for (uint64_t end = plan.samples + count; plan.samples < end;) {
-    int64_t wanted = std::min<uint64_t>(end - plan.samples, batchElements);
+    int64_t wanted = std::min<uint64_t>(end - plan.samples, trialElements);
     int64_t rows = fixedRows.value_or(llvm::divideCeilSigned(wanted, perRow));
-    plan.batches.push_back({values, rows, width, plan.samples, variant});
+    plan.trials.push_back({values, rows, width, plan.samples, variant});
     plan.samples += rows * perRow;
   }
 }
@@ -151,8 +151,8 @@ Result<SamplePlan> check::planSamples(const Signature &signature,
 namespace {
 class Sampler {
 public:
-  Sampler(const Signature &signature, const Batch &batch)
-      : signature(signature), batch(batch), random(batch.first) {}
+  Sampler(const Signature &signature, const Trial &trial)
+      : signature(signature), trial(trial), random(trial.first) {}
 
   Tensor sample(const View &view, const Shape &shape);
 
@@ -168,7 +168,7 @@ private:
   void fillTable(Tensor &table);
 
   const Signature &signature;
-  const Batch &batch;
+  const Trial &trial;
   std::mt19937_64 random;
 };
 } // namespace
@@ -197,9 +197,9 @@ void Sampler::setEdge(Tensor &tensor, size_t index) {
 }
 
 void Sampler::setFloat(Tensor &tensor, size_t index) {
-  if (batch.values == Values::Edges)
+  if (trial.values == Values::Edges)
     setEdge(tensor, index);
-  else if (batch.values == Values::AnyBits)
+  else if (trial.values == Values::AnyBits)
     tensor.setBits(index, random());
   else
     tensor.set(index, ordinary());
@@ -208,11 +208,11 @@ void Sampler::setFloat(Tensor &tensor, size_t index) {
 /// An odd multiplier visits every bit pattern once, and spreads any shorter run
 /// evenly over them.
 void Sampler::sweep(const View &view, Tensor &tensor) const {
-  for (int64_t sample = 0; sample < batch.rows * batch.width; ++sample) {
+  for (int64_t sample = 0; sample < trial.rows * trial.width; ++sample) {
     int64_t index = view.access == Access::Halves
-                        ? sample + sample / batch.width * batch.width
+                        ? sample + sample / trial.width * trial.width
                         : sample * view.parts();
-    tensor.setBits(index, (batch.first + sample) * 0x9E3779B1);
+    tensor.setBits(index, (trial.first + sample) * 0x9E3779B1);
   }
 }
 
@@ -237,7 +237,7 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
     fillTable(tensor);
     return tensor;
   }
-  bool isSwept = batch.values == Values::Sweep && &view == sweptView(signature);
+  bool isSwept = trial.values == Values::Sweep && &view == sweptView(signature);
   size_t randomCount = isSwept && view.parts() == 1 ? 0 : tensor.size();
   for (size_t index = 0; index < randomCount; ++index) {
     if (isFloat(view.type))
@@ -248,7 +248,7 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
     else if (view.type == ElementType::Bool)
       tensor.setBits(index, random() % 2);
     else
-      tensor.setBits(index, batch.values == Values::AnyBits
+      tensor.setBits(index, trial.values == Values::AnyBits
                                 ? random()
                                 : random() % 33 - 16);
   }
@@ -261,28 +261,28 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
   return tensor;
 }
 
-TensorMap check::sampleTensors(const Signature &signature, const Batch &batch) {
-  Sampler sampler(signature, batch);
+TensorMap check::sampleTensors(const Signature &signature, const Trial &trial) {
+  Sampler sampler(signature, trial);
   TensorMap tensors;
   for (const View &view : signature.views) {
     for (auto [group, heads] : llvm::zip(view.heads, headCounts))
       tensors[group.name] =
-          sampler.sample(view, {batch.rows, heads, group.headDim});
+          sampler.sample(view, {trial.rows, heads, group.headDim});
     if (!view.isRead() || !view.heads.empty())
       continue;
-    Shape shape = {rowsOfView(view, batch.rows)};
+    Shape shape = {rowsOfView(view, trial.rows)};
     if (view.indexing == Indexing::Table)
       shape = {tableRows};
     else if (view.indexing == Indexing::Position)
-      shape = {positionAxisCount(signature), batch.rows};
+      shape = {positionAxisCount(signature), trial.rows};
     if (hasColumns(view))
-      shape.push_back(view.parts() * batch.width);
+      shape.push_back(view.parts() * trial.width);
     tensors[view.name] = sampler.sample(view, shape);
   }
   return tensors;
 }
 
-Settings check::sampleScalars(const Signature &signature, const Batch &batch,
+Settings check::sampleScalars(const Signature &signature, const Trial &trial,
                               Settings given) {
   using Variants = std::array<double, 4>;
   // The second offset carries into the row's high word within a tile.
@@ -298,7 +298,7 @@ Settings check::sampleScalars(const Signature &signature, const Batch &batch,
       continue;
     Variants variants =
         named != byName.end() ? named->second : Variants{1.7, -0.6, 3, 0};
-    double value = std::clamp(variants[batch.variant], scalar.min, scalar.max);
+    double value = std::clamp(variants[trial.variant], scalar.min, scalar.max);
     if (!isFloat(scalar.type))
       value =
           std::ceil(value) <= scalar.max ? std::ceil(value) : std::floor(value);
@@ -309,6 +309,6 @@ Settings check::sampleScalars(const Signature &signature, const Batch &batch,
   return given;
 }
 
-int64_t check::sampleGap(const Signature &signature, const Batch &batch) {
-  return batch.variant == 0 || signature.options.aligned ? 16 : 3;
+int64_t check::sampleGap(const Signature &signature, const Trial &trial) {
+  return trial.variant == 0 || signature.options.aligned ? 16 : 3;
 }

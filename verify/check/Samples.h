@@ -11,7 +11,7 @@ namespace lanewise::check {
 const View *sweptView(const Signature &signature);
 
 /// One launch.
-struct Batch {
+struct Trial {
   enum class Values {
     /// The swept view takes bit patterns in turn; the others are Ordinary.
     Sweep,
@@ -25,14 +25,14 @@ struct Batch {
   Values values;
   int64_t rows;
   int64_t width;
-  /// How many samples the batches before this one hold.
+  /// How many samples the trials before this one hold.
   uint64_t first;
   /// Picks the scalars and the strides.
   unsigned variant;
 };
 
 struct SamplePlan {
-  std::vector<Batch> batches;
+  std::vector<Trial> trials;
   uint64_t samples = 0;
   /// How many different values the sweep takes.
   uint64_t sweptValues = 0;
@@ -43,14 +43,14 @@ struct SamplePlan {
 Result<SamplePlan> planSamples(const Signature &signature,
                                const CheckOptions &options);
 
-TensorMap sampleTensors(const Signature &signature, const Batch &batch);
+TensorMap sampleTensors(const Signature &signature, const Trial &trial);
 
 /// `given`, and a value for each other scalar that is worth varying.
-Settings sampleScalars(const Signature &signature, const Batch &batch,
+Settings sampleScalars(const Signature &signature, const Trial &trial,
                        Settings given);
 
 /// How many unused elements to put after each row.
-int64_t sampleGap(const Signature &signature, const Batch &batch);
+int64_t sampleGap(const Signature &signature, const Trial &trial);
 
 } // namespace lanewise::check
 

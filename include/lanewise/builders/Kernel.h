@@ -8,6 +8,18 @@
 
 namespace lanewise {
 
+/// What a kernel's results are held to, unless it has accuracy=fast.
+enum class Promise {
+  /// The error bound of each op in its body.
+  PerOp,
+  /// The numerical contract, around the true value of a formula.
+  Formula,
+  /// It computes a formula, but only as well as its steps' bounds allow.
+  Steps,
+  /// It rounds as another implementation does.
+  Model,
+};
+
 /// A valid kernel in canonical order. It is a plain value that holds nothing
 /// of MLIR, so any number of threads may compile it at once.
 class Kernel {
@@ -20,6 +32,7 @@ public:
   const Signature &signature() const { return interface; }
   /// For a library kernel, what it was built from.
   const std::optional<Spec> &spec() const { return origin; }
+  Promise promise() const { return promised; }
 
   /// The kernel `<name>_backward`. For each float output `y` it takes `dy`,
   /// and for each float input `x` that is indexed by element it gives `dx`.
@@ -28,6 +41,7 @@ public:
 private:
   friend struct KernelModule;
   friend Result<Kernel> buildKernel(const Spec &spec);
+  friend Result<Kernel> withPromise(Result<Kernel> kernel, Promise promise);
 
   Kernel(std::string text, Signature signature)
       : text(std::move(text)), interface(std::move(signature)) {}
@@ -35,6 +49,7 @@ private:
   std::string text;
   Signature interface;
   std::optional<Spec> origin;
+  Promise promised = Promise::PerOp;
 };
 
 /// Builds a kernel of the library. An error names the valid choices.

@@ -1,8 +1,8 @@
 // A kernel's body as plain data, and its evaluation from the error bounds that
 // are documented for each op.
 
-#ifndef LANEWISE_VERIFY_CHECK_DATAFLOW_H
-#define LANEWISE_VERIFY_CHECK_DATAFLOW_H
+#ifndef LANEWISE_VERIFY_CHECK_PLAINBODY_H
+#define LANEWISE_VERIFY_CHECK_PLAINBODY_H
 
 #include "lanewise/ir/Target.h"
 #include "verify/check/Reference.h"
@@ -16,7 +16,7 @@ class Kernel;
 namespace lanewise::check {
 
 // clang-format off
-enum class Opcode {
+enum class OpKind {
   Load, Store, TruncatingStore, Constant, FloatScalar, IntScalar,
   Threefry, Philox, HardwareRandom,
   Add, Sub, Mul, Div, Fma, Neg, Abs, CopySign, Round,
@@ -32,8 +32,8 @@ enum class Opcode {
 /// A comparison is the set of orders for which it holds.
 enum Order : unsigned { Less = 1, Equal = 2, Greater = 4, Unordered = 8 };
 
-struct Node {
-  Opcode opcode;
+struct PlainOp {
+  OpKind kind;
   /// Places of earlier nodes.
   std::vector<size_t> operands;
   /// A constant, a load's or store's slot, a draw's stream, or a set of Orders.
@@ -42,16 +42,16 @@ struct Node {
   std::string scalarName;
 };
 
-using Dataflow = std::vector<Node>;
+using PlainBody = std::vector<PlainOp>;
 
 /// The body as it was built, before any lowering.
-Result<Dataflow> readDataflow(const Kernel &kernel);
+Result<PlainBody> readPlainBody(const Kernel &kernel);
 
 /// Gives each store its value in double precision, and the interval that f32
 /// arithmetic on `family` may reach. Where a select cannot be decided, the
 /// interval covers both sides.
-Reference dataflowReference(Dataflow dataflow, TargetFamily family);
+Reference bodyReference(PlainBody body, TargetFamily family);
 
 } // namespace lanewise::check
 
-#endif // LANEWISE_VERIFY_CHECK_DATAFLOW_H
+#endif // LANEWISE_VERIFY_CHECK_PLAINBODY_H

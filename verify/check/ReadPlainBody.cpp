@@ -2,17 +2,17 @@
 
 #include "builders/KernelModule.h"
 #include "support/Text.h"
-#include "verify/check/Dataflow.h"
+#include "verify/check/PlainBody.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::check;
-using enum Opcode;
+using enum OpKind;
 
 /// The ops that have nothing to them but their operands.
-static std::optional<Opcode> plainOpcode(StringRef name) {
-  static const std::map<StringRef, Opcode> opcodes = {
+static std::optional<OpKind> plainKind(StringRef name) {
+  static const std::map<StringRef, OpKind> kinds = {
       {"arith.addf", Add},
       {"arith.subf", Sub},
       {"arith.mulf", Mul},
@@ -53,16 +53,16 @@ static std::optional<Opcode> plainOpcode(StringRef name) {
       {"lw.gelu", Gelu},
       {"lw.gelu_tanh", GeluTanh},
       {"lw.softplus", Softplus}};
-  auto found = opcodes.find(name);
-  return found == opcodes.end() ? std::nullopt : std::optional(found->second);
+  auto found = kinds.find(name);
+  return found == kinds.end() ? std::nullopt : std::optional(found->second);
 }
 
-static Node withImmediate(Opcode opcode, double immediate) {
-  return {.opcode = opcode, .immediate = immediate};
+static PlainOp withImmediate(OpKind kind, double immediate) {
+  return {.kind = kind, .immediate = immediate};
 }
 
 /// From a predicate's spelling: "oge", "ult", "sle", "ne", "ord", "true".
-static Node readComparison(StringRef predicate, bool onFloats) {
+static PlainOp readComparison(StringRef predicate, bool onFloats) {
   static const std::map<StringRef, unsigned> orders = {
       {"eq", Equal},
       {"ne", Less | Greater},
@@ -81,7 +81,7 @@ static Node readComparison(StringRef predicate, bool onFloats) {
                   : withImmediate(UnsignedCompare, holdsFor);
 }
 
-static Node readConstant(arith::ConstantOp op) {
+static PlainOp readConstant(arith::ConstantOp op) {
   if (auto number = dyn_cast<FloatAttr>(op.getValue()))
     return withImmediate(Constant, number.getValueAsDouble());
   APInt value = cast<IntegerAttr>(op.getValue()).getValue();
@@ -90,24 +90,24 @@ static Node readConstant(arith::ConstantOp op) {
                                      : value.getSExtValue());
 }
 
-static std::optional<Node> readOp(Operation *op, lw::KernelOp kernel) {
+static std::optional<PlainOp> readOp(Operation *op, lw::KernelOp kernel) {
   auto slot = [&](auto access) {
     return slotOf(*kernel.findViewIndex(access.getViewName()),
                   access.getPart());
   };
-  return llvm::TypeSwitch<Operation *, std::optional<Node>>(op)
+  return llvm::TypeSwitch<Operation *, std::optional<PlainOp>>(op)
       .Case([&](lw::LoadOp load) { return withImmediate(Load, slot(load)); })
       .Case([&](lw::StoreOp store) {
         return withImmediate(store.getTruncate() ? TruncatingStore : Store,
                              slot(store));
       })
       .Case([](lw::ScalarOp scalar) {
-        return Node{.opcode =
-                        scalar.getType().isF32() ? FloatScalar : IntScalar,
-                    .scalarName = scalar.getScalarName().str()};
+        return PlainOp{.kind =
+                           scalar.getType().isF32() ? FloatScalar : IntScalar,
+                       .scalarName = scalar.getScalarName().str()};
       })
       .Case([](lw::RandomOp random) {
-        constexpr Opcode byGenerator[] = {Threefry, Philox, HardwareRandom};
+        constexpr OpKind byGenerator[] = {Threefry, Philox, HardwareRandom};
         return withImmediate(
             byGenerator[static_cast<size_t>(random.getGenerator())],
             random.getStream());
@@ -119,28 +119,28 @@ static std::optional<Node> readOp(Operation *op, lw::KernelOp kernel) {
       })
       .Case([](arith::BitcastOp cast) {
         if (cast.getType() == cast.getIn().getType())
-          return Node{Identity};
-        return Node{cast.getType().isF32() ? BitsToFloat : FloatToBits};
+          return PlainOp{Identity};
+        return PlainOp{cast.getType().isF32() ? BitsToFloat : FloatToBits};
       })
       .Default([](Operation *other) {
-        std::optional opcode = plainOpcode(other->getName().getStringRef());
-        return opcode ? std::optional(Node{*opcode}) : std::nullopt;
+        std::optional kind = plainKind(other->getName().getStringRef());
+        return kind ? std::optional(PlainOp{*kind}) : std::nullopt;
       });
 }
 
-Result<Dataflow> check::readDataflow(const Kernel &kernel) {
+Result<PlainBody> check::readPlainBody(const Kernel &kernel) {
   LW_ASSIGN(KernelModule module, KernelModule::open(kernel));
-  Dataflow dataflow;
+  PlainBody body;
   DenseMap<Operation *, size_t> places;
   for (Operation &op : *module.kernel().getBody()) {
-    std::optional<Node> node = readOp(&op, module.kernel());
+    std::optional<PlainOp> node = readOp(&op, module.kernel());
     if (!node)
       return internalError(
           formatText("no reference for {0}", op.getName().getStringRef()));
     for (mlir::Value operand : op.getOperands())
       node->operands.push_back(places.at(operand.getDefiningOp()));
-    places[&op] = dataflow.size();
-    dataflow.push_back(*std::move(node));
+    places[&op] = body.size();
+    body.push_back(*std::move(node));
   }
-  return dataflow;
+  return body;
 }

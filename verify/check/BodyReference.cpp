@@ -2,8 +2,8 @@
 // by each op's documented error.
 
 #include "lanewise/support/Tensor.h"
-#include "verify/check/Dataflow.h"
 #include "verify/check/Functions.h"
+#include "verify/check/PlainBody.h"
 #include "verify/check/RandomBits.h"
 #include "llvm/Support/ErrorHandling.h"
 
@@ -11,7 +11,7 @@
 
 using namespace lanewise;
 using namespace lanewise::check;
-using enum Opcode;
+using enum OpKind;
 
 namespace {
 struct Estimate {
@@ -30,16 +30,16 @@ struct Function {
 
 class Evaluator {
 public:
-  Evaluator(Dataflow dataflow, TargetFamily family)
-      : nodes(std::move(dataflow)), estimates(nodes.size()),
+  Evaluator(PlainBody body, TargetFamily family)
+      : nodes(std::move(body)), estimates(nodes.size()),
         alwaysFlushes(family == TargetFamily::Tensix) {}
 
   void operator()(const Instance &instance, std::span<Expected> stored);
 
 private:
-  Estimate evaluate(const Node &node, const Instance &instance) const;
-  Estimate evaluateArithmetic(const Node &node) const;
-  const Estimate &operand(const Node &node, size_t index) const {
+  Estimate evaluate(const PlainOp &node, const Instance &instance) const;
+  Estimate evaluateArithmetic(const PlainOp &node) const;
+  const Estimate &operand(const PlainOp &node, size_t index) const {
     return estimates[node.operands[std::min(index, node.operands.size() - 1)]];
   }
   Interval flushed(Interval a) const {
@@ -47,7 +47,7 @@ private:
   }
   Interval rounded(Interval a) const { return flushed(roundOutward(a)); }
 
-  Dataflow nodes;
+  PlainBody nodes;
   std::vector<Estimate> estimates;
   bool alwaysFlushes;
 };
@@ -63,8 +63,8 @@ static Interval withError(Interval exact, int ulps) {
   return roundOutward(widen(exact, ulps * 0x1p-23, tinyValue));
 }
 
-static Function functionOf(Opcode opcode) {
-  switch (opcode) {
+static Function functionOf(OpKind kind) {
+  switch (kind) {
   case Sqrt:
     return {[](double x) { return std::sqrt(x); }, 0};
   case Rsqrt:
@@ -100,16 +100,16 @@ static Function functionOf(Opcode opcode) {
   }
 }
 
-static Estimate applyFunction(Opcode opcode, const Estimate &x) {
-  Function function = functionOf(opcode);
+static Estimate applyFunction(OpKind kind, const Estimate &x) {
+  Function function = functionOf(kind);
   Interval operand = allowFlush(x.bounds);
   Interval exact = image(operand, function.exact, function.domainStart,
                          function.turningPoint);
   // The zero may be of either sign.
-  if (opcode == Rsqrt && operand.contains(0))
+  if (kind == Rsqrt && operand.contains(0))
     exact = {-infinity, infinity, exact.mayBeNan};
   Interval bounds = withError(exact, function.ulps);
-  if ((opcode == Gelu || opcode == GeluTanh) && operand.low < -1)
+  if ((kind == Gelu || kind == GeluTanh) && operand.low < -1)
     bounds = hull(bounds, widen(exact, geluTailError, 0));
   return {function.exact(x.value), bounds};
 }
@@ -144,9 +144,9 @@ static Interval asUnsigned(Interval a) {
   return a.high < 0 ? a + Interval::of(0x1p32) : Interval{0, UINT32_MAX};
 }
 
-static uint32_t applyIntegerOp(Opcode opcode, int32_t signedA, uint32_t b) {
+static uint32_t applyIntegerOp(OpKind kind, int32_t signedA, uint32_t b) {
   auto a = static_cast<uint32_t>(signedA);
-  switch (opcode) {
+  switch (kind) {
   case AddInt:
     return a + b;
   case SubInt:
@@ -166,20 +166,20 @@ static uint32_t applyIntegerOp(Opcode opcode, int32_t signedA, uint32_t b) {
   }
 }
 
-static Estimate evaluateInteger(Opcode opcode, Interval a, Interval b) {
+static Estimate evaluateInteger(OpKind kind, Interval a, Interval b) {
   if (!a.isPoint() || !b.isPoint())
     return undecided(anyInteger);
   return known(static_cast<int32_t>(applyIntegerOp(
-      opcode, static_cast<int32_t>(a.low), static_cast<int32_t>(b.low))));
+      kind, static_cast<int32_t>(a.low), static_cast<int32_t>(b.low))));
 }
 
-static Estimate convert(Opcode opcode, Interval a) {
-  if (opcode == BitsToFloat)
+static Estimate convert(OpKind kind, Interval a) {
+  if (kind == BitsToFloat)
     return a.isPoint()
                ? known(std::bit_cast<float>(static_cast<int32_t>(a.low)))
                : undecided({.mayBeNan = true});
   // An interval does not know the sign of its zero.
-  if (opcode == FloatToBits)
+  if (kind == FloatToBits)
     return a.isPoint() && a.low != 0
                ? known(std::bit_cast<int32_t>(static_cast<float>(a.low)))
                : undecided(anyInteger);
@@ -189,13 +189,13 @@ static Estimate convert(Opcode opcode, Interval a) {
   return whole.isPoint() ? known(whole.low) : undecided(whole);
 }
 
-Estimate Evaluator::evaluateArithmetic(const Node &node) const {
+Estimate Evaluator::evaluateArithmetic(const PlainOp &node) const {
   double x = operand(node, 0).value, y = operand(node, 1).value;
   Interval a = flushed(operand(node, 0).bounds);
   Interval b = flushed(operand(node, 1).bounds);
   const Estimate &c = operand(node, 2);
   bool hasNan = std::isnan(x) || std::isnan(y);
-  switch (node.opcode) {
+  switch (node.kind) {
   case Add:
     return {x + y, rounded(a + b)};
   case Sub:
@@ -236,23 +236,24 @@ Estimate Evaluator::evaluateArithmetic(const Node &node) const {
   case ShiftLeft:
   case ShiftRight:
   case ShiftRightSigned:
-    return evaluateInteger(node.opcode, a, b);
+    return evaluateInteger(node.kind, a, b);
   case FloatToBits:
   case BitsToFloat:
   case FloatToInt:
-    return convert(node.opcode, a);
+    return convert(node.kind, a);
   case IntToFloat:
     return {x, roundOutward(a)};
   default:
-    return applyFunction(node.opcode, operand(node, 0));
+    return applyFunction(node.kind, operand(node, 0));
   }
 }
 
-Estimate Evaluator::evaluate(const Node &node, const Instance &instance) const {
+Estimate Evaluator::evaluate(const PlainOp &node,
+                             const Instance &instance) const {
   auto scalarBits = [&] {
     return static_cast<uint32_t>(instance.scalars.at(node.scalarName));
   };
-  switch (node.opcode) {
+  switch (node.kind) {
   case Load:
     return known(instance.loaded[static_cast<size_t>(node.immediate)]);
   case Constant:
@@ -263,7 +264,7 @@ Estimate Evaluator::evaluate(const Node &node, const Instance &instance) const {
     return known(static_cast<int32_t>(scalarBits()));
   case Threefry:
   case Philox:
-    return known(randomBits(node.opcode == Philox ? Rng::Philox : Rng::Threefry,
+    return known(randomBits(node.kind == Philox ? Rng::Philox : Rng::Threefry,
                             node.immediate, instance.scalars, instance.row,
                             instance.column));
   case Identity:
@@ -288,21 +289,21 @@ Estimate Evaluator::evaluate(const Node &node, const Instance &instance) const {
 void Evaluator::operator()(const Instance &instance,
                            std::span<Expected> stored) {
   for (size_t index = 0; index < nodes.size(); ++index) {
-    const Node &node = nodes[index];
-    if (node.opcode != Store && node.opcode != TruncatingStore) {
+    const PlainOp &node = nodes[index];
+    if (node.kind != Store && node.kind != TruncatingStore) {
       estimates[index] = evaluate(node, instance);
       continue;
     }
     const Estimate &result = operand(node, 0);
     Expected &expected = stored[static_cast<size_t>(node.immediate)];
     expected = {.value = result.value, .bounds = flushed(result.bounds)};
-    if (node.opcode == TruncatingStore && result.bounds.mayBeNan)
+    if (node.kind == TruncatingStore && result.bounds.mayBeNan)
       expected.kind = Expected::Kind::Unspecified;
     else if (!result.isDecided)
       expected.kind = Expected::Kind::Bounded;
   }
 }
 
-Reference check::dataflowReference(Dataflow dataflow, TargetFamily family) {
-  return Evaluator(std::move(dataflow), family);
+Reference check::bodyReference(PlainBody body, TargetFamily family) {
+  return Evaluator(std::move(body), family);
 }
