@@ -1,13 +1,20 @@
 #include "lanewise/builders/Kernel.h"
-#include "lanewise/verify/testing/Matchers.h"
+#include "lanewise/verify/testing/Snapshot.h"
 #include "tests/SourcePath.h"
+#include "tests/StatusMatchers.h"
 
 #include <filesystem>
 
 using namespace lanewise;
 
 TEST(Goldens, AreWhatTheKernelsCompileTo) {
-  EXPECT_THAT(sourcePath("tests/golden"), MatchesSnapshots());
+  SnapshotReport report = valueOf(checkSnapshots(sourcePath("tests/golden")));
+  ASSERT_TRUE(report.passed())
+      << report.describe()
+      << "If the change is meant: ./dev run snapshot tests/golden --update";
+  for (const GoldenResult &golden : report.goldens)
+    if (golden.state == GoldenState::OtherLlvm)
+      GTEST_SKIP() << golden.describe();
 }
 
 TEST(Goldens, PinEveryKernelOfTheLibrary) {

@@ -19,9 +19,12 @@ public:
         ->required();
     command->add_flag("--update", update,
                       "Rewrite the goldens, and remove orphaned ones");
-    command->footer(R"(Each spec pins its IR. A "snapshot" member pins more:
+    command->footer(
+        R"(Each spec pins its IR. A "snapshot" member pins more, in full
+("targets") or by hash ("digests"):
   {"kernel": "dropout",
-   "snapshot": {"targets": {"wormhole": ["words"], "gfx942": ["llvm"]},
+   "snapshot": {"targets": {"wormhole": ["asm"], "gfx942": ["llvm"]},
+                "digests": {"wormhole": ["words"]},
                 "set": {"p": 0.1, "seed": 7}}})");
     return command;
   }

@@ -16,14 +16,18 @@ using llvm::StringRef;
 namespace fs = llvm::sys::fs;
 
 namespace {
+/// How much of an output its golden holds.
+enum class Detail { Text, Digest };
+
 /// What a spec's "snapshot" member asks for, beside the IR.
 struct Request {
-  std::map<std::string, std::vector<Format>> formatsByTarget;
+  std::map<std::string, std::map<Format, Detail>> formatsByTarget;
   Settings settings;
 };
 } // namespace
 
-static Status readTargets(const Json &targets, Request &request) {
+static Status readTargets(const Json &targets, Detail detail,
+                          Request &request) {
   for (const auto &[target, formats] : targets.items()) {
     LW_TRY(findTarget(target).status());
     if (!formats.is_array() ||
@@ -31,7 +35,12 @@ static Status readTargets(const Json &targets, Request &request) {
       return invalidArgument(target + " must have a list of formats");
     for (const Json &name : formats) {
       LW_ASSIGN(Format format, parseFormat(name.get<std::string>()));
-      request.formatsByTarget[target].push_back(format);
+      auto entry =
+          request.formatsByTarget[target].emplace(format, detail).first;
+      if (entry->second != detail)
+        return invalidArgument(
+            formatText("{0} of {1} is under both targets and digests; keep one",
+                       nameOf(format), target));
     }
   }
   return {};
@@ -42,12 +51,13 @@ static Result<Request> readRequest(const Json &member) {
     return invalidArgument("must be an object");
   Request request;
   for (const auto &[key, value] : member.items()) {
-    if (key != "targets" && key != "set")
-      return unknownChoice("key", key, {"targets", "set"});
+    if (key != "targets" && key != "digests" && key != "set")
+      return unknownChoice("key", key, {"targets", "digests", "set"});
     if (!value.is_object())
       return invalidArgument(key + " must be an object");
-    if (key == "targets")
-      LW_TRY(readTargets(value, request));
+    if (key != "set")
+      LW_TRY(readTargets(
+          value, key == "targets" ? Detail::Text : Detail::Digest, request));
     else
       for (const auto &[name, number] : value.items())
         request.settings[name] =
@@ -56,13 +66,33 @@ static Result<Request> readRequest(const Json &member) {
   return request;
 }
 
-/// A golden is text, so that it diffs and survives a CRLF checkout.
-static std::string asText(std::string output, Format format) {
-  if (format != Format::Object && format != Format::Hsaco)
-    return output;
-  auto digest = llvm::SHA256::hash(llvm::arrayRefFromStringRef(output));
+static std::string digestOf(StringRef output) {
+  auto hash = llvm::SHA256::hash(llvm::arrayRefFromStringRef(output));
   return formatText("{0} bytes, SHA-256 {1}\n", output.size(),
-                    llvm::toHex(digest, /*LowerCase=*/true));
+                    llvm::toHex(hash, /*LowerCase=*/true));
+}
+
+/// A changed hash tells a reviewer nothing, so SFPU code also shows its cost.
+static Result<std::string> describeCycles(const CompiledKernel &compiled) {
+  if (compiled.target().family != TargetFamily::Tensix)
+    return "";
+  LW_ASSIGN(std::string manifest, compiled.emit(Format::Manifest));
+  return formatText("{0} modelled cycles a tile\n",
+                    Json::parse(manifest)["cost"]["cycles_per_tile"].dump());
+}
+
+static Result<std::string> goldenText(const CompiledKernel &compiled,
+                                      Format format, Detail detail,
+                                      const Settings &settings) {
+  LW_ASSIGN(
+      std::string output,
+      compiled.emit(format, format == Format::Words ? settings : Settings()));
+  // A golden is text, so that it diffs and survives a CRLF checkout.
+  bool isBinary = format == Format::Object || format == Format::Hsaco;
+  if (detail == Detail::Text && !isBinary)
+    return output;
+  LW_ASSIGN(std::string cycles, describeCycles(compiled));
+  return cycles + digestOf(output);
 }
 
 static bool dependsOnLlvm(const Target &target, Format format) {
@@ -75,14 +105,12 @@ static Status addGoldens(const std::string &stem, const Kernel &kernel,
   goldens.push_back({stem + ".ir.golden", kernel.ir()});
   for (const auto &[target, formats] : request.formatsByTarget) {
     LW_ASSIGN(CompiledKernel compiled, compile(kernel, target));
-    for (Format format : formats) {
-      LW_ASSIGN(std::string output,
-                compiled.emit(format, format == Format::Words ? request.settings
-                                                              : Settings()));
+    for (auto [format, detail] : formats) {
+      LW_ASSIGN(std::string text,
+                goldenText(compiled, format, detail, request.settings));
       goldens.push_back(
           {formatText("{0}.{1}.{2}.golden", stem, target, nameOf(format)),
-           asText(std::move(output), format),
-           dependsOnLlvm(compiled.target(), format)});
+           std::move(text), dependsOnLlvm(compiled.target(), format)});
     }
   }
   return {};
