@@ -11,7 +11,8 @@ target_link_libraries(lanewise-tests PRIVATE
 set_source_files_properties(SourcePath.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEWISE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_precompile_headers(lanewise-tests PRIVATE
-  <gmock/gmock.h> <gtest/gtest.h> <nlohmann/json.hpp>)
+  <gmock/gmock.h> <gtest/gtest.h> <llvm/Support/FormatVariadic.h>
+  <nlohmann/json.hpp> <filesystem> <random> <span>)
 # The work under test happens in the library; optimizing assertions is slow.
 target_compile_options(lanewise-tests PRIVATE -O0)
 
@@ -20,11 +21,19 @@ add_subdirectory(fuzz)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
-# Two shards keep both cores busy.
-foreach(shard 0 1)
-  add_test(NAME unit-${shard} COMMAND lanewise-tests --gtest_brief=1)
-  set_tests_properties(unit-${shard} PROPERTIES
-    ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${shard}")
-endforeach()
+# .ci/check_skips.py reads these reports.
+set(reports ${PROJECT_BINARY_DIR}/test-reports)
+file(MAKE_DIRECTORY ${reports})
+
+# lit takes longest, so it starts first. Several shards keep both cores busy
+# until the end.
 add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
-  --show-unsupported ${CMAKE_CURRENT_BINARY_DIR})
+  --show-unsupported --xunit-xml-output ${reports}/lit.xml
+  ${CMAKE_CURRENT_BINARY_DIR})
+set_tests_properties(lit PROPERTIES COST 1)
+foreach(shard RANGE 3)
+  add_test(NAME unit-${shard} COMMAND lanewise-tests --gtest_brief=1
+    --gtest_output=xml:${reports}/unit-${shard}.xml)
+  set_tests_properties(unit-${shard} PROPERTIES
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=4;GTEST_SHARD_INDEX=${shard}")
+endforeach()

@@ -7,7 +7,7 @@ import lit.formats
 config.name = "Lanewise"
 config.test_format = lit.formats.ShTest(execute_external=True)
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Inputs", "golden"]
+config.excludes = ["Inputs"]
 config.test_source_root = os.path.join(config.source_dir, "tests")
 config.test_exec_root = os.path.join(config.binary_dir, "tests")
 
@@ -21,7 +21,7 @@ config.environment.update(
     if name.startswith(("LANEWISE_", "CCACHE_")) or name == "HOME")
 
 shared = os.path.join(config.source_dir, os.pardir, "shared")
-if os.path.isdir(shared):
+if os.path.isdir(os.path.join(shared, "data", "models")):
     config.available_features.add("shared")
 if os.environ.get("LANEWISE_TT_METALIUM"):
     config.available_features.add("tt-metalium")

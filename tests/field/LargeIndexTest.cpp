@@ -10,8 +10,16 @@ using enum ElementType;
 
 static constexpr int64_t rows = 74900, width = 14336;
 
+static std::vector<std::string> targetsWithAddresses() {
+  std::vector<std::string> names = allTargetNames();
+  std::erase_if(names, isSfpu);
+  return names;
+}
+
 using LargeIndex = OnEachTarget;
-LW_ON_EACH_TARGET(LargeIndex);
+INSTANTIATE_TEST_SUITE_P(, LargeIndex,
+                         testing::ValuesIn(targetsWithAddresses()),
+                         [](const auto &info) { return info.param; });
 
 /// Gate 1 and up 2.
 static Tensor inputRow() {
@@ -50,8 +58,6 @@ static void expectRows(const std::string &target, int64_t step) {
 }
 
 TEST_P(LargeIndex, LastRowStartsPast2To31) {
-  if (isSfpu(target()))
-    GTEST_SKIP();
   // 74899 is 11 * 11 * 619.
   expectRows(target(), 11 * 619);
 }
