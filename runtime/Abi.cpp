@@ -38,11 +38,15 @@ static Argument &append(KernelAbi &abi, ArgumentKind kind,
 
 /// `name` is the view's, or that of one of its head groups.
 static void appendTensor(KernelAbi &abi, const View &view,
-                         const std::string &name, const KernelOptions &options,
+                         const std::string &name, const Signature &signature,
                          const Schedule &schedule) {
   using enum ArgumentKind;
+  const KernelOptions &options = signature.options;
   unsigned size = byteSize(view.type);
-  unsigned alignment = options.aligned ? schedule.accessBytes(view) : size;
+  unsigned alignment =
+      options.aligned
+          ? schedule.accessBytes(addressMapOf(view, signature), view.type)
+          : size;
   Argument &data = append(abi, Data, name, view.type);
   data.role = view.role;
   data.multipleOf = alignment;
@@ -63,9 +67,9 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule) {
   KernelAbi abi = {.symbol = "lanewise_" + signature.name};
   for (const View &view : signature.views) {
     if (view.heads.empty())
-      appendTensor(abi, view, view.name, options, schedule);
+      appendTensor(abi, view, view.name, signature, schedule);
     for (const HeadGroup &group : view.heads)
-      appendTensor(abi, view, group.name, options, schedule);
+      appendTensor(abi, view, group.name, signature, schedule);
   }
   append(abi, Rows).limit = maxCount;
   if (options.width == 0) {
@@ -78,7 +82,7 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule) {
         scalar.name == columnOffsetScalar ? 32 : 1;
   if (schedule.isSerial())
     return abi;
-  abi.launch = makeLaunchRule(abi, signature, schedule);
+  abi.launch = makeLaunchRule(signature, schedule);
   for (const Definition &definition : abi.launch->definitions)
     if (definition.isArgument)
       append(abi, Derived, "", ElementType::I32).name = definition.name;

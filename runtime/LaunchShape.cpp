@@ -17,16 +17,14 @@ static Formula countSlots(const Signature &signature,
   };
   uint64_t fixedWidth = signature.options.width;
   uint64_t columns = schedule.vectorColumns;
-  for (const View &view : signature.views) {
-    std::optional<Formula> total;
-    for (const HeadGroup &group : view.heads) {
-      Formula heads(argumentName(ArgumentKind::Heads, group.name));
-      Formula shares = apply(CeilDiv, heads, schedule.headsPerThread);
-      total = total ? Formula(Add, {*total, shares}) : shares;
-    }
-    if (total)
-      return apply(Multiply, *total, fixedWidth / columns);
+  std::optional<Formula> shares;
+  for (const std::string &group : findHeadGroups(signature)) {
+    Formula heads(argumentName(ArgumentKind::Heads, group));
+    Formula own = apply(CeilDiv, heads, schedule.headsPerThread);
+    shares = shares ? Formula(Add, {*shares, own}) : own;
   }
+  if (shares)
+    return apply(Multiply, *shares, fixedWidth / columns);
   Formula width = fixedWidth ? Formula(fixedWidth)
                              : Formula(argumentName(ArgumentKind::Width));
   Formula vectors(ShiftRight, {width, log2Of(columns)});
@@ -43,24 +41,22 @@ static Formula countSlots(const Signature &signature,
 /// How many slots wide a block wants to be. Threads find their elements at
 /// 32-bit offsets from their block's, and multiply strides in 24 bits. So a
 /// long or negative row stride asks for a wide block, which has a single row.
-static Formula wantedSlots(const KernelAbi &abi, const Signature &signature,
-                           Formula slots) {
-  for (const Argument &argument : abi.arguments) {
-    const View *view = signature.findView(argument.owner);
-    bool picksOwnRow =
-        view && (view->indexing == Indexing::Table ||
-                 view->indexing == Indexing::Position || !view->rowMap.empty());
-    if (argument.kind == ArgumentKind::RowStride && !picksOwnRow)
-      slots = Formula(
-          Max, {slots, Formula(ShiftRight, {Formula(argument.name), 12})});
+static Formula wantedSlots(const Signature &signature, Formula slots) {
+  for (const View &view : signature.views) {
+    AddressMap map = addressMapOf(view, signature);
+    if (!map.followsRows() || map.holdsIndices())
+      continue;
+    for (const TensorSlice &tensor : map.tensors) {
+      Formula stride(argumentName(ArgumentKind::RowStride, tensor.name));
+      slots = Formula(Max, {slots, Formula(ShiftRight, {stride, 12})});
+    }
   }
   return slots;
 }
 
 /// x runs along a row and y across rows. Whichever is too long for the grid is
 /// folded evenly into z.
-LaunchRule simt::makeLaunchRule(const KernelAbi &abi,
-                                const Signature &signature,
+LaunchRule simt::makeLaunchRule(const Signature &signature,
                                 const Schedule &schedule) {
   uint64_t threads = schedule.blockThreads;
   // HIP counts a dimension's threads in 32 bits.
@@ -81,7 +77,7 @@ LaunchRule simt::makeLaunchRule(const KernelAbi &abi,
   Formula slots(std::string("slots"));
   Formula slotsLog2 = defineArgument(
       slotsLog2Argument, Min,
-      {{CeilLog2, {wantedSlots(abi, signature, slots)}}, log2Of(threads)});
+      {{CeilLog2, {wantedSlots(signature, slots)}}, log2Of(threads)});
   Formula blocks[] = {
       define("blocks_x", CeilDiv, {slots, {ShiftLeft, {1, slotsLog2}}}),
       define("blocks_y", CeilDiv,

@@ -7,9 +7,7 @@
 
 namespace lanewise::simt {
 
-/// `abi` has every argument but the Derived ones.
-LaunchRule makeLaunchRule(const KernelAbi &abi, const Signature &signature,
-                          const Schedule &schedule);
+LaunchRule makeLaunchRule(const Signature &signature, const Schedule &schedule);
 
 /// The Derived arguments. A block is 2^slots_log2 slots wide, and each step in
 /// the grid's z adds fold_slots to its x and fold_rows to its y.

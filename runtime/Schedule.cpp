@@ -5,15 +5,19 @@
 using namespace lanewise;
 using namespace lanewise::simt;
 
-bool simt::hasColumns(const View &view) {
-  using enum Indexing;
-  return view.indexing == Element || view.indexing == Column ||
-         view.indexing == Table;
+unsigned Schedule::accessBytes(const AddressMap &map, ElementType type) const {
+  unsigned elements = map.has(Coordinate::Channel)
+                          ? vectorColumns * map.channels.columnStep()
+                          : 1;
+  return std::min(elements * byteSize(type), vectorBytes);
 }
 
-unsigned Schedule::accessBytes(const View &view) const {
-  unsigned elements = !hasColumns(view)                 ? 1
-                      : view.access == Access::Adjacent ? 2 * vectorColumns
-                                                        : vectorColumns;
-  return std::min(elements * byteSize(view.type), vectorBytes);
+std::vector<std::string> simt::findHeadGroups(const Signature &signature) {
+  std::vector<std::string> groups;
+  for (const View &view : signature.views)
+    if (AddressMap map = addressMapOf(view, signature);
+        map.has(Coordinate::Head))
+      for (const TensorSlice &tensor : map.tensors)
+        groups.push_back(tensor.name);
+  return groups;
 }

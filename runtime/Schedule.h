@@ -11,7 +11,7 @@
 #ifndef LANEWISE_RUNTIME_SCHEDULE_H
 #define LANEWISE_RUNTIME_SCHEDULE_H
 
-#include "lanewise/ir/Signature.h"
+#include "ir/AddressMap.h"
 
 namespace lanewise::simt {
 
@@ -30,14 +30,17 @@ struct Schedule {
   unsigned headsPerThread = 1;
   /// Whether columns may be left after the last whole vector.
   bool hasTail = false;
+  /// Whether the kernel looks at its tensors' addresses and strides, and takes
+  /// single elements if a vector would be misaligned.
+  bool testsAlignment = false;
 
   bool isSerial() const { return blockThreads == 0; }
-  /// The bytes that one access to `view` moves, and is aligned to at best.
-  unsigned accessBytes(const View &view) const;
+  /// The bytes that one access to a view moves, and is aligned to at best.
+  unsigned accessBytes(const AddressMap &map, ElementType type) const;
 };
 
-/// Whether neighbouring columns read different elements of the view.
-bool hasColumns(const View &view);
+/// For each group of heads, the tensor that its count is named after.
+std::vector<std::string> findHeadGroups(const Signature &signature);
 
 } // namespace lanewise::simt
 

@@ -28,7 +28,7 @@ public:
   void load(ViewAccess &access, bool tables) {
     for (auto op : kernel.getOps<lw::LoadOp>())
       if (const View &view = op.getView();
-          (view.indexing == Indexing::Table) == tables)
+          thread.mapOf(view).has(Coordinate::Lookup) == tables)
         values.map(op.getResult(),
                    access.load(view, op.getPart(), batch.pieces[index]));
   }
@@ -104,7 +104,7 @@ private:
   }
 
   const Thread &thread;
-  Emitter &emit;
+  ThreadBuilder &emit;
   lw::KernelOp kernel;
   const Batch &batch;
   unsigned index;
@@ -130,8 +130,8 @@ void simt::emitBatch(const Thread &thread, const Batch &batch) {
       body.store(access);
     }
   };
-  if (thread.signature.findView(Indexing::Table))
-    thread.emit.when(access.loadPositions(), finish);
+  if (Int areInside = access.loadPositions())
+    thread.emit.when(areInside, finish);
   else
     finish();
 }

@@ -1,15 +1,22 @@
-#include "lowering/simt/ChooseSchedule.h"
+// Picks each kernel's schedule: the longest vectors that fit the registers.
 
 #include "lowering/Uniformity.h"
-#include "lowering/simt/Thread.h"
+#include "lowering/simt/Constraints.h"
+#include "lowering/simt/Dialect.h"
+#include "lowering/simt/Passes.h"
+#include "lowering/simt/ScheduleAttr.h"
 
 #include <numeric>
+
+namespace lanewise::simt {
+#define GEN_PASS_DEF_CHOOSESCHEDULEPASS
+#include "lowering/simt/Passes.h.inc"
+} // namespace lanewise::simt
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-static constexpr unsigned maxVectorColumns = 8;
 /// Every chip has 255 registers or more for a thread; addresses take some.
 static constexpr unsigned registerBudget = 160;
 /// LLVM's time grows faster than the length of a block.
@@ -39,81 +46,67 @@ static unsigned getCopyLimit(lw::KernelOp kernel) {
                             operationBudget / std::max(operations, 1u))));
 }
 
-/// Enough columns to fill a vector of the narrowest view. Where there is to be
-/// no tail, they also divide the width and the offsets within heads.
+/// Enough columns to fill a vector of the narrowest view.
 static unsigned chooseVectorColumns(const Signature &signature) {
-  Schedule single;
-  int64_t columns = 1;
-  for (const View &view : llvm::make_filter_range(signature.views, hasColumns))
-    columns =
-        std::max<int64_t>(columns, vectorBytes / single.accessBytes(view));
-  columns = std::min<int64_t>(columns, maxVectorColumns);
-  if (signature.options.aligned)
-    columns = std::gcd(columns, signature.options.width);
+  unsigned columns = 1;
   for (const View &view : signature.views)
-    for (const HeadGroup &group : view.heads)
-      columns =
-          std::gcd(columns, std::gcd(signature.options.width, group.offset));
-  return columns;
+    if (AddressMap map = addressMapOf(view, signature);
+        map.has(Coordinate::Channel))
+      columns = std::max(columns,
+                         vectorBytes / Schedule().accessBytes(map, view.type));
+  return std::gcd(std::min(columns, maxVectorColumns),
+                  findColumnGrain(signature));
 }
 
-Schedule simt::chooseSchedule(lw::KernelOp kernel, const Machine &machine) {
+static Schedule chooseSchedule(lw::KernelOp kernel,
+                               const ScheduleOptions &chip) {
   Signature signature = kernel.getSignature();
-  bool drawsThreefry =
-      llvm::any_of(kernel.getOps<lw::RandomOp>(), [](lw::RandomOp op) {
-        return op.getGenerator() == lw::Generator::Threefry;
-      });
+  bool drawsThreefry = draws(kernel, lw::Generator::Threefry);
   unsigned copies = getCopyLimit(kernel);
   unsigned columns =
       std::min(chooseVectorColumns(signature),
                std::max(drawsThreefry ? copies / 2 : copies, 1u));
   copies /= columns;
 
-  const KernelOptions &options = signature.options;
-  Schedule schedule = {.blockThreads = machine.blockThreads,
-                       .vectorColumns = columns};
-  schedule.hasTail = options.width ? options.width % columns != 0
-                                   : !options.aligned && columns > 1;
-  auto hasHeads = [](const View &view) { return !view.heads.empty(); };
-  if (auto view = llvm::find_if(signature.views, hasHeads);
-      view != signature.views.end()) {
+  Schedule schedule = {.blockThreads = chip.blockThreads,
+                       .vectorColumns = columns,
+                       .hasTail = needsTail(signature.options, columns),
+                       .testsAlignment =
+                           chip.needsAlignment && chip.blockThreads != 0 &&
+                           !signature.options.aligned && columns > 1};
+  for (const View &view : signature.views) {
+    AddressMap map = addressMapOf(view, signature);
+    if (!map.has(Coordinate::Head))
+      continue;
     // Adjacent pairs come in one vector a head, and halves in two.
-    unsigned heads = machine.headsPerThread << (view->access != Access::Halves);
-    schedule.headsPerThread = std::min(heads, copies);
-  } else if (drawsThreefry && columns > 1) {
+    bool isOneVector = map.channels.parts == map.channels.columnStep();
+    schedule.headsPerThread =
+        std::min(chip.headsPerThread << isOneVector, copies);
+    return schedule;
+  }
+  if (drawsThreefry && columns > 1) {
     schedule.vectorsPerThread = 2;
     schedule.vectorSpacing = threefrySpacing / columns;
   }
   return schedule;
 }
 
-static constexpr StringLiteral scheduleAttrName = "simt.schedule";
-static constexpr StringLiteral tailKey = "tail";
-static constexpr std::pair<StringLiteral, unsigned Schedule::*> fields[] = {
-    {"columns", &Schedule::vectorColumns},
-    {"heads", &Schedule::headsPerThread},
-    {"spacing", &Schedule::vectorSpacing},
-    {"threads", &Schedule::blockThreads},
-    {"vectors", &Schedule::vectorsPerThread}};
+namespace {
+struct ChooseSchedule : simt::impl::ChooseSchedulePassBase<ChooseSchedule> {
+  using Base::Base;
 
-void simt::setSchedule(Operation *function, const Schedule &schedule) {
-  Builder builder(function);
-  NamedAttrList entries;
-  for (auto [key, field] : fields)
-    entries.set(key, builder.getI64IntegerAttr(schedule.*field));
-  if (schedule.hasTail)
-    entries.set(tailKey, builder.getUnitAttr());
-  function->setDiscardableAttr(scheduleAttrName,
-                               entries.getDictionary(builder.getContext()));
-}
-
-std::optional<Schedule> simt::getSchedule(Operation *function) {
-  auto entries = function->getAttrOfType<DictionaryAttr>(scheduleAttrName);
-  if (!entries)
-    return std::nullopt;
-  Schedule schedule = {.hasTail = entries.contains(tailKey)};
-  for (auto [key, field] : fields)
-    if (auto value = entries.getAs<IntegerAttr>(key))
-      schedule.*field = value.getValue().getLimitedValue();
-  return schedule;
-}
+  void runOnOperation() override {
+    ScheduleOptions chip = {blockThreads, headsPerThread, needsAlignment};
+    if (!isBlockSize(chip.blockThreads) ||
+        !llvm::has_single_bit(chip.headsPerThread)) {
+      getOperation().emitError(
+          "block-threads is 0 or a power of two from 32 to "
+          "1024, and heads-per-thread is a power of two");
+      return signalPassFailure();
+    }
+    for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>())
+      if (!getSchedule(kernel))
+        setSchedule(kernel, chooseSchedule(kernel, chip));
+  }
+};
+} // namespace

@@ -13,16 +13,16 @@ static VectorType vectorLike(Value value, Type element) {
   return VectorType::get(lengthOf(value), element);
 }
 
-static Int bitsOf(Emitter &emit, Value value) {
+static Int bitsOf(ThreadBuilder &emit, Value value) {
   return emit.reinterpret(value, emit.getI32Type());
 }
 
-static Value floatOf(Emitter &emit, Value bits) {
+static Value floatOf(ThreadBuilder &emit, Value bits) {
   return emit.reinterpret(bits, emit.getF32Type());
 }
 
 /// GPUs hold two elements in a register, so each takes one shift or mask.
-static Value widenBf16(Emitter &emit, Int stored) {
+static Value widenBf16(ThreadBuilder &emit, Int stored) {
   if (lengthOf(stored) == 1)
     return floatOf(emit, stored.resize(32) << 16);
   Int pairs = bitsOf(emit, stored);
@@ -30,7 +30,7 @@ static Value widenBf16(Emitter &emit, Int stored) {
                          floatOf(emit, pairs & 0xffff0000));
 }
 
-Value simt::decode(Emitter &emit, Int stored, ElementType type) {
+Value simt::decode(ThreadBuilder &emit, Int stored, ElementType type) {
   switch (type) {
   case ElementType::BF16:
     return widenBf16(emit, stored);
@@ -47,7 +47,7 @@ Value simt::decode(Emitter &emit, Int stored, ElementType type) {
   }
 }
 
-Int simt::encode(Emitter &emit, Value value, ElementType type,
+Int simt::encode(ThreadBuilder &emit, Value value, ElementType type,
                  Rounding rounding) {
   unsigned bits = 8 * byteSize(type);
   if (type == ElementType::Bool)
@@ -61,7 +61,7 @@ Int simt::encode(Emitter &emit, Value value, ElementType type,
       static_cast<Encoding>(type), rounding == Rounding::NearestWithCleanNaN));
 }
 
-Int simt::narrowInPairs(Emitter &emit, Value value,
+Int simt::narrowInPairs(ThreadBuilder &emit, Value value,
                         function_ref<Value(Value pair)> narrow) {
   unsigned length = lengthOf(value);
   SmallVector<Value> words;
@@ -75,7 +75,7 @@ Int simt::narrowInPairs(Emitter &emit, Value value,
                     : emit.wrap(emit.assemble(emit.extract(stored, 0)));
 }
 
-Int simt::narrowNatively(Emitter &emit, Value value, ElementType type) {
+Int simt::narrowNatively(ThreadBuilder &emit, Value value, ElementType type) {
   Type element =
       type == ElementType::BF16 ? emit.getBF16Type() : emit.getF16Type();
   return narrowInPairs(emit, value, [&](Value pair) {
@@ -84,12 +84,12 @@ Int simt::narrowNatively(Emitter &emit, Value value, ElementType type) {
   });
 }
 
-Int simt::narrowByAddition(Emitter &emit, Value value) {
+Int simt::narrowByAddition(ThreadBuilder &emit, Value value) {
   Int bits = bitsOf(emit, value);
   return ((bits + ((bits >> 16) & 1) + 0x7fff) >> 16).resize(16);
 }
 
-static Int isNaN(Emitter &emit, Value value) {
+static Int isNaN(ThreadBuilder &emit, Value value) {
   return emit.wrap(
       arith::CmpFOp::create(emit, arith::CmpFPredicate::UNO, value, value));
 }
@@ -97,7 +97,7 @@ static Int isNaN(Emitter &emit, Value value) {
 /// Adding a power of two whose last place is the result's makes the adder do
 /// the rounding, for normal and subnormal results alike. The sum's low bits
 /// then count last places, from the start of the binade below.
-static Int narrowToFp8(Emitter &emit, Value value, ElementType type) {
+static Int narrowToFp8(ThreadBuilder &emit, Value value, ElementType type) {
   const llvm::fltSemantics &format = *floatSemantics(type);
   auto f32Bits = [](const APFloat &number) {
     return llvm::bit_cast<uint32_t>(number.convertToFloat());
@@ -122,7 +122,7 @@ static Int narrowToFp8(Emitter &emit, Value value, ElementType type) {
   return isNaN(emit, value).select(result.like(nan), result).resize(8);
 }
 
-Int simt::narrowPortably(Emitter &emit, Value value, ElementType type) {
+Int simt::narrowPortably(ThreadBuilder &emit, Value value, ElementType type) {
   if (isFp8(type))
     return narrowToFp8(emit, value, type);
   if (type == ElementType::F16)

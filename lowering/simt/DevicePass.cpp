@@ -1,8 +1,7 @@
-// What all back ends do alike when they replace the simt ops.
+#include "lowering/simt/DevicePass.h"
 
 #include "lanewise/ir/Dialect.h"
 #include "lowering/simt/Conversions.h"
-#include "lowering/simt/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -22,11 +21,11 @@ std::string_view DevicePass::getChip() {
   return target ? target->name : "";
 }
 
-Value DevicePass::lowerNarrow(Emitter &emit, NarrowOp op) {
+Value DevicePass::lowerNarrow(ThreadBuilder &emit, NarrowOp op) {
   return narrowPortably(emit, op.getOperand(), op.getFormat());
 }
 
-static Value callForEachElement(Emitter &emit, StringRef intrinsic,
+static Value callForEachElement(ThreadBuilder &emit, StringRef intrinsic,
                                 Value vector) {
   SmallVector<Value> results;
   for (unsigned index : llvm::seq(lengthOf(vector)))
@@ -48,7 +47,7 @@ static LogicalResult convertToLlvm(Operation *function) {
 
 void DevicePass::runOnOperation() {
   auto lower = [&](Operation *op) -> Value {
-    Emitter emit(op);
+    ThreadBuilder emit(op);
     if (auto narrow = dyn_cast<NarrowOp>(op))
       return lowerNarrow(emit, narrow);
     std::string intrinsic = getIntrinsic(op);
@@ -61,7 +60,8 @@ void DevicePass::runOnOperation() {
 
   for (Operation &function : getOperation().getOps()) {
     std::optional<Schedule> schedule = getSchedule(&function);
-    if (!schedule || function.getNumRegions() != 1)
+    if (!schedule || isa<lw::KernelOp>(function) ||
+        function.getNumRegions() != 1)
       continue;
     for (Operation &op : function.getRegion(0).getOps()) {
       if (!isa_and_present<SimtDialect>(op.getDialect()))
@@ -80,8 +80,9 @@ void DevicePass::runOnOperation() {
   }
 }
 
-void simt::addLoweringPasses(OpPassManager &passes, const Machine &machine,
+void simt::addLoweringPasses(OpPassManager &passes,
+                             const ScheduleOptions &options,
                              std::unique_ptr<Pass> devicePass) {
-  passes.addPass(createDistributePass(machine));
+  addDistributePasses(passes, options);
   passes.addPass(std::move(devicePass));
 }

@@ -12,6 +12,7 @@ using namespace lanewise::simt;
 #include "lowering/simt/Ops.cpp.inc"
 
 void SimtDialect::initialize() {
+  registerAttributes();
   addOperations<
 #define GET_OP_LIST
 #include "lowering/simt/Ops.cpp.inc"

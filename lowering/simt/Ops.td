@@ -1,23 +1,12 @@
-// The simt dialect.
+// The ops of the simt dialect.
 
 #ifndef LANEWISE_LOWERING_SIMT_OPS_TD
 #define LANEWISE_LOWERING_SIMT_OPS_TD
 
+include "lowering/simt/Dialect.td"
 include "mlir/IR/EnumAttr.td"
-include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
-
-def Simt_Dialect : Dialect {
-  let name = "simt";
-  let cppNamespace = "::lanewise::simt";
-  let summary = "The four things in a thread's code that differ between chips";
-  let description = [{
-    Everything else in a distributed kernel is `arith`, `math` and `llvm`.
-    Upstream's `gpu` dialect is not used, since its lowerings call the vendors'
-    device libraries and it costs milliseconds to load.
-  }];
-}
 
 class Simt_Op<string mnemonic, list<Trait> traits = []>
     : Op<Simt_Dialect, mnemonic, traits # [Pure]>;

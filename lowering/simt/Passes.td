@@ -5,15 +5,13 @@
 
 include "mlir/Pass/PassBase.td"
 
-def DistributePass : Pass<"lw-distribute", "::mlir::ModuleOp"> {
-  let summary = "Turn each kernel into the function that one thread runs";
+def ChooseSchedulePass : Pass<"lw-choose-schedule", "::mlir::ModuleOp"> {
+  let summary = "Decide how each kernel is shared out among threads";
   let description = [{
-    Picks a schedule, records it as `simt.schedule`, and builds a function with
-    the arguments of `makeAbi`. The function finds its row and slot, loads whole
-    vectors, runs the body on them and stores them. Columns after the last whole
-    vector, and all columns of tensors that the chip cannot access in vectors,
-    take a second copy of the body that works on single elements.
+    Records the decision as the kernel's `simt.schedule`, and changes nothing
+    else. A kernel that has a schedule keeps it. The options describe the chip.
   }];
+  let dependentDialects = ["::lanewise::simt::SimtDialect"];
   let options = [
     Option<"blockThreads", "block-threads", "unsigned", "256",
            "Threads in a block, or 0 for a function that loops">,
@@ -22,6 +20,21 @@ def DistributePass : Pass<"lw-distribute", "::mlir::ModuleOp"> {
     Option<"needsAlignment", "needs-alignment", "bool", "false",
            "Whether the chip faults on a misaligned vector">,
   ];
+}
+
+def CheckThreadOpsPass : Pass<"lw-check-thread-ops", "::mlir::ModuleOp"> {
+  let summary = "Refuse a kernel with an op that threads cannot run";
+}
+
+def BuildThreadsPass : Pass<"lw-build-threads", "::mlir::ModuleOp"> {
+  let summary = "Turn each scheduled kernel into the function of one thread";
+  let description = [{
+    The function has the arguments of `makeAbi`. It finds its row and slot,
+    loads whole vectors, runs the body on them and stores them. Columns after
+    the last whole vector, and all columns of tensors that the chip cannot
+    access in vectors, take a second copy of the body that works on single
+    elements. The kernel must have passed `lw-check-thread-ops`.
+  }];
 }
 
 #endif // LANEWISE_LOWERING_SIMT_PASSES_TD

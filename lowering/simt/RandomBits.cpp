@@ -42,7 +42,7 @@ static std::array<Int, 4> philox4x32(std::array<Int, 4> x, Int key0, Int key1) {
 
 /// `words` hold 16 bits for each column of an aligned run. Gives the `length`
 /// of them that start at `column`.
-static Value pickColumns(Emitter &emit, Value words, Int column,
+static Value pickColumns(ThreadBuilder &emit, Value words, Int column,
                          unsigned length) {
   Int draws = emit.reinterpret(words, emit.getI16Type());
   for (unsigned half = lengthOf(draws) / 2; half >= length; half /= 2) {
@@ -56,7 +56,7 @@ static Value pickColumns(Emitter &emit, Value words, Int column,
 
 Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
                            const Batch &batch, unsigned pieceIndex) {
-  Emitter &emit = thread.emit;
+  ThreadBuilder &emit = thread.emit;
   auto scalar = [&](std::string_view name) {
     return thread.get(ArgumentKind::Scalar, name).resize(64);
   };

@@ -3,8 +3,8 @@
 #ifndef LANEWISE_LOWERING_SIMT_THREAD_H
 #define LANEWISE_LOWERING_SIMT_THREAD_H
 
-#include "lanewise/ir/Dialect.h"
-#include "lowering/simt/Emitter.h"
+#include "lowering/simt/Constraints.h"
+#include "lowering/simt/ThreadBuilder.h"
 #include "runtime/LaunchShape.h"
 
 namespace lanewise::simt {
@@ -39,7 +39,7 @@ struct Batch {
 };
 
 struct Thread {
-  Emitter &emit;
+  ThreadBuilder &emit;
   lw::KernelOp kernel;
   Signature signature;
   Schedule schedule;
@@ -51,11 +51,17 @@ struct Thread {
   Int get(ArgumentKind kind, std::string_view owner = "") const {
     return emit.wrap(arguments.at(argumentName(kind, owner)));
   }
+  AddressMap mapOf(const View &view) const {
+    return addressMapOf(view, signature);
+  }
   Int getWidth() const {
     int64_t fixed = signature.options.width;
     return fixed ? emit.constant(64, fixed) : get(ArgumentKind::Width);
   }
 };
+
+/// Finds the thread's slot, or loops over all slots, and emits their batches.
+void emitSlots(Thread &thread);
 
 /// Loads the batch, runs the body on each piece, and stores the results.
 void emitBatch(const Thread &thread, const Batch &batch);
@@ -63,9 +69,6 @@ void emitBatch(const Thread &thread, const Batch &batch);
 /// The value of `op` for one of the batch's pieces.
 mlir::Value emitRandomBits(const Thread &thread, lw::RandomOp op,
                            const Batch &batch, unsigned pieceIndex);
-
-/// One Threefry call serves columns this far apart.
-inline constexpr unsigned threefrySpacing = 16;
 
 } // namespace lanewise::simt
 

@@ -7,9 +7,10 @@ using namespace lanewise;
 using namespace lanewise::simt;
 using enum ArgumentKind;
 
-static std::set<int64_t> getAxes(const View &view) {
-  return view.axes.empty() ? std::set<int64_t>{0}
-                           : std::set(view.axes.begin(), view.axes.end());
+static std::set<int64_t> getAxes(const AddressMap &map) {
+  if (!map.lookup || map.lookup->axes.empty())
+    return {0};
+  return {map.lookup->axes.begin(), map.lookup->axes.end()};
 }
 
 static Int mapRow(Int row, ArrayRef<RowTerm> terms) {
@@ -20,13 +21,14 @@ static Int mapRow(Int row, ArrayRef<RowTerm> terms) {
 }
 
 Int ViewAccess::loadPositions() {
-  const View &view = *thread.signature.findView(Indexing::Position);
-  unsigned size = byteSize(view.type);
-  Int allInside = emit.constant(1, 1);
+  Int allInside;
   for (const View &table : thread.signature.views) {
-    if (table.indexing != Indexing::Table)
+    AddressMap map = thread.mapOf(table);
+    if (!map.lookup)
       continue;
-    for (int64_t axis : getAxes(table)) {
+    const View &view = *thread.signature.findView(map.lookup->indices);
+    unsigned size = byteSize(view.type);
+    for (int64_t axis : getAxes(map)) {
       Int block = thread.row.block + thread.get(RowStride, view.name) * axis;
       Value pointer = emit.advance(thread.get(Data, view.name), block * size);
       Value position =
@@ -36,8 +38,8 @@ Int ViewAccess::loadPositions() {
         position = arith::ExtSIOp::create(emit, emit.getI64Type(), position);
       positions[axis] = emit.wrap(position);
       // As an unsigned number, a negative position is too large as well.
-      allInside = allInside &
-                  positions[axis].isBelow(thread.get(TableRows, table.name));
+      Int isInside = positions[axis].isBelow(thread.get(TableRows, table.name));
+      allInside = allInside ? allInside & isInside : isInside;
     }
   }
   return allInside;
@@ -51,15 +53,17 @@ Value ViewAccess::locateIn(const std::string &tensor, const View &view,
   auto at = [&](Index offset) {
     return emit.advance(emit.advance(data, offset.block), offset.lane);
   };
-  if (view.indexing == Indexing::Column || view.indexing == Indexing::Single)
+  AddressMap map = thread.mapOf(view);
+  const Dimension *rows = map.find(Stride::Row);
+  if (!rows)
     return at(bytes);
 
   Int stride = thread.get(RowStride, tensor) * size;
-  if (view.indexing == Indexing::Table)
+  if (rows->coordinate == Coordinate::Lookup)
     return emit.advance(at(bytes), positions.at(axis) * stride);
-  if (!view.rowMap.empty())
+  if (!rows->digits.empty())
     return emit.advance(at(bytes),
-                        mapRow(thread.row.whole(), view.rowMap) * stride);
+                        mapRow(thread.row.whole(), rows->digits) * stride);
   // The launch rule gives a block one row unless the stride fits 24 bits.
   return at({bytes.block + thread.row.block * stride,
              bytes.lane + thread.row.lane * (stride.resize(32) & 0xffffff)});
@@ -67,9 +71,9 @@ Value ViewAccess::locateIn(const std::string &tensor, const View &view,
 
 Value ViewAccess::locateInHead(const View &view, Index column, Int head) {
   SmallVector<Value, 2> rows, strides;
-  for (const HeadGroup &group : view.heads) {
-    rows.push_back(locateIn(group.name, view,
-                            {column.block + group.offset, column.lane}, 0));
+  for (const TensorSlice &group : thread.mapOf(view).tensors) {
+    rows.push_back(locateIn(
+        group.name, view, {column.block + group.firstChannel, column.lane}, 0));
     strides.push_back(thread.get(HeadStride, group.name) * byteSize(view.type));
   }
   auto pick = [&](ArrayRef<Value> values) {
@@ -83,25 +87,25 @@ Value ViewAccess::locateInHead(const View &view, Index column, Int head) {
 Value ViewAccess::locate(const View &view, unsigned part, const Piece &piece,
                          int64_t axis) {
   unsigned size = byteSize(view.type);
-  unsigned step = !hasColumns(view)                 ? 0
-                  : view.access == Access::Adjacent ? 2
-                                                    : 1;
+  AddressMap map = thread.mapOf(view);
+  unsigned step = map.has(Coordinate::Channel) ? map.channels.columnStep() : 0;
   Index column = {piece.column.block * step, piece.column.lane * step};
-  Int partStart = thread.getWidth() * (view.access == Access::Halves && part);
+  Int partStart = thread.getWidth() * (map.channels.interleaved ? 0 : part);
   // A constant added last becomes the instruction's own offset.
   if (thread.signature.options.width == 0)
     column.block = column.block + std::exchange(partStart, partStart.like(0));
 
-  Value pointer = view.heads.empty() ? locateIn(view.name, view, column, axis)
-                                     : locateInHead(view, column, piece.head);
+  Value pointer = map.has(Coordinate::Head)
+                      ? locateInHead(view, column, piece.head)
+                      : locateIn(view.name, view, column, axis);
   return emit.advance(pointer, partStart * size);
 }
 
 /// Which of a piece's columns take their position from `axis`. The answers for
 /// 32 columns are the bits of a constant.
-Int ViewAccess::usesAxis(const View &table, int64_t axis, Index column) {
-  SmallVector<uint32_t> words(llvm::divideCeil(table.axes.size(), 32));
-  for (auto [index, columnAxis] : llvm::enumerate(table.axes))
+Int ViewAccess::usesAxis(const Lookup &lookup, int64_t axis, Index column) {
+  SmallVector<uint32_t> words(llvm::divideCeil(lookup.axes.size(), 32));
+  for (auto [index, columnAxis] : llvm::enumerate(lookup.axes))
     words[index / 32] |= uint32_t{columnAxis == axis} << index % 32;
   Int start = column.whole().resize(32);
   Int word = start.like(words.front());
@@ -114,17 +118,20 @@ Int ViewAccess::usesAxis(const View &table, int64_t axis, Index column) {
 }
 
 unsigned ViewAccess::getAlignment(const View &view) const {
-  return batch.isAligned ? thread.schedule.accessBytes(view)
-                         : byteSize(view.type);
+  return batch.isAligned
+             ? thread.schedule.accessBytes(thread.mapOf(view), view.type)
+             : byteSize(view.type);
 }
 
 Value ViewAccess::load(const View &view, unsigned part, const Piece &piece) {
-  bool isAdjacent = view.access == Access::Adjacent;
-  unsigned length = hasColumns(view) ? batch.length << isAdjacent : 1;
+  AddressMap map = thread.mapOf(view);
+  bool isAdjacent = map.channels.interleaved;
+  unsigned length =
+      map.has(Coordinate::Channel) ? batch.length << isAdjacent : 1;
   auto type =
       VectorType::get(length, emit.getIntegerType(8 * byteSize(view.type)));
   Value result;
-  for (int64_t axis : getAxes(view)) {
+  for (int64_t axis : getAxes(map)) {
     Value stored =
         emit.load(type, locate(view, part, piece, axis), getAlignment(view));
     Value value = decode(emit, emit.wrap(stored), view.type);
@@ -132,7 +139,7 @@ Value ViewAccess::load(const View &view, unsigned part, const Piece &piece) {
       value = emit.shuffle(value, value, batch.length,
                            [&](int i) { return 2 * i + part; });
     if (result)
-      value = usesAxis(view, axis, piece.column).select(value, result);
+      value = usesAxis(*map.lookup, axis, piece.column).select(value, result);
     result = value;
   }
   return result;
@@ -146,7 +153,7 @@ void ViewAccess::store(const View &view, ArrayRef<StoredPart> parts,
   auto write = [&](Value stored, unsigned part) {
     emit.store(stored, locate(view, part, piece), getAlignment(view));
   };
-  if (view.access != Access::Adjacent) {
+  if (!thread.mapOf(view).channels.interleaved) {
     for (auto [index, part] : llvm::enumerate(parts))
       write(encodePart(part), index);
   } else if (parts[0].rounding == parts[1].rounding) {
@@ -159,29 +166,27 @@ void ViewAccess::store(const View &view, ArrayRef<StoredPart> parts,
 }
 
 Int simt::areVectorsAligned(const Thread &thread) {
-  Emitter &emit = thread.emit;
+  ThreadBuilder &emit = thread.emit;
   // For each alignment, all that must be a multiple of it.
   std::map<unsigned, Int> combined;
-  for (const View &view :
-       llvm::make_filter_range(thread.signature.views, hasColumns)) {
+  for (const View &view : thread.signature.views) {
+    AddressMap map = thread.mapOf(view);
+    if (!map.has(Coordinate::Channel))
+      continue;
     auto require = [&](Int value, unsigned scale) {
-      Int &all = combined[thread.schedule.accessBytes(view)];
+      Int &all = combined[thread.schedule.accessBytes(map, view.type)];
       Int bytes = value.resize(32) * scale;
       all = all ? all | bytes : bytes;
     };
     unsigned size = byteSize(view.type);
-    auto requireTensor = [&](const std::string &name) {
-      require(emit.getAddress(thread.get(Data, name)), 1);
-      if (view.indexing != Indexing::Column)
-        require(thread.get(RowStride, name), size);
-    };
-    if (view.heads.empty())
-      requireTensor(view.name);
-    for (const HeadGroup &group : view.heads) {
-      requireTensor(group.name);
-      require(thread.get(HeadStride, group.name), size);
+    for (const TensorSlice &tensor : map.tensors) {
+      require(emit.getAddress(thread.get(Data, tensor.name)), 1);
+      if (map.has(Stride::Row))
+        require(thread.get(RowStride, tensor.name), size);
+      if (map.has(Stride::Head))
+        require(thread.get(HeadStride, tensor.name), size);
     }
-    if (view.access == Access::Halves)
+    if (map.channels.parts > 1 && !map.channels.interleaved)
       require(thread.getWidth(), size);
   }
   Int excess = emit.constant(32, 0);

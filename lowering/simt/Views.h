@@ -20,7 +20,7 @@ public:
       : thread(thread), batch(batch), emit(thread.emit) {}
 
   /// Gives whether they all lie within the tables. Only then may a table be
-  /// loaded.
+  /// loaded. Null in a kernel without tables.
   Int loadPositions();
   /// As the body sees it. A view without columns gives a single element.
   mlir::Value load(const View &view, unsigned part, const Piece &piece);
@@ -33,12 +33,12 @@ private:
   mlir::Value locateIn(const std::string &tensor, const View &view,
                        Index column, int64_t axis);
   mlir::Value locateInHead(const View &view, Index column, Int head);
-  Int usesAxis(const View &table, int64_t axis, Index column);
+  Int usesAxis(const Lookup &lookup, int64_t axis, Index column);
   unsigned getAlignment(const View &view) const;
 
   const Thread &thread;
   const Batch &batch;
-  Emitter &emit;
+  ThreadBuilder &emit;
   std::map<int64_t, Int> positions;
 };
 

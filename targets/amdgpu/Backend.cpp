@@ -14,7 +14,8 @@ using llvm::StringRef;
 static constexpr unsigned codeObjectVersion = 5;
 
 /// With a second head, RoPE shares its address arithmetic and its table.
-static const simt::Machine machine = {.blockThreads = 256, .headsPerThread = 2};
+static const simt::ScheduleOptions scheduleOptions = {.blockThreads = 256,
+                                                      .headsPerThread = 2};
 
 /// A number from the code object's metadata, which the assembly holds as YAML.
 static unsigned readMetadata(StringRef assembly, StringRef key) {
@@ -91,7 +92,8 @@ public:
   }
 
   void addPasses(mlir::OpPassManager &passes, const Target &) const override {
-    simt::addLoweringPasses(passes, machine, std::make_unique<LowerToAmdgpu>());
+    simt::addLoweringPasses(passes, scheduleOptions,
+                            std::make_unique<LowerToAmdgpu>());
   }
 
   Result<std::unique_ptr<Program>>

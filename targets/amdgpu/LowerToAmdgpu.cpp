@@ -20,7 +20,7 @@ std::string LowerToAmdgpu::getIntrinsic(Operation *op) {
 /// 0xffff. Every other result is at least the truncated one, signed or not, so
 /// two packed maxima undo just those carries: 4 instructions an element, where
 /// LLVM's own conversion takes 5.5.
-static Int narrowKeepingNaN(simt::Emitter &emit, Value value) {
+static Int narrowKeepingNaN(simt::ThreadBuilder &emit, Value value) {
   Value quiet = emit.call("llvm.canonicalize", value.getType(), value);
   Int truncated =
       encode(emit, quiet, ElementType::BF16, simt::Rounding::Truncate);
@@ -30,7 +30,8 @@ static Int narrowKeepingNaN(simt::Emitter &emit, Value value) {
 }
 
 /// The instruction does not saturate. A clamp with min and max would lose NaN.
-static Int narrowToFp8(simt::Emitter &emit, Value value, ElementType type) {
+static Int narrowToFp8(simt::ThreadBuilder &emit, Value value,
+                       ElementType type) {
   Value largest = emit.spread(
       arith::ConstantFloatOp::create(
           emit, emit.getF32Type(),
@@ -66,7 +67,7 @@ static bool convertsInHardware(StringRef chip, ElementType type) {
   }
 }
 
-Value LowerToAmdgpu::lowerNarrow(simt::Emitter &emit, simt::NarrowOp op) {
+Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
   Value value = op.getOperand();
   ElementType type = op.getFormat();
   if (convertsInHardware(getChip(), type))

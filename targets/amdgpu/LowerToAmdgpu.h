@@ -3,7 +3,7 @@
 #ifndef LANEWISE_TARGETS_AMDGPU_LOWERTOAMDGPU_H
 #define LANEWISE_TARGETS_AMDGPU_LOWERTOAMDGPU_H
 
-#include "lowering/simt/Passes.h"
+#include "lowering/simt/DevicePass.h"
 
 namespace lanewise::amdgpu {
 
@@ -19,7 +19,8 @@ public:
 
 private:
   std::string getIntrinsic(mlir::Operation *op) override;
-  mlir::Value lowerNarrow(simt::Emitter &emit, simt::NarrowOp op) override;
+  mlir::Value lowerNarrow(simt::ThreadBuilder &emit,
+                          simt::NarrowOp op) override;
   void annotate(mlir::Operation *function,
                 const simt::Schedule &schedule) override;
 };

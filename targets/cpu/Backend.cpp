@@ -1,6 +1,6 @@
 // The CPU: the SIMT lowering's threads, one after another in a plain function.
 
-#include "lowering/simt/Passes.h"
+#include "lowering/simt/DevicePass.h"
 #include "targets/llvm/LlvmProgram.h"
 
 using namespace mlir;

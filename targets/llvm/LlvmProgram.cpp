@@ -1,6 +1,6 @@
 #include "targets/llvm/LlvmProgram.h"
 
-#include "lowering/simt/Passes.h"
+#include "lowering/simt/ScheduleAttr.h"
 #include "targets/llvm/HostExecutable.h"
 
 using namespace lanewise;

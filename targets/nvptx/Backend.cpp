@@ -1,14 +1,14 @@
 // NVIDIA GPUs. Only intrinsics and launch details differ from the AMD back end.
 
 #include "lowering/simt/Conversions.h"
-#include "lowering/simt/Passes.h"
+#include "lowering/simt/DevicePass.h"
 #include "targets/launcher/Launcher.h"
 #include "targets/llvm/LlvmProgram.h"
 
 using namespace mlir;
 using namespace lanewise;
 
-static const simt::Machine machine = {
+static const simt::ScheduleOptions scheduleOptions = {
     .blockThreads = 128, .headsPerThread = 1, .needsAlignment = true};
 
 /// From sm_90 on, a kernel can find its addresses while the one before it is
@@ -36,7 +36,7 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
     return "llvm.nvvm.read.ptx.sreg.tid.x";
   }
 
-  Value lowerNarrow(simt::Emitter &emit, simt::NarrowOp op) override {
+  Value lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) override {
     ElementType type = op.getFormat();
     if (!isFp8(type))
       return simt::narrowNatively(emit, op.getOperand(), type);
@@ -98,7 +98,8 @@ public:
   }
 
   void addPasses(OpPassManager &passes, const Target &) const override {
-    simt::addLoweringPasses(passes, machine, std::make_unique<LowerToNvptx>());
+    simt::addLoweringPasses(passes, scheduleOptions,
+                            std::make_unique<LowerToNvptx>());
   }
 
   Result<std::unique_ptr<Program>>

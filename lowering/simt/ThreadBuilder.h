@@ -1,21 +1,22 @@
 // Writes a thread's code as C++ expressions. It also keeps the llvm dialect's
 // heavy header out of the files that do so.
 
-#ifndef LANEWISE_LOWERING_SIMT_EMITTER_H
-#define LANEWISE_LOWERING_SIMT_EMITTER_H
+#ifndef LANEWISE_LOWERING_SIMT_THREADBUILDER_H
+#define LANEWISE_LOWERING_SIMT_THREADBUILDER_H
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace lanewise::simt {
 
-class Emitter;
+class ThreadBuilder;
 
 /// An integer, or a vector of integers, in the code being written. Arithmetic
 /// is unsigned and folds constants. A scalar operand is spread over a vector.
 class Int {
 public:
   Int() = default;
-  Int(Emitter &emitter, mlir::Value value) : emitter(&emitter), value(value) {}
+  Int(ThreadBuilder &builder, mlir::Value value)
+      : builder(&builder), value(value) {}
 
   operator mlir::Value() const { return value; }
   explicit operator bool() const { return value != nullptr; }
@@ -63,19 +64,19 @@ private:
     return apply<mlir::arith::CmpIOp>(other, predicate);
   }
 
-  Emitter *emitter = nullptr;
+  ThreadBuilder *builder = nullptr;
   mlir::Value value;
 };
 
 /// C++ leaves the order of an expression's operands open, and with it the order
-/// in which their ops are made. So every pass that uses an emitter ends with
+/// in which their ops are made. So every pass that uses a builder ends with
 /// `orderByDataflow`.
-class Emitter : public mlir::ImplicitLocOpBuilder {
+class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   using Body = llvm::function_ref<void()>;
 
   /// Writes before `op`.
-  explicit Emitter(mlir::Operation *op)
+  explicit ThreadBuilder(mlir::Operation *op)
       : ImplicitLocOpBuilder(op->getLoc(), op) {}
 
   Int wrap(mlir::Value value) { return {*this, value}; }
@@ -126,30 +127,15 @@ Int Int::apply(Int other, Attributes... attributes) const {
   mlir::Value lhs = value, rhs = other;
   if (lhs.getType() != rhs.getType()) {
     unsigned length = std::max(lengthOf(lhs), lengthOf(rhs));
-    lhs = emitter->spread(lhs, length);
-    rhs = emitter->spread(rhs, length);
+    lhs = builder->spread(lhs, length);
+    rhs = builder->spread(rhs, length);
   }
-  return {*emitter, emitter->createOrFold<Op>(attributes..., lhs, rhs)};
+  return {*builder, builder->createOrFold<Op>(attributes..., lhs, rhs)};
 }
 
-/// Drops the function's dead ops, and puts the others in post-order from its
-/// loads, stores and branches, which keep their order.
-void orderByDataflow(mlir::Operation *function);
-
-/// Calls an intrinsic without operands or results before each block's first
-/// load or store. A later `orderByDataflow` would drop the calls.
-void callBeforeAccesses(mlir::Operation *function, llvm::StringRef intrinsic);
-
-enum class KernelConvention { Amdgpu, Ptx };
-
-/// Makes `function` a kernel, with these LLVM string attributes.
-void markAsKernel(
-    mlir::Operation *function, KernelConvention convention,
-    llvm::ArrayRef<std::pair<std::string, std::string>> attributes);
-
-/// The dialects that an emitter writes.
+/// The dialects that a ThreadBuilder writes.
 void registerEmittedDialects(mlir::DialectRegistry &registry);
 
 } // namespace lanewise::simt
 
-#endif // LANEWISE_LOWERING_SIMT_EMITTER_H
+#endif // LANEWISE_LOWERING_SIMT_THREADBUILDER_H

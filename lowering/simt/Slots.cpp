@@ -1,22 +1,12 @@
-// Turns a kernel into the function that one thread runs. Schedule.h describes
-// the shares; this file finds a thread's own.
+// Schedule.h describes the threads' shares; this file finds a thread's own.
 
-#include "lowering/simt/ChooseSchedule.h"
+#include "lowering/simt/Dialect.h"
 #include "lowering/simt/Views.h"
-#include "mlir/IR/Dominance.h"
-#include "mlir/Transforms/CSE.h"
-
-namespace lanewise::simt {
-#define GEN_PASS_DEF_DISTRIBUTEPASS
-#include "lowering/simt/Passes.h.inc"
-} // namespace lanewise::simt
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-/// AMDGPU and NVPTX agree on it.
-static constexpr unsigned globalAddressSpace = 1;
 /// Single elements in flight for each view, where vectors cannot be used.
 static constexpr unsigned elementsPerBatch = 4;
 
@@ -27,13 +17,9 @@ static Int divideUp(Int value, unsigned divisor) {
 namespace {
 class Distributor {
 public:
-  Distributor(Thread &thread, bool needsAlignment)
+  explicit Distributor(Thread &thread)
       : thread(thread), emit(thread.emit), schedule(thread.schedule),
-        needsAlignment(needsAlignment) {
-    for (const View &view : thread.signature.views)
-      if (!view.heads.empty())
-        groups = view.heads;
-  }
+        groups(findHeadGroups(thread.signature)) {}
 
   void emitGridThread() {
     auto argument = [&](StringRef name) {
@@ -86,15 +72,15 @@ private:
   unsigned getHeadVectors() const {
     return thread.signature.options.width / schedule.vectorColumns;
   }
-  Int countHeads(const HeadGroup &group) {
-    return thread.get(ArgumentKind::Heads, group.name).resize(32);
+  Int countHeads(const std::string &group) {
+    return thread.get(ArgumentKind::Heads, group).resize(32);
   }
-  Int countHeadShares(const HeadGroup &group) {
+  Int countHeadShares(const std::string &group) {
     return divideUp(countHeads(group), schedule.headsPerThread);
   }
   Int countHeadShares() {
     Int total = emit.constant(32, 0);
-    for (const HeadGroup &group : groups)
+    for (const std::string &group : groups)
       total = total + countHeadShares(group);
     return total;
   }
@@ -110,12 +96,9 @@ private:
                  });
   }
 
-  /// Tests the tensors' alignment, if the chip cares and nothing is promised.
-  void chooseAccess(Emitter::Body inVectors, Emitter::Body inElements) {
-    bool tests = needsAlignment && !thread.signature.options.aligned &&
-                 schedule.vectorColumns > 1;
-    vectorsAreAligned = tests || thread.signature.options.aligned;
-    if (tests)
+  void chooseAccess(ThreadBuilder::Body inVectors,
+                    ThreadBuilder::Body inElements) {
+    if (schedule.testsAlignment)
       emit.usually(areVectorsAligned(thread), inVectors, inElements);
     else
       inVectors();
@@ -197,6 +180,8 @@ private:
   }
 
   void emitColumns(ArrayRef<Index> columns, unsigned length) {
+    bool vectorsAreAligned =
+        schedule.testsAlignment || thread.signature.options.aligned;
     Batch batch = {.length = length,
                    .isAligned =
                        vectorsAreAligned && length == schedule.vectorColumns};
@@ -207,88 +192,19 @@ private:
   }
 
   Thread &thread;
-  Emitter &emit;
+  ThreadBuilder &emit;
   const Schedule &schedule;
-  bool needsAlignment;
-  bool vectorsAreAligned = false;
-  ArrayRef<HeadGroup> groups;
+  std::vector<std::string> groups;
   /// The thread's heads; one null head in a kernel without any.
   SmallVector<Int> heads = {Int()};
   Int blockSlots;
 };
 } // namespace
 
-static LogicalResult checkLowerable(Operation &op) {
-  if (auto random = dyn_cast<lw::RandomOp>(op);
-      random && random.getGenerator() == lw::Generator::Hardware)
-    return emitError(op.getLoc(),
-                     "rng=hardware is the Tensix SFPU's own generator; valid "
-                     "choices on this target: threefry, philox");
-  if (!isa<lw::LoadOp, lw::StoreOp, lw::ScalarOp, lw::RandomOp, lw::RoundOp,
-           lw::CleanNaNOp, lw::NativeExp2Op, lw::NativeRcpOp, lw::NativeSqrtOp,
-           math::FmaOp, math::AbsFOp, math::CopySignOp, math::SqrtOp>(op) &&
-      !isa<arith::ArithDialect>(op.getDialect()))
-    return op.emitOpError("must be expanded by the target's recipes first");
-  return success();
+void simt::emitSlots(Thread &thread) {
+  Distributor distributor(thread);
+  if (thread.schedule.isSerial())
+    distributor.emitLoops();
+  else
+    distributor.emitGridThread();
 }
-
-static void distribute(lw::KernelOp kernel, const Machine &machine) {
-  Emitter emit(kernel);
-  Thread thread = {emit, kernel, kernel.getSignature(),
-                   chooseSchedule(kernel, machine)};
-  bool isSerial = thread.schedule.isSerial();
-  KernelAbi abi = makeAbi(thread.signature, thread.schedule);
-  auto getType = [&](const Argument &argument) -> Type {
-    if (argument.kind == ArgumentKind::Data)
-      return emit.getPointerType(isSerial ? 0 : globalAddressSpace);
-    if (argument.type == ElementType::F32)
-      return emit.getF32Type();
-    return emit.getIntegerType(8 * argument.bytes);
-  };
-  Operation *function = emit.function(
-      abi.symbol, llvm::map_to_vector(abi.arguments, getType),
-      [&](ValueRange values) {
-        for (auto [argument, value] : llvm::zip(abi.arguments, values))
-          thread.arguments[argument.name] = value;
-        Distributor distributor(thread, machine.needsAlignment && !isSerial);
-        if (isSerial)
-          distributor.emitLoops();
-        else
-          distributor.emitGridThread();
-      });
-  orderByDataflow(function);
-  IRRewriter rewriter(function);
-  DominanceInfo dominance;
-  eliminateCommonSubExpressions(rewriter, dominance, function);
-  setSchedule(function, thread.schedule);
-  kernel.erase();
-}
-
-namespace {
-struct Distribute : simt::impl::DistributePassBase<Distribute> {
-  using Base::Base;
-
-  void getDependentDialects(DialectRegistry &registry) const override {
-    registerEmittedDialects(registry);
-  }
-
-  void runOnOperation() override {
-    Machine machine = {blockThreads, headsPerThread, needsAlignment};
-    unsigned threads = machine.blockThreads;
-    if (!llvm::is_contained({0u, 32u, 64u, 128u, 256u, 512u, 1024u}, threads) ||
-        !llvm::has_single_bit(machine.headsPerThread)) {
-      getOperation().emitError(
-          "block-threads is 0 or a power of two from 32 to "
-          "1024, and heads-per-thread is a power of two");
-      return signalPassFailure();
-    }
-    for (lw::KernelOp kernel :
-         llvm::make_early_inc_range(getOperation().getOps<lw::KernelOp>())) {
-      for (Operation &op : kernel.getOps())
-        if (failed(checkLowerable(op)))
-          return signalPassFailure();
-      distribute(kernel, machine);
-    }
-  }
-};
-} // namespace

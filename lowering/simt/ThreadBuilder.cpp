@@ -1,4 +1,4 @@
-#include "lowering/simt/Emitter.h"
+#include "lowering/simt/ThreadBuilder.h"
 
 #include "lowering/simt/Dialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -13,7 +13,7 @@ static Type withElement(Type type, Type element) {
   return vector ? vector.clone(element) : element;
 }
 
-static Value makeConstant(Emitter &emit, Type type, TypedAttr element) {
+static Value makeConstant(ThreadBuilder &emit, Type type, TypedAttr element) {
   if (auto vector = dyn_cast<VectorType>(type))
     element = DenseElementsAttr::get(vector, Attribute(element));
   return arith::ConstantOp::create(emit, element);
@@ -27,7 +27,7 @@ unsigned lanewise::simt::lengthOf(Value value) {
 Int Int::like(uint64_t number) const {
   Type element = getElementTypeOrSelf(value);
   APInt bits = APInt(64, number).trunc(element.getIntOrFloatBitWidth());
-  return {*emitter, makeConstant(*emitter, value.getType(),
+  return {*builder, makeConstant(*builder, value.getType(),
                                  IntegerAttr::get(element, bits))};
 }
 
@@ -48,29 +48,29 @@ Int Int::operator%(uint64_t number) const {
 
 Int Int::resize(unsigned bits) const {
   unsigned present = getElementTypeOrSelf(value).getIntOrFloatBitWidth();
-  Type type = withElement(value.getType(), emitter->getIntegerType(bits));
+  Type type = withElement(value.getType(), builder->getIntegerType(bits));
   if (bits == present)
     return *this;
-  return {*emitter, bits < present
-                        ? emitter->createOrFold<arith::TruncIOp>(type, value)
-                        : emitter->createOrFold<arith::ExtUIOp>(type, value)};
+  return {*builder, bits < present
+                        ? builder->createOrFold<arith::TruncIOp>(type, value)
+                        : builder->createOrFold<arith::ExtUIOp>(type, value)};
 }
 
 Int Int::rotateLeft(unsigned bits) const {
-  return emitter->wrap(
-      LLVM::FshlOp::create(*emitter, value, value, like(bits)));
+  return builder->wrap(
+      LLVM::FshlOp::create(*builder, value, value, like(bits)));
 }
 
 Int Int::select(Value ifTrue, Value ifFalse) const {
-  return {*emitter,
-          emitter->createOrFold<arith::SelectOp>(value, ifTrue, ifFalse)};
+  return {*builder,
+          builder->createOrFold<arith::SelectOp>(value, ifTrue, ifFalse)};
 }
 
-Int Emitter::constant(unsigned bits, uint64_t number) {
+Int ThreadBuilder::constant(unsigned bits, uint64_t number) {
   return wrap(arith::ConstantIntOp::create(*this, number, bits));
 }
 
-Value Emitter::spread(Value value, unsigned length) {
+Value ThreadBuilder::spread(Value value, unsigned length) {
   if (!isa<VectorType>(value.getType())) {
     if (TypedAttr element; matchPattern(value, m_Constant(&element)))
       return makeConstant(*this, VectorType::get(length, value.getType()),
@@ -82,24 +82,24 @@ Value Emitter::spread(Value value, unsigned length) {
   return shuffle(value, value, length, [](int) { return 0; });
 }
 
-Value Emitter::shuffle(Value first, Value second, unsigned length,
-                       function_ref<int(int)> index) {
+Value ThreadBuilder::shuffle(Value first, Value second, unsigned length,
+                             function_ref<int(int)> index) {
   return LLVM::ShuffleVectorOp::create(
       *this, first, second, llvm::map_to_vector(llvm::seq<int>(length), index));
 }
 
-Value Emitter::interleave(Value even, Value odd) {
+Value ThreadBuilder::interleave(Value even, Value odd) {
   int length = lengthOf(even);
   return shuffle(even, odd, 2 * length,
                  [&](int i) { return i % 2 * length + i / 2; });
 }
 
-Value Emitter::extract(Value vector, unsigned index) {
+Value ThreadBuilder::extract(Value vector, unsigned index) {
   return LLVM::ExtractElementOp::create(*this, vector,
                                         Value(constant(32, index)));
 }
 
-Value Emitter::assemble(ArrayRef<Value> elements) {
+Value ThreadBuilder::assemble(ArrayRef<Value> elements) {
   Type type = VectorType::get(elements.size(), elements.front().getType());
   Value vector = LLVM::PoisonOp::create(*this, type);
   for (auto [index, element] : llvm::enumerate(elements))
@@ -108,24 +108,24 @@ Value Emitter::assemble(ArrayRef<Value> elements) {
   return vector;
 }
 
-Int Emitter::reinterpret(Value vector, Type element) {
+Int ThreadBuilder::reinterpret(Value vector, Type element) {
   unsigned bits =
       lengthOf(vector) * getElementTypeOrSelf(vector).getIntOrFloatBitWidth();
   auto type = VectorType::get(bits / element.getIntOrFloatBitWidth(), element);
   return wrap(createOrFold<LLVM::BitcastOp>(type, vector));
 }
 
-Value Emitter::call(StringRef name, Type result, ValueRange arguments) {
+Value ThreadBuilder::call(StringRef name, Type result, ValueRange arguments) {
   return LLVM::CallIntrinsicOp::create(*this, result, getStringAttr(name),
                                        arguments)
       ->getResult(0);
 }
 
-Type Emitter::getPointerType(unsigned addressSpace) {
+Type ThreadBuilder::getPointerType(unsigned addressSpace) {
   return LLVM::LLVMPointerType::get(getContext(), addressSpace);
 }
 
-Value Emitter::advance(Value pointer, Int bytes) {
+Value ThreadBuilder::advance(Value pointer, Int bytes) {
   Value offset = bytes.resize(64);
   if (matchPattern(offset, m_Zero()))
     return pointer;
@@ -133,20 +133,20 @@ Value Emitter::advance(Value pointer, Int bytes) {
                              ValueRange(offset));
 }
 
-Int Emitter::getAddress(Value pointer) {
+Int ThreadBuilder::getAddress(Value pointer) {
   return wrap(LLVM::PtrToIntOp::create(*this, getI64Type(), pointer));
 }
 
-Value Emitter::load(Type type, Value pointer, unsigned alignment) {
+Value ThreadBuilder::load(Type type, Value pointer, unsigned alignment) {
   return LLVM::LoadOp::create(*this, type, pointer, alignment);
 }
 
-void Emitter::store(Value value, Value pointer, unsigned alignment) {
+void ThreadBuilder::store(Value value, Value pointer, unsigned alignment) {
   LLVM::StoreOp::create(*this, value, pointer, alignment);
 }
 
-Operation *Emitter::function(StringRef name, ArrayRef<Type> types,
-                             function_ref<void(ValueRange)> body) {
+Operation *ThreadBuilder::function(StringRef name, ArrayRef<Type> types,
+                                   function_ref<void(ValueRange)> body) {
   Type none = LLVM::LLVMVoidType::get(getContext());
   auto function = LLVM::LLVMFuncOp::create(
       *this, name, LLVM::LLVMFunctionType::get(none, types));
@@ -158,30 +158,30 @@ Operation *Emitter::function(StringRef name, ArrayRef<Type> types,
   return function;
 }
 
-Block *Emitter::appendBlock() {
+Block *ThreadBuilder::appendBlock() {
   return &getBlock()->getParent()->emplaceBlock();
 }
 
 /// Moving each block to the end as it is filled leaves them in source order.
-static void enter(Emitter &emit, Block *block) {
+static void enter(ThreadBuilder &emit, Block *block) {
   block->moveBefore(block->getParent(), block->getParent()->end());
   emit.setInsertionPointToEnd(block);
 }
 
-void Emitter::fill(Block *block, Body body, Block *next) {
+void ThreadBuilder::fill(Block *block, Body body, Block *next) {
   enter(*this, block);
   body();
   LLVM::BrOp::create(*this, next);
 }
 
-void Emitter::when(Int condition, Body body) {
+void ThreadBuilder::when(Int condition, Body body) {
   Block *taken = appendBlock(), *next = appendBlock();
   LLVM::CondBrOp::create(*this, Value(condition), taken, next);
   fill(taken, body, next);
   enter(*this, next);
 }
 
-void Emitter::usually(Int condition, Body body, Body rarely) {
+void ThreadBuilder::usually(Int condition, Body body, Body rarely) {
   Block *taken = appendBlock(), *other = appendBlock(), *next = appendBlock();
   LLVM::CondBrOp::create(*this, Value(condition), taken, ValueRange(), other,
                          ValueRange(), std::pair(2000u, 1u));
@@ -190,7 +190,7 @@ void Emitter::usually(Int condition, Body body, Body rarely) {
   enter(*this, next);
 }
 
-void Emitter::loop(Int count, function_ref<void(Int)> body) {
+void ThreadBuilder::loop(Int count, function_ref<void(Int)> body) {
   Block *header = appendBlock(), *trip = appendBlock(), *next = appendBlock();
   Int index = wrap(header->addArgument(Value(count).getType(), getLoc()));
   LLVM::BrOp::create(*this, ValueRange{count.like(0)}, header);
@@ -200,70 +200,6 @@ void Emitter::loop(Int count, function_ref<void(Int)> body) {
   body(index);
   LLVM::BrOp::create(*this, ValueRange{index + 1}, header);
   enter(*this, next);
-}
-
-/// Appends `root`, after those of its transitive operands that are not `seen`.
-static void appendPostOrder(Operation *root, DenseSet<Operation *> &seen,
-                            SmallVectorImpl<Operation *> &order) {
-  SmallVector<std::pair<Operation *, unsigned>> stack = {{root, 0}};
-  seen.insert(root);
-  while (!stack.empty()) {
-    auto &[op, next] = stack.back();
-    if (next == op->getNumOperands()) {
-      order.push_back(stack.pop_back_val().first);
-      continue;
-    }
-    Operation *operand = op->getOperand(next++).getDefiningOp();
-    if (operand && seen.insert(operand).second)
-      stack.push_back({operand, 0});
-  }
-}
-
-void lanewise::simt::orderByDataflow(Operation *function) {
-  DenseSet<Operation *> seen;
-  SmallVector<Operation *> order, dead;
-  // An emitter calls only intrinsics that have no effect.
-  for (Operation &op : function->getRegion(0).getOps())
-    if (op.hasTrait<OpTrait::IsTerminator>() ||
-        !(isa<LLVM::CallIntrinsicOp>(op) || isMemoryEffectFree(&op)))
-      appendPostOrder(&op, seen, order);
-  for (Operation &op : function->getRegion(0).getOps())
-    if (!seen.contains(&op))
-      dead.push_back(&op);
-  for (Operation *op : dead)
-    op->dropAllReferences();
-  for (Operation *op : dead)
-    op->erase();
-  for (Operation *op : order)
-    if (!op->hasTrait<OpTrait::IsTerminator>())
-      op->moveBefore(op->getBlock()->getTerminator());
-}
-
-void lanewise::simt::callBeforeAccesses(Operation *function,
-                                        StringRef intrinsic) {
-  for (Block &block : function->getRegion(0)) {
-    auto access =
-        llvm::find_if(block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
-    if (access == block.end())
-      continue;
-    Emitter emit(&*access);
-    LLVM::CallIntrinsicOp::create(emit, emit.getStringAttr(intrinsic),
-                                  ValueRange());
-  }
-}
-
-void lanewise::simt::markAsKernel(
-    Operation *function, KernelConvention convention,
-    ArrayRef<std::pair<std::string, std::string>> attributes) {
-  auto kernel = cast<LLVM::LLVMFuncOp>(function);
-  kernel.setCConv(convention == KernelConvention::Amdgpu
-                      ? LLVM::CConv::AMDGPU_KERNEL
-                      : LLVM::CConv::PTX_Kernel);
-  Builder builder(function);
-  SmallVector<Attribute> entries;
-  for (const auto &[key, value] : attributes)
-    entries.push_back(builder.getStrArrayAttr({key, value}));
-  kernel.setPassthroughAttr(builder.getArrayAttr(entries));
 }
 
 void lanewise::simt::registerEmittedDialects(DialectRegistry &registry) {

@@ -1,0 +1,71 @@
+// Replaces a scheduled kernel by the function that one thread runs:
+//
+//   lw.kernel @relu(input "x" : f32, output "y" : f32) {...}
+//
+//   llvm.func @lanewise_relu(%x, %xStride, %y, %yStride, %rows, %width, ...) {
+//     find the row and the slot   (Slots.cpp)
+//     load its vectors            (Views.cpp)
+//     run the body on them        (Body.cpp)
+//     store the results           (Views.cpp)
+//   }
+
+#include "lowering/simt/Passes.h"
+#include "lowering/simt/ScheduleAttr.h"
+#include "lowering/simt/Thread.h"
+#include "lowering/simt/ThreadFunction.h"
+
+namespace lanewise::simt {
+#define GEN_PASS_DEF_BUILDTHREADSPASS
+#include "lowering/simt/Passes.h.inc"
+} // namespace lanewise::simt
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+/// AMDGPU and NVPTX agree on it.
+static constexpr unsigned globalAddressSpace = 1;
+
+static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
+  ThreadBuilder emit(kernel);
+  Thread thread = {emit, kernel, kernel.getSignature(), schedule};
+  KernelAbi abi = makeAbi(thread.signature, schedule);
+  auto getType = [&](const Argument &argument) -> Type {
+    if (argument.kind == ArgumentKind::Data)
+      return emit.getPointerType(schedule.isSerial() ? 0 : globalAddressSpace);
+    if (argument.type == ElementType::F32)
+      return emit.getF32Type();
+    return emit.getIntegerType(8 * argument.bytes);
+  };
+  Operation *function = emit.function(
+      abi.symbol, llvm::map_to_vector(abi.arguments, getType),
+      [&](ValueRange values) {
+        for (auto [argument, value] : llvm::zip(abi.arguments, values))
+          thread.arguments[argument.name] = value;
+        emitSlots(thread);
+      });
+  orderByDataflow(function);
+  setSchedule(function, schedule);
+}
+
+namespace {
+struct BuildThreads : simt::impl::BuildThreadsPassBase<BuildThreads> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerEmittedDialects(registry);
+  }
+
+  void runOnOperation() override {
+    for (lw::KernelOp kernel :
+         llvm::make_early_inc_range(getOperation().getOps<lw::KernelOp>())) {
+      std::optional<Schedule> schedule = getSchedule(kernel);
+      if (!schedule) {
+        emitError(kernel.getLoc(),
+                  "the kernel has no schedule; run lw-choose-schedule first");
+        return signalPassFailure();
+      }
+      buildFunction(kernel, *schedule);
+      kernel.erase();
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,81 @@
+#include "lowering/simt/ScheduleAttr.h"
+
+#include "lowering/simt/Constraints.h"
+#include "lowering/simt/Dialect.h"
+#include "mlir/IR/DialectImplementation.h"
+#include "mlir/IR/Verifier.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+#define GET_ATTRDEF_CLASSES
+#include "lowering/simt/Attributes.cpp.inc"
+
+static constexpr StringLiteral scheduleAttrName = "simt.schedule";
+
+void SimtDialect::registerAttributes() { addAttributes<ScheduleAttr>(); }
+
+ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
+  return get(context, schedule.blockThreads, schedule.vectorColumns,
+             schedule.vectorsPerThread, schedule.vectorSpacing,
+             schedule.headsPerThread, schedule.hasTail,
+             schedule.testsAlignment);
+}
+
+Schedule ScheduleAttr::getValue() const {
+  return {getThreads(), getColumns(), getVectors(),       getSpacing(),
+          getHeads(),   getTail(),    getTestsAlignment()};
+}
+
+LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                   unsigned threads, unsigned columns,
+                                   unsigned vectors, unsigned spacing,
+                                   unsigned heads, bool /*tail*/,
+                                   bool testsAlignment) {
+  if (!isBlockSize(threads))
+    return emitError() << "threads must be 0 or a power of two from 32 to 1024";
+  for (auto [name, number, most] :
+       {std::tuple("columns", columns, maxVectorColumns),
+        {"vectors", vectors, maxCopies},
+        {"spacing", spacing, threads ? threads : maxCopies},
+        {"heads", heads, maxCopies}})
+    if (!llvm::has_single_bit(number) || number > most)
+      return emitError() << name << " must be a power of two up to " << most;
+  if (testsAlignment && threads == 0)
+    return emitError() << "a schedule without threads cannot test alignment";
+  return success();
+}
+
+LogicalResult SimtDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  if (attribute.getName() != scheduleAttrName)
+    return op->emitError("unknown attribute ") << attribute.getName();
+  auto schedule = dyn_cast<ScheduleAttr>(attribute.getValue());
+  if (!schedule)
+    return op->emitError("simt.schedule must be a #simt.schedule");
+  auto kernel = dyn_cast<lw::KernelOp>(op);
+  if (!kernel)
+    return success();
+  // A dialect's attributes are verified before the op that carries them.
+  OperationName name = op->getName();
+  if (failed(name.verifyInvariants(op)))
+    return failure();
+  for (Operation &inner : kernel.getOps())
+    if (failed(mlir::verify(&inner)))
+      return failure();
+  if (failed(name.verifyRegionInvariants(op)))
+    return failure();
+  return verifyFit(schedule.getValue(), kernel);
+}
+
+std::optional<Schedule> simt::getSchedule(Operation *op) {
+  auto attribute = op->getAttrOfType<ScheduleAttr>(scheduleAttrName);
+  return attribute ? std::optional(attribute.getValue()) : std::nullopt;
+}
+
+void simt::setSchedule(Operation *op, const Schedule &schedule) {
+  op->setDiscardableAttr(scheduleAttrName,
+                         ScheduleAttr::get(op->getContext(), schedule));
+}

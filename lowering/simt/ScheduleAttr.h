@@ -1,0 +1,20 @@
+// A schedule in the IR.
+
+#ifndef LANEWISE_LOWERING_SIMT_SCHEDULEATTR_H
+#define LANEWISE_LOWERING_SIMT_SCHEDULEATTR_H
+
+#include "mlir/IR/Operation.h"
+#include "runtime/Schedule.h"
+
+#define GET_ATTRDEF_CLASSES
+#include "lowering/simt/Attributes.h.inc"
+
+namespace lanewise::simt {
+
+/// Of a kernel, or of the function made from one.
+std::optional<Schedule> getSchedule(mlir::Operation *op);
+void setSchedule(mlir::Operation *op, const Schedule &schedule);
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_SCHEDULEATTR_H

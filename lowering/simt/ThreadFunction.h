@@ -1,0 +1,27 @@
+// Changes to a thread's function as a whole, once its code is written.
+
+#ifndef LANEWISE_LOWERING_SIMT_THREADFUNCTION_H
+#define LANEWISE_LOWERING_SIMT_THREADFUNCTION_H
+
+#include "mlir/IR/Operation.h"
+
+namespace lanewise::simt {
+
+/// Drops the function's dead ops, and puts the others in post-order from its
+/// loads, stores and branches, which keep their order.
+void orderByDataflow(mlir::Operation *function);
+
+/// Calls an intrinsic without operands or results before each block's first
+/// load or store. A later `orderByDataflow` would drop the calls.
+void callBeforeAccesses(mlir::Operation *function, llvm::StringRef intrinsic);
+
+enum class KernelConvention { Amdgpu, Ptx };
+
+/// Makes `function` a kernel, with these LLVM string attributes.
+void markAsKernel(
+    mlir::Operation *function, KernelConvention convention,
+    llvm::ArrayRef<std::pair<std::string, std::string>> attributes);
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_THREADFUNCTION_H
