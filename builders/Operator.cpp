@@ -5,42 +5,49 @@
 
 using namespace mlir;
 using namespace lanewise;
-using Emitter = ImplicitLocOpBuilder;
 
 template <typename Op>
-static Value unary(Emitter &emitter, ValueRange operands) {
-  return Op::create(emitter, operands[0]);
+static Value unary(ImplicitLocOpBuilder &builder, ValueRange operands) {
+  return Op::create(builder, operands[0]);
 }
 
 template <typename Op>
-static Value binary(Emitter &emitter, ValueRange operands) {
-  return Op::create(emitter, operands[0], operands[1]);
+static Value binary(ImplicitLocOpBuilder &builder, ValueRange operands) {
+  return Op::create(builder, operands[0], operands[1]);
 }
 
 template <typename Op>
-static Value ternary(Emitter &emitter, ValueRange operands) {
-  return Op::create(emitter, operands[0], operands[1], operands[2]);
+static Value ternary(ImplicitLocOpBuilder &builder, ValueRange operands) {
+  return Op::create(builder, operands[0], operands[1], operands[2]);
+}
+
+template <typename Op, unsigned Arity>
+static Value function(ImplicitLocOpBuilder &builder, ValueRange operands) {
+  if constexpr (Arity == 1)
+    return unary<Op>(builder, operands);
+  else
+    return binary<Op>(builder, operands);
 }
 
 template <typename FloatOp, typename IntegerOp>
-static Value numeric(Emitter &emitter, ValueRange operands) {
-  return operands[0].getType().isF32() ? binary<FloatOp>(emitter, operands)
-                                       : binary<IntegerOp>(emitter, operands);
+static Value numeric(ImplicitLocOpBuilder &builder, ValueRange operands) {
+  return operands[0].getType().isF32() ? binary<FloatOp>(builder, operands)
+                                       : binary<IntegerOp>(builder, operands);
 }
 
 template <arith::CmpFPredicate OnFloats, arith::CmpIPredicate OnIntegers>
-static Value compare(Emitter &emitter, ValueRange operands) {
+static Value compare(ImplicitLocOpBuilder &builder, ValueRange operands) {
   if (operands[0].getType().isF32())
-    return arith::CmpFOp::create(emitter, OnFloats, operands[0], operands[1]);
-  return arith::CmpIOp::create(emitter, OnIntegers, operands[0], operands[1]);
+    return arith::CmpFOp::create(builder, OnFloats, operands[0], operands[1]);
+  return arith::CmpIOp::create(builder, OnIntegers, operands[0], operands[1]);
 }
 
 /// From f32 to i32, or back.
 template <typename Op>
-static Value convert(Emitter &emitter, ValueRange operands) {
-  Type result = operands[0].getType().isF32() ? Type(emitter.getI32Type())
-                                              : Type(emitter.getF32Type());
-  return Op::create(emitter, result, operands[0]);
+static Value convert(ImplicitLocOpBuilder &builder, ValueRange operands) {
+  Type result = operands[0].getType().isF32() ? Type(builder.getI32Type())
+                                              : Type(builder.getF32Type());
+  return Op::create(builder, result, operands[0]);
 }
 
 namespace {
@@ -51,7 +58,7 @@ struct Row {
   std::string_view name;
   unsigned arity;
   int takes;
-  Value (*create)(Emitter &, ValueRange);
+  Value (*create)(ImplicitLocOpBuilder &, ValueRange);
 };
 
 using namespace arith;
@@ -79,22 +86,6 @@ constexpr Row rows[] = {
     {Max, "max", 2, F32, binary<MaximumFOp>},
     {MinNum, "minnum", 2, F32, binary<MinNumFOp>},
     {MaxNum, "maxnum", 2, F32, binary<MaxNumFOp>},
-    {Rcp, "rcp", 1, F32, unary<lw::RcpOp>},
-    {Sqrt, "sqrt", 1, F32, unary<SqrtOp>},
-    {Rsqrt, "rsqrt", 1, F32, unary<RsqrtOp>},
-    {Exp, "exp", 1, F32, unary<ExpOp>},
-    {Exp2, "exp2", 1, F32, unary<Exp2Op>},
-    {Expm1, "expm1", 1, F32, unary<ExpM1Op>},
-    {Log, "log", 1, F32, unary<LogOp>},
-    {Log1p, "log1p", 1, F32, unary<Log1pOp>},
-    {Tanh, "tanh", 1, F32, unary<TanhOp>},
-    {Erf, "erf", 1, F32, unary<ErfOp>},
-    {Erfc, "erfc", 1, F32, unary<ErfcOp>},
-    {Sigmoid, "sigmoid", 1, F32, unary<lw::SigmoidOp>},
-    {Silu, "silu", 1, F32, unary<lw::SiluOp>},
-    {Gelu, "gelu", 1, F32, unary<lw::GeluOp>},
-    {GeluTanh, "gelu_tanh", 1, F32, unary<lw::GeluTanhOp>},
-    {Softplus, "softplus", 1, F32, unary<lw::SoftplusOp>},
     {RoundToBf16, "round_to_bf16", 1, F32, unary<lw::RoundOp>},
     {And, "and", 2, I32 | Bool, binary<AndIOp>},
     {Or, "or", 2, I32 | Bool, binary<OrIOp>},
@@ -106,6 +97,9 @@ constexpr Row rows[] = {
     {ToFloat, "to_float", 1, I32, convert<SIToFPOp>},
     {ToInt, "to_int", 1, F32, convert<FPToSIOp>},
     {Select, "select", 3, F32 | I32 | Bool, ternary<arith::SelectOp>},
+#define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
+  {Name, name, arity, F32, function<Op, arity>},
+#include "lanewise/ir/Functions.def"
 };
 
 constexpr auto infos = [] {
@@ -120,13 +114,14 @@ constexpr auto infos = [] {
   return all;
 }();
 
-static_assert(std::ranges::is_sorted(rows, {}, &Row::op) &&
-              std::size(rows) == static_cast<size_t>(Select) + 1);
+static_assert(std::ranges::none_of(infos, &std::string_view::empty,
+                                   &OperatorInfo::name),
+              "two operators have one number");
 } // namespace
 
 std::span<const OperatorInfo> lanewise::allOperators() { return infos; }
 
-Value lanewise::createOperator(Emitter &builder, Operator op,
+Value lanewise::createOperator(ImplicitLocOpBuilder &builder, Operator op,
                                ValueRange operands) {
-  return rows[static_cast<size_t>(op)].create(builder, operands);
+  return std::ranges::find(rows, op, &Row::op)->create(builder, operands);
 }

@@ -1,5 +1,6 @@
 // Rewrites a kernel, views and body, into its backward kernel.
 
+#include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
 #include "ir/Tangents.h"
 #include "lanewise/ir/Passes.h"
@@ -17,9 +18,8 @@ using namespace lanewise::lw;
 static std::string gradientName(StringRef name) { return ("d" + name).str(); }
 
 /// A broadcast input's gradient would need a sum over the elements.
-static bool hasGradient(const View &view) {
-  return isFloat(view.type) && view.indexing == Indexing::Element &&
-         view.rowMap.empty();
+static bool hasGradient(const View &view, const Signature &forward) {
+  return isFloat(view.type) && addressMapOf(view, forward).isDense();
 }
 
 static View gradientView(View view) {
@@ -33,22 +33,22 @@ static View gradientView(View view) {
 
 /// Forward inputs, then incoming gradients, then outgoing ones. A view that is
 /// in place stays where it was.
-static std::vector<View> backwardViews(ArrayRef<View> forward) {
+static std::vector<View> backwardViews(const Signature &forward) {
   std::vector<View> views;
-  for (const View &view : forward)
+  for (const View &view : forward.views)
     if (view.role == Role::Input)
       views.push_back(view);
-    else if (view.role == Role::InPlace && hasGradient(view))
+    else if (view.role == Role::InPlace && hasGradient(view, forward))
       views.push_back(gradientView(view));
   for (Role role : {Role::Output, Role::Input})
-    for (const View &view : forward)
-      if (view.role == role && hasGradient(view))
+    for (const View &view : forward.views)
+      if (view.role == role && hasGradient(view, forward))
         views.push_back(gradientView(view));
   return views;
 }
 
 static LogicalResult replaceStoresWithGradients(KernelOp kernel,
-                                                ArrayRef<View> forward) {
+                                                const Signature &forward) {
   auto builder =
       ImplicitLocOpBuilder::atBlockEnd(kernel.getLoc(), kernel.getBody());
   Type f32 = builder.getF32Type();
@@ -62,7 +62,7 @@ static LogicalResult replaceStoresWithGradients(KernelOp kernel,
 
   SmallVector<std::pair<Value, Value>> outputs;
   for (StoreOp store : llvm::to_vector(kernel.getOps<StoreOp>())) {
-    if (hasGradient(store.getView()))
+    if (hasGradient(store.getView(), forward))
       outputs.emplace_back(store.getValue(),
                            LoadOp::create(builder, f32,
                                           gradientName(store.getViewName()),
@@ -70,8 +70,8 @@ static LogicalResult replaceStoresWithGradients(KernelOp kernel,
     store.erase();
   }
 
-  for (const View &view : forward) {
-    if (!view.isRead() || !hasGradient(view))
+  for (const View &view : forward.views) {
+    if (!view.isRead() || !hasGradient(view, forward))
       continue;
     for (unsigned part : llvm::seq(view.parts())) {
       LoadOp load = loads.lookup({view.name, part});
@@ -98,12 +98,12 @@ static LogicalResult dropUnreadInputs(KernelOp kernel) {
     read.insert(load.getViewName());
   }
   // Tables and positions also decide which rows are written.
-  llvm::erase_if(signature.views, [&](const View &view) {
-    return view.role == Role::Input && !read.contains(view.name) &&
-           view.indexing != Indexing::Table &&
-           view.indexing != Indexing::Position;
-  });
-  kernel.replaceViews(signature.views);
+  kernel.replaceViews(
+      llvm::filter_to_vector<1>(signature.views, [&](const View &view) {
+        AddressMap map = addressMapOf(view, signature);
+        return view.isWritten() || read.contains(view.name) || map.lookup ||
+               map.holdsIndices();
+      }));
   return success();
 }
 
@@ -111,10 +111,10 @@ LogicalResult lw::differentiate(KernelOp kernel) {
   canonicalizeOrder(kernel);
   Signature forward = kernel.getSignature(), backward = forward;
   backward.name += "_backward";
-  backward.views = backwardViews(forward.views);
+  backward.views = backwardViews(forward);
   if (failed(report(kernel.getLoc(),
                     validate(backward).in("in the backward kernel"))) ||
-      failed(replaceStoresWithGradients(kernel, forward.views)))
+      failed(replaceStoresWithGradients(kernel, forward)))
     return failure();
   kernel.setSymName(backward.name);
   kernel.replaceViews(backward.views);

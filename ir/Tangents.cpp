@@ -1,6 +1,5 @@
 #include "ir/Tangents.h"
 
-#include "ir/Derivatives.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -41,8 +40,8 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
   // Steps are flat, but an op on a float's bits can be anything.
   if (isa<arith::CmpFOp, arith::FPToSIOp>(op))
     return Tangent();
-  if (Value slope = buildDerivative(builder, op))
-    return scale(of(op->getOperand(0)), slope);
+  if (const FunctionFacts *facts = findFacts(op))
+    return chainRule(op, *facts);
 
   Value a = op->getOperand(0);
   Value b = op->getNumOperands() > 1 ? op->getOperand(1) : Value();
@@ -92,6 +91,17 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
         return scale(scale(of(a), signOf(a)), signOf(b));
       })
       .Default([](Operation *) { return failure(); });
+}
+
+Tangents::Tangent Tangents::chainRule(Operation *op,
+                                      const FunctionFacts &facts) {
+  SmallVector<Symbolic, 2> operands;
+  for (Value operand : op->getOperands())
+    operands.push_back({&builder, operand});
+  Tangent sum;
+  for (auto [operand, slope] : llvm::zip(operands, facts.slopes))
+    sum = add(sum, scale(of(operand.value), slope(operands).value));
+  return sum;
 }
 
 Tangents::Tangent Tangents::differentiateSelect(arith::SelectOp select) {

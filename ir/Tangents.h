@@ -6,7 +6,7 @@
 #ifndef LANEWISE_IR_TANGENTS_H
 #define LANEWISE_IR_TANGENTS_H
 
-#include "lanewise/ir/Dialect.h"
+#include "ir/FunctionFacts.h"
 
 namespace lanewise::lw {
 
@@ -36,6 +36,7 @@ private:
   explicit Tangents(mlir::ImplicitLocOpBuilder &builder) : builder(builder) {}
 
   mlir::FailureOr<Tangent> differentiate(mlir::Operation *op);
+  Tangent chainRule(mlir::Operation *op, const FunctionFacts &facts);
   Tangent differentiateSelect(mlir::arith::SelectOp select);
   Tangent of(mlir::Value value) const { return tangents.lookup(value); }
 

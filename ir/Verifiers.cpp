@@ -1,7 +1,7 @@
 // What makes a kernel valid. Back ends rely on all of it.
 
 #include "ir/Diagnostics.h"
-#include "lanewise/ir/Dialect.h"
+#include "ir/FunctionFacts.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -13,14 +13,13 @@ static bool isBodyOp(Operation *op) {
   using namespace arith;
   using namespace math;
   // No integer multiply: Wormhole has none.
-  return isa<LoadOp, StoreOp, ScalarOp, RandomOp, lw::RoundOp, RcpOp, SigmoidOp,
-             SiluOp, GeluOp, GeluTanhOp, SoftplusOp>(op) ||
+  return findFacts(op) ||
+         isa<LoadOp, StoreOp, ScalarOp, RandomOp, lw::RoundOp>(op) ||
          isa<ConstantOp, AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MinimumFOp,
              MaximumFOp, MinNumFOp, MaxNumFOp, CmpFOp, CmpIOp, SelectOp, AddIOp,
              SubIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRUIOp, ShRSIOp, BitcastOp,
              SIToFPOp, FPToSIOp>(op) ||
-         isa<FmaOp, AbsFOp, CopySignOp, ExpOp, Exp2Op, ExpM1Op, LogOp, Log1pOp,
-             TanhOp, ErfOp, ErfcOp, SqrtOp, RsqrtOp>(op);
+         isa<FmaOp, AbsFOp, CopySignOp>(op);
 }
 
 static bool takesBooleans(Operation *op) {

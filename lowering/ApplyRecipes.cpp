@@ -19,10 +19,12 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::recipes;
 
-static Machine machineOf(const Target &target) {
+static MachineKind machineOf(const Target &target) {
   if (target.family == TargetFamily::Tensix)
-    return target.name == "wormhole" ? Machine::Wormhole : Machine::Blackhole;
-  return target.family == TargetFamily::Cpu ? Machine::Portable : Machine::Gpu;
+    return target.name == "wormhole" ? MachineKind::Wormhole
+                                     : MachineKind::Blackhole;
+  return target.family == TargetFamily::Cpu ? MachineKind::Portable
+                                            : MachineKind::Gpu;
 }
 
 /// The operands that scale the result of `op` when they are scaled.
@@ -38,9 +40,9 @@ static SmallVector<Value, 2> factorsOf(Operation *op) {
 namespace {
 class KernelExpansion {
 public:
-  KernelExpansion(lw::KernelOp kernel, Machine machine)
+  KernelExpansion(lw::KernelOp kernel, MachineKind machine)
       : kernel(kernel), builder(kernel.getLoc(), kernel.getContext()),
-        emitter(builder, builder.getF32Type(), machine) {}
+        e(builder, builder.getF32Type(), machine) {}
 
   void run();
 
@@ -55,7 +57,7 @@ private:
 
   lw::KernelOp kernel;
   ImplicitLocOpBuilder builder;
-  Emitter emitter;
+  RecipeBuilder e;
   DenseMap<Operation *, Recipe> chosen;
   /// The functions that apply truncationGain, and the stores that they feed.
   DenseSet<Operation *> withGain;
@@ -69,8 +71,8 @@ void KernelExpansion::chooseRecipes() {
   Accuracy accuracy = kernel.getOptions().accuracy;
   for (Operation &op : *kernel.getBody())
     if (isFunction(&op) && !isAbsorbed(&op))
-      chosen[&op] = chooseRecipe(&op, emitter.machine(), accuracy,
-                                 precision.toleranceOf(&op));
+      chosen[&op] =
+          chooseRecipe(&op, e.machine(), accuracy, precision.toleranceOf(&op));
 }
 
 /// Looks for a factor of the stored value that can take the gain for free, and
@@ -93,25 +95,25 @@ void KernelExpansion::placeGain(lw::StoreOp store) {
 
 void KernelExpansion::deferNaNs(Value load) {
   builder.setInsertionPointAfterValue(load);
-  deferredNaNs[load] = emitter.isNaN(load);
-  emitter.assume(load, emitter.rangeOf(load).withNaN(NaNKind::Never));
+  deferredNaNs[load] = e.isNaN(load);
+  e.assume(load, e.rangeOf(load).withNaN(NaNKind::Never));
 }
 
 void KernelExpansion::lower(lw::StoreOp store) {
-  prepareStore(emitter, store, withGain.contains(store));
+  prepareStore(e, store, withGain.contains(store));
   // A NaN may have either sign, so the test can come before a sign is set,
   // while |x| is still at hand.
   auto sign = store.getValue().getDefiningOp<math::CopySignOp>();
   Value value = sign ? sign.getLhs() : store.getValue();
   for (Value isNaN : llvm::make_second_range(deferredNaNs))
-    value = emitter.select(isNaN, quietNaN, value);
-  store.getValueMutable().assign(sign ? emitter.copySign(value, sign.getRhs())
+    value = e.select(isNaN, quietNaN, value);
+  store.getValueMutable().assign(sign ? e.copySign(value, sign.getRhs())
                                       : value);
 }
 
 void KernelExpansion::lower(Operation *op) {
   Value result = op->getResult(0);
-  if (Value folded = emitter.fold(op); folded != result)
+  if (Value folded = e.fold(op); folded != result)
     result.replaceAllUsesWith(folded);
   else if (deferredNaNs.contains(result))
     deferNaNs(result);
@@ -120,24 +122,24 @@ void KernelExpansion::lower(Operation *op) {
 }
 
 Value KernelExpansion::expand(Operation *op) {
-  if (emitter.isUniform(op->getResult(0)))
+  if (e.isUniform(op->getResult(0)))
     return {};
   if (auto round = dyn_cast<lw::RoundOp>(op))
-    return expandRound(emitter, round);
+    return expandRound(e, round);
   if (auto found = chosen.find(op); found != chosen.end())
-    return applyRecipe(emitter, found->second, op, op->getOperands(),
+    return applyRecipe(e, found->second, op, op->getOperands(),
                        withGain.contains(op) ? truncationGain : 1);
-  return expandElementary(emitter, op);
+  return expandElementary(e, op);
 }
 
 /// Bit tricks hide the range of a recipe's result, so it gets that of `op`.
 void KernelExpansion::replace(Operation *op, Value replacement) {
-  Range range = emitter.rangeOf(op->getResult(0));
+  FloatRange range = e.rangeOf(op->getResult(0));
   // A guard puts a constant in the place of every NaN.
   if (auto found = chosen.find(op);
       found != chosen.end() && !found->second.keepsNaN)
     range.nan = std::min(range.nan, NaNKind::Moved);
-  emitter.assume(replacement, range);
+  e.assume(replacement, range);
   op->getResult(0).replaceAllUsesWith(replacement);
 }
 
@@ -145,7 +147,7 @@ void KernelExpansion::run() {
   chooseRecipes();
   for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
     placeGain(store);
-  if (emitter.onSfpu())
+  if (e.onSfpu())
     for (Value load : findNaNSources(kernel))
       deferredNaNs[load] = {};
   // The analyses are keyed by address, so nothing is erased until the end.

@@ -35,7 +35,7 @@ static Value copyLiveOps(OpBuilder &builder, Block &scratch, Value result) {
 }
 
 /// What the op's fast-math flags promise of its operand.
-static Range promisedRange(arith::FastMathFlags flags) {
+static FloatRange promisedRange(arith::FastMathFlags flags) {
   float bound = bitEnumContainsAll(flags, arith::FastMathFlags::ninf)
                     ? largestFloat
                     : infinity;
@@ -59,10 +59,11 @@ static LogicalResult expandInF32(Operation *op, arith::FastMathFlags flags,
   builder.setInsertionPointToEnd(&scratch);
   if (type != wide)
     x = arith::ExtFOp::create(builder, wide, x);
-  Emitter emitter(builder, wide, Machine::Portable);
-  emitter.assume(x, promisedRange(flags));
-  Recipe recipe = chooseRecipe(op, Machine::Portable, Accuracy::Accurate, 0);
-  Value y = applyRecipe(emitter, recipe, op, x);
+  RecipeBuilder e(builder, wide, MachineKind::Portable);
+  e.assume(x, promisedRange(flags));
+  Recipe recipe =
+      chooseRecipe(op, MachineKind::Portable, Accuracy::Accurate, 0);
+  Value y = applyRecipe(e, recipe, op, x);
   if (type != wide)
     y = arith::TruncFOp::create(builder, type, y);
   rewriter.replaceOp(op, copyLiveOps(rewriter, scratch, y));

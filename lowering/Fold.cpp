@@ -24,7 +24,7 @@ static TypedAttr foldConstants(Operation *op) {
 /// The comparison's result, if it is the same for all that the operands can be.
 static TypedAttr decideComparison(arith::CmpFOp op,
                                   const RangeAnalysis &ranges) {
-  Range a = ranges.rangeOf(op.getLhs()), b = ranges.rangeOf(op.getRhs());
+  FloatRange a = ranges.rangeOf(op.getLhs()), b = ranges.rangeOf(op.getRhs());
   bool mayDiffer = op.getLhs() != op.getRhs();
   // Each case has a number that compares with 0 as the left does with the
   // right.
@@ -45,7 +45,7 @@ static TypedAttr decideComparison(arith::CmpFOp op,
 }
 
 /// Ranges say nothing of the sign of zero, so they must not meet there.
-static bool isAtMost(const Range &a, const Range &b) {
+static bool isAtMost(const FloatRange &a, const FloatRange &b) {
   return a.hi < b.lo || (a.hi == b.lo && a.hi != 0);
 }
 
@@ -54,8 +54,8 @@ static Value decideExtremum(Operation *op, const RangeAnalysis &ranges) {
   bool isMaximum = isa<arith::MaximumFOp, arith::MaxNumFOp>(op);
   bool keepsNaN = isa<arith::MaximumFOp, arith::MinimumFOp>(op);
   for (unsigned index : {0, 1}) {
-    Range winner = ranges.rangeOf(op->getOperand(index));
-    Range loser = ranges.rangeOf(op->getOperand(1 - index));
+    FloatRange winner = ranges.rangeOf(op->getOperand(index));
+    FloatRange loser = ranges.rangeOf(op->getOperand(1 - index));
     if ((isMaximum ? isAtMost(loser, winner) : isAtMost(winner, loser)) &&
         !(keepsNaN ? loser : winner).mayBeNaN())
       return op->getOperand(index);
@@ -125,12 +125,12 @@ static Value foldToOperand(Operation *op, const RangeAnalysis &ranges) {
       .Case<arith::MinimumFOp, arith::MaximumFOp, arith::MinNumFOp,
             arith::MaxNumFOp>([&](auto) { return decideExtremum(op, ranges); })
       .Case([&](math::AbsFOp abs) {
-        Range x = ranges.rangeOf(abs.getOperand());
+        FloatRange x = ranges.rangeOf(abs.getOperand());
         return operandIf((x.lo > 0 && !x.mayBeNaN()) ||
                          abs.getOperand().getDefiningOp<math::AbsFOp>());
       })
       .Case([&](lw::RoundOp round) {
-        Range x = ranges.rangeOf(round.getOperand());
+        FloatRange x = ranges.rangeOf(round.getOperand());
         return operandIf(x.fitsBf16 && x.nan <= NaNKind::Moved);
       })
       .Default([](Operation *) { return Value(); });

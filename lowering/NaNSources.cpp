@@ -1,5 +1,6 @@
 #include "lowering/NaNSources.h"
 
+#include "ir/FunctionFacts.h"
 #include "lowering/recipes/Recipe.h"
 #include "mlir/IR/Matchers.h"
 
@@ -16,10 +17,11 @@ static bool needsGuard(Operation *op) {
 }
 
 static bool passesNaNOn(Operation *op) {
-  return recipes::isFunction(op) ||
-         isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::NegFOp,
-             arith::MinimumFOp, arith::MaximumFOp, math::FmaOp, math::AbsFOp,
-             lw::RoundOp>(op);
+  if (const lw::FunctionFacts *facts = lw::findFacts(op))
+    return facts->keepsNaN;
+  return isa<arith::AddFOp, arith::DivFOp, arith::SubFOp, arith::MulFOp,
+             arith::NegFOp, arith::MinimumFOp, arith::MaximumFOp, math::FmaOp,
+             math::AbsFOp, lw::RoundOp>(op);
 }
 
 namespace {

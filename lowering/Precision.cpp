@@ -1,5 +1,6 @@
 #include "lowering/Precision.h"
 
+#include "ir/FunctionFacts.h"
 #include "lowering/Uniformity.h"
 #include "lowering/recipes/Recipe.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -16,7 +17,7 @@ static double budgetOf(lw::StoreOp store) {
   return isRoundedBf16 || isFp8(type) ? 0x1p-9 : 0;
 }
 
-static bool haveSameSign(const Range &a, const Range &b) {
+static bool haveSameSign(const FloatRange &a, const FloatRange &b) {
   return (a.lo >= 0 && b.lo >= 0) || (a.hi <= 0 && b.hi <= 0);
 }
 
@@ -68,8 +69,7 @@ SmallVector<double, 3> Precision::sharesOf(Operation *op) const {
   auto each = [&](double share) { return Shares(op->getNumOperands(), share); };
   return llvm::TypeSwitch<Operation *, Shares>(op)
       .Case<lw::StoreOp, arith::NegFOp, math::AbsFOp, arith::MinimumFOp,
-            arith::MaximumFOp, arith::MinNumFOp, arith::MaxNumFOp, lw::RcpOp,
-            math::SqrtOp, math::RsqrtOp, math::TanhOp, math::ErfOp>(
+            arith::MaximumFOp, arith::MinNumFOp, arith::MaxNumFOp>(
           [&](auto) { return each(1); })
       .Case([&](math::CopySignOp) { return Shares{1, 0}; })
       .Case([&](arith::SelectOp) { return Shares{0, 1, 1}; })
@@ -85,6 +85,9 @@ SmallVector<double, 3> Precision::sharesOf(Operation *op) const {
                    ? Shares{ofFactor(), ofFactor(), 1}
                    : each(0);
       })
-      .Case([&](math::Log1pOp) { return each(range(0).lo >= 0); })
-      .Default([&](Operation *) { return each(0); });
+      .Default([&](Operation *) {
+        const lw::FunctionFacts *facts = lw::findFacts(op);
+        return each(facts && facts->dampsErrors(llvm::map_to_vector(
+                                 llvm::seq(op->getNumOperands()), range)));
+      });
 }

@@ -3,8 +3,8 @@
 #ifndef LANEWISE_LOWERING_RANGEANALYSIS_H
 #define LANEWISE_LOWERING_RANGEANALYSIS_H
 
+#include "ir/FloatRange.h"
 #include "lanewise/ir/Dialect.h"
-#include "lowering/Range.h"
 
 namespace lanewise {
 
@@ -20,15 +20,15 @@ public:
   void visit(mlir::Operation *op);
 
   /// Records what is known of a value from elsewhere than its defining op.
-  void assume(mlir::Value value, Range range) { ranges[value] = range; }
+  void assume(mlir::Value value, FloatRange range) { ranges[value] = range; }
 
   /// Anything at all, for a value that has not been seen.
-  Range rangeOf(mlir::Value value) const { return ranges.lookup(value); }
+  FloatRange rangeOf(mlir::Value value) const { return ranges.lookup(value); }
 
 private:
-  Range evaluate(mlir::Operation *op) const;
+  FloatRange evaluate(mlir::Operation *op) const;
 
-  llvm::DenseMap<mlir::Value, Range> ranges;
+  llvm::DenseMap<mlir::Value, FloatRange> ranges;
 };
 
 } // namespace lanewise

@@ -3,12 +3,11 @@
 
 #include "lanewise/builders/linalg/Import.h"
 
-#include "builders/linalg/Dataflow.h"
-#include "builders/linalg/Idioms.h"
+#include "builders/linalg/ElementTracer.h"
 #include "builders/linalg/ScalarOps.h"
 #include "builders/linalg/Views.h"
 #include "ir/Diagnostics.h"
-#include "lanewise/ir/Passes.h"
+#include "ir/Idioms.h"
 #include "lanewise/support/Version.h"
 #include "mlir/IR/Matchers.h"
 
@@ -30,8 +29,8 @@ static constexpr size_t maxSteps = 200000;
 namespace {
 class BodyImporter : OpBuilder::Listener {
 public:
-  BodyImporter(FunctionOpInterface function, Dataflow dataflow, Block *body)
-      : function(function), dataflow(std::move(dataflow)),
+  BodyImporter(FunctionOpInterface function, ElementTracer tracer, Block *body)
+      : function(function), tracer(std::move(tracer)),
         builder(
             ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), body, this)) {}
 
@@ -65,7 +64,7 @@ private:
   FailureOr<BodyValue> importScalar(BlockArgument argument);
 
   FunctionOpInterface function;
-  Dataflow dataflow;
+  ElementTracer tracer;
   ImplicitLocOpBuilder builder;
   std::map<Key, BodyValue> known;
   size_t steps = 0;
@@ -121,7 +120,7 @@ LogicalResult BodyImporter::advance(SmallVectorImpl<Request> &pending) {
   const Element &element = request.element;
   if (failed(verifyShape(element.value)))
     return failure();
-  FailureOr<Element> source = dataflow.sourceOf(element);
+  FailureOr<Element> source = tracer.sourceOf(element);
   if (failed(source))
     return failure();
 
@@ -132,7 +131,7 @@ LogicalResult BodyImporter::advance(SmallVectorImpl<Request> &pending) {
   else if (op && op->hasTrait<OpTrait::Elementwise>() &&
            op->getNumResults() == 1 && op->getNumRegions() == 0)
     for (Value operand : op->getOperands())
-      needs.push_back(Dataflow::operandOf(element, operand));
+      needs.push_back(ElementTracer::operandOf(element, operand));
 
   // Blame for a bad read goes to the op that loops, not to its block argument.
   Operation *looping = source->reader ? source->reader : element.reader;
@@ -195,13 +194,13 @@ LogicalResult BodyImporter::importOutput(Value target,
 
 LogicalResult BodyImporter::importOutputs() {
   for (BlockArgument argument : function.getArguments())
-    if (dataflow.isWritten(argument) &&
+    if (tracer.isWritten(argument) &&
         failed(importOutput(argument, std::nullopt)))
       return failure();
   for (OpOperand &result : function.front().getTerminator()->getOpOperands()) {
     // Bufferization returns the argument that it has written.
     Value value = result.get();
-    if (!(isa<BlockArgument>(value) && dataflow.isWritten(value)) &&
+    if (!(isa<BlockArgument>(value) && tracer.isWritten(value)) &&
         failed(importOutput(value, result.getOperandNumber())))
       return failure();
   }
@@ -217,21 +216,19 @@ FailureOr<lw::KernelOp> lanewise::importLinalg(FunctionOpInterface function,
   if (!function.getFunctionBody().hasOneBlock())
     return emitError(function.getLoc(),
                      "cannot compile a function unless its body is one block");
-  FailureOr<Dataflow> dataflow = Dataflow::analyze(function.front());
-  if (failed(dataflow))
+  FailureOr<ElementTracer> tracer = ElementTracer::analyze(function.front());
+  if (failed(tracer))
     return failure();
 
   auto builder = OpBuilder::atBlockEnd(module.getBody());
   OwningOpRef<lw::KernelOp> kernel = lw::KernelOp::create(
       builder, function.getLoc(), name, ArrayRef<View>(), KernelOptions());
-  BodyImporter body(function, std::move(*dataflow), kernel->getBody());
+  BodyImporter body(function, std::move(*tracer), kernel->getBody());
   if (failed(body.importOutputs()) ||
       failed(assignViews(*kernel, function, body.reads, body.writes)) ||
       failed(report(function.getLoc(), validate(kernel->getSignature()))))
     return failure();
-  lw::canonicalizeOrder(*kernel);
-  raiseIdioms(*kernel);
-  lw::canonicalizeOrder(*kernel);
+  lw::recogniseFunctions(*kernel);
   return kernel.release();
 }
 

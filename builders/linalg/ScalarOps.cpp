@@ -145,6 +145,10 @@ Value Expander::expandFloat(Operation *op, ValueRange operands) {
   };
   return TypeSwitch<Operation *, Value>(op)
       .Case([&](ExtFOp) { return x; })
+      .Case([&](DivFOp) {
+        return matchPattern(x, m_OneFloat()) ? make<lw::RcpOp>(operands[1])
+                                             : Value();
+      })
       .Case<math::RoundEvenOp, math::RoundOp, math::TruncOp, math::FloorOp,
             math::CeilOp>([&](auto) { return expandRounding(op, x); })
       .Case([&](math::PowFOp) { return power(x, operands[1]); })

@@ -1,6 +1,7 @@
 #include "builders/linalg/Views.h"
 
-#include "builders/linalg/Dataflow.h"
+#include "builders/linalg/ElementTracer.h"
+#include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "support/Text.h"
@@ -169,8 +170,7 @@ LogicalResult ViewAssigner::addWrite(Write write) {
 
   auto [entry, isNew] = views.try_emplace(number, *created);
   View &view = entry->second;
-  if (!isNew && (view.indexing != Indexing::Element || view.parts() != 1 ||
-                 !view.rowMap.empty()))
+  if (!isNew && (!addressMapOf(view, {}).isDense() || view.parts() != 1))
     return emitError(write.target.getLoc(),
                      "cannot compile an argument that is written, and read at "
                      "other elements");

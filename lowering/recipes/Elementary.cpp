@@ -12,7 +12,7 @@ namespace lanewise::recipes {
 static constexpr uint32_t signBit = 0x80000000;
 
 /// The comparison's result for operands that are not NaN.
-static Value compareNumbers(Emitter &e, arith::CmpFOp op) {
+static Value compareNumbers(RecipeBuilder &e, arith::CmpFOp op) {
   auto holdsFor = [&](float difference) {
     return arith::applyCmpPredicate(op.getPredicate(), APFloat(difference),
                                     APFloat(0.0F));
@@ -31,7 +31,7 @@ static Value compareNumbers(Emitter &e, arith::CmpFOp op) {
                               : test(e.less(b, a), ifGreater);
 }
 
-static Value compareFloats(Emitter &e, arith::CmpFOp op) {
+static Value compareFloats(RecipeBuilder &e, arith::CmpFOp op) {
   Value a = op.getLhs(), b = op.getRhs();
   Value result = compareNumbers(e, op);
   bool ifUnordered = arith::applyCmpPredicate(op.getPredicate(),
@@ -46,7 +46,7 @@ static Value compareFloats(Emitter &e, arith::CmpFOp op) {
   return result;
 }
 
-static Value extremum(Emitter &e, Operation *op) {
+static Value extremum(RecipeBuilder &e, Operation *op) {
   Value a = op->getOperand(0), b = op->getOperand(1);
   Value y = isa<arith::MinimumFOp, arith::MinNumFOp>(op)
                 ? e.apply<lw::OrderedMinOp>(a, b)
@@ -64,7 +64,7 @@ static bool isNonNegative(Value integer) {
 }
 
 /// The sign of a - b, corrected where that can overflow.
-static Value lessSigned(Emitter &e, Value a, Value b) {
+static Value lessSigned(RecipeBuilder &e, Value a, Value b) {
   if (matchPattern(b, m_Zero()))
     return e.hasSignBit(a);
   // Clamping a uniform operand costs the lanes nothing.
@@ -80,7 +80,7 @@ static Value lessSigned(Emitter &e, Value a, Value b) {
   return e.hasSignBit(e.onBits<arith::XOrIOp>(difference, overflow));
 }
 
-static Value compareIntegers(Emitter &e, arith::CmpIOp op) {
+static Value compareIntegers(RecipeBuilder &e, arith::CmpIOp op) {
   using enum arith::CmpIPredicate;
   auto isOneOf = [&](std::initializer_list<arith::CmpIPredicate> predicates) {
     return llvm::is_contained(predicates, op.getPredicate());
@@ -97,7 +97,7 @@ static Value compareIntegers(Emitter &e, arith::CmpIOp op) {
   return isOneOf({ne, sge, sle, uge, ule}) ? e.invert(result) : result;
 }
 
-static Value shiftRightSigned(Emitter &e, Value x, Value amount) {
+static Value shiftRightSigned(RecipeBuilder &e, Value x, Value amount) {
   Value biased = e.onBits<arith::XOrIOp>(x, signBit);
   return e.onBits<arith::SubIOp>(e.onBits<arith::ShRUIOp>(biased, amount),
                                  e.onBits<arith::ShRUIOp>(signBit, amount));
@@ -108,7 +108,7 @@ static constexpr float shifter = 0x1.8p23;
 static constexpr uint32_t bitsOfShifter = 0x4b400000;
 
 /// Converts each half exactly, so that only their sum is rounded.
-static Value toFloat(Emitter &e, Value x) {
+static Value toFloat(RecipeBuilder &e, Value x) {
   auto convert = [&](Value half, float bias) {
     return e.sub(e.onBits<arith::OrIOp>(half, bitsOfShifter), shifter + bias);
   };
@@ -119,7 +119,7 @@ static Value toFloat(Emitter &e, Value x) {
 }
 
 /// |x| = 2^16 * high + low, with high rounded to nearest and low rounded down.
-static Value toInteger(Emitter &e, Value x) {
+static Value toInteger(RecipeBuilder &e, Value x) {
   Value size = e.abs(x);
   Value high = e.fma(size, 0x1p-16F, shifter);
   Value rest = e.fma(e.sub(high, shifter), -0x1p16F, size);
@@ -132,7 +132,7 @@ static Value toInteger(Emitter &e, Value x) {
   return e.selectBits(e.hasSignBit(x), e.onBits<arith::SubIOp>(0U, n), n);
 }
 
-static Value expandForSfpu(Emitter &e, Operation *op) {
+static Value expandForSfpu(RecipeBuilder &e, Operation *op) {
   return llvm::TypeSwitch<Operation *, Value>(op)
       .Case([&](arith::CmpFOp compare) { return compareFloats(e, compare); })
       .Case([&](arith::CmpIOp compare) { return compareIntegers(e, compare); })
@@ -141,7 +141,7 @@ static Value expandForSfpu(Emitter &e, Operation *op) {
       .Case([&](arith::SIToFPOp cast) { return toFloat(e, cast.getIn()); })
       .Case([&](arith::FPToSIOp cast) { return toInteger(e, cast.getIn()); })
       .Case([&](arith::ShRSIOp shift) {
-        return e.machine() == Machine::Wormhole
+        return e.machine() == MachineKind::Wormhole
                    ? shiftRightSigned(e, shift.getLhs(), shift.getRhs())
                    : Value();
       })
@@ -157,7 +157,7 @@ static Value expandForSfpu(Emitter &e, Operation *op) {
 }
 
 /// Most GPUs need three instructions for a minimum that keeps NaN.
-static Value expandForGpu(Emitter &e, Operation *op) {
+static Value expandForGpu(RecipeBuilder &e, Operation *op) {
   if (!isa<arith::MinimumFOp, arith::MaximumFOp>(op) ||
       e.rangeOf(op->getResult(0)).mayBeNaN())
     return {};
@@ -166,10 +166,10 @@ static Value expandForGpu(Emitter &e, Operation *op) {
                                     : e.apply<arith::MaxNumFOp>(a, b);
 }
 
-Value expandElementary(Emitter &e, Operation *op) {
+Value expandElementary(RecipeBuilder &e, Operation *op) {
   if (e.onSfpu())
     return expandForSfpu(e, op);
-  return e.machine() == Machine::Gpu ? expandForGpu(e, op) : Value();
+  return e.machine() == MachineKind::Gpu ? expandForGpu(e, op) : Value();
 }
 
 } // namespace lanewise::recipes

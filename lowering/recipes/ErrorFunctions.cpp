@@ -8,7 +8,7 @@ using namespace mlir;
 namespace lanewise::recipes {
 
 /// gain * erfc(z), where z / sqrt(2) = a * ratio and z^2 = a^2 * squareScale.
-static Value tailOf(Emitter &e, Value a, float ratio, float squareScale,
+static Value tailOf(RecipeBuilder &e, Value a, float ratio, float squareScale,
                     float gain) {
   Value b = e.mul(a, ratio);
   Value oneMinusQ = boundedReciprocal(e, e.add(b, 1.0F));
@@ -17,16 +17,16 @@ static Value tailOf(Emitter &e, Value a, float ratio, float squareScale,
 }
 
 /// erfc(|x|). At the clamp the exponential has just reached zero.
-static Value erfcOfMagnitude(Emitter &e, Value x) {
+static Value erfcOfMagnitude(RecipeBuilder &e, Value x) {
   return tailOf(e, e.atMost(e.abs(x), 9.34), std::numbers::sqrt2 / 2, 1, 1);
 }
 
-Value complementaryErrorFunction(Emitter &e, Value x) {
+static Value complementaryErrorFunction(RecipeBuilder &e, Value x) {
   Value y = erfcOfMagnitude(e, x);
   return e.select(e.hasSignBit(x), e.sub(2.0F, y), y);
 }
 
-Value errorFunction(Emitter &e, Value x) {
+static Value errorFunction(RecipeBuilder &e, Value x) {
   Value a = e.abs(x);
   Value near = e.mul(a, e.horner(e.mul(a, a), coefficients::smallErf));
   Value far = e.sub(1.0F, erfcOfMagnitude(e, x));
@@ -34,10 +34,24 @@ Value errorFunction(Emitter &e, Value x) {
 }
 
 /// max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2.
-Value gelu(Emitter &e, Value x) {
+static Value gelu(RecipeBuilder &e, Value x) {
   Value a = e.atMost(e.abs(x), 13.2);
   Value tail = tailOf(e, a, 0.5, 0.5, /*gain=*/-0.5);
   return e.copySign(e.fma(a, tail, e.atLeast(x, 0)), x);
+}
+
+RecipeSet recipesOf(math::ErfOp) { return {.full = guarded(errorFunction)}; }
+
+RecipeSet recipesOf(math::ErfcOp) {
+  return {.full = guarded(complementaryErrorFunction)};
+}
+
+RecipeSet recipesOf(lw::GeluOp) {
+  return {.full = guarded(gelu),
+          .gpu = unguarded(gpu::gelu, 1e-4),
+          .sfpu = guarded(sfpu::gelu, 1e-3),
+          .fastOnGpu = gpu::geluTanh,
+          .fastOnSfpu = sfpu::fastGelu};
 }
 
 } // namespace lanewise::recipes

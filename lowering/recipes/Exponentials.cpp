@@ -21,30 +21,32 @@ struct Binade {
 } // namespace
 
 /// Rounds x * factor to an integer n, which must be from -126 to 128.
-static Binade nearestBinade(Emitter &e, Value x, float factor) {
+static Binade nearestBinade(RecipeBuilder &e, Value x, float factor) {
   // Adding this leaves n + 126 in the low bits.
   constexpr float shifter = 0x1.8p23 + 126;
   Value shifted = e.fma(x, factor, shifter);
   return {e.sub(shifted, shifter), e.onBits<arith::ShLIOp>(shifted, 23U)};
 }
 
-static Value clampExponent(Emitter &e, Value x) {
+static Value clampExponent(RecipeBuilder &e, Value x) {
   return e.atMost(e.atLeast(x, -87.5), 89);
 }
 
-static Value remainder(Emitter &e, Value x, Value n) {
+static Value remainder(RecipeBuilder &e, Value x, Value n) {
   return e.fma(n, -ln2Low, e.fma(n, -ln2High, x));
 }
 
 /// 2^n * e^r.
-static Value assemble(Emitter &e, const Binade &binade, Value r) {
+static Value assemble(RecipeBuilder &e, const Binade &binade, Value r) {
   Value tail = e.horner(r, coefficients::expTail, 2);
   return e.mul(e.fma(e.fma(tail, r, 2.0F), r, 2.0F), binade.halfScale);
 }
 
-Value exponential(Emitter &e, Value x) { return scaledExponential(e, x, 1); }
+Value exponential(RecipeBuilder &e, Value x) {
+  return scaledExponential(e, x, 1);
+}
 
-Value scaledExponential(Emitter &e, Value x, float scale) {
+Value scaledExponential(RecipeBuilder &e, Value x, float scale) {
   if (!e.isFullPrecision())
     return e.onSfpu() ? sfpu::scaledPowerOfTwo(e, x, scale * log2e)
                       : gpu::scaledExponential(e, x, scale);
@@ -53,14 +55,14 @@ Value scaledExponential(Emitter &e, Value x, float scale) {
   return assemble(e, binade, remainder(e, x, binade.n));
 }
 
-Value binaryExponential(Emitter &e, Value x) {
+static Value binaryExponential(RecipeBuilder &e, Value x) {
   x = e.atMost(e.atLeast(x, -126), 128);
   Binade binade = nearestBinade(e, x, 1);
   return assemble(e, binade, e.mul(e.sub(x, binade.n), ln2));
 }
 
 /// 2^n * (e^r - 1) + (2^n - 1), which does not cancel near 0.
-Value exponentialMinusOne(Emitter &e, Value x) {
+static Value exponentialMinusOne(RecipeBuilder &e, Value x) {
   Value clamped = clampExponent(e, x);
   auto [n, halfScale] = nearestBinade(e, clamped, log2e);
   Value r = remainder(e, clamped, n);
@@ -71,12 +73,29 @@ Value exponentialMinusOne(Emitter &e, Value x) {
 
 /// Rounding a^2 would cost up to 64 ULP, so a is split in two. The square of
 /// its first 12 bits is exact on every machine.
-Value gaussian(Emitter &e, Value a, float scale) {
+Value gaussian(RecipeBuilder &e, Value a, float scale) {
   Value high = e.onBits<arith::AndIOp>(a, 0xfffff000U);
   Value exact = e.mul(e.mul(high, scale), high);
   Value rest = e.mul(e.mul(e.sub(a, high), scale), e.add(a, high));
   Binade binade = nearestBinade(e, e.add(exact, rest), log2e);
   return assemble(e, binade, e.add(remainder(e, exact, binade.n), rest));
+}
+
+RecipeSet recipesOf(math::ExpOp) {
+  return {.full = guarded(exponential),
+          .gpu = unguarded(exponential, 2e-5),
+          .sfpu = withGain(exponential, 3.5e-4)};
+}
+
+RecipeSet recipesOf(math::Exp2Op) {
+  return {.full = guarded(binaryExponential),
+          .gpu = unguarded(gpu::binaryExponential),
+          .sfpu = withGain(sfpu::binaryExponential, 3.5e-4)};
+}
+
+RecipeSet recipesOf(math::ExpM1Op) {
+  return {.full = guarded(exponentialMinusOne),
+          .gpu = unguarded(gpu::exponentialMinusOne, 2e-5)};
 }
 
 } // namespace lanewise::recipes

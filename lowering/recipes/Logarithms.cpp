@@ -12,29 +12,29 @@ static constexpr uint32_t bitsOfRootHalf = 0x3f3504f3;
 
 /// A float whose exponent is the n that leaves 1 + f between the roots of 1/2
 /// and of 2.
-static Value centerBinade(Emitter &e, Value x) {
+static Value centerBinade(RecipeBuilder &e, Value x) {
   return e.onBits<arith::AddIOp>(x, bitsOfOne - bitsOfRootHalf);
 }
 
-static Value exponentOf(Emitter &e, Value x) {
+static Value exponentOf(RecipeBuilder &e, Value x) {
   constexpr uint32_t bitsOfShifter = 0x4b000000;
   Value biased = e.onBits<arith::ShRUIOp>(x, 23U);
   return e.sub(e.onBits<arith::OrIOp>(biased, bitsOfShifter), 0x1p23F + 127);
 }
 
-static Value assemble(Emitter &e, Value n, Value f) {
+static Value assemble(RecipeBuilder &e, Value n, Value f) {
   Value tail = e.horner(f, coefficients::logTail);
   return e.fma(n, ln2, e.fma(e.mul(f, f), tail, f));
 }
 
 /// Puts in the results for an argument that is infinite, zero or negative.
-static Value withSpecialCases(Emitter &e, Value argument, Value y) {
+static Value withSpecialCases(RecipeBuilder &e, Value argument, Value y) {
   y = e.select(e.less(largestFloat, argument), infinity, y);
   y = e.select(e.less(0.0F, argument), y, -infinity);
   return e.select(e.less(argument, 0.0F), quietNaN, y);
 }
 
-Value logarithm(Emitter &e, Value x) {
+static Value logarithm(RecipeBuilder &e, Value x) {
   Value normal = e.mul(x, ifSubnormal(e, x, 0x1p24, 1));
   Value centered = centerBinade(e, normal);
   Value n = e.sub(exponentOf(e, centered), ifSubnormal(e, x, 24, 0));
@@ -44,7 +44,7 @@ Value logarithm(Emitter &e, Value x) {
 }
 
 /// Takes n from the rounded 1 + x, but f = x / 2^n + (1 / 2^n - 1) from x.
-Value logarithmOfOnePlus(Emitter &e, Value x) {
+static Value logarithmOfOnePlus(RecipeBuilder &e, Value x) {
   Value argument = e.add(x, 1.0F);
   Value centered = centerBinade(e, argument);
   // 4 / 2^n, because 1 / 2^n is subnormal for the largest n.
@@ -56,13 +56,25 @@ Value logarithmOfOnePlus(Emitter &e, Value x) {
 }
 
 /// max(x, 0) + log(1 + e^-|x|).
-Value softplus(Emitter &e, Value x) {
+static Value softplus(RecipeBuilder &e, Value x) {
   Value t = scaledExponential(e, e.abs(x), -1);
   Value ramp = e.atLeast(x, 0);
   if (!e.isFullPrecision())
     return e.fma(t, e.horner(t, coefficients::narrowUnitLog), ramp);
   Value tail = e.horner(t, coefficients::unitLogTail);
   return e.add(e.fma(e.mul(t, t), tail, t), ramp);
+}
+
+RecipeSet recipesOf(math::LogOp) { return {.full = guarded(logarithm)}; }
+
+RecipeSet recipesOf(math::Log1pOp) {
+  return {.full = guarded(logarithmOfOnePlus)};
+}
+
+RecipeSet recipesOf(lw::SoftplusOp) {
+  return {.full = guarded(softplus),
+          .gpu = unguarded(softplus, 1e-4),
+          .sfpu = guarded(softplus, 4.5e-4)};
 }
 
 } // namespace lanewise::recipes

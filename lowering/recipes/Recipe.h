@@ -3,12 +3,18 @@
 #ifndef LANEWISE_LOWERING_RECIPES_RECIPE_H
 #define LANEWISE_LOWERING_RECIPES_RECIPE_H
 
-#include "lowering/recipes/Emitter.h"
+#include "lowering/recipes/RecipeBuilder.h"
 
 namespace lanewise::recipes {
 
+using UnaryFormula = Value (*)(RecipeBuilder &, Value);
+using BinaryFormula = Value (*)(RecipeBuilder &, Value, Value);
+using Formula = std::variant<std::monostate, UnaryFormula, BinaryFormula>;
+
 struct Recipe {
-  Value (*formula)(Emitter &, Value) = nullptr;
+  explicit operator bool() const { return formula != Formula(); }
+
+  Formula formula;
   /// A bound on the relative error of a 16-bit recipe.
   double error = 0;
   /// The formula itself gives NaN for NaN, and needs no guard.
@@ -18,6 +24,41 @@ struct Recipe {
   Tier tier = Tier::Full;
 };
 
+/// A formula that may give anything for NaN, so a test for it is added.
+inline Recipe guarded(Formula formula, double error = 0) {
+  return {formula, error};
+}
+
+inline Recipe unguarded(Formula formula, double error = 0) {
+  return {formula, error, /*keepsNaN=*/true};
+}
+
+/// A guarded formula that multiplies its result by the builder's gain.
+inline Recipe withGain(Formula formula, double error) {
+  return {formula, error, /*keepsNaN=*/false, /*takesGain=*/true};
+}
+
+/// A function's recipes. Where one is missing, a more accurate one serves. The
+/// tests measure every error that is stated.
+struct RecipeSet {
+  /// Accurate to f32, on every machine.
+  Recipe full;
+  /// For results that are stored in 16 bits or fewer.
+  Recipe gpu;
+  Recipe sfpu;
+  /// For accuracy=fast, in the place of those two's formulas.
+  UnaryFormula fastOnGpu = nullptr;
+  UnaryFormula fastOnSfpu = nullptr;
+  /// An operand's op that the formulas include: they take its operands.
+  mlir::Operation *absorbed = nullptr;
+};
+
+// Each is defined beside its formulas.
+RecipeSet recipesOf(mlir::arith::DivFOp op);
+#define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
+  RecipeSet recipesOf(Op op);
+#include "lanewise/ir/Functions.def"
+
 /// Whether `op` is a whole function or a division.
 bool isFunction(mlir::Operation *op);
 
@@ -25,16 +66,17 @@ bool isFunction(mlir::Operation *op);
 bool isAbsorbed(mlir::Operation *function);
 
 /// The cheapest recipe whose relative error is within `tolerance`.
-Recipe chooseRecipe(mlir::Operation *function, Machine machine,
+Recipe chooseRecipe(mlir::Operation *function, MachineKind machine,
                     Accuracy accuracy, double tolerance);
 
 /// Builds `function` of `operands`, times `gain`.
-Value applyRecipe(Emitter &e, const Recipe &recipe, mlir::Operation *function,
-                  mlir::ValueRange operands, float gain = 1);
+Value applyRecipe(RecipeBuilder &e, const Recipe &recipe,
+                  mlir::Operation *function, mlir::ValueRange operands,
+                  float gain = 1);
 
-/// Builds an exact op that the emitter's machine lacks, or has a cheaper form
+/// Builds an exact op that the builder's machine lacks, or has a cheaper form
 /// of. Null for any other op.
-Value expandElementary(Emitter &e, mlir::Operation *op);
+Value expandElementary(RecipeBuilder &e, mlir::Operation *op);
 
 } // namespace lanewise::recipes
 

@@ -6,24 +6,25 @@ namespace lanewise::recipes {
 
 /// Whether a NaN in `x` is still one in the high half, after an addition to the
 /// low half.
-static bool hasSturdyNaNs(Emitter &e, Value x) {
-  return e.rangeOf(x).nan <=
-         (e.machine() == Machine::Wormhole ? NaNKind::Moved : NaNKind::Clean);
+static bool hasSturdyNaNs(RecipeBuilder &e, Value x) {
+  return e.rangeOf(x).nan <= (e.machine() == MachineKind::Wormhole
+                                  ? NaNKind::Moved
+                                  : NaNKind::Clean);
 }
 
 /// Whether `op` must keep a NaN in `x`. A kernel that assumes finite inputs
 /// does not pay for the NaNs that it makes itself.
-static bool mustKeepNaN(Emitter &e, Operation *op, Value x) {
+static bool mustKeepNaN(RecipeBuilder &e, Operation *op, Value x) {
   return e.rangeOf(x).mayBeNaN() &&
          !op->getParentOfType<lw::KernelOp>().getAssumeFinite();
 }
 
-static void markCleanNaNs(Emitter &e, Operation *op) {
+static void markCleanNaNs(RecipeBuilder &e, Operation *op) {
   if (hasSturdyNaNs(e, op->getOperand(0)))
     op->setOperand(0, e.apply<lw::CleanNaNOp>(op->getOperand(0)));
 }
 
-Value expandRound(Emitter &e, lw::RoundOp round) {
+Value expandRound(RecipeBuilder &e, lw::RoundOp round) {
   if (!e.onSfpu()) {
     markCleanNaNs(e, round);
     return {};
@@ -37,7 +38,7 @@ Value expandRound(Emitter &e, lw::RoundOp round) {
 }
 
 /// What the SFPU's truncating store must be given in order to store `x`.
-static Value roundForSfpu(Emitter &e, lw::StoreOp store, bool isRounded) {
+static Value roundForSfpu(RecipeBuilder &e, lw::StoreOp store, bool isRounded) {
   Value x = store.getValue();
   if (!mustKeepNaN(e, store, x))
     return isRounded ? x : e.apply<lw::RoundAwayOp>(x);
@@ -46,7 +47,7 @@ static Value roundForSfpu(Emitter &e, lw::StoreOp store, bool isRounded) {
   return e.keepNaN(x, isRounded ? x : e.apply<lw::RoundAwayOp>(x));
 }
 
-void prepareStore(Emitter &e, lw::StoreOp store, bool hasGain) {
+void prepareStore(RecipeBuilder &e, lw::StoreOp store, bool hasGain) {
   if (store.getView().type != ElementType::BF16 || store.getTruncate())
     return;
   Value x = store.getValue();

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_LOWERING_RECIPES_ROUNDING_H
 #define LANEWISE_LOWERING_RECIPES_ROUNDING_H
 
-#include "lowering/recipes/Emitter.h"
+#include "lowering/recipes/RecipeBuilder.h"
 
 namespace lanewise::recipes {
 
@@ -13,11 +13,11 @@ inline constexpr float truncationGain = 1 + 0x1p-9;
 
 /// The expansion of `round` on the SFPU. Elsewhere null: the op stays, and is
 /// told what its operand's NaNs are like.
-Value expandRound(Emitter &e, lw::RoundOp round);
+Value expandRound(RecipeBuilder &e, lw::RoundOp round);
 
 /// Puts in front of a bf16 store whatever its target needs. `hasGain` says that
 /// the stored value includes truncationGain.
-void prepareStore(Emitter &e, lw::StoreOp store, bool hasGain);
+void prepareStore(RecipeBuilder &e, lw::StoreOp store, bool hasGain);
 
 } // namespace lanewise::recipes
 

@@ -40,7 +40,7 @@ static double log2OfGain(double gain) {
 
 /// The power of two that `code` stands for, plus `addend`. The lowest codes
 /// give zero.
-static Value decode(Emitter &e, Value code, float addend = 0) {
+static Value decode(RecipeBuilder &e, Value code, float addend = 0) {
   Value z = e.onBits<arith::ShLIOp>(code, 8U);
   Value m = e.applyWith<lw::SetExponentOp>(z, 127);
   Value s = e.apply<lw::ClearMantissaOp>(z);
@@ -48,7 +48,7 @@ static Value decode(Emitter &e, Value code, float addend = 0) {
                addend == 0 ? e.mul(s, 6.0F) : e.fma(s, 6.0F, addend));
 }
 
-Value scaledPowerOfTwo(Emitter &e, Value x, double scale) {
+Value scaledPowerOfTwo(RecipeBuilder &e, Value x, double scale) {
   auto slope = float(scale * positive.step());
   if (e.isFast()) {
     // s * m alone joins the powers of two with straight lines.
@@ -61,7 +61,7 @@ Value scaledPowerOfTwo(Emitter &e, Value x, double scale) {
                 e.atMost(e.atLeast(code, positive.base), positive.codeOf(254)));
 }
 
-Value binaryExponential(Emitter &e, Value x) {
+Value binaryExponential(RecipeBuilder &e, Value x) {
   return scaledPowerOfTwo(e, x, 1);
 }
 
@@ -71,12 +71,12 @@ static constexpr double codeOfDecay = -std::numbers::log2e / 256;
 /// gain / (1 + e^-u), where a * b = u * codeOfDecay, by one Newton step whose
 /// constants also carry the gain. Callers keep u above a floor, at which the
 /// denominator is finite but the first guess is zero.
-static Value logistic(Emitter &e, Value a, Float b) {
+static Value logistic(RecipeBuilder &e, Value a, Float b) {
   auto denominator = [&](double scale, double log2OfScale) {
     Value code = e.fma(a, b, negative.origin(log2OfScale));
     return decode(e, e.atLeast(code, negative.base), -scale);
   };
-  if (e.machine() == Machine::Blackhole) {
+  if (e.machine() == MachineKind::Blackhole) {
     Value d = denominator(1, 0);
     Value guess = e.apply<lw::RcpEstimateOp>(d);
     return e.mul(guess, e.fma(d, guess, -1 - e.gain()));
@@ -90,38 +90,38 @@ static Value logistic(Emitter &e, Value a, Float b) {
   return e.mul(guess, e.fma(d, guess, 6.0F));
 }
 
-static Value clampForSigmoid(Emitter &e, Value x) {
-  return e.atLeast(x, e.machine() == Machine::Blackhole ? -88 : -86.5);
+static Value clampForSigmoid(RecipeBuilder &e, Value x) {
+  return e.atLeast(x, e.machine() == MachineKind::Blackhole ? -88 : -86.5);
 }
 
-Value sigmoid(Emitter &e, Value x) {
+Value sigmoid(RecipeBuilder &e, Value x) {
   return logistic(e, clampForSigmoid(e, x), float(codeOfDecay));
 }
 
 /// What multiplies a gate that is zero at the clamp. An input needs no register
 /// in the meantime, so it is best unless it may be -infinity.
-static Value factorOfGate(Emitter &e, Value x, Value clamped) {
+static Value factorOfGate(RecipeBuilder &e, Value x, Value clamped) {
   return x.getDefiningOp<lw::LoadOp>() && !e.rangeOf(x).mayBeInfinite()
              ? x
              : clamped;
 }
 
-Value silu(Emitter &e, Value x) {
+Value silu(RecipeBuilder &e, Value x) {
   Value clamped = clampForSigmoid(e, x);
   return e.mul(factorOfGate(e, x, clamped),
                logistic(e, clamped, float(codeOfDecay)));
 }
 
-Value geluTanh(Emitter &e, Value x) {
+Value geluTanh(RecipeBuilder &e, Value x) {
   // Where the sigmoid's argument reaches the floors of clampForSigmoid.
-  Value clamped =
-      e.atLeast(x, e.machine() == Machine::Blackhole ? -10.03125 : -9.9609375);
+  Value clamped = e.atLeast(
+      x, e.machine() == MachineKind::Blackhole ? -10.03125 : -9.9609375);
   Value slope = e.fma(e.mul(clamped, clamped), float(geluCubic * codeOfDecay),
                       float(geluLinear * codeOfDecay));
   return e.mul(factorOfGate(e, x, clamped), logistic(e, clamped, slope));
 }
 
-Value hyperbolicTangent(Emitter &e, Value x) {
+Value hyperbolicTangent(RecipeBuilder &e, Value x) {
   Value a = e.atMost(e.abs(x), 3.75);
   return e.copySign(e.mul(a, e.horner(a, coefficients::narrowTanh, e.gain())),
                     x);
@@ -129,7 +129,7 @@ Value hyperbolicTangent(Emitter &e, Value x) {
 
 /// max(x, 0) - |x| * Phi(-|x|). One polynomial gives the code of the normal
 /// distribution Phi, which at the clamp is among those that give zero.
-Value gelu(Emitter &e, Value x) {
+Value gelu(RecipeBuilder &e, Value x) {
   Value a = e.atMost(e.abs(x), 12.78);
   ArrayRef<float> logPhi = coefficients::sfpuLogPhi;
   Value code = e.fma(e.horner(a, logPhi.drop_front(), negative.step()), a,
@@ -138,7 +138,7 @@ Value gelu(Emitter &e, Value x) {
 }
 
 /// sigmoid(2 * scale * x). The lines meet at the joints, so it is monotonic.
-static Value lookUpSigmoid(Emitter &e, Value x, float scale) {
+static Value lookUpSigmoid(RecipeBuilder &e, Value x, float scale) {
   static constexpr std::array<float, 3> slopes = {0.40625, 0.09375, 0};
   static constexpr std::array<float, 3> intercepts = {0, 0.3125, 0.5};
   Value scaled = e.mul(x, scale);
@@ -153,16 +153,20 @@ static Value lookUpSigmoid(Emitter &e, Value x, float scale) {
                0.5F);
 }
 
-Value fastSigmoid(Emitter &e, Value x) { return lookUpSigmoid(e, x, 0.5); }
+Value fastSigmoid(RecipeBuilder &e, Value x) {
+  return lookUpSigmoid(e, x, 0.5);
+}
 
-Value fastSilu(Emitter &e, Value x) { return gated(e, x, fastSigmoid(e, x)); }
+Value fastSilu(RecipeBuilder &e, Value x) {
+  return gated(e, x, fastSigmoid(e, x));
+}
 
 /// x * sigmoid(1.702 x).
-Value fastGelu(Emitter &e, Value x) {
+Value fastGelu(RecipeBuilder &e, Value x) {
   return gated(e, x, lookUpSigmoid(e, x, 0.8515625));
 }
 
-Value fastTanh(Emitter &e, Value x) {
+Value fastTanh(RecipeBuilder &e, Value x) {
   static constexpr std::array<float, 6> slopes = {0.9375,   0.609375, 0.28125,
                                                   0.109375, 0.03125,  0};
   static constexpr std::array<float, 6> intercepts = {

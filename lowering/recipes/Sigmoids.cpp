@@ -8,7 +8,7 @@ namespace lanewise::recipes {
 
 /// numerator / (1 + t), for t at most 1 and a numerator of 1 or t. A last
 /// correction makes up for the rounding of 1 + t and of its reciprocal.
-static Value overOnePlus(Emitter &e, Value numerator, Value t) {
+static Value overOnePlus(RecipeBuilder &e, Value numerator, Value t) {
   Value inverse = boundedReciprocal(e, e.add(t, 1.0F));
   Value quotient = e.mul(numerator, inverse);
   Value residual = e.fma(e.neg(quotient), t, e.sub(numerator, quotient));
@@ -16,20 +16,22 @@ static Value overOnePlus(Emitter &e, Value numerator, Value t) {
 }
 
 /// Works from e^-|x|, which cannot overflow, and which sigmoid(-x) shares.
-Value sigmoid(Emitter &e, Value x) {
+static Value sigmoid(RecipeBuilder &e, Value x) {
   Value t = scaledExponential(e, e.abs(x), -1);
   return overOnePlus(e, e.select(e.hasSignBit(x), t, 1.0F), t);
 }
 
-Value gated(Emitter &e, Value x, Value gate) {
+Value gated(RecipeBuilder &e, Value x, Value gate) {
   return e.mul(e.atLeast(x, -largestFloat), gate);
 }
 
-Value silu(Emitter &e, Value x) { return gated(e, x, sigmoid(e, x)); }
+static Value silu(RecipeBuilder &e, Value x) {
+  return gated(e, x, sigmoid(e, x));
+}
 
 /// The sigmoid amplifies an error in its argument, so the linear term, which
 /// leads near zero, is added last and with its coefficient in two parts.
-Value geluTanh(Emitter &e, Value x) {
+static Value geluTanh(RecipeBuilder &e, Value x) {
   constexpr float high = geluLinear;
   constexpr float low = geluLinear - high;
   Value rest = e.mul(x, e.fma(e.mul(x, x), float(geluCubic), low));
@@ -37,7 +39,7 @@ Value geluTanh(Emitter &e, Value x) {
 }
 
 /// 1 - 2 * sigmoid(-2|x|), or an odd polynomial where that would cancel.
-Value hyperbolicTangent(Emitter &e, Value x) {
+static Value hyperbolicTangent(RecipeBuilder &e, Value x) {
   Value a = e.abs(x);
   Value t = scaledExponential(e, a, -2);
   Value far = e.fma(overOnePlus(e, t, t), -2.0F, 1.0F);
@@ -49,11 +51,46 @@ Value hyperbolicTangent(Emitter &e, Value x) {
 
 /// n / (n + 2) with n = t^2 + 2t and t = e^x: one exponential in place of two
 /// and a logarithm. From x = 10 on, the result rounds to 1.
-Value tanhOfSoftplus(Emitter &e, Value x) {
+static Value tanhOfSoftplus(RecipeBuilder &e, Value x) {
   Value t = exponential(e, e.atMost(x, 10));
   Value n = e.fma(t, t, e.add(t, t));
   Value y = e.mul(n, boundedReciprocal(e, e.add(n, 2.0F)));
   return e.atMost(y, 1);
+}
+
+RecipeSet recipesOf(lw::SigmoidOp) {
+  return {.full = guarded(sigmoid),
+          .gpu = unguarded(gpu::sigmoid, 2e-5),
+          .sfpu = withGain(sfpu::sigmoid, 6e-4),
+          .fastOnSfpu = sfpu::fastSigmoid};
+}
+
+RecipeSet recipesOf(lw::SiluOp) {
+  return {.full = guarded(silu),
+          .gpu = unguarded(gpu::silu, 2e-5),
+          .sfpu = withGain(sfpu::silu, 6e-4),
+          .fastOnSfpu = sfpu::fastSilu};
+}
+
+RecipeSet recipesOf(lw::GeluTanhOp) {
+  return {.full = guarded(geluTanh),
+          .gpu = unguarded(gpu::geluTanh, 4e-5),
+          .sfpu = withGain(sfpu::geluTanh, 6e-4),
+          .fastOnSfpu = sfpu::fastGelu};
+}
+
+RecipeSet recipesOf(math::TanhOp op) {
+  if (auto inner = op.getOperand().getDefiningOp<lw::SoftplusOp>();
+      inner && inner->hasOneUse())
+    return {.full = guarded(tanhOfSoftplus),
+            .gpu = guarded(tanhOfSoftplus, 2e-5),
+            .sfpu = guarded(tanhOfSoftplus, 5e-4),
+            .absorbed = inner};
+  return {.full = guarded(hyperbolicTangent),
+          .gpu = unguarded(gpu::hyperbolicTangent, 2e-5),
+          .sfpu = withGain(sfpu::hyperbolicTangent, 1.3e-3),
+          .fastOnGpu = gpu::fastTanh,
+          .fastOnSfpu = sfpu::fastTanh};
 }
 
 } // namespace lanewise::recipes

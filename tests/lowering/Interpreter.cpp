@@ -78,7 +78,7 @@ Column Interpreter::multiplyAddOnSfpu(Operation *op) {
   if (isa<arith::AddFOp, arith::SubFOp>(op))
     terms = {factor.data(), b, a};
   Chip chip =
-      model.machine == Machine::Wormhole ? Chip::Wormhole : Chip::Blackhole;
+      model.machine == MachineKind::Wormhole ? Chip::Wormhole : Chip::Blackhole;
   Column result(size);
   for (size_t first = 0; first < size; first += kLaneCount) {
     size_t bytes = std::min<size_t>(kLaneCount, size - first) * sizeof(Word);

@@ -4,12 +4,12 @@
 #ifndef LANEWISE_TESTS_LOWERING_INTERPRETER_H
 #define LANEWISE_TESTS_LOWERING_INTERPRETER_H
 
-#include "lowering/recipes/Emitter.h"
+#include "lowering/recipes/RecipeBuilder.h"
 
 namespace lanewise::recipes {
 
 struct MachineModel {
-  Machine machine;
+  MachineKind machine;
   /// How many places a GPU's native instructions are off by.
   int nativeError = 0;
 };

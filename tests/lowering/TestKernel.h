@@ -24,11 +24,11 @@ struct Model {
   MachineModel arithmetic;
 };
 
-inline constexpr Model cpu = {"cpu", {Machine::Portable}};
-inline constexpr Model gpuHigh = {"gfx942", {Machine::Gpu, 1}};
-inline constexpr Model gpuLow = {"gfx942", {Machine::Gpu, -1}};
-inline constexpr Model wormhole = {"wormhole", {Machine::Wormhole}};
-inline constexpr Model blackhole = {"blackhole", {Machine::Blackhole}};
+inline constexpr Model cpu = {"cpu", {MachineKind::Portable}};
+inline constexpr Model gpuHigh = {"gfx942", {MachineKind::Gpu, 1}};
+inline constexpr Model gpuLow = {"gfx942", {MachineKind::Gpu, -1}};
+inline constexpr Model wormhole = {"wormhole", {MachineKind::Wormhole}};
+inline constexpr Model blackhole = {"blackhole", {MachineKind::Blackhole}};
 
 inline float asFloat(uint32_t bits) { return std::bit_cast<float>(bits); }
 
@@ -61,13 +61,13 @@ public:
   }
 
   /// Expands %y alone, by its 16-bit recipe. Gives the error that this states.
-  double applyNarrowRecipe(Machine machine) {
+  double applyNarrowRecipe(MachineKind machine) {
     mlir::Operation *function = kernel().getBody()->back().getPrevNode();
     mlir::ImplicitLocOpBuilder builder(function->getLoc(), function);
-    Emitter emitter(builder, builder.getF32Type(), machine);
+    RecipeBuilder e(builder, builder.getF32Type(), machine);
     Recipe recipe = chooseRecipe(function, machine, Accuracy::Accurate, 1);
     function->getResult(0).replaceAllUsesWith(
-        applyRecipe(emitter, recipe, function, function->getOperands()));
+        applyRecipe(e, recipe, function, function->getOperands()));
     lw::canonicalizeOrder(kernel());
     return recipe.error;
   }

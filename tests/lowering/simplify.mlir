@@ -12,7 +12,8 @@ lw.kernel @product_is_silu(input "x" : bf16, output "y" : bf16) {
 }
 
 // CHECK-LABEL: @shared_sigmoid_stays
-// CHECK-NOT: lw.silu
+// CHECK: lw.silu
+// CHECK: lw.sigmoid
 lw.kernel @shared_sigmoid_stays(input "x" : bf16, output "y" : bf16 halves) {
   %x = lw.load "x" : f32
   %s = lw.sigmoid %x
@@ -83,5 +84,22 @@ lw.kernel @never_nan(input "x" : f32, output "y" : f32)
   %s = lw.sigmoid %x
   %below = arith.cmpf olt, %s, %two : f32
   %y = arith.select %below, %s, %x : f32
+  lw.store %y, "y" : f32
+}
+
+// CHECK-LABEL: @halved_last_is_gelu
+// CHECK:      %[[X:.*]] = lw.load
+// CHECK-NEXT: %[[Y:.*]] = lw.gelu %[[X]]
+// CHECK-NEXT: lw.store %[[Y]]
+lw.kernel @halved_last_is_gelu(input "x" : bf16, output "y" : bf16) {
+  %one = arith.constant 1.0 : f32
+  %two = arith.constant 2.0 : f32
+  %x = lw.load "x" : f32
+  %root = math.sqrt %two : f32
+  %a = arith.divf %x, %root : f32
+  %e = math.erf %a : f32
+  %s = arith.addf %one, %e : f32
+  %p = arith.mulf %s, %x : f32
+  %y = arith.divf %p, %two : f32
   lw.store %y, "y" : f32
 }

@@ -101,68 +101,57 @@ public:
   /// Empty for a value that is not this builder's.
   std::optional<ValueType> typeOf(Value value) const;
 
-#define LANEWISE_UNARY(method, op)                                             \
+#define LANEWISE_ARITY_1(method, op)                                           \
   Value method(Operand x, At at = {}) { return apply(Operator::op, {x}, at); }
-#define LANEWISE_BINARY(method, op)                                            \
+#define LANEWISE_ARITY_2(method, op)                                           \
   Value method(Operand a, Operand b, At at = {}) {                             \
     return apply(Operator::op, {a, b}, at);                                    \
   }
 
   // On two f32 or two i32. Of the comparisons, only notEqual holds for NaN.
-  LANEWISE_BINARY(add, Add)
-  LANEWISE_BINARY(sub, Sub)
-  LANEWISE_BINARY(equal, Equal)
-  LANEWISE_BINARY(notEqual, NotEqual)
-  LANEWISE_BINARY(less, Less)
-  LANEWISE_BINARY(lessEqual, LessEqual)
-  LANEWISE_BINARY(greater, Greater)
-  LANEWISE_BINARY(greaterEqual, GreaterEqual)
+  LANEWISE_ARITY_2(add, Add)
+  LANEWISE_ARITY_2(sub, Sub)
+  LANEWISE_ARITY_2(equal, Equal)
+  LANEWISE_ARITY_2(notEqual, NotEqual)
+  LANEWISE_ARITY_2(less, Less)
+  LANEWISE_ARITY_2(lessEqual, LessEqual)
+  LANEWISE_ARITY_2(greater, Greater)
+  LANEWISE_ARITY_2(greaterEqual, GreaterEqual)
 
   // On f32. min and max keep a NaN; minNum and maxNum give the other operand.
-  LANEWISE_BINARY(mul, Mul)
-  LANEWISE_BINARY(div, Div)
-  LANEWISE_BINARY(copySign, CopySign)
-  LANEWISE_BINARY(min, Min)
-  LANEWISE_BINARY(max, Max)
-  LANEWISE_BINARY(minNum, MinNum)
-  LANEWISE_BINARY(maxNum, MaxNum)
-  LANEWISE_UNARY(neg, Neg)
-  LANEWISE_UNARY(abs, Abs)
-  LANEWISE_UNARY(rcp, Rcp)
-  LANEWISE_UNARY(sqrt, Sqrt)
-  LANEWISE_UNARY(rsqrt, Rsqrt)
-  LANEWISE_UNARY(exp, Exp)
-  LANEWISE_UNARY(exp2, Exp2)
-  LANEWISE_UNARY(expm1, Expm1)
-  LANEWISE_UNARY(log, Log)
-  LANEWISE_UNARY(log1p, Log1p)
-  LANEWISE_UNARY(tanh, Tanh)
-  LANEWISE_UNARY(erf, Erf)
-  LANEWISE_UNARY(erfc, Erfc)
-  LANEWISE_UNARY(sigmoid, Sigmoid)
-  LANEWISE_UNARY(silu, Silu)
-  LANEWISE_UNARY(gelu, Gelu)
-  LANEWISE_UNARY(geluTanh, GeluTanh)
-  LANEWISE_UNARY(softplus, Softplus)
-  LANEWISE_UNARY(roundToBf16, RoundToBf16)
+  LANEWISE_ARITY_2(mul, Mul)
+  LANEWISE_ARITY_2(div, Div)
+  LANEWISE_ARITY_2(copySign, CopySign)
+  LANEWISE_ARITY_2(min, Min)
+  LANEWISE_ARITY_2(max, Max)
+  LANEWISE_ARITY_2(minNum, MinNum)
+  LANEWISE_ARITY_2(maxNum, MaxNum)
+  LANEWISE_ARITY_1(neg, Neg)
+  LANEWISE_ARITY_1(abs, Abs)
+  LANEWISE_ARITY_1(roundToBf16, RoundToBf16)
+
+// The whole functions, on f32: exp, tanh, gelu and so on.
+#define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
+  LANEWISE_ARITY_##arity(method, Name)
+#include "lanewise/ir/Functions.def"
 
   // On two i32 or two booleans.
-  LANEWISE_BINARY(bitAnd, And)
-  LANEWISE_BINARY(bitOr, Or)
-  LANEWISE_BINARY(bitXor, Xor)
+  LANEWISE_ARITY_2(bitAnd, And)
+  LANEWISE_ARITY_2(bitOr, Or)
+  LANEWISE_ARITY_2(bitXor, Xor)
 
   // On an i32, by an `integer` from 0 to 31.
-  LANEWISE_BINARY(shiftLeft, ShiftLeft)
-  LANEWISE_BINARY(shiftRight, ShiftRight)
-  LANEWISE_BINARY(shiftRightSigned, ShiftRightSigned)
+  LANEWISE_ARITY_2(shiftLeft, ShiftLeft)
+  LANEWISE_ARITY_2(shiftRight, ShiftRight)
+  LANEWISE_ARITY_2(shiftRightSigned, ShiftRightSigned)
 
   // Between f32 and i32. toInt truncates, and its result must fit.
-  LANEWISE_UNARY(bitcast, Bitcast)
-  LANEWISE_UNARY(toFloat, ToFloat)
-  LANEWISE_UNARY(toInt, ToInt)
+  LANEWISE_ARITY_1(bitcast, Bitcast)
+  LANEWISE_ARITY_1(toFloat, ToFloat)
+  LANEWISE_ARITY_1(toInt, ToInt)
 
-#undef LANEWISE_UNARY
-#undef LANEWISE_BINARY
+#undef LANEWISE_ARITY_1
+#undef LANEWISE_ARITY_2
 
   Value fma(Operand a, Operand b, Operand c, At at = {}) {
     return apply(Operator::Fma, {a, b, c}, at);

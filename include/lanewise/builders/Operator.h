@@ -10,7 +10,7 @@ namespace lanewise {
 
 enum class ValueType { F32, I32, Bool };
 
-/// The numbers are part of the C API: add at the end.
+/// The numbers are part of the C API, and never change.
 enum class Operator {
   // On two f32 or two i32.
   Add,
@@ -32,23 +32,7 @@ enum class Operator {
   Max,
   MinNum,
   MaxNum,
-  Rcp,
-  Sqrt,
-  Rsqrt,
-  Exp,
-  Exp2,
-  Expm1,
-  Log,
-  Log1p,
-  Tanh,
-  Erf,
-  Erfc,
-  Sigmoid,
-  Silu,
-  Gelu,
-  GeluTanh,
-  Softplus,
-  RoundToBf16,
+  RoundToBf16 = 34,
   // On two i32 or two booleans.
   And,
   Or,
@@ -63,6 +47,10 @@ enum class Operator {
   ToInt,
   // On a boolean, and two values of one type.
   Select,
+// The whole functions, on f32: Exp, Tanh, Gelu and so on.
+#define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
+  Name = (number),
+#include "lanewise/ir/Functions.def"
 };
 
 struct OperatorInfo {

@@ -182,23 +182,7 @@ enum {
   LW_MAX,
   LW_MIN_NUM,
   LW_MAX_NUM,
-  LW_RCP,
-  LW_SQRT,
-  LW_RSQRT,
-  LW_EXP,
-  LW_EXP2,
-  LW_EXPM1,
-  LW_LOG,
-  LW_LOG1P,
-  LW_TANH,
-  LW_ERF,
-  LW_ERFC,
-  LW_SIGMOID,
-  LW_SILU,
-  LW_GELU,
-  LW_GELU_TANH,
-  LW_SOFTPLUS,
-  LW_ROUND_TO_BF16,
+  LW_ROUND_TO_BF16 = 34,
   /* On two i32 or two booleans. */
   LW_AND,
   LW_OR,
@@ -212,7 +196,11 @@ enum {
   LW_TO_FLOAT,
   LW_TO_INT,
   /* On a boolean, and two values of one type. */
-  LW_SELECT
+  LW_SELECT,
+/* The whole functions, on f32: LW_EXP, LW_TANH, LW_GELU and so on. */
+#define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
+  LW_##NAME = (number),
+#include "lanewise/ir/Functions.def"
 };
 
 LwValue lwUnary(LwBuilder *builder, LwOperator op, LwValue x);

@@ -1,4 +1,4 @@
-#include "builders/linalg/Dataflow.h"
+#include "builders/linalg/ElementTracer.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -154,7 +154,7 @@ static FailureOr<Element> yieldedBy(LinalgOp op, OpOperand &destination,
   Value yielded = op.getMatchingYieldValue(&destination)->get();
   AffineMap map = op.getMatchingIndexingMap(&destination);
   if (map.isIdentity())
-    return Dataflow::operandOf({{}, position}, yielded);
+    return ElementTracer::operandOf({{}, position}, yielded);
   if (position.size() != map.getNumResults())
     return refuseAfterReshape(op);
 
@@ -172,7 +172,7 @@ static FailureOr<Element> yieldedBy(LinalgOp op, OpOperand &destination,
   if (!writesAll || llvm::any_of(unwritten, [](int64_t n) { return n != 1; }))
     return op->emitOpError(
         "cannot be compiled: it must write each element of its output once");
-  return Dataflow::operandOf({{}, loops}, yielded);
+  return ElementTracer::operandOf({{}, loops}, yielded);
 }
 
 /// The element of an operand that `op` reads in the iteration `loops`.
@@ -267,15 +267,15 @@ static bool isRunTimeBroadcast(Operation *op) {
 // Memory
 //===----------------------------------------------------------------------===//
 
-FailureOr<Dataflow> Dataflow::analyze(Block &body) {
-  Dataflow dataflow;
+FailureOr<ElementTracer> ElementTracer::analyze(Block &body) {
+  ElementTracer tracer;
   for (Operation &op : body)
-    if (failed(dataflow.record(&op)))
+    if (failed(tracer.record(&op)))
       return failure();
-  return dataflow;
+  return tracer;
 }
 
-LogicalResult Dataflow::record(Operation *op) {
+LogicalResult ElementTracer::record(Operation *op) {
   if (auto copy = dyn_cast<memref::CopyOp>(op))
     return recordWrite(copy.getTargetMutable());
   if (auto linalgOp = dyn_cast<LinalgOp>(op)) {
@@ -297,7 +297,7 @@ LogicalResult Dataflow::record(Operation *op) {
   return op->emitOpError("cannot be compiled in a kernel");
 }
 
-LogicalResult Dataflow::recordWrite(OpOperand &destination) {
+LogicalResult ElementTracer::recordWrite(OpOperand &destination) {
   Value root = stripReassociations(destination.get());
   Operation *origin = root.getDefiningOp();
   if (origin && !isa<memref::AllocOp, memref::AllocaOp>(origin))
@@ -308,7 +308,7 @@ LogicalResult Dataflow::recordWrite(OpOperand &destination) {
   return success();
 }
 
-FailureOr<Element> Dataflow::lastWritten(const Element &element) const {
+FailureOr<Element> ElementTracer::lastWritten(const Element &element) const {
   ArrayRef<OpOperand *> all = writes.find(element.value)->second;
   const auto *after = llvm::partition_point(all, [&](OpOperand *write) {
     return write->getOwner()->isBeforeInBlock(element.reader);
@@ -338,13 +338,13 @@ FailureOr<Element> Dataflow::lastWritten(const Element &element) const {
 // One step back
 //===----------------------------------------------------------------------===//
 
-Element Dataflow::operandOf(const Element &result, Value operand) {
+Element ElementTracer::operandOf(const Element &result, Value operand) {
   bool varies = isa<ShapedType>(operand.getType()) ||
                 isa<LinalgOp>(operand.getParentBlock()->getParentOp());
   return {operand, varies ? result.position : Position()};
 }
 
-FailureOr<Element> Dataflow::sourceOf(const Element &element) const {
+FailureOr<Element> ElementTracer::sourceOf(const Element &element) const {
   const auto &[value, position, reader] = element;
   if (isWritten(value))
     return lastWritten(element);

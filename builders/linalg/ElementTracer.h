@@ -1,7 +1,7 @@
 // Follows single elements backwards through a host's function.
 
-#ifndef LANEWISE_BUILDERS_LINALG_DATAFLOW_H
-#define LANEWISE_BUILDERS_LINALG_DATAFLOW_H
+#ifndef LANEWISE_BUILDERS_LINALG_ELEMENTTRACER_H
+#define LANEWISE_BUILDERS_LINALG_ELEMENTTRACER_H
 
 #include "builders/linalg/Position.h"
 #include "mlir/IR/Block.h"
@@ -24,10 +24,10 @@ mlir::ArrayRef<int64_t> shapeOf(mlir::Value value);
 /// Emits an error at `value` unless a view could have its shape and layout.
 mlir::LogicalResult verifyShape(mlir::Value value);
 
-class Dataflow {
+class ElementTracer {
 public:
   /// Fails at the first op of `body` whose effects a kernel cannot have.
-  static mlir::FailureOr<Dataflow> analyze(mlir::Block &body);
+  static mlir::FailureOr<ElementTracer> analyze(mlir::Block &body);
 
   bool isWritten(mlir::Value memref) const { return writes.contains(memref); }
 
@@ -49,4 +49,4 @@ private:
 
 } // namespace lanewise::importer
 
-#endif // LANEWISE_BUILDERS_LINALG_DATAFLOW_H
+#endif // LANEWISE_BUILDERS_LINALG_ELEMENTTRACER_H

@@ -1,8 +1,8 @@
 // Interval arithmetic on f32 that holds on every target: fused or not, with
 // subnormals kept or flushed.
 
-#ifndef LANEWISE_LOWERING_RANGE_H
-#define LANEWISE_LOWERING_RANGE_H
+#ifndef LANEWISE_IR_FLOATRANGE_H
+#define LANEWISE_IR_FLOATRANGE_H
 
 #include <limits>
 
@@ -26,7 +26,7 @@ enum class NaNKind {
 
 /// The values that an f32 can take. The bounds say nothing of the sign of
 /// zero, and are crossed for a value that is always NaN.
-struct Range {
+struct FloatRange {
   float lo = -infinity;
   float hi = infinity;
   NaNKind nan = NaNKind::Any;
@@ -34,33 +34,36 @@ struct Range {
   bool fitsBf16 = false;
 
   /// Rounds the bounds outward, to zero where they are subnormal.
-  static Range between(double lo, double hi, NaNKind nan = NaNKind::Never);
-  static Range of(float constant);
+  static FloatRange between(double lo, double hi, NaNKind nan = NaNKind::Never);
+  static FloatRange of(float constant);
 
   bool mayBeNaN() const { return nan != NaNKind::Never; }
   bool mayBeInfinite() const { return lo == -infinity || hi == infinity; }
   bool mayBeZero() const { return lo <= 0 && hi >= 0; }
   bool isAlwaysNaN() const { return lo > hi; }
 
-  Range withNaN(NaNKind kind) const { return {lo, hi, kind, fitsBf16}; }
+  FloatRange withNaN(NaNKind kind) const { return {lo, hi, kind, fitsBf16}; }
 };
 
 /// The NaNs of an arithmetic result: those of the operands, and a fresh one if
 /// the operation may be `invalid`.
 NaNKind propagateNaN(NaNKind a, NaNKind b, bool invalid);
 
-Range join(const Range &a, const Range &b);
-Range operator-(const Range &a);
-Range operator+(const Range &a, const Range &b);
-Range operator*(const Range &a, const Range &b);
-Range operator/(const Range &a, const Range &b);
-Range magnitude(const Range &a);
-Range square(const Range &a);
+FloatRange join(const FloatRange &a, const FloatRange &b);
+FloatRange operator-(const FloatRange &a);
+FloatRange operator+(const FloatRange &a, const FloatRange &b);
+FloatRange operator*(const FloatRange &a, const FloatRange &b);
+FloatRange operator/(const FloatRange &a, const FloatRange &b);
+FloatRange magnitude(const FloatRange &a);
+FloatRange square(const FloatRange &a);
 
 /// The smaller or larger of two values, NaN if either is.
-Range minimum(const Range &a, const Range &b);
-Range maximum(const Range &a, const Range &b);
+FloatRange minimum(const FloatRange &a, const FloatRange &b);
+FloatRange maximum(const FloatRange &a, const FloatRange &b);
+
+/// Allows for any recipe's relative error, and for tiny results that vanish.
+FloatRange approximately(const FloatRange &exact);
 
 } // namespace lanewise
 
-#endif // LANEWISE_LOWERING_RANGE_H
+#endif // LANEWISE_IR_FLOATRANGE_H

@@ -1,4 +1,4 @@
-#include "lowering/recipes/Emitter.h"
+#include "lowering/recipes/RecipeBuilder.h"
 
 #include "lowering/Fold.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -7,12 +7,12 @@ using namespace mlir;
 
 namespace lanewise::recipes {
 
-void Emitter::visit(Operation *op) {
+void RecipeBuilder::visit(Operation *op) {
   ranges.visit(op);
   uniformity.visit(op);
 }
 
-Value Emitter::fold(Operation *op) {
+Value RecipeBuilder::fold(Operation *op) {
   visit(op);
   Value folded = foldExactly(builder, op, ranges);
   if (!folded)
@@ -28,71 +28,72 @@ static Type inShapeOf(Type type, Type element) {
   return vector ? vector.clone(element) : element;
 }
 
-Value Emitter::constant(TypedAttr scalar) {
+Value RecipeBuilder::constant(TypedAttr scalar) {
   auto vector = dyn_cast<VectorType>(inShapeOf(floatType, scalar.getType()));
   return create<arith::ConstantOp>(
       vector ? TypedAttr(DenseElementsAttr::get(vector, scalar)) : scalar);
 }
 
-Value Emitter::castTo(Value operand, Type element) {
+Value RecipeBuilder::castTo(Value operand, Type element) {
   if (getElementTypeOrSelf(operand) == element)
     return operand;
   return create<arith::BitcastOp>(inShapeOf(floatType, element), operand);
 }
 
-Value Emitter::value(Float operand) {
+Value RecipeBuilder::value(Float operand) {
   if (auto *known = std::get_if<float>(&operand))
     return constant(builder.getF32FloatAttr(*known));
   return castTo(std::get<Value>(operand), builder.getF32Type());
 }
 
-Value Emitter::bits(Bits operand) {
+Value RecipeBuilder::bits(Bits operand) {
   if (auto *known = std::get_if<uint32_t>(&operand))
     return constant(builder.getI32IntegerAttr(static_cast<int32_t>(*known)));
   return castTo(std::get<Value>(operand), builder.getI32Type());
 }
 
-Value Emitter::boolean(bool truth) {
+Value RecipeBuilder::boolean(bool truth) {
   return constant(builder.getIntegerAttr(builder.getI1Type(), truth));
 }
 
 /// Looks through a negation, so that f(x) and f(-x) share what follows.
-Value Emitter::abs(Value a) {
+Value RecipeBuilder::abs(Value a) {
   auto negation = a.getDefiningOp<arith::NegFOp>();
   return apply<math::AbsFOp>(negation ? negation.getOperand() : a);
 }
 
-Value Emitter::horner(Value x, ArrayRef<float> coefficients, float scale) {
+Value RecipeBuilder::horner(Value x, ArrayRef<float> coefficients,
+                            float scale) {
   Value sum = value(coefficients.back() * scale);
   for (float coefficient : llvm::reverse(coefficients.drop_back()))
     sum = fma(sum, x, coefficient * scale);
   return sum;
 }
 
-Value Emitter::atLeast(Value x, float bound) {
+Value RecipeBuilder::atLeast(Value x, float bound) {
   if (rangeOf(x).lo >= bound)
     return x;
   return onSfpu() ? apply<lw::OrderedMaxOp>(x, bound)
                   : apply<arith::MaxNumFOp>(x, bound);
 }
 
-Value Emitter::atMost(Value x, float bound) {
+Value RecipeBuilder::atMost(Value x, float bound) {
   if (rangeOf(x).hi <= bound)
     return x;
   return onSfpu() ? apply<lw::OrderedMinOp>(x, bound)
                   : apply<arith::MinNumFOp>(x, bound);
 }
 
-Value Emitter::hasSignBit(Value x) {
+Value RecipeBuilder::hasSignBit(Value x) {
   return create<arith::CmpIOp>(arith::CmpIPredicate::slt, bits(x), bits(0U));
 }
 
-Value Emitter::isZero(Value integer) {
+Value RecipeBuilder::isZero(Value integer) {
   return create<arith::CmpIOp>(arith::CmpIPredicate::eq, bits(integer),
                                bits(0U));
 }
 
-Value Emitter::invert(Value condition) {
+Value RecipeBuilder::invert(Value condition) {
   if (auto compare = condition.getDefiningOp<arith::CmpIOp>())
     return create<arith::CmpIOp>(arith::invertPredicate(compare.getPredicate()),
                                  compare.getLhs(), compare.getRhs());
@@ -103,26 +104,27 @@ Value Emitter::invert(Value condition) {
 // Comparisons. The SFPU can only test a register's sign, or whether it is zero.
 //===----------------------------------------------------------------------===//
 
-Value Emitter::tryToCompare(arith::CmpFPredicate predicate, Value a, Value b) {
+Value RecipeBuilder::tryToCompare(arith::CmpFPredicate predicate, Value a,
+                                  Value b) {
   Value comparison = create<arith::CmpFOp>(predicate, a, b);
   return !onSfpu() || isUniform(comparison) ? comparison : Value();
 }
 
 /// a - b if that has the true difference's sign and is +0 just for equal
 /// operands, else null. One operand must rule out inf - inf and underflow.
-Value Emitter::trustedDifference(Value a, Value b) {
-  Range left = magnitude(rangeOf(a)), right = magnitude(rangeOf(b));
+Value RecipeBuilder::trustedDifference(Value a, Value b) {
+  FloatRange left = magnitude(rangeOf(a)), right = magnitude(rangeOf(b));
   if (right.hi == 0)
     return add(a, 0.0F);
   if (left.hi == 0)
     return sub(0.0F, b);
-  auto isSafe = [](Range size) {
+  auto isSafe = [](FloatRange size) {
     return size.lo >= 0x1p-100 && !size.mayBeInfinite();
   };
   return isSafe(left) || isSafe(right) ? sub(a, b) : Value();
 }
 
-Value Emitter::less(Float lhs, Float rhs) {
+Value RecipeBuilder::less(Float lhs, Float rhs) {
   Value a = value(lhs), b = value(rhs);
   if (Value comparison = tryToCompare(arith::CmpFPredicate::OLT, a, b))
     return comparison;
@@ -134,7 +136,7 @@ Value Emitter::less(Float lhs, Float rhs) {
       isZero(onBits<arith::XOrIOp>(apply<lw::OrderedMinOp>(a, b), b)));
 }
 
-Value Emitter::equal(Value a, Value b) {
+Value RecipeBuilder::equal(Value a, Value b) {
   if (Value comparison = tryToCompare(arith::CmpFPredicate::OEQ, a, b))
     return comparison;
   if (Value difference = trustedDifference(a, b))
@@ -142,7 +144,7 @@ Value Emitter::equal(Value a, Value b) {
   return isZero(onBits<arith::XOrIOp>(add(a, 0.0F), add(b, 0.0F)));
 }
 
-Value Emitter::isNaN(Value x) {
+Value RecipeBuilder::isNaN(Value x) {
   if (Value comparison = tryToCompare(arith::CmpFPredicate::UNO, x, x))
     return comparison;
   constexpr uint32_t bitsOfInfinity = 0x7f800000;

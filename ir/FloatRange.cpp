@@ -1,7 +1,7 @@
 // Interval arithmetic on f32. Bounds are computed in double precision with
 // basic operations only, so they do not depend on the host's libm.
 
-#include "lowering/Range.h"
+#include "ir/FloatRange.h"
 
 #include <algorithm>
 #include <bit>
@@ -21,11 +21,11 @@ static float roundUp(double bound) {
   return nearest < bound ? std::nextafter(nearest, infinity) : nearest;
 }
 
-Range Range::between(double lo, double hi, NaNKind nan) {
+FloatRange FloatRange::between(double lo, double hi, NaNKind nan) {
   return {-roundUp(-lo), roundUp(hi), nan};
 }
 
-Range Range::of(float constant) {
+FloatRange FloatRange::of(float constant) {
   bool fitsBf16 = (std::bit_cast<uint32_t>(constant) & 0xffff) == 0;
   if (std::isnan(constant))
     return {infinity, -infinity, fitsBf16 ? NaNKind::Moved : NaNKind::Any,
@@ -39,33 +39,35 @@ NaNKind propagateNaN(NaNKind a, NaNKind b, bool invalid) {
   return std::max({a, b, NaNKind::Clean});
 }
 
-Range join(const Range &a, const Range &b) {
+FloatRange join(const FloatRange &a, const FloatRange &b) {
   return {std::min(a.lo, b.lo), std::max(a.hi, b.hi), std::max(a.nan, b.nan),
           a.fitsBf16 && b.fitsBf16};
 }
 
 /// The range of an operation that takes its extremes at its operands' bounds.
 template <typename Operation>
-static Range fromCorners(const Range &a, const Range &b, bool invalid,
-                         Operation operation) {
+static FloatRange fromCorners(const FloatRange &a, const FloatRange &b,
+                              bool invalid, Operation operation) {
   NaNKind nan = propagateNaN(a.nan, b.nan, invalid);
   if (a.isAlwaysNaN() || b.isAlwaysNaN())
     return {infinity, -infinity, nan};
   auto [lo, hi] = std::minmax({operation(a.lo, b.lo), operation(a.lo, b.hi),
                                operation(a.hi, b.lo), operation(a.hi, b.hi)});
-  return Range::between(lo, hi, nan);
+  return FloatRange::between(lo, hi, nan);
 }
 
-Range operator-(const Range &a) { return {-a.hi, -a.lo, a.nan, a.fitsBf16}; }
+FloatRange operator-(const FloatRange &a) {
+  return {-a.hi, -a.lo, a.nan, a.fitsBf16};
+}
 
-Range operator+(const Range &a, const Range &b) {
+FloatRange operator+(const FloatRange &a, const FloatRange &b) {
   bool invalid = (a.hi == infinity && b.lo == -infinity) ||
                  (a.lo == -infinity && b.hi == infinity);
   return fromCorners(a, b, invalid,
                      [](double x, double y) { return x == -y ? 0 : x + y; });
 }
 
-Range operator*(const Range &a, const Range &b) {
+FloatRange operator*(const FloatRange &a, const FloatRange &b) {
   bool invalid = (a.mayBeZero() && b.mayBeInfinite()) ||
                  (a.mayBeInfinite() && b.mayBeZero());
   return fromCorners(a, b, invalid, [](double x, double y) {
@@ -73,32 +75,43 @@ Range operator*(const Range &a, const Range &b) {
   });
 }
 
-Range operator/(const Range &a, const Range &b) {
-  Range inverse =
-      b.mayBeZero() ? Range() : Range::between(1.0 / b.hi, 1.0 / b.lo);
+FloatRange operator/(const FloatRange &a, const FloatRange &b) {
+  FloatRange inverse = b.mayBeZero()
+                           ? FloatRange()
+                           : FloatRange::between(1.0 / b.hi, 1.0 / b.lo);
   bool invalid = (a.mayBeZero() && b.mayBeZero()) ||
                  (a.mayBeInfinite() && b.mayBeInfinite());
   return (a * inverse).withNaN(propagateNaN(a.nan, b.nan, invalid));
 }
 
-Range magnitude(const Range &a) {
+FloatRange magnitude(const FloatRange &a) {
   if (a.isAlwaysNaN())
     return a;
   return {std::max({a.lo, -a.hi, 0.0F}), std::max(-a.lo, a.hi), a.nan,
           a.fitsBf16};
 }
 
-Range square(const Range &a) {
+FloatRange square(const FloatRange &a) {
   return (magnitude(a) * magnitude(a))
       .withNaN(propagateNaN(a.nan, a.nan, /*invalid=*/false));
 }
 
-Range maximum(const Range &a, const Range &b) {
-  Range either = join(a, b);
+FloatRange maximum(const FloatRange &a, const FloatRange &b) {
+  FloatRange either = join(a, b);
   either.lo = std::max(a.lo, b.lo);
   return either;
 }
 
-Range minimum(const Range &a, const Range &b) { return -maximum(-a, -b); }
+FloatRange minimum(const FloatRange &a, const FloatRange &b) {
+  return -maximum(-a, -b);
+}
+
+FloatRange approximately(const FloatRange &exact) {
+  constexpr float tiny = 0x1p-110;
+  FloatRange result = exact * FloatRange::between(0.875, 1.125);
+  result.lo = result.lo > 0 && result.lo < tiny ? 0 : result.lo;
+  result.hi = result.hi < 0 && result.hi > -tiny ? 0 : result.hi;
+  return result;
+}
 
 } // namespace lanewise

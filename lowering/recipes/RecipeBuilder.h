@@ -1,8 +1,8 @@
 // The vocabulary that recipes are written in: f32 operations on a scalar or a
 // vector, spelled for one kind of machine.
 
-#ifndef LANEWISE_LOWERING_RECIPES_EMITTER_H
-#define LANEWISE_LOWERING_RECIPES_EMITTER_H
+#ifndef LANEWISE_LOWERING_RECIPES_RECIPEBUILDER_H
+#define LANEWISE_LOWERING_RECIPES_RECIPEBUILDER_H
 
 #include "lowering/RangeAnalysis.h"
 #include "lowering/Uniformity.h"
@@ -14,10 +14,10 @@ namespace lanewise::recipes {
 using mlir::Value;
 
 /// Portable is any IEEE machine: it gets upstream ops only.
-enum class Machine { Portable, Gpu, Wormhole, Blackhole };
+enum class MachineKind { Portable, Gpu, Wormhole, Blackhole };
 
-inline bool isSfpu(Machine machine) {
-  return machine == Machine::Wormhole || machine == Machine::Blackhole;
+inline bool isSfpu(MachineKind machine) {
+  return machine == MachineKind::Wormhole || machine == MachineKind::Blackhole;
 }
 
 /// Accurate to f32, to 16 bits, or as cheap as can be.
@@ -31,13 +31,14 @@ using Bits = std::variant<Value, uint32_t>;
 /// Knows the range of all that it builds, and folds as it goes, so a formula
 /// states every guard and only those that can fire remain. It leaves dead ops,
 /// in an order that depends on the C++ compiler: callers put that right.
-class Emitter {
+class RecipeBuilder {
 public:
   /// `type` is f32 or a vector of it.
-  Emitter(mlir::ImplicitLocOpBuilder &builder, mlir::Type type, Machine machine)
+  RecipeBuilder(mlir::ImplicitLocOpBuilder &builder, mlir::Type type,
+                MachineKind machine)
       : builder(builder), floatType(type), targetMachine(machine) {}
 
-  Machine machine() const { return targetMachine; }
+  MachineKind machine() const { return targetMachine; }
   bool onSfpu() const { return isSfpu(targetMachine); }
 
   /// Sets how accurate the formulas that follow are, and their gain: a factor
@@ -52,8 +53,8 @@ public:
 
   /// Takes in an op that has one result. Gives that, or what it folds to.
   Value fold(mlir::Operation *op);
-  void assume(Value value, Range range) { ranges.assume(value, range); }
-  Range rangeOf(Value value) const { return ranges.rangeOf(value); }
+  void assume(Value value, FloatRange range) { ranges.assume(value, range); }
+  FloatRange rangeOf(Value value) const { return ranges.rangeOf(value); }
   bool isUniform(Value value) const { return uniformity.isUniform(value); }
 
   template <typename Op, typename... Arguments>
@@ -132,7 +133,7 @@ private:
 
   mlir::ImplicitLocOpBuilder &builder;
   mlir::Type floatType;
-  Machine targetMachine;
+  MachineKind targetMachine;
   Tier tier = Tier::Full;
   float resultGain = 1;
   RangeAnalysis ranges;
@@ -141,4 +142,4 @@ private:
 
 } // namespace lanewise::recipes
 
-#endif // LANEWISE_LOWERING_RECIPES_EMITTER_H
+#endif // LANEWISE_LOWERING_RECIPES_RECIPEBUILDER_H

@@ -1,0 +1,199 @@
+// One `factsOf` for each function. Ranges are computed with basic operations
+// only, so that they do not depend on the host's libm.
+
+#include "ir/FunctionFacts.h"
+
+#include <cmath>
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::lw;
+using namespace std::numbers;
+
+/// A function from `lowest` to `highest` whose result has the sign of x.
+static FloatRange withSignOf(FloatRange x, float lowest, float highest) {
+  return {x.lo < 0 ? lowest : 0, x.hi > 0 ? highest : 0, x.nan};
+}
+
+//===----------------------------------------------------------------------===//
+// Reciprocals and roots
+//===----------------------------------------------------------------------===//
+
+static FloatRange reciprocal(FloatRange x) {
+  return approximately(FloatRange::of(1) / x);
+}
+
+static FloatRange squareRoot(FloatRange x) {
+  return approximately(FloatRange::between(
+      std::sqrt(std::max(x.lo, 0.0F)), std::sqrt(std::max(x.hi, 0.0F)),
+      propagateNaN(x.nan, x.nan, /*invalid=*/x.lo < 0)));
+}
+
+static FunctionFacts factsOf(RcpOp) {
+  return {.range = reciprocal,
+          .slopes = {[](Symbolic x) {
+            Symbolic y = call<RcpOp>(x);
+            return -(y * y);
+          }},
+          .dampsErrors = true};
+}
+
+static FunctionFacts factsOf(math::SqrtOp) {
+  return {.range = squareRoot,
+          .slopes = {[](Symbolic x) { return 0.5 * call<math::RsqrtOp>(x); }},
+          .dampsErrors = true};
+}
+
+static FunctionFacts factsOf(math::RsqrtOp) {
+  return {.range = [](FloatRange x) { return reciprocal(squareRoot(x)); },
+          .slopes = {[](Symbolic x) {
+            Symbolic y = call<math::RsqrtOp>(x);
+            return -0.5 * y * (y * y);
+          }},
+          .dampsErrors = true};
+}
+
+//===----------------------------------------------------------------------===//
+// Exponentials and logarithms
+//===----------------------------------------------------------------------===//
+
+/// 2^(scale * x).
+static FloatRange powerOfTwo(FloatRange x, double scale) {
+  auto power = [](double exponent) {
+    return std::ldexp(1.0,
+                      static_cast<int>(std::clamp(exponent, -200.0, 200.0)));
+  };
+  return approximately(FloatRange::between(
+      power(std::floor(x.lo * scale)), power(std::ceil(x.hi * scale)), x.nan));
+}
+
+static FloatRange logarithm(FloatRange x) {
+  return {x.lo > 0 ? -104 : -infinity, x.hi < infinity ? 89 : infinity,
+          propagateNaN(x.nan, x.nan, /*invalid=*/x.lo < 0)};
+}
+
+static FunctionFacts factsOf(math::ExpOp) {
+  return {.range = [](FloatRange x) { return powerOfTwo(x, log2e); },
+          .slopes = {call<math::ExpOp>}};
+}
+
+static FunctionFacts factsOf(math::Exp2Op) {
+  return {.range = [](FloatRange x) { return powerOfTwo(x, 1); },
+          .slopes = {[](Symbolic x) { return ln2 * call<math::Exp2Op>(x); }}};
+}
+
+static FunctionFacts factsOf(math::ExpM1Op) {
+  auto range = [](FloatRange x) {
+    return withSignOf(x, -1, powerOfTwo(x, log2e).hi);
+  };
+  return {.range = range, .slopes = {call<math::ExpOp>}};
+}
+
+static FunctionFacts factsOf(math::LogOp) {
+  return {.range = logarithm, .slopes = {call<RcpOp>}};
+}
+
+static FunctionFacts factsOf(math::Log1pOp) {
+  return {
+      .range = [](FloatRange x) { return logarithm(x + FloatRange::of(1)); },
+      .slopes = {[](Symbolic x) { return call<RcpOp>(1 + x); }},
+      .dampsErrors = [](FloatRange x) { return x.lo >= 0; }};
+}
+
+static FunctionFacts factsOf(SoftplusOp) {
+  auto range = [](FloatRange x) {
+    return approximately(
+        FloatRange::between(0, std::max(x.hi, 0.0F) + 1.0, x.nan));
+  };
+  return {.range = range, .slopes = {call<SigmoidOp>}};
+}
+
+//===----------------------------------------------------------------------===//
+// S-shaped functions
+//===----------------------------------------------------------------------===//
+
+/// s(x) s(-x). The usual s (1 - s) is zero as soon as s rounds to 1.
+static Symbolic sigmoidSlope(Symbolic x) {
+  return call<SigmoidOp>(x) * call<SigmoidOp>(-x);
+}
+
+/// exp(-scale x^2).
+static Symbolic gaussian(double scale, Symbolic x) {
+  return call<math::ExpOp>(-scale * (x * x));
+}
+
+static FunctionFacts factsOf(SigmoidOp) {
+  return {.range = [](FloatRange x) { return FloatRange{0, 1, x.nan}; },
+          .slopes = {sigmoidSlope}};
+}
+
+static FunctionFacts factsOf(math::TanhOp) {
+  return {.range = [](FloatRange x) { return withSignOf(x, -1, 1); },
+          .slopes = {[](Symbolic x) { return 4 * sigmoidSlope(2 * x); }},
+          .dampsErrors = true};
+}
+
+static FunctionFacts factsOf(math::ErfOp) {
+  return {
+      .range = [](FloatRange x) { return withSignOf(x, -1, 1); },
+      .slopes = {[](Symbolic x) { return 2 * inv_sqrtpi * gaussian(1, x); }},
+      .dampsErrors = true};
+}
+
+static FunctionFacts factsOf(math::ErfcOp) {
+  return {
+      .range = [](FloatRange x) { return FloatRange{0, 2, x.nan}; },
+      .slopes = {[](Symbolic x) { return -2 * inv_sqrtpi * gaussian(1, x); }}};
+}
+
+//===----------------------------------------------------------------------===//
+// x times an S-shaped function
+//===----------------------------------------------------------------------===//
+
+static FloatRange gatedRange(FloatRange x) {
+  return approximately(withSignOf(x, -0.5, x.hi));
+}
+
+/// Past `limit` the derivative is constant, but its terms would overflow.
+static Symbolic clamp(Symbolic x, double limit) {
+  return call<arith::MinimumFOp>(call<arith::MaximumFOp>(x, x.constant(-limit)),
+                                 x.constant(limit));
+}
+
+/// The derivative of x s(u), given x u'(x).
+static Symbolic gatedSlope(Symbolic u, Symbolic xTimesSlope) {
+  return call<SigmoidOp>(u) * (1 + xTimesSlope * call<SigmoidOp>(-u));
+}
+
+static FunctionFacts factsOf(SiluOp) {
+  return {.range = gatedRange,
+          .slopes = {[](Symbolic x) { return gatedSlope(x, clamp(x, 128)); }}};
+}
+
+static FunctionFacts factsOf(GeluOp) {
+  auto slope = [](Symbolic x) {
+    x = clamp(x, 16);
+    return 0.5 * call<math::ErfcOp>(-1 / sqrt2 * x) +
+           inv_sqrtpi / sqrt2 * x * gaussian(0.5, x);
+  };
+  return {.range = gatedRange, .slopes = {slope}};
+}
+
+static FunctionFacts factsOf(GeluTanhOp) {
+  auto slope = [](Symbolic x) {
+    x = clamp(x, 12);
+    return gatedSlope(x * (geluLinear + geluCubic * (x * x)),
+                      x * (geluLinear + 3 * geluCubic * (x * x)));
+  };
+  return {.range = gatedRange, .slopes = {slope}};
+}
+
+const FunctionFacts *lw::findFacts(Operation *op) {
+  static const DenseMap<TypeID, FunctionFacts> all = {
+#define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
+  {TypeID::get<Op>(), factsOf(Op())},
+#include "lanewise/ir/Functions.def"
+  };
+  auto found = all.find(op->getName().getTypeID());
+  return found == all.end() ? nullptr : &found->second;
+}

@@ -1,0 +1,175 @@
+//   1 / (1 + exp(-x))                          -> sigmoid(x)
+//   x / (1 + exp(-x)), x * sigmoid(x)          -> silu(x)
+//   x / 2 * (1 + erf(x / sqrt(2)))             -> gelu(x)
+//   x / 2 * (1 + tanh(c * (x + 0.044715 x^3))) -> gelu_tanh(x)
+
+#include "ir/Idioms.h"
+
+#include "ir/FunctionFacts.h"
+#include "lanewise/ir/Passes.h"
+#include "mlir/IR/Matchers.h"
+
+#include <array>
+#include <cmath>
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::lw;
+
+static bool isConstant(Value value, double expected) {
+  FloatAttr constant;
+  return matchPattern(value, m_Constant(&constant)) &&
+         constant.getValueAsDouble() == expected;
+}
+
+// Each of these gives x, or null. They take null too, so that they nest.
+
+/// Op(x).
+template <typename Op>
+static Value matchCall(Value value) {
+  Op op = value ? value.getDefiningOp<Op>() : Op();
+  return op ? op.getOperand() : Value();
+}
+
+/// x Op constant, or the reverse if that is the same.
+template <typename Op>
+static Value matchWith(double constant, Value value) {
+  Op op = value ? value.getDefiningOp<Op>() : Op();
+  if (!op)
+    return {};
+  if (isConstant(op.getRhs(), constant))
+    return op.getLhs();
+  return Op::template hasTrait<OpTrait::IsCommutative>() &&
+                 isConstant(op.getLhs(), constant)
+             ? op.getRhs()
+             : Value();
+}
+
+static Value matchOnePlus(Value value) {
+  return matchWith<arith::AddFOp>(1, value);
+}
+
+static Value matchHalf(Value value) {
+  Value x = matchWith<arith::MulFOp>(0.5, value);
+  return x ? x : matchWith<arith::DivFOp>(2, value);
+}
+
+static Value matchNegation(Value value) {
+  if (Value x = matchCall<arith::NegFOp>(value))
+    return x;
+  if (auto difference = value ? value.getDefiningOp<arith::SubFOp>() : nullptr)
+    return isConstant(difference.getLhs(), 0) ? difference.getRhs() : Value();
+  return matchWith<arith::MulFOp>(-1, value);
+}
+
+/// Coefficients, constant term first.
+using Cubic = std::array<double, 4>;
+
+static std::optional<Cubic> multiply(const Cubic &a, const Cubic &b) {
+  Cubic product = {};
+  for (size_t i : llvm::seq(a.size())) {
+    for (size_t j : llvm::seq(b.size())) {
+      if (i + j < product.size())
+        product[i + j] += a[i] * b[j];
+      else if (a[i] * b[j] != 0)
+        return std::nullopt;
+    }
+  }
+  return product;
+}
+
+/// `value` as a polynomial in `x`, however it is bracketed.
+static std::optional<Cubic> matchCubic(Value value, Value x, int depth = 6) {
+  if (value == x)
+    return Cubic{0, 1};
+  if (FloatAttr constant; matchPattern(value, m_Constant(&constant)))
+    return Cubic{constant.getValueAsDouble()};
+  Operation *op = value.getDefiningOp();
+  if (depth == 0 || !isa<arith::AddFOp, arith::MulFOp, arith::DivFOp, RcpOp,
+                         math::SqrtOp, math::RsqrtOp>(op))
+    return std::nullopt;
+  std::optional<Cubic> a = op->getNumOperands() == 1
+                               ? Cubic{1}
+                               : matchCubic(op->getOperand(0), x, depth - 1);
+  std::optional<Cubic> b = matchCubic(op->getOperands().back(), x, depth - 1);
+  if (!a || !b)
+    return std::nullopt;
+  if (isa<arith::MulFOp>(op))
+    return multiply(*a, *b);
+  if (isa<arith::AddFOp>(op)) {
+    llvm::transform(llvm::seq(a->size()), a->begin(),
+                    [&](size_t i) { return (*a)[i] + (*b)[i]; });
+    return a;
+  }
+  double c = b->front();
+  if (*b != Cubic{c} || c == 0)
+    return std::nullopt;
+  c = isa<math::SqrtOp, math::RsqrtOp>(op) ? std::sqrt(c) : c;
+  return multiply(*a, {isa<math::SqrtOp>(op) ? c : 1 / c});
+}
+
+/// Whether `value` is that polynomial of x, as nearly as f32 constants can.
+static bool isCubic(Value value, Value x, const Cubic &expected) {
+  std::optional<Cubic> found = value ? matchCubic(value, x) : std::nullopt;
+  return found && llvm::all_of_zip(*found, expected, [](double a, double b) {
+           return std::abs(a - b) <= 0x1p-22 * b;
+         });
+}
+
+/// x * (1 + curve) / 2.
+static Value raiseGelu(ImplicitLocOpBuilder &builder, Value x, Value curve) {
+  if (!x)
+    return {};
+  if (isCubic(matchCall<math::ErfOp>(curve), x, {0, 1 / std::numbers::sqrt2}))
+    return GeluOp::create(builder, x);
+  if (isCubic(matchCall<math::TanhOp>(curve), x,
+              {0, geluLinear / 2, 0, geluCubic / 2}))
+    return GeluTanhOp::create(builder, x);
+  return {};
+}
+
+/// a * b, which is halved afterwards if `isHalved`.
+static Value raiseProduct(ImplicitLocOpBuilder &builder, Value a, Value b,
+                          bool isHalved) {
+  if (isHalved)
+    return raiseGelu(builder, a, matchOnePlus(b));
+  if (matchCall<SigmoidOp>(b) == a)
+    return SiluOp::create(builder, a);
+  if (Value curve = matchOnePlus(b))
+    return raiseGelu(builder, matchHalf(a), curve);
+  if (Value curve = matchOnePlus(matchHalf(b)))
+    return raiseGelu(builder, a, curve);
+  return raiseGelu(builder, a, matchHalf(matchWith<arith::AddFOp>(0.5, b)));
+}
+
+static Value raiseQuotient(ImplicitLocOpBuilder &builder, Operation *op) {
+  Value denominator = op->getOperands().back();
+  Value x = matchNegation(matchCall<math::ExpOp>(matchOnePlus(denominator)));
+  if (!x)
+    return {};
+  if (isa<RcpOp>(op) || isConstant(op->getOperand(0), 1))
+    return SigmoidOp::create(builder, x);
+  return op->getOperand(0) == x ? SiluOp::create(builder, x) : Value();
+}
+
+Value lw::recogniseFunction(Operation *op) {
+  if (!isa<arith::MulFOp, arith::DivFOp, RcpOp>(op))
+    return {};
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Value doubled = matchHalf(op->getResult(0));
+  auto product =
+      dyn_cast<arith::MulFOp>(doubled ? doubled.getDefiningOp() : op);
+  if (!product)
+    return isa<arith::MulFOp>(op) ? Value() : raiseQuotient(builder, op);
+  Value a = product.getLhs(), b = product.getRhs();
+  Value raised = raiseProduct(builder, a, b, product != op);
+  return raised ? raised : raiseProduct(builder, b, a, product != op);
+}
+
+void lw::recogniseFunctions(KernelOp kernel) {
+  canonicalizeOrder(kernel);
+  for (Operation &op : *kernel.getBody())
+    if (Value whole = recogniseFunction(&op))
+      op.getResult(0).replaceAllUsesWith(whole);
+  canonicalizeOrder(kernel);
+}
