@@ -5,11 +5,16 @@
 #include "ir/Diagnostics.h"
 #include "ir/ModuleText.h"
 #include "lanewise/emit/Pipeline.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 #include "support/Text.h"
+
+#include <ostream>
 
 using namespace lanewise;
 
-struct CompiledKernel::State {
+namespace {
+struct Compilation {
   Kernel kernel;
   Target target;
   Signature signature;
@@ -17,33 +22,100 @@ struct CompiledKernel::State {
   /// Refers to `source`, and so is destroyed first.
   std::unique_ptr<Program> program;
 };
+} // namespace
 
-static Result<KernelModule> lower(const Kernel &kernel, const Target &target) {
+struct CompiledKernel::State : Compilation {};
+
+static void printStage(std::ostream &out, const Stage &stage) {
+  out << "// ----- after " << stage.name << " -----\n" << stage.text << "\n";
+}
+
+namespace {
+class PassDump : public mlir::PassInstrumentation {
+public:
+  explicit PassDump(std::ostream &out) : out(out) {}
+
+  void runAfterPass(mlir::Pass *pass, mlir::Operation *op) override {
+    // Passes that only run others on nested ops have no name.
+    if (pass->getArgument().empty())
+      return;
+    auto module = mlir::dyn_cast<mlir::ModuleOp>(op);
+    printStage(
+        out,
+        {pass->getArgument().str(),
+         printModule(module ? module : op->getParentOfType<mlir::ModuleOp>())});
+  }
+
+private:
+  std::ostream &out;
+};
+} // namespace
+
+/// Prints the module after each pass to `dump`, unless that is null.
+static Status
+runAndDump(mlir::ModuleOp module, std::ostream *dump,
+           llvm::function_ref<void(mlir::OpPassManager &)> addPasses) {
+  auto passes = mlir::PassManager::on<mlir::ModuleOp>(module.getContext());
+  addPasses(passes);
+  if (dump)
+    passes.addInstrumentation(std::make_unique<PassDump>(*dump));
+  return captureErrors(module.getContext(), StatusCode::Unsupported,
+                       [&] { return passes.run(module); });
+}
+
+static Result<KernelModule> lower(const Kernel &kernel, const Target &target,
+                                  std::ostream *dump = nullptr) {
   LW_ASSIGN(KernelModule source, KernelModule::open(kernel));
-  LW_TRY(runPasses(*source.module, [&](mlir::OpPassManager &passes) {
+  LW_TRY(runAndDump(*source.module, dump, [&](mlir::OpPassManager &passes) {
     addLoweringPasses(passes, target);
   }));
   return source;
 }
 
-Result<CompiledKernel> lanewise::compile(const Kernel &kernel,
-                                         std::string_view targetName) {
+static Result<Compilation> runPipeline(const Kernel &kernel,
+                                       std::string_view targetName,
+                                       std::ostream *dump) {
   LW_ASSIGN(Target target, findTarget(targetName));
   const Backend &backend = backendOf(target);
-  LW_ASSIGN(KernelModule source, lower(kernel, target));
+  LW_ASSIGN(KernelModule source, lower(kernel, target, dump));
 
   // A scalar that has become dead keeps its default and bounds only here.
   Signature signature = kernel.signature();
   signature.views = source.kernel().getSignature().views;
 
-  LW_TRY(runPasses(*source.module, [&](mlir::OpPassManager &passes) {
+  LW_TRY(runAndDump(*source.module, dump, [&](mlir::OpPassManager &passes) {
     backend.addPasses(passes, target);
   }));
   LW_ASSIGN(std::unique_ptr<Program> program,
             backend.createProgram(*source.module, signature, target));
+  return Compilation{kernel, target, std::move(signature), std::move(source),
+                     std::move(program)};
+}
+
+Result<CompiledKernel> lanewise::compile(const Kernel &kernel,
+                                         std::string_view targetName) {
+  LW_ASSIGN(Compilation done, runPipeline(kernel, targetName, nullptr));
   return CompiledKernel(std::make_unique<CompiledKernel::State>(
-      CompiledKernel::State{kernel, target, std::move(signature),
-                            std::move(source), std::move(program)}));
+      CompiledKernel::State{std::move(done)}));
+}
+
+Status lanewise::dumpStages(const Kernel &kernel, std::string_view targetName,
+                            std::ostream &out) {
+  printStage(out, {"building", kernel.ir()});
+  if (targetName.empty())
+    return {};
+  LW_ASSIGN(Compilation done, runPipeline(kernel, targetName, &out));
+  for (const Stage &stage : done.program->stages())
+    printStage(out, stage);
+  for (auto [format, name] : {std::pair(Format::Llvm, "translation to LLVM IR"),
+                              std::pair(Format::Asm, "assembly"),
+                              std::pair(Format::Ptx, "translation to PTX")}) {
+    if (!llvm::is_contained(formatsOf(done.target), format))
+      continue;
+    LW_ASSIGN(std::string text, done.program->emit(format, {}));
+    printStage(out, {name, text});
+  }
+  return {};
 }
 
 std::vector<Format> lanewise::formatsOf(const Target &target) {

@@ -5,14 +5,52 @@
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Passes.h"
 #include "targets/tensix/codegen/Generate.h"
+#include "targets/tensix/codegen/PlanText.h"
 #include "targets/tensix/codegen/ReadBody.h"
-#include "targets/tensix/output/Output.h"
+#include "targets/tensix/output/Header.h"
+#include "targets/tensix/output/Interface.h"
+#include "targets/tensix/output/Listing.h"
+#include "targets/tensix/run/Calls.h"
+#include "targets/tensix/run/Executable.h"
 #include "targets/tensix/select/Passes.h"
 
 using namespace lanewise;
 using namespace lanewise::tensix;
 
 namespace {
+class TensixProgram : public Program {
+public:
+  TensixProgram(const Body &body, Plan chosen, const Signature &signature)
+      : plan(std::move(chosen)), signature(signature),
+        program(assemble(body, plan, signature.options.replaySlots)) {}
+
+  Result<std::string> emit(Format format,
+                           const ScalarValues &scalars) override {
+    // No format holds words that the simulator stops at.
+    LW_ASSIGN(CallCost cost, measureCall(program));
+    if (format == Format::Words)
+      return printWords(program, scalars);
+    return format == Format::Header ? printHeader(program, signature, cost)
+                                    : printListing(program, signature, cost);
+  }
+
+  Result<Json> describe() override {
+    LW_ASSIGN(CallCost cost, measureCall(program));
+    return describeInterface(program, signature, cost);
+  }
+
+  Result<std::unique_ptr<Executable>> load() override {
+    return createTileExecutable(program, signature);
+  }
+
+  std::vector<Stage> stages() const override { return describeStages(plan); }
+
+private:
+  Plan plan;
+  Signature signature;
+  TileProgram program;
+};
+
 class TensixBackend : public Backend {
 public:
   std::vector<Format> formats() const override {
@@ -25,6 +63,7 @@ public:
   }
 
   void addPasses(mlir::OpPassManager &passes, const Target &) const override {
+    passes.addPass(createTilePass());
     passes.addPass(createSelectPass());
     passes.addPass(mlir::createCSEPass());
     passes.addPass(createOrderPass());
@@ -34,9 +73,9 @@ public:
   createProgram(mlir::ModuleOp module, const Signature &signature,
                 const Target &) const override {
     LW_ASSIGN(Body body, readBody(module));
-    LW_ASSIGN(TileProgram program,
-              generate(body, signature.options.replaySlots));
-    return createTileProgramOutput(std::move(program), signature);
+    LW_ASSIGN(Plan plan, choosePlan(body));
+    return std::unique_ptr<Program>(
+        std::make_unique<TensixProgram>(body, std::move(plan), signature));
   }
 };
 } // namespace

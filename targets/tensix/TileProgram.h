@@ -4,7 +4,7 @@
 #ifndef LANEWISE_TARGETS_TENSIX_TILEPROGRAM_H
 #define LANEWISE_TARGETS_TENSIX_TILEPROGRAM_H
 
-#include "targets/tensix/sim/Dst.h"
+#include "targets/tensix/Tiling.h"
 
 #include <string>
 #include <variant>
@@ -75,41 +75,6 @@ struct Loop {
   Sequence body;
 };
 
-/// Where one part of a view lies in Dst. Tiles are thought of as side by side:
-/// Dst column n is column n % 32 of tile n / 32. A call's row r and column c
-/// are at row r and Dst column `column + step * c`. Views that are not indexed
-/// by element are laid out the same way, with their values repeated or, for a
-/// table, with the rows that the positions pick.
-struct Placement {
-  /// Among the signature's views.
-  unsigned view = 0;
-  unsigned part = 0;
-  int column = 0;
-  int step = 1;
-  /// The tiles are those of a head, cut at multiples of 32 channels, and are
-  /// copied in and out whole. Two parts may share a tile. Channels outside the
-  /// view keep their bits.
-  bool natural = false;
-  /// Dst holds the value with its sign flipped, as RoPE's sine tiles do.
-  bool negated = false;
-};
-
-/// In FP32 mode a bf16 is held as the f32 of the same value. A bool is 1.0 or
-/// 0.0, and an i32 is its two's complement bits.
-struct DstLayout {
-  DstMode mode = DstMode::BF16;
-  /// One call covers 32 rows of this many of the kernel's columns. The scalars
-  /// `offset` and `column_offset` include the place of that block.
-  int columns = kTileSide;
-  std::vector<Placement> inputs;
-  std::vector<Placement> outputs;
-  /// The tiles from 0 that inputs and outputs take, and the scratch after them.
-  int dataTiles = 0;
-  int spillTiles = 0;
-  /// What a call's cycles are divided by, to give cycles a tile.
-  int resultTiles = 1;
-};
-
 struct RegisterUse {
   int number = 0;
   /// A C++ identifier, which the comments of the steps also use.
@@ -140,6 +105,13 @@ struct TileProgram {
   /// Whether results depend on the SFPU's generator, and whether it advances.
   bool drawsFromPrng = false;
   bool advancesPrng = false;
+};
+
+/// What one call takes in the simulator's model. That depends on neither data
+/// nor scalars.
+struct CallCost {
+  int64_t cycles = 0;
+  int64_t words = 0;
 };
 
 } // namespace lanewise::tensix

@@ -5,7 +5,7 @@
 #include "lanewise/emit/Pipeline.h"
 #include "targets/tensix/codegen/Assemble.h"
 #include "targets/tensix/codegen/ReadBody.h"
-#include "targets/tensix/output/Output.h"
+#include "targets/tensix/run/Executable.h"
 #include "targets/tensix/sim/Execute.h"
 
 namespace lanewise::tensix {
@@ -71,7 +71,7 @@ Result<std::unique_ptr<Executable>> loadUnscheduled(const Kernel &kernel,
   Sequence trip;
   for (auto [id, node] : llvm::enumerate(body.graph))
     appendNode(node, id, trip);
-  trip.push_back(Step{stepCounter(body.tiling.stride)});
+  trip.push_back(Step{stepCounter(body.tiling.stride())});
   return createTileExecutable(
       {.chip = body.chip,
        .layout = body.tiling.layout,

@@ -7,6 +7,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/raw_ostream.h"
 
+#include <iostream>
+
 using namespace lanewise;
 using namespace lanewise::tool;
 
@@ -21,6 +23,7 @@ private:
   std::string target;
   std::string formatName = nameOf(Format::Ir);
   std::string path = "-";
+  bool dumps = false;
 };
 } // namespace
 
@@ -33,6 +36,8 @@ CLI::App *EmitCommand::declare(CLI::App &app) {
                       llvm::join(namesOf(Format()), ", ") +
                           "; the default, ir, needs no target");
   command->add_option("-o,--output", path, "The default is standard output");
+  command->add_flag("--dump", dumps,
+                    "Also print the code after every stage, to standard error");
   arguments.declareSettings(*command);
   command->footer(
       "Examples:\n"
@@ -47,6 +52,8 @@ Result<Outcome> EmitCommand::run() {
   LW_ASSIGN(Kernel kernel, arguments.load());
   LW_ASSIGN(Format format, parseFormat(formatName));
   LW_ASSIGN(Settings settings, arguments.settings());
+  if (dumps)
+    LW_TRY(dumpStages(kernel, target, std::cerr));
   LW_ASSIGN(std::string output, emit(kernel, format, target, settings));
   bool isBinary = format == Format::Object || format == Format::Hsaco;
   if (path != "-")

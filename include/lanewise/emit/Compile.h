@@ -8,6 +8,7 @@
 #include "lanewise/runtime/Launch.h"
 #include "lanewise/targets/Format.h"
 
+#include <iosfwd>
 #include <memory>
 
 namespace lanewise {
@@ -48,6 +49,12 @@ Result<CompiledKernel> compile(const Kernel &kernel, std::string_view target);
 Result<std::string> emit(const Kernel &kernel, Format format,
                          std::string_view target = "",
                          const Settings &settings = {});
+
+/// Compiles, and prints the kernel as built and after every stage. If a stage
+/// fails, those before it have been printed. With no target there is only the
+/// first. The text is for people, and may change from release to release.
+Status dumpStages(const Kernel &kernel, std::string_view target,
+                  std::ostream &out);
 
 std::vector<Format> formatsOf(const Target &target);
 

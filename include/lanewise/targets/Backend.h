@@ -16,6 +16,12 @@ class OpPassManager;
 
 namespace lanewise {
 
+/// The code as one stage left it, for people to read.
+struct Stage {
+  std::string name;
+  std::string text;
+};
+
 /// One kernel, lowered for one chip. Its methods may be called in any order and
 /// any number of times, from one thread at a time.
 class Program {
@@ -32,6 +38,9 @@ public:
 
   /// The result may outlive the program.
   virtual Result<std::unique_ptr<Executable>> load() = 0;
+
+  /// In order, the stages after the passes that no format shows.
+  virtual std::vector<Stage> stages() const { return {}; }
 };
 
 class Backend {

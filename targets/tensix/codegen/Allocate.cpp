@@ -61,9 +61,9 @@ private:
 
 Allocator::Allocator(const Body &body, const Graph &graph, const Homes &homes,
                      llvm::ArrayRef<NodeId> order)
-    : graph(graph), homes(homes), stride(body.tiling.stride), stream(body.chip),
-      spills(body.tiling.layout), uses(graph.size()), location(homes),
-      wanted(graph.size(), kNoRegister) {
+    : graph(graph), homes(homes), stride(body.tiling.stride()),
+      stream(body.chip), spills(body.tiling.layout), uses(graph.size()),
+      location(homes), wanted(graph.size(), kNoRegister) {
   occupant.fill(kNobody);
   for (int home : llvm::make_filter_range(homes, isGeneral))
     isHome.set(home);

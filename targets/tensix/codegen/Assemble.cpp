@@ -14,7 +14,7 @@ constexpr int kFaceRows = kTileSide / 2;
 
 int tripsPerCall(const Tiling &tiling, int copies) {
   return tiling.byRows ? kTileSide / kVectorRows
-                       : kTileAddresses / (copies * tiling.stride);
+                       : kTileAddresses / (copies * tiling.stride());
 }
 
 Sequence loopOverTile(const Tiling &tiling, int copies, Sequence trip) {
@@ -114,7 +114,7 @@ TileProgram assemble(const Body &body, const Plan &plan, int replaySlots) {
       fillHomes(body.chip, plan, [&](int reg) { return bool(isOfInit[reg]); });
   Stream scalars =
       fillHomes(body.chip, plan, [&](int reg) { return !isOfInit[reg]; });
-  int stride = plan.copies * body.tiling.stride;
+  int stride = plan.copies * body.tiling.stride();
 
   TileProgram program{
       .chip = body.chip,

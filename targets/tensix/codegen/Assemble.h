@@ -10,9 +10,11 @@ namespace lanewise::tensix {
 /// One way to compile a body.
 struct Plan {
   /// `copies` steps of the body.
-  const Graph *graph = nullptr;
+  std::shared_ptr<const Graph> graph;
   int copies = 1;
   Homes homes;
+  /// The graph's computations, as scheduled.
+  std::vector<NodeId> order;
   Trip trip;
 };
 

@@ -5,10 +5,7 @@
 #include "targets/tensix/codegen/Generate.h"
 
 #include "support/Text.h"
-#include "targets/tensix/codegen/Assemble.h"
 #include "targets/tensix/codegen/Schedule.h"
-
-#include <deque>
 
 namespace lanewise::tensix {
 
@@ -30,15 +27,17 @@ static auto costOf(const Body &body, const Plan &plan) {
                        plan.trip.stream.cycles());
 }
 
-static void tryHomes(const Body &body, const Graph &graph, int copies,
+static void tryHomes(const Body &body, const Graph &step, int copies,
                      std::optional<Plan> &best, int margin = 0) {
-  for (Homes &homes : proposeHomes(graph)) {
-    std::optional<Trip> trip =
-        allocate(body, graph, copies, homes, schedule(graph, homes, margin));
+  auto graph = std::make_shared<const Graph>(unroll(step, copies));
+  for (Homes &homes : proposeHomes(*graph)) {
+    std::vector<NodeId> order = schedule(*graph, homes, margin);
+    std::optional<Trip> trip = allocate(body, *graph, copies, homes, order);
     if (!trip)
       return;
     bool spills = trip->spillTiles > 0;
-    Plan plan{&graph, copies, std::move(homes), std::move(*trip)};
+    Plan plan{graph, copies, std::move(homes), std::move(order),
+              std::move(*trip)};
     if (!best || costOf(body, plan) < costOf(body, *best))
       best = std::move(plan);
     // Later choices leave fewer registers still.
@@ -47,23 +46,22 @@ static void tryHomes(const Body &body, const Graph &graph, int copies,
   }
 }
 
-Result<TileProgram> generate(const Body &body, int replaySlots) {
+Result<Plan> choosePlan(const Body &body) {
   Graph reloading = withReloads(body.graph);
   llvm::SmallVector<const Graph *> steps = {&body.graph};
   if (reloading.size() > body.graph.size())
     steps.push_back(&reloading);
 
-  std::deque<Graph> graphs;
   std::optional<Plan> best;
   for (int copies : copiesToTry(body))
     for (const Graph *step : steps)
-      tryHomes(body, graphs.emplace_back(unroll(*step, copies)), copies, best);
+      tryHomes(body, *step, copies, best);
   if (!best)
     return internalError("an instruction needs more than eight registers");
 
   // The scheduler does not foresee every copy and scratch register.
   for (int margin = 1; margin <= 2 && best->trip.spillTiles > 0; ++margin)
-    tryHomes(body, graphs[steps.size() - 1], 1, best, margin);
+    tryHomes(body, *steps.back(), 1, best, margin);
 
   const DstLayout &layout = body.tiling.layout;
   int room = dstTileCount(layout.mode) - layout.dataTiles;
@@ -72,7 +70,7 @@ Result<TileProgram> generate(const Body &body, int replaySlots) {
         formatText("too many values are live at once: they need {0} tiles of "
                    "Dst, and the kernel's tensors leave {1}",
                    best->trip.spillTiles, room));
-  return assemble(body, *best, replaySlots);
+  return std::move(*best);
 }
 
 } // namespace lanewise::tensix

@@ -4,7 +4,7 @@
 #ifndef LANEWISE_TARGETS_TENSIX_CODEGEN_GRAPH_H
 #define LANEWISE_TARGETS_TENSIX_CODEGEN_GRAPH_H
 
-#include "targets/tensix/select/Tiling.h"
+#include "targets/tensix/TileProgram.h"
 #include "llvm/ADT/SmallVector.h"
 
 #include <bitset>

@@ -13,22 +13,26 @@ static std::string nameValue(const Graph &graph, NodeId id) {
   return graph.back().copy == 0 ? name : name + char('a' + node.copy);
 }
 
+std::string fillComment(llvm::StringRef pattern, const Graph &graph,
+                        NodeId id) {
+  std::string comment;
+  for (llvm::StringRef rest = pattern; !rest.empty();) {
+    auto [literal, after] = rest.split('@');
+    comment += literal;
+    if (!after.empty())
+      comment += nameValue(
+          graph,
+          after.front() == 'r' ? id : graph[id].operands[after.front() - '0']);
+    rest = after.substr(1);
+  }
+  return comment;
+}
+
 std::vector<Step> withComments(const Stream &stream, const Graph &graph) {
   std::vector<Step> steps;
-  for (const Issued &issued : stream.instructions()) {
-    std::string comment;
-    for (llvm::StringRef rest = issued.comment; !rest.empty();) {
-      auto [literal, after] = rest.split('@');
-      comment += literal;
-      if (!after.empty())
-        comment += nameValue(
-            graph, after.front() == 'r'
-                       ? issued.node
-                       : graph[issued.node].operands[after.front() - '0']);
-      rest = after.substr(1);
-    }
-    steps.push_back({issued.instruction, issued.immediate, std::move(comment)});
-  }
+  for (const Issued &issued : stream.instructions())
+    steps.push_back({issued.instruction, issued.immediate,
+                     fillComment(issued.comment, graph, issued.node)});
   return steps;
 }
 

@@ -8,6 +8,7 @@
 namespace lanewise::tensix {
 
 /// Values are v0, v1 and so on, with a letter for each interleaved vector.
+std::string fillComment(llvm::StringRef pattern, const Graph &graph, NodeId id);
 std::vector<Step> withComments(const Stream &stream, const Graph &graph);
 
 /// Names `reg` for `owner`, or as a temporary if that is null.

@@ -1,10 +1,10 @@
 #include "targets/tensix/codegen/ReadBody.h"
 
-#include "lanewise/ir/Dialect.h"
 #include "support/Text.h"
 #include "targets/tensix/codegen/Splats.h"
 #include "targets/tensix/codegen/Uniforms.h"
 #include "targets/tensix/codegen/Variants.h"
+#include "targets/tensix/dialect/TilingAttr.h"
 
 using namespace mlir;
 
@@ -98,8 +98,7 @@ void BodyReader::read(Operation *op) {
 
 Result<Body> readBody(ModuleOp module) {
   lw::KernelOp kernel = *module.getOps<lw::KernelOp>().begin();
-  LW_ASSIGN(Tiling tiling, chooseTiling(kernel.getSignature(),
-                                        !kernel.getOps<sfpu::RowOp>().empty()));
+  LW_ASSIGN(Tiling tiling, getTiling(kernel));
   BodyReader reader(*parseChip(lw::getTarget(module)->name));
   for (Operation &op : *kernel.getBody())
     reader.read(&op);

@@ -1,7 +1,7 @@
 #include "targets/tensix/codegen/Splats.h"
 
 #include "support/Text.h"
-#include "targets/tensix/sim/Arithmetic.h"
+#include "targets/tensix/isa/FloatBits.h"
 
 #include <bit>
 

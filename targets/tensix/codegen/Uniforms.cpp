@@ -5,8 +5,7 @@
 
 #include "lanewise/ir/Dialect.h"
 #include "targets/tensix/dialect/Dialect.h"
-#include "targets/tensix/select/Tiling.h"
-#include "targets/tensix/sim/Arithmetic.h"
+#include "targets/tensix/isa/FloatBits.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

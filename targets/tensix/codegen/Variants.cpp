@@ -6,8 +6,8 @@
 
 #include "support/Text.h"
 #include "targets/tensix/codegen/Splats.h"
+#include "targets/tensix/isa/FloatBits.h"
 #include "targets/tensix/isa/InstructionTable.h"
-#include "targets/tensix/sim/Arithmetic.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

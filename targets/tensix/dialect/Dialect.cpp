@@ -1,7 +1,9 @@
 #include "targets/tensix/dialect/Dialect.h"
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/DialectImplementation.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -9,10 +11,16 @@ using namespace lanewise::sfpu;
 
 #include "targets/tensix/dialect/Dialect.cpp.inc"
 #include "targets/tensix/dialect/Enums.cpp.inc"
+#define GET_ATTRDEF_CLASSES
+#include "targets/tensix/dialect/Attributes.cpp.inc"
 #define GET_OP_CLASSES
 #include "targets/tensix/dialect/Ops.cpp.inc"
 
 void SfpuDialect::initialize() {
+  addAttributes<
+#define GET_ATTRDEF_LIST
+#include "targets/tensix/dialect/Attributes.cpp.inc"
+      >();
   addOperations<
 #define GET_OP_LIST
 #include "targets/tensix/dialect/Ops.cpp.inc"

@@ -11,6 +11,8 @@
 
 #include "targets/tensix/dialect/Dialect.h.inc"
 #include "targets/tensix/dialect/Enums.h.inc"
+#define GET_ATTRDEF_CLASSES
+#include "targets/tensix/dialect/Attributes.h.inc"
 #define GET_OP_CLASSES
 #include "targets/tensix/dialect/Ops.h.inc"
 

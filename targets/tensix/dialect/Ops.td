@@ -3,6 +3,7 @@
 #ifndef LANEWISE_TARGETS_TENSIX_DIALECT_OPS_TD
 #define LANEWISE_TARGETS_TENSIX_DIALECT_OPS_TD
 
+include "mlir/IR/AttrTypeBase.td"
 include "mlir/IR/EnumAttr.td"
 include "mlir/IR/OpBase.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
@@ -20,6 +21,8 @@ def Sfpu_Dialect : Dialect {
     `select` and `store`, each of which later sets and restores them. So every
     op can be moved on its own, as far as its operands allow.
   }];
+  let useDefaultAttributePrinterParser = 1;
+  let hasOperationAttrVerify = 1;
 }
 
 class Sfpu_Lanes<Type element, int width, string what>
@@ -49,6 +52,53 @@ def Sfpu_CellFormat : Sfpu_Enum<"CellFormat", "format of a Dst cell", [
   I32EnumAttrCase<"Float", 3, "fp32">,
   I32EnumAttrCase<"Bits", 4, "bits32">,
 ]>;
+
+def Sfpu_PlaceAttr : AttrDef<Sfpu_Dialect, "Place"> {
+  let mnemonic = "place";
+  let summary = "Where one part of a view lies in Dst";
+  let description = [{
+    With the tiles side by side, the call's first column is at Dst column
+    `column`. With `whole_tiles` they are a head's own tiles, whose other
+    channels keep their bits. With `negated` Dst holds the value's negative.
+  }];
+  let parameters = (ins
+    "::mlir::StringAttr":$view,
+    DefaultValuedParameter<"unsigned", "0">:$part,
+    "int":$column,
+    DefaultValuedParameter<"bool", "false">:$whole_tiles,
+    DefaultValuedParameter<"bool", "false">:$negated);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Sfpu_TilingAttr : AttrDef<Sfpu_Dialect, "Tiling"> {
+  let mnemonic = "tiling";
+  let summary = "Where a kernel's views lie in Dst, and how a call walks them";
+  let description = [{
+    `sfpu-tile` puts it on a kernel as `sfpu.tiling`, and every later stage
+    reads it there. A call covers `columns` of the kernel's columns, which lie
+    `step` Dst columns apart. With `by_rows`, a step of the call takes all
+    columns of four rows; otherwise it takes one vector of each part.
+
+    ```mlir
+    #sfpu.tiling<mode = bf16, columns = 32
+        in [<view = "x", column = 0>, <view = "x", part = 1, column = 32>]
+        out [<view = "y", column = 0>]>
+    ```
+  }];
+  let parameters = (ins
+    "::lanewise::sfpu::CellFormat":$mode,
+    "int":$columns,
+    DefaultValuedParameter<"int", "1">:$step,
+    DefaultValuedParameter<"bool", "false">:$by_rows,
+    OptionalArrayRefParameter<"PlaceAttr">:$inputs,
+    ArrayRefParameter<"PlaceAttr">:$outputs);
+  let assemblyFormat = [{
+    `<` struct($mode, $columns, $step, $by_rows)
+    (`in` ` ` `[` $inputs^ `]`)? `out` ` ` `[` $outputs `]` `>`
+  }];
+  let genVerifyDecl = 1;
+}
 
 class Sfpu_Between<int min, int max>
     : ConfinedAttr<I32Attr, [IntMinValue<min>, IntMaxValue<max>]>;

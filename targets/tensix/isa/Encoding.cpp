@@ -84,8 +84,9 @@ Result<const Form *> lookUpForm(Chip chip, Opcode opcode, int mod) {
 
 Status verifyField(Chip chip, const Form &form, Field field, int value) {
   Argument argument = argumentFor(chip, form, field);
-  Range range =
-      field == Field::Imm ? form.immediates : Range{0, maskOf(argument)};
+  ImmediateRange range = field == Field::Imm
+                             ? form.immediates
+                             : ImmediateRange{0, maskOf(argument)};
   if (value < range.min || value > range.max)
     return badField(form, field, value,
                     range.max == 0 ? "it must be 0"

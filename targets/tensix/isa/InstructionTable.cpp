@@ -51,9 +51,9 @@ constexpr Argument kSetCounter[] = {kZero, kCounterMod, kCounterStep,
 constexpr Argument kStepCounter[] = {kCounterMod, kCounterStep, kZero, kZero};
 constexpr Argument kSetConfig[] = {{Field::Index, 16, 8}, kLowImm16};
 
-constexpr Range kSigned12 = {-2048, 2047};
-constexpr Range kUnsigned16 = {0, 0xffff};
-constexpr Range kAddresses = {0, kDstAddresses - 1};
+constexpr ImmediateRange kSigned12 = {-2048, 2047};
+constexpr ImmediateRange kUnsigned16 = {0, 0xffff};
+constexpr ImmediateRange kAddresses = {0, kDstAddresses - 1};
 
 constexpr Operands kGeneral = 0xff;
 /// A VD from 12 up stores the word as a macro template instead of running it.

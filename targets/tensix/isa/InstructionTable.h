@@ -96,7 +96,7 @@ enum class Timing : uint8_t {
 /// A set of 4-bit values, such as modifiers or register numbers.
 using NibbleSet = uint16_t;
 
-struct Range {
+struct ImmediateRange {
   int min = 0;
   int max = 0;
 };
@@ -117,7 +117,7 @@ struct Form {
   Timing timing = Timing::Simple;
   /// The values that `imm`, `vd` and `vc` may take, where there is such a
   /// field.
-  Range immediates = {};
+  ImmediateRange immediates = {};
   NibbleSet destinations = 0xff;
   NibbleSet sources = 0xffff;
   /// Reads that Blackhole's interlock misses, and those it wrongly assumes.

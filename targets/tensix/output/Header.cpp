@@ -4,8 +4,8 @@
 #include "targets/tensix/output/Header.h"
 
 #include "support/Text.h"
+#include "targets/tensix/Trace.h"
 #include "targets/tensix/isa/Encoding.h"
-#include "targets/tensix/output/Trace.h"
 #include "targets/tensix/output/UniformText.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -264,11 +264,10 @@ std::string HeaderPrinter::print() && {
 
 } // namespace
 
-Result<std::string> printHeader(const TileProgram &program,
-                                const Signature &signature) {
-  // This also runs the words, so nothing that cannot be encoded is printed.
-  LW_ASSIGN(std::string comment, explainInterface(program, signature, "//"));
-  return comment + HeaderPrinter(program, signature).print();
+std::string printHeader(const TileProgram &program, const Signature &signature,
+                        CallCost cost) {
+  return explainInterface(program, signature, cost, "//") +
+         HeaderPrinter(program, signature).print();
 }
 
 } // namespace lanewise::tensix

@@ -8,8 +8,9 @@
 
 namespace lanewise::tensix {
 
-Result<std::string> printHeader(const TileProgram &program,
-                                const Signature &signature);
+/// Every step must be encodable.
+std::string printHeader(const TileProgram &program, const Signature &signature,
+                        CallCost cost);
 
 } // namespace lanewise::tensix
 

@@ -1,18 +1,11 @@
 #include "targets/tensix/output/Interface.h"
 
+#include "ir/AddressMap.h"
 #include "support/Text.h"
-#include "targets/tensix/output/Packing.h"
-#include "targets/tensix/output/Trace.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 
 namespace lanewise::tensix {
-
-llvm::ArrayRef<Scalar> drawScalars(const Signature &signature) {
-  return llvm::ArrayRef(signature.scalars).drop_until([](const Scalar &scalar) {
-    return scalar.type == ElementType::I64;
-  });
-}
 
 std::vector<Parameter> parametersOf(const TileProgram &program,
                                     const Signature &signature) {
@@ -46,8 +39,16 @@ static const char *modeName(DstMode mode) {
   return mode == DstMode::BF16 ? "bf16" : "fp32";
 }
 
-static int64_t perTile(const TileProgram &program, int64_t perCall) {
-  return llvm::divideCeilSigned(perCall, program.layout.resultTiles);
+/// The tiles of results that a call gives: all of a head's, or one part's.
+static int resultTiles(const DstLayout &layout, const Signature &signature) {
+  llvm::ArrayRef<Placement> outputs = layout.outputs;
+  bool hasHeads = !signature.views[outputs.front().view].heads.empty();
+  return layout.tilesOf(hasHeads ? outputs : outputs.take_front()).size();
+}
+
+static CallCost perTile(CallCost cost, int tiles) {
+  return {llvm::divideCeilSigned(cost.cycles, tiles),
+          llvm::divideCeilSigned(cost.words, tiles)};
 }
 
 static std::vector<int> rangeOf(int first, int last) {
@@ -77,7 +78,7 @@ static Json describePlacements(const DstLayout &layout,
                                llvm::ArrayRef<Placement> placements) {
   Json entries = Json::array();
   for (const Placement &placement : placements) {
-    auto [first, last] = tileRange(layout, placement);
+    auto [first, last] = layout.tileRange(placement);
     entries.push_back({{"view", signature.views[placement.view].name},
                        {"part", placement.part},
                        {"tiles", rangeOf(first, last)},
@@ -110,10 +111,10 @@ static Json describeRegisters(const TileProgram &program) {
   return registers;
 }
 
-Result<Json> describeInterface(const TileProgram &program,
-                               const Signature &signature) {
-  LW_ASSIGN(RunCost cost, measureCall(program));
+Json describeInterface(const TileProgram &program, const Signature &signature,
+                       CallCost cost) {
   Symbols symbols(signature.name);
+  int tiles = resultTiles(program.layout, signature);
   return Json{
       {"header", symbols.header},
       {"namespace", "ckernel::sfpu"},
@@ -130,11 +131,11 @@ Result<Json> describeInterface(const TileProgram &program,
         {"advances_prng", program.advancesPrng}}},
       {"cost",
        {{"source", "modelled"},
-        {"cycles_per_tile", perTile(program, cost.cycles)},
-        {"words_per_tile", perTile(program, cost.words)},
+        {"cycles_per_tile", perTile(cost, tiles).cycles},
+        {"words_per_tile", perTile(cost, tiles).words},
         {"cycles_per_call", cost.cycles},
         {"words_per_call", cost.words},
-        {"tiles_per_call", program.layout.resultTiles},
+        {"tiles_per_call", tiles},
         {"init_words", program.init.size()}}}};
 }
 
@@ -147,18 +148,21 @@ static std::string nameTiles(int first, int last) {
                        : formatText("tiles {0}-{1}", first, last);
 }
 
-static std::string explainPlacement(const DstLayout &layout, const View &view,
+static std::string explainPlacement(const DstLayout &layout,
+                                    const Signature &signature,
                                     const Placement &placement) {
+  const View &view = signature.views[placement.view];
+  AddressMap map = addressMapOf(view, signature);
   std::string text = view.name;
-  if (view.access == Access::Halves)
-    text += placement.part == 0 ? ", first half" : ", second half";
-  if (view.access == Access::Adjacent)
+  if (map.channels.interleaved)
     text += placement.part == 0 ? ", even elements" : ", odd elements";
+  else if (map.channels.parts == 2)
+    text += placement.part == 0 ? ", first half" : ", second half";
   if (placement.negated)
     text += ", negated";
-  if (view.indexing == Indexing::Table)
+  if (map.lookup)
     text += ", the row of each position";
-  else if (view.indexing != Indexing::Element)
+  else if (!map.has(Coordinate::Row) || !map.has(Coordinate::Channel))
     text += ", repeated to fill the tile";
   if (view.type == ElementType::Bool)
     text += ", as 1.0 or 0.0";
@@ -179,11 +183,10 @@ static std::string explainDst(const DstLayout &layout,
   for (bool isInput : {true, false}) {
     for (const Placement &placement :
          isInput ? layout.inputs : layout.outputs) {
-      auto [first, last] = tileRange(layout, placement);
-      text += formatText(
-          "  {0,-7} {1,-11} {2}\n", isInput ? "in" : "out",
-          nameTiles(first, last),
-          explainPlacement(layout, signature.views[placement.view], placement));
+      auto [first, last] = layout.tileRange(placement);
+      text += formatText("  {0,-7} {1,-11} {2}\n", isInput ? "in" : "out",
+                         nameTiles(first, last),
+                         explainPlacement(layout, signature, placement));
     }
   }
   int tiles = layout.dataTiles + layout.spillTiles;
@@ -256,17 +259,16 @@ static std::string explainCall(const TileProgram &program,
   return text;
 }
 
-Result<std::string> explainInterface(const TileProgram &program,
-                                     const Signature &signature,
-                                     llvm::StringRef marker) {
-  LW_ASSIGN(RunCost cost, measureCall(program));
+std::string explainInterface(const TileProgram &program,
+                             const Signature &signature, CallCost cost,
+                             llvm::StringRef marker) {
+  cost = perTile(cost, resultTiles(program.layout, signature));
   std::string prose = formatText(
       "{0}, for the SFPU of {1}. Generated by Lanewise.\n\n{2}\n{3}\n{4}\n"
       "Cost: {5} modelled cycles and {6} words issued for each tile.",
       signature.name, chipName(program.chip),
       explainDst(program.layout, signature), explainState(program),
-      explainCall(program, signature), perTile(program, cost.cycles),
-      perTile(program, cost.words));
+      explainCall(program, signature), cost.cycles, cost.words);
   std::string text;
   for (llvm::StringRef line : llvm::split(prose, '\n'))
     text += (marker + (line.empty() ? "" : " ") + line + "\n").str();

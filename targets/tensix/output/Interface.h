@@ -41,10 +41,6 @@ struct Parameter {
   bool isPrepared = false;
 };
 
-/// The scalars that random draws bring: seed, offset and column_offset, or
-/// none.
-llvm::ArrayRef<Scalar> drawScalars(const Signature &signature);
-
 /// In order. The result points into `signature`.
 std::vector<Parameter> parametersOf(const TileProgram &program,
                                     const Signature &signature);
@@ -53,13 +49,13 @@ std::vector<Parameter> parametersOf(const TileProgram &program,
 bool servesFaces(const TileProgram &program);
 
 /// The manifest's entries.
-Result<Json> describeInterface(const TileProgram &program,
-                               const Signature &signature);
+Json describeInterface(const TileProgram &program, const Signature &signature,
+                       CallCost cost);
 
 /// The same in prose, with `marker` before each line.
-Result<std::string> explainInterface(const TileProgram &program,
-                                     const Signature &signature,
-                                     llvm::StringRef marker);
+std::string explainInterface(const TileProgram &program,
+                             const Signature &signature, CallCost cost,
+                             llvm::StringRef marker);
 
 } // namespace lanewise::tensix
 

@@ -11,7 +11,7 @@ static sfpu::CellFormat formatOf(DstMode mode, ElementType type) {
                                   : sfpu::CellFormat::Float;
 }
 
-DstAccess::DstAccess(Emitter &emit, DstMode mode, const View &view,
+DstAccess::DstAccess(SfpuBuilder &emit, DstMode mode, const View &view,
                      const Placement &placement, ColumnGroup group)
     : emit(emit),
       label(view.parts() == 1

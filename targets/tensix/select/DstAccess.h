@@ -3,8 +3,8 @@
 #ifndef LANEWISE_TARGETS_TENSIX_SELECT_DSTACCESS_H
 #define LANEWISE_TARGETS_TENSIX_SELECT_DSTACCESS_H
 
-#include "targets/tensix/select/Emitter.h"
-#include "targets/tensix/select/Tiling.h"
+#include "targets/tensix/Tiling.h"
+#include "targets/tensix/select/SfpuBuilder.h"
 
 namespace lanewise::tensix {
 
@@ -12,7 +12,7 @@ namespace lanewise::tensix {
 /// middle of a face, it straddles two vectors and its lanes have to be moved.
 class DstAccess {
 public:
-  DstAccess(Emitter &emit, DstMode mode, const View &view,
+  DstAccess(SfpuBuilder &emit, DstMode mode, const View &view,
             const Placement &placement, ColumnGroup group);
 
   Value load();
@@ -25,7 +25,7 @@ private:
   Value rotate(Value x, int times);
   void storeLanes(Value value, int face, int begin, int end);
 
-  Emitter &emit;
+  SfpuBuilder &emit;
   std::string label;
   sfpu::CellFormat format;
   bool negated;

@@ -2,6 +2,7 @@
 // so that few values wait in registers. The scheduler falls back on this order.
 // It depends on the dataflow alone, and drops dead ops.
 
+#include "ir/PostOrder.h"
 #include "targets/tensix/select/Passes.h"
 
 using namespace mlir;
@@ -19,13 +20,11 @@ public:
   void run();
 
 private:
-  SmallVector<Operation *> predecessorsOf(Operation *op) const;
-  void place(Operation *root);
+  OpList predecessorsOf(Operation *op) const;
 
   Block &body;
   DenseMap<Operation *, unsigned> depths;
   DenseMap<uint32_t, SmallVector<Operation *, 1>> loadsByAddress;
-  DenseSet<Operation *> visited;
 };
 } // namespace
 
@@ -42,11 +41,11 @@ Ordering::Ordering(Block &body) : body(body) {
   }
 }
 
-SmallVector<Operation *> Ordering::predecessorsOf(Operation *op) const {
+OpList Ordering::predecessorsOf(Operation *op) const {
   auto isDeeper = [&](Operation *a, Operation *b) {
     return depths.lookup(a) > depths.lookup(b);
   };
-  SmallVector<Operation *> before;
+  OpList before;
   for (Value operand : op->getOperands()) {
     Operation *source = operand.getDefiningOp();
     before.insert(llvm::upper_bound(before, source, isDeeper), source);
@@ -56,28 +55,16 @@ SmallVector<Operation *> Ordering::predecessorsOf(Operation *op) const {
   return before;
 }
 
-/// Keeps its own stack, because a chain can be longer than the call stack.
-void Ordering::place(Operation *root) {
-  SmallVector<std::pair<Operation *, bool>> pending = {{root, false}};
-  while (!pending.empty()) {
-    auto [op, isReady] = pending.pop_back_val();
-    if (isReady) {
-      op->moveBefore(&body, body.end());
-    } else if (visited.insert(op).second) {
-      pending.emplace_back(op, true);
-      SmallVector<Operation *> predecessors = predecessorsOf(op);
-      for (Operation *predecessor : llvm::reverse(predecessors))
-        pending.emplace_back(predecessor, false);
-    }
-  }
-}
-
 void Ordering::run() {
-  for (Operation *store : llvm::to_vector(body.getOps<sfpu::StoreOp>()))
-    place(store);
-  for (Operation &op : llvm::make_early_inc_range(llvm::reverse(body)))
-    if (!visited.empty() && !visited.contains(&op))
-      op.erase();
+  OpList order =
+      postOrder(llvm::to_vector_of<Operation *>(body.getOps<sfpu::StoreOp>()),
+                [&](Operation *op) { return predecessorsOf(op); });
+  if (order.empty())
+    return;
+  for (Operation *op : order)
+    op->moveBefore(&body, body.end());
+  while (Operation *dead = order.front()->getPrevNode())
+    dead->erase();
 }
 
 namespace {

@@ -5,8 +5,15 @@
 
 include "mlir/Pass/PassBase.td"
 
+def TilePass : Pass<"sfpu-tile", "::mlir::ModuleOp"> {
+  let summary = "Lay the views out in Dst";
+  let description = "Sets `sfpu.tiling` on each kernel that has none.";
+  let dependentDialects = ["::lanewise::sfpu::SfpuDialect"];
+}
+
 def SelectPass : Pass<"sfpu-select", "::mlir::ModuleOp"> {
-  let summary = "Lay the views out in Dst, and select SFPU instructions";
+  let summary = "Select SFPU instructions";
+  let description = "It first runs `sfpu-tile` if a kernel has no tiling.";
   let dependentDialects = ["::lanewise::sfpu::SfpuDialect"];
 }
 

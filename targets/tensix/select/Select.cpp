@@ -4,6 +4,8 @@
 #include "ir/Diagnostics.h"
 #include "lowering/Uniformity.h"
 #include "mlir/IR/Matchers.h"
+#include "mlir/Pass/PassManager.h"
+#include "targets/tensix/dialect/TilingAttr.h"
 #include "targets/tensix/select/DstAccess.h"
 #include "targets/tensix/select/LookupTable.h"
 #include "targets/tensix/select/Passes.h"
@@ -39,7 +41,7 @@ namespace {
 /// One copy of the body.
 class Selection {
 public:
-  Selection(Emitter &emit, ThreefryDraws &draws, const Signature &signature,
+  Selection(SfpuBuilder &emit, ThreefryDraws &draws, const Signature &signature,
             const DstLayout &layout, ColumnGroup group)
       : emit(emit), draws(draws), signature(signature), layout(layout),
         group(group) {}
@@ -73,7 +75,7 @@ private:
   Value selectLanes(Operation *op);
   Value selectArithmetic(Operation *op, ArrayRef<Value> x);
 
-  Emitter &emit;
+  SfpuBuilder &emit;
   ThreefryDraws &draws;
   const Signature &signature;
   const DstLayout &layout;
@@ -204,11 +206,7 @@ LogicalResult Selection::select(Operation *op) {
 
 static LogicalResult selectKernel(lw::KernelOp kernel, Chip chip) {
   Signature signature = kernel.getSignature();
-  bool needsRows =
-      llvm::any_of(kernel.getOps<lw::RandomOp>(), [](lw::RandomOp random) {
-        return random.getGenerator() == lw::Generator::Threefry;
-      });
-  Result<Tiling> tiling = chooseTiling(signature, needsRows);
+  Result<Tiling> tiling = getTiling(kernel);
   if (failed(report(kernel.getLoc(), tiling.status())))
     return failure();
 
@@ -218,10 +216,10 @@ static LogicalResult selectKernel(lw::KernelOp kernel, Chip chip) {
     if (op.getNumResults() == 0 || !uniformity.isUniform(op.getResult(0)))
       laneOps.push_back(&op);
 
-  Emitter emit(kernel.getLoc(), chip);
+  SfpuBuilder emit(kernel.getLoc(), chip);
   emit.setInsertionPointToEnd(kernel.getBody());
   ThreefryDraws draws;
-  for (ColumnGroup group : tiling->groups) {
+  for (ColumnGroup group : tiling->groups()) {
     Selection selection(emit, draws, signature, tiling->layout, group);
     for (Operation *op : laneOps)
       if (failed(selection.select(op)))
@@ -242,8 +240,17 @@ struct Select : impl::SelectPassBase<Select> {
       return signalPassFailure();
     }
     for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>())
-      if (failed(selectKernel(kernel, *chip)))
+      if (failed(ensureTiling(kernel)) || failed(selectKernel(kernel, *chip)))
         return signalPassFailure();
+  }
+
+  /// A user's pipeline need not name sfpu-tile.
+  LogicalResult ensureTiling(lw::KernelOp kernel) {
+    if (kernel->hasAttr(kTilingAttrName))
+      return success();
+    OpPassManager passes(ModuleOp::getOperationName());
+    passes.addPass(createTilePass());
+    return runPipeline(passes, getOperation());
   }
 };
 } // namespace

@@ -12,7 +12,7 @@ namespace {
 
 class Threefry {
 public:
-  Threefry(Emitter &emit, uint32_t stream);
+  Threefry(SfpuBuilder &emit, uint32_t stream);
 
   std::array<Value, 2> draw();
 
@@ -28,11 +28,11 @@ private:
   }
   std::array<Value, 2> keyedCounters();
 
-  Emitter &emit;
+  SfpuBuilder &emit;
   std::array<Value, 3> keys;
 };
 
-Threefry::Threefry(Emitter &emit, uint32_t stream) : emit(emit) {
+Threefry::Threefry(SfpuBuilder &emit, uint32_t stream) : emit(emit) {
   keys[0] = argument(seedScalar, 0);
   keys[1] = plus(argument(seedScalar, 1), emit.word(stream * threefry::golden));
   keys[2] = emit.make<arith::XOrIOp>(emit.make<arith::XOrIOp>(keys[0], keys[1]),
@@ -85,7 +85,8 @@ std::array<Value, 2> Threefry::draw() {
 
 } // namespace
 
-Value ThreefryDraws::bitsOf(Emitter &emit, uint32_t stream, ColumnGroup group) {
+Value ThreefryDraws::bitsOf(SfpuBuilder &emit, uint32_t stream,
+                            ColumnGroup group) {
   auto [call, isNew] = calls.try_emplace(stream);
   if (isNew)
     call->second = Threefry(emit, stream).draw();

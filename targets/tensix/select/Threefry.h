@@ -3,8 +3,8 @@
 #ifndef LANEWISE_TARGETS_TENSIX_SELECT_THREEFRY_H
 #define LANEWISE_TARGETS_TENSIX_SELECT_THREEFRY_H
 
-#include "targets/tensix/select/Emitter.h"
-#include "targets/tensix/select/Tiling.h"
+#include "targets/tensix/Tiling.h"
+#include "targets/tensix/select/SfpuBuilder.h"
 
 #include <map>
 
@@ -14,7 +14,7 @@ namespace lanewise::tensix {
 class ThreefryDraws {
 public:
   /// The 16 bits of each element of `group`.
-  Value bitsOf(Emitter &emit, uint32_t stream, ColumnGroup group);
+  Value bitsOf(SfpuBuilder &emit, uint32_t stream, ColumnGroup group);
 
 private:
   std::map<uint32_t, std::array<Value, 2>> calls;

@@ -3,21 +3,10 @@
 #ifndef LANEWISE_TARGETS_TENSIX_SIM_ARITHMETIC_H
 #define LANEWISE_TARGETS_TENSIX_SIM_ARITHMETIC_H
 
+#include "targets/tensix/isa/FloatBits.h"
 #include "targets/tensix/sim/Dst.h"
 
 namespace lanewise::tensix {
-
-inline constexpr uint32_t kSignBit = 0x80000000;
-inline constexpr uint32_t kExponentBits = 0x7f800000;
-inline constexpr uint32_t kMantissaBits = 0x007fffff;
-inline constexpr uint32_t kHiddenBit = 0x00800000;
-inline constexpr uint32_t kOne = 0x3f800000;
-inline constexpr int kMantissaWidth = 23;
-inline constexpr int kExponentBias = 127;
-
-constexpr int exponentField(uint32_t x) {
-  return static_cast<int>((x & kExponentBits) >> kMantissaWidth);
-}
 
 /// `x` with the low 8 bits of `exponent` as its exponent field.
 constexpr uint32_t withExponent(uint32_t x, uint32_t exponent) {

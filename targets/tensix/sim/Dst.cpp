@@ -6,8 +6,6 @@ namespace lanewise::tensix {
 namespace {
 
 constexpr int kFaceSide = 16;
-constexpr int kLanesPerRow = 8;
-constexpr int kRowsPerVector = kLaneCount / kLanesPerRow;
 /// Eight rows of high halves alternate with eight of low halves.
 constexpr int kLowHalvesDistance = 8 / kVectorAddresses;
 
@@ -19,19 +17,18 @@ int storageIndex(DstMode mode, int address) {
 }
 
 int addressOf(int row, int column) {
-  return row - row % kRowsPerVector + column % 2 * kVectorAddresses;
+  return row - row % kVectorRows + column % 2 * kVectorAddresses;
 }
 
 int laneOf(int row, int column) {
-  return row % kRowsPerVector * kLanesPerRow + column / 2;
+  return row % kVectorRows * kRowLanes + column / 2;
 }
 
 /// The row-major position of a lane. A tile is four faces, one after another.
 int positionInTile(int address, int lane) {
   int face = address / kFaceSide;
-  int row =
-      address % kFaceSide - address % kRowsPerVector + lane / kLanesPerRow;
-  int column = lane % kLanesPerRow * 2 + address / kVectorAddresses % 2;
+  int row = address % kFaceSide - address % kVectorRows + lane / kRowLanes;
+  int column = lane % kRowLanes * 2 + address / kVectorAddresses % 2;
   return (face / 2 * kFaceSide + row) * kTileSide + face % 2 * kFaceSide +
          column;
 }

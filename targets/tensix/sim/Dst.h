@@ -3,7 +3,7 @@
 #ifndef LANEWISE_TARGETS_TENSIX_SIM_DST_H
 #define LANEWISE_TARGETS_TENSIX_SIM_DST_H
 
-#include "targets/tensix/isa/Instruction.h"
+#include "targets/tensix/isa/DstGeometry.h"
 
 #include <array>
 #include <cstdint>
@@ -11,19 +11,6 @@
 namespace lanewise::tensix {
 
 using Lanes = std::array<uint32_t, kLaneCount>;
-
-/// The width of a Dst cell, which is also what format 0 loads and stores.
-enum class DstMode : uint8_t { BF16, FP32 };
-
-inline constexpr int kDstColumns = 16;
-inline constexpr int kTileSide = 32;
-
-constexpr int dstRowCount(DstMode mode) {
-  return mode == DstMode::BF16 ? kDstAddresses : kDstAddresses / 2;
-}
-constexpr int dstTileCount(DstMode mode) {
-  return dstRowCount(mode) / kTileAddresses;
-}
 
 /// Cells as ordinary bit patterns, a bf16 in the low 16 bits: those of one Dst
 /// row, and those of a 32x32 tile in row-major order.

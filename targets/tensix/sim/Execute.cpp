@@ -16,8 +16,6 @@ namespace {
 
 using enum Opcode;
 
-constexpr int kRowLanes = 8;
-
 /// One instruction at work. The table says which of VD, the flags and the PRNG
 /// it changes; this says what they become.
 class Execution {

@@ -3,7 +3,7 @@
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Json.h"
 #include "targets/tensix/isa/Encoding.h"
-#include "targets/tensix/output/Output.h"
+#include "targets/tensix/run/Executable.h"
 #include "tests/TestKernels.h"
 
 using namespace lanewise;

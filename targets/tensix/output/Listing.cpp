@@ -1,11 +1,8 @@
-// A tile program's formats: the header, the listing and the words.
-
-#include "targets/tensix/output/Output.h"
+#include "targets/tensix/output/Listing.h"
 
 #include "support/Text.h"
+#include "targets/tensix/Trace.h"
 #include "targets/tensix/isa/Encoding.h"
-#include "targets/tensix/output/Header.h"
-#include "targets/tensix/output/Trace.h"
 #include "targets/tensix/output/UniformText.h"
 
 namespace lanewise::tensix {
@@ -47,19 +44,6 @@ std::string listSequence(Chip chip, const Sequence &sequence,
   return text;
 }
 
-Result<std::string> printListing(const TileProgram &program,
-                                 const Signature &signature) {
-  // This also runs the words, so every step below can be encoded.
-  LW_ASSIGN(std::string comment, explainInterface(program, signature, ";"));
-  UniformText uniforms(program, parametersOf(program, signature), "");
-  auto list = [&](const Sequence &sequence) {
-    return listSequence(program.chip, sequence, uniforms,
-                        UniformText::kStructScope);
-  };
-  return comment + "\ninit:\n" + list(program.init) + "\ncall:\n" +
-         list(program.call);
-}
-
 Result<Json> listWords(const TileProgram &program, const Sequence &sequence,
                        const ScalarValues &scalars) {
   Trace trace(program, sequence);
@@ -71,46 +55,25 @@ Result<Json> listWords(const TileProgram &program, const Sequence &sequence,
   return list;
 }
 
+} // namespace
+
+std::string printListing(const TileProgram &program, const Signature &signature,
+                         CallCost cost) {
+  std::string comment = explainInterface(program, signature, cost, ";");
+  UniformText uniforms(program, parametersOf(program, signature), "");
+  auto list = [&](const Sequence &sequence) {
+    return listSequence(program.chip, sequence, uniforms,
+                        UniformText::kStructScope);
+  };
+  return comment + "\ninit:\n" + list(program.init) + "\ncall:\n" +
+         list(program.call);
+}
+
 Result<std::string> printWords(const TileProgram &program,
                                const ScalarValues &scalars) {
-  // Like the other formats, refuse words that the simulator stops at.
-  LW_TRY(measureCall(program).status());
   LW_ASSIGN(Json init, listWords(program, program.init, scalars));
   LW_ASSIGN(Json call, listWords(program, program.call, scalars));
   return printJson({{"init", init}, {"call", call}});
-}
-
-class TileProgramOutput : public Program {
-public:
-  TileProgramOutput(TileProgram program, Signature signature)
-      : program(std::move(program)), signature(std::move(signature)) {}
-
-  Result<std::string> emit(Format format,
-                           const ScalarValues &scalars) override {
-    if (format == Format::Words)
-      return printWords(program, scalars);
-    return format == Format::Header ? printHeader(program, signature)
-                                    : printListing(program, signature);
-  }
-
-  Result<Json> describe() override {
-    return describeInterface(program, signature);
-  }
-
-  Result<std::unique_ptr<Executable>> load() override {
-    return createTileExecutable(program, signature);
-  }
-
-private:
-  TileProgram program;
-  Signature signature;
-};
-
-} // namespace
-
-std::unique_ptr<Program> createTileProgramOutput(TileProgram program,
-                                                 const Signature &signature) {
-  return std::make_unique<TileProgramOutput>(std::move(program), signature);
 }
 
 } // namespace lanewise::tensix

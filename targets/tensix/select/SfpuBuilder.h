@@ -1,7 +1,7 @@
 // Builds sfpu ops, in the form that is cheapest on the chip.
 
-#ifndef LANEWISE_TARGETS_TENSIX_SELECT_EMITTER_H
-#define LANEWISE_TARGETS_TENSIX_SELECT_EMITTER_H
+#ifndef LANEWISE_TARGETS_TENSIX_SELECT_SFPUBUILDER_H
+#define LANEWISE_TARGETS_TENSIX_SELECT_SFPUBUILDER_H
 
 #include "mlir/IR/Builders.h"
 #include "targets/tensix/dialect/Dialect.h"
@@ -19,9 +19,9 @@ struct Condition {
 
 /// It leaves dead and repeated ops, in an order that depends on the C++
 /// compiler. The passes after selection put that right.
-class Emitter : public mlir::ImplicitLocOpBuilder {
+class SfpuBuilder : public mlir::ImplicitLocOpBuilder {
 public:
-  Emitter(mlir::Location location, Chip chip)
+  SfpuBuilder(mlir::Location location, Chip chip)
       : ImplicitLocOpBuilder(location, location.getContext()), chip(chip) {}
 
   template <typename Op, typename... Arguments>
@@ -63,4 +63,4 @@ private:
 
 } // namespace lanewise::tensix
 
-#endif // LANEWISE_TARGETS_TENSIX_SELECT_EMITTER_H
+#endif // LANEWISE_TARGETS_TENSIX_SELECT_SFPUBUILDER_H

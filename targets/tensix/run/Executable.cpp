@@ -1,10 +1,8 @@
-// Runs a tile program over host tensors, call by call.
+#include "targets/tensix/run/Executable.h"
 
 #include "support/Text.h"
-#include "targets/tensix/output/Interface.h"
-#include "targets/tensix/output/Output.h"
-#include "targets/tensix/output/Packing.h"
-#include "targets/tensix/output/Trace.h"
+#include "targets/tensix/run/Calls.h"
+#include "targets/tensix/run/Packing.h"
 
 namespace lanewise::tensix {
 namespace {
@@ -49,15 +47,9 @@ Status TileRun::run() {
 }
 
 Status TileRun::addHeads(int64_t firstRow) {
-  auto view = llvm::find_if(
-      signature.views, [](const View &each) { return !each.heads.empty(); });
-  if (view == signature.views.end())
-    return addBlocks({.row = firstRow});
-  for (const HeadGroup &group : view->heads) {
-    int64_t heads = launch.buffers.find(group.name)->second.heads;
-    for (int64_t head = 0; head < heads; ++head)
-      LW_TRY(addBlocks({.row = firstRow, .group = &group, .head = head}));
-  }
+  for (auto [group, count] : llvm::enumerate(packer.headCounts()))
+    for (int64_t head = 0; head < count; ++head)
+      LW_TRY(addBlocks({.row = firstRow, .group = group, .head = head}));
   return {};
 }
 
@@ -77,7 +69,7 @@ Status TileRun::addBlocks(Strip first) {
 }
 
 Status TileRun::addStrip(const Strip &strip) {
-  bool isWritten = packer.isInTables(strip.row);
+  bool isWritten = packer.isInTables(strip);
   if (isWritten)
     strips.push_back(strip);
   // A call that draws covers consecutive rows, so a gap ends it.

@@ -1,4 +1,4 @@
-#include "targets/tensix/select/Emitter.h"
+#include "targets/tensix/select/SfpuBuilder.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
@@ -6,11 +6,11 @@ using namespace mlir;
 
 namespace lanewise::tensix {
 
-Value Emitter::word(uint32_t bits) {
+Value SfpuBuilder::word(uint32_t bits) {
   return make<arith::ConstantOp>(getI32IntegerAttr(int32_t(bits)));
 }
 
-Value Emitter::splatFloat(float number) {
+Value SfpuBuilder::splatFloat(float number) {
   return splat(make<arith::ConstantOp>(getF32FloatAttr(number)));
 }
 
@@ -21,7 +21,7 @@ static Value scalarOf(Value lanes, Type type) {
                                                       : Value();
 }
 
-Value Emitter::negate(Value x) {
+Value SfpuBuilder::negate(Value x) {
   if (auto negation = x.getDefiningOp<sfpu::NegOp>())
     return negation.getOperand();
   if (Value scalar = scalarOf(x, getF32Type()))
@@ -37,7 +37,7 @@ static bool stripNegation(Value &x) {
   return negation != nullptr;
 }
 
-Value Emitter::multiplyAdd(Value a, Value b, Value c) {
+Value SfpuBuilder::multiplyAdd(Value a, Value b, Value c) {
   Value plainA = a, plainB = b;
   bool negatesProduct = stripNegation(plainA) != stripNegation(plainB);
   if (chip == Chip::Blackhole) {
@@ -55,60 +55,60 @@ Value Emitter::multiplyAdd(Value a, Value b, Value c) {
 }
 
 /// SFPIADD overwrites what it subtracts, but either term of a sum.
-Value Emitter::subtract(Value a, Value b) {
+Value SfpuBuilder::subtract(Value a, Value b) {
   if (Value scalar = scalarOf(b, getI32Type()))
     return add(a, splat(createOrFold<arith::SubIOp>(word(0), scalar)));
   return make<sfpu::ISubOp>(a, b);
 }
 
-Value Emitter::shift(Value x, int amount, bool arithmetic) {
+Value SfpuBuilder::shift(Value x, int amount, bool arithmetic) {
   return make<sfpu::ShiftOp>(x, amount, arithmetic);
 }
 
-Value Emitter::laneRow() { return shift(make<sfpu::LaneOp>(), -4); }
+Value SfpuBuilder::laneRow() { return shift(make<sfpu::LaneOp>(), -4); }
 
 /// Two shifts cut out bits 1 to 3, and need no register for a mask.
-Value Emitter::laneInRow() {
+Value SfpuBuilder::laneInRow() {
   return shift(shift(make<sfpu::LaneOp>(), 28), -29);
 }
 
-Condition Emitter::test(sfpu::Predicate predicate, Value x) {
+Condition SfpuBuilder::test(sfpu::Predicate predicate, Value x) {
   return {{make<sfpu::TestOp>(predicate, x)}};
 }
 
-Condition Emitter::invert(Condition p) {
+Condition SfpuBuilder::invert(Condition p) {
   if (p.tests.size() > 1)
     return {std::move(p.tests), !p.inverted};
   auto only = p.tests.front().getDefiningOp<sfpu::TestOp>();
   return test(sfpu::invert(only.getPredicate()), only.getOperand());
 }
 
-Condition Emitter::asOneTest(const Condition &p) {
+Condition SfpuBuilder::asOneTest(const Condition &p) {
   return p.tests.size() == 1 ? p : test(sfpu::Predicate::NonZero, toFloat(p));
 }
 
-Condition Emitter::both(Condition p, Condition q) {
+Condition SfpuBuilder::both(Condition p, Condition q) {
   p = asOneTest(p);
   q = asOneTest(q);
   return {{p.tests.front(), q.tests.front()}};
 }
 
-Condition Emitter::either(const Condition &p, const Condition &q) {
+Condition SfpuBuilder::either(const Condition &p, const Condition &q) {
   return invert(both(invert(p), invert(q)));
 }
 
-Condition Emitter::differ(const Condition &p, const Condition &q) {
+Condition SfpuBuilder::differ(const Condition &p, const Condition &q) {
   return test(sfpu::Predicate::NonZero,
               make<sfpu::XorOp>(toFloat(p), toFloat(q)));
 }
 
-Value Emitter::select(const Condition &p, Value ifTrue, Value ifFalse) {
+Value SfpuBuilder::select(const Condition &p, Value ifTrue, Value ifFalse) {
   if (p.inverted)
     std::swap(ifTrue, ifFalse);
   return make<sfpu::SelectOp>(ifTrue, ifFalse, ValueRange(p.tests));
 }
 
-Value Emitter::toFloat(const Condition &p) {
+Value SfpuBuilder::toFloat(const Condition &p) {
   return select(p, splatFloat(1), splatFloat(0));
 }
 

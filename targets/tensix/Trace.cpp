@@ -1,7 +1,7 @@
 // Evaluates uniforms and unrolls loops. UniformText.cpp prints the same
 // operations for the RISC-V core, and the two must give the same bits.
 
-#include "targets/tensix/output/Trace.h"
+#include "targets/tensix/Trace.h"
 
 #include "targets/tensix/isa/Encoding.h"
 #include "llvm/ADT/APFloat.h"
@@ -162,48 +162,6 @@ Result<llvm::ArrayRef<uint32_t>> Trace::words() {
   for (const RunTimeImmediate &immediate : immediates)
     LW_TRY(encodeAt(immediate.position));
   return llvm::ArrayRef(encoded);
-}
-
-static Result<RunCost> runGenerated(Simulator &simulator, Trace &trace) {
-  LW_ASSIGN(llvm::ArrayRef<uint32_t> words, trace.words());
-  const State &state = simulator.state();
-  Lanes minusOne = state.lreg[lreg::kMinusOne];
-  Result<RunCost> cost = simulator.run(words);
-  if (!cost.ok())
-    return internalError(cost.status().message());
-  if (cost->earlyReloads > 0)
-    return internalError("the kernel loads Dst too soon after storing there");
-  if (state.flags != Flags() || !state.flagStack.empty())
-    return internalError("the kernel does not restore the lane flags");
-  if (state.savedCounter != 0 || state.lreg[lreg::kMinusOne] != minusOne)
-    return internalError("the kernel changes LReg11 or the saved Dst counter");
-  return cost;
-}
-
-Result<Simulator> runInit(const TileProgram &program) {
-  Simulator simulator(program.chip, program.layout.mode);
-  // A kernel follows other ops, so must not rely on the state after boot.
-  constexpr uint32_t kLeftover = 0x5eedf00d;
-  State &state = simulator.state();
-  for (int reg = 0; reg <= lreg::kLastProgrammable; ++reg)
-    if (reg < kGeneralRegisterCount || reg >= lreg::kFirstProgrammable)
-      state.lreg[reg].fill(kLeftover);
-  for (int slot = 0; slot < kAddressSlotCount - 1; ++slot)
-    state.addressSlots[slot].increment = kTileAddresses;
-  Trace init(program, program.init);
-  LW_TRY(runGenerated(simulator, init).status());
-  return simulator;
-}
-
-Result<RunCost> runCall(Simulator &simulator, Trace &call) {
-  simulator.enterWrapper();
-  return runGenerated(simulator, call);
-}
-
-Result<RunCost> measureCall(const TileProgram &program) {
-  LW_ASSIGN(Simulator simulator, runInit(program));
-  Trace call(program, program.call);
-  return runCall(simulator, call);
 }
 
 } // namespace lanewise::tensix

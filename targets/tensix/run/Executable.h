@@ -1,19 +1,16 @@
-// What follows code generation: a tile program's texts, and running it.
+// Runs a tile program over host tensors, call by call.
 
-#ifndef LANEWISE_TARGETS_TENSIX_OUTPUT_OUTPUT_H
-#define LANEWISE_TARGETS_TENSIX_OUTPUT_OUTPUT_H
+#ifndef LANEWISE_TARGETS_TENSIX_RUN_EXECUTABLE_H
+#define LANEWISE_TARGETS_TENSIX_RUN_EXECUTABLE_H
 
-#include "lanewise/targets/Backend.h"
+#include "lanewise/runtime/Launch.h"
 #include "targets/tensix/TileProgram.h"
 #include "targets/tensix/sim/State.h"
 
 #include <functional>
+#include <memory>
 
 namespace lanewise::tensix {
-
-/// Its formats are Asm, Header and Words.
-std::unique_ptr<Program> createTileProgramOutput(TileProgram program,
-                                                 const Signature &signature);
 
 /// Stands in for the simulator. It gets one call's instructions, with loops
 /// unrolled and run-time immediates filled in, and they need not be encodable.
@@ -26,4 +23,4 @@ std::unique_ptr<Executable> createTileExecutable(TileProgram program,
 
 } // namespace lanewise::tensix
 
-#endif // LANEWISE_TARGETS_TENSIX_OUTPUT_OUTPUT_H
+#endif // LANEWISE_TARGETS_TENSIX_RUN_EXECUTABLE_H

@@ -1,9 +1,9 @@
 // Packing, uniforms and the rules for generated words, on programs written by
 // hand, so that the code generator plays no part.
 
+#include "targets/tensix/run/Executable.h"
 #include "lanewise/support/Tensor.h"
-#include "targets/tensix/output/Output.h"
-#include "targets/tensix/output/Trace.h"
+#include "targets/tensix/run/Calls.h"
 
 #include "tests/StatusMatchers.h"
 

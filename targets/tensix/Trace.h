@@ -1,11 +1,10 @@
 // What the RISC-V core does with a sequence, worked out on the host.
 
-#ifndef LANEWISE_TARGETS_TENSIX_OUTPUT_TRACE_H
-#define LANEWISE_TARGETS_TENSIX_OUTPUT_TRACE_H
+#ifndef LANEWISE_TARGETS_TENSIX_TRACE_H
+#define LANEWISE_TARGETS_TENSIX_TRACE_H
 
 #include "lanewise/runtime/Launch.h"
 #include "targets/tensix/TileProgram.h"
-#include "targets/tensix/sim/Simulator.h"
 #include "llvm/ADT/DenseMap.h"
 
 namespace lanewise::tensix {
@@ -45,16 +44,6 @@ private:
   std::vector<uint32_t> encoded;
 };
 
-/// A simulator that has run the program's init.
-Result<Simulator> runInit(const TileProgram &program);
-
-/// Runs a call as the LLK's wrapper does, and holds it to the rules that the
-/// simulator leaves to generated code.
-Result<RunCost> runCall(Simulator &simulator, Trace &call);
-
-/// What one call takes. That depends on neither data nor scalars.
-Result<RunCost> measureCall(const TileProgram &program);
-
 } // namespace lanewise::tensix
 
-#endif // LANEWISE_TARGETS_TENSIX_OUTPUT_TRACE_H
+#endif // LANEWISE_TARGETS_TENSIX_TRACE_H

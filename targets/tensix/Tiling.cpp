@@ -1,0 +1,134 @@
+#include "targets/tensix/Tiling.h"
+
+#include "ir/AddressMap.h"
+#include "support/Text.h"
+#include "llvm/ADT/Sequence.h"
+
+namespace lanewise::tensix {
+
+std::pair<int, int> DstLayout::tileRange(const Placement &placement) const {
+  int lastColumn = placement.column + placement.step * (columns - 1);
+  return {placement.column / kTileSide, lastColumn / kTileSide};
+}
+
+std::set<int> DstLayout::tilesOf(llvm::ArrayRef<Placement> placements) const {
+  std::set<int> tiles;
+  for (const Placement &placement : placements)
+    for (auto [tile, last] = tileRange(placement); tile <= last; ++tile)
+      tiles.insert(tile);
+  return tiles;
+}
+
+void DstLayout::countTiles() {
+  dataTiles = 0;
+  for (const Placement &placement : llvm::concat<Placement>(inputs, outputs))
+    dataTiles = std::max(dataTiles, tileRange(placement).second + 1);
+}
+
+/// The even columns go first: groups that share a vector then come together.
+std::vector<ColumnGroup> Tiling::groups() const {
+  if (!byRows)
+    return {{}};
+  int columnsPerLane = 2 / columnStep();
+  std::vector<ColumnGroup> result;
+  for (int parity : llvm::seq(columnsPerLane)) {
+    for (int first = parity; first < layout.columns;
+         first += kRowLanes * columnsPerLane) {
+      int lanes =
+          llvm::divideCeilSigned(layout.columns - first, columnsPerLane);
+      result.push_back({first, std::min(kRowLanes, lanes)});
+    }
+  }
+  return result;
+}
+
+Result<DstMode> chooseMode(const Signature &signature) {
+  using enum ElementType;
+  DstMode mode = DstMode::BF16;
+  for (const View &view : signature.views) {
+    if (addressMapOf(view, signature).holdsIndices())
+      continue;
+    if (!llvm::is_contained({BF16, F32, I32, Bool}, view.type))
+      return unsupported(formatText(
+          "the SFPU has no {0}, the type of {1}; valid choices: bf16, f32",
+          nameOf(view.type), quote(view.name)));
+    if (view.type == F32 || view.type == I32)
+      mode = DstMode::FP32;
+  }
+  return mode;
+}
+
+bool fillsTiles(const DstLayout &layout) {
+  return llvm::all_of(
+      llvm::concat<const Placement>(layout.inputs, layout.outputs),
+      [&](const Placement &placement) {
+        return layout.columns * placement.step == kTileSide &&
+               placement.column % kTileSide < placement.step;
+      });
+}
+
+/// `side` says whether these are the inputs or the outputs.
+static Status validateSide(const DstLayout &layout, const Signature &signature,
+                           Role side) {
+  bool isInput = side == Role::Input;
+  llvm::ArrayRef<Placement> placements =
+      isInput ? layout.inputs : layout.outputs;
+  for (auto [index, view] : llvm::enumerate(signature.views)) {
+    bool isNeeded = (isInput ? view.isRead() : view.isWritten()) &&
+                    !addressMapOf(view, signature).holdsIndices();
+    for (unsigned part : llvm::seq(view.parts())) {
+      int count =
+          llvm::count_if(placements, [&, at = index](const Placement &each) {
+            return each.view == at && each.part == part;
+          });
+      if (count != int(isNeeded))
+        return invalidArgument(formatText("the tiling has {0} places for part "
+                                          "{1} of {2} as an {3}, and needs {4}",
+                                          count, part, quote(view.name),
+                                          nameOf(side), int(isNeeded)));
+    }
+  }
+  std::set<int> taken;
+  for (const Placement &placement : placements) {
+    const View &view = signature.views[placement.view];
+    for (int column : llvm::seq(layout.columns))
+      if (!taken.insert(placement.column + placement.step * column).second)
+        return invalidArgument(
+            formatText("the tiling puts {0} over another {1}", quote(view.name),
+                       nameOf(side)));
+    if (placement.natural && view.heads.empty())
+      return invalidArgument(
+          formatText("the tiling takes whole tiles of {0}, which has no heads",
+                     quote(view.name)));
+    if (placement.negated && (!isInput || view.type == ElementType::I32 ||
+                              view.type == ElementType::Bool))
+      return invalidArgument("the tiling can negate only an input of floats");
+  }
+  return {};
+}
+
+Status validate(const Tiling &tiling, const Signature &signature) {
+  const DstLayout &layout = tiling.layout;
+  LW_ASSIGN(DstMode needed, chooseMode(signature));
+  if (needed == DstMode::FP32 && layout.mode != needed)
+    return invalidArgument("a kernel with 32-bit tensors needs Dst in fp32");
+  if (layout.dataTiles > dstTileCount(layout.mode))
+    return unsupported(
+        formatText("the kernel's tensors need {0} tiles at once, and Dst holds "
+                   "{1} of this type",
+                   layout.dataTiles, dstTileCount(layout.mode)));
+  LW_TRY(validateSide(layout, signature, Role::Input));
+  LW_TRY(validateSide(layout, signature, Role::Output));
+  if (!tiling.byRows && !fillsTiles(layout))
+    return invalidArgument("a tiling whose parts do not each fill one tile "
+                           "must go by rows");
+  return {};
+}
+
+llvm::ArrayRef<Scalar> drawScalars(const Signature &signature) {
+  return llvm::ArrayRef(signature.scalars).drop_until([](const Scalar &scalar) {
+    return scalar.type == ElementType::I64;
+  });
+}
+
+} // namespace lanewise::tensix

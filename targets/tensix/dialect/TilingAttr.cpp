@@ -1,0 +1,113 @@
+#include "targets/tensix/dialect/TilingAttr.h"
+
+#include "ir/Diagnostics.h"
+#include "support/Text.h"
+#include "targets/tensix/dialect/Dialect.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::sfpu;
+using namespace lanewise::tensix;
+
+/// More than any Dst holds, and few enough that sums of them cannot overflow.
+constexpr int kMaxColumns = 1 << 16;
+
+LogicalResult PlaceAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                StringAttr, unsigned, int column, bool, bool) {
+  if (column < 0 || column > kMaxColumns)
+    return emitError() << "column must be from 0 to " << kMaxColumns;
+  return success();
+}
+
+LogicalResult TilingAttr::verify(function_ref<InFlightDiagnostic()> emitError,
+                                 CellFormat mode, int columns, int step, bool,
+                                 ArrayRef<PlaceAttr>, ArrayRef<PlaceAttr>) {
+  if (mode == CellFormat::Bits)
+    return emitError() << "mode must be bf16 or fp32";
+  if (columns < 1 || columns > kMaxColumns)
+    return emitError() << "columns must be from 1 to " << kMaxColumns;
+  if (step != 1 && step != 2)
+    return emitError() << "step must be 1 or 2";
+  return success();
+}
+
+void tensix::setTiling(lw::KernelOp kernel, const Tiling &tiling) {
+  MLIRContext *context = kernel.getContext();
+  auto toAttr = [&](const Placement &placement) {
+    return PlaceAttr::get(
+        context, StringAttr::get(context, kernel.getView(placement.view).name),
+        placement.part, placement.column, placement.natural, placement.negated);
+  };
+  const DstLayout &layout = tiling.layout;
+  kernel->setAttr(
+      kTilingAttrName,
+      TilingAttr::get(context,
+                      layout.mode == DstMode::BF16 ? CellFormat::Bfloat
+                                                   : CellFormat::Float,
+                      layout.columns, tiling.columnStep(), tiling.byRows,
+                      llvm::map_to_vector(layout.inputs, toAttr),
+                      llvm::map_to_vector(layout.outputs, toAttr)));
+}
+
+static Result<std::vector<Placement>>
+readPlaces(lw::KernelOp kernel, ArrayRef<PlaceAttr> places, int step) {
+  std::vector<Placement> placements;
+  for (PlaceAttr place : places) {
+    std::optional<unsigned> view = kernel.findViewIndex(place.getView());
+    if (!view || place.getPart() >= kernel.getView(*view).parts())
+      return invalidArgument(
+          formatText("the tiling places part {0} of {1}, which no view has",
+                     place.getPart(), quote(place.getView().str())));
+    placements.push_back({*view, place.getPart(), place.getColumn(), step,
+                          place.getWholeTiles(), place.getNegated()});
+  }
+  return placements;
+}
+
+Result<Tiling> tensix::getTiling(lw::KernelOp kernel) {
+  auto attr = kernel->getAttrOfType<TilingAttr>(kTilingAttrName);
+  if (!attr)
+    return invalidArgument("the kernel's sfpu.tiling must be a #sfpu.tiling");
+  DstLayout layout{.mode = attr.getMode() == CellFormat::Bfloat ? DstMode::BF16
+                                                                : DstMode::FP32,
+                   .columns = attr.getColumns()};
+  LW_ASSIGN(layout.inputs,
+            readPlaces(kernel, attr.getInputs(), attr.getStep()));
+  LW_ASSIGN(layout.outputs,
+            readPlaces(kernel, attr.getOutputs(), attr.getStep()));
+  layout.countTiles();
+  return Tiling{std::move(layout), attr.getByRows()};
+}
+
+bool tensix::needsRows(lw::KernelOp kernel) {
+  return llvm::any_of(*kernel.getBody(), [](Operation &op) {
+    auto random = dyn_cast<lw::RandomOp>(op);
+    return isa<RowOp>(op) ||
+           (random && random.getGenerator() == lw::Generator::Threefry);
+  });
+}
+
+static Status validateTilingOf(lw::KernelOp kernel) {
+  Signature signature = kernel.getSignature();
+  // MLIR verifies an op's attributes before the op.
+  LW_TRY(validate(signature));
+  LW_ASSIGN(Tiling tiling, getTiling(kernel));
+  LW_TRY(validate(tiling, signature));
+  if (needsRows(kernel) && !tiling.byRows)
+    return invalidArgument("a kernel that draws threefry bits must go by rows");
+  if (needsRows(kernel) &&
+      (tiling.layout.columns != kTileSide || tiling.columnStep() != 1))
+    return invalidArgument("a kernel that draws threefry bits must take 32 "
+                           "neighbouring columns at a time");
+  return {};
+}
+
+LogicalResult SfpuDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  auto kernel = dyn_cast<lw::KernelOp>(op);
+  if (!kernel || attribute.getName() != kTilingAttrName)
+    return op->emitOpError("cannot have the attribute ") << attribute.getName();
+  if (failed(kernel.verifyInvariants()))
+    return failure();
+  return report(op->getLoc(), validateTilingOf(kernel));
+}

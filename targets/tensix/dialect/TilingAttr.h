@@ -1,0 +1,23 @@
+// A kernel's tiling, to and from its attribute.
+
+#ifndef LANEWISE_TARGETS_TENSIX_DIALECT_TILINGATTR_H
+#define LANEWISE_TARGETS_TENSIX_DIALECT_TILINGATTR_H
+
+#include "lanewise/ir/Dialect.h"
+#include "targets/tensix/Tiling.h"
+
+namespace lanewise::tensix {
+
+inline constexpr llvm::StringLiteral kTilingAttrName = "sfpu.tiling";
+
+void setTiling(lw::KernelOp kernel, const Tiling &tiling);
+
+/// Fails if the kernel has none, or if it names what is no part of a view.
+Result<Tiling> getTiling(lw::KernelOp kernel);
+
+/// Whether the body depends on where in a tile an element lies.
+bool needsRows(lw::KernelOp kernel);
+
+} // namespace lanewise::tensix
+
+#endif // LANEWISE_TARGETS_TENSIX_DIALECT_TILINGATTR_H

@@ -1,0 +1,122 @@
+// Gives each part of each view its place in Dst.
+//
+//   lw.kernel @silu_and_mul(input "x" : bf16 halves, output "y" : bf16)
+//
+// gains
+//
+//   sfpu.tiling = #sfpu.tiling<mode = bf16, columns = 32
+//       in [<view = "x", column = 0>, <view = "x", part = 1, column = 32>]
+//       out [<view = "y", column = 0>]>
+
+#include "ir/AddressMap.h"
+#include "ir/Diagnostics.h"
+#include "targets/tensix/dialect/TilingAttr.h"
+#include "targets/tensix/select/Passes.h"
+
+namespace lanewise::tensix {
+
+#define GEN_PASS_DEF_TILEPASS
+#include "targets/tensix/select/Passes.h.inc"
+
+/// What a body that moves lanes may need for spills.
+constexpr int kSpareTiles = 2;
+
+static int tilesFor(int columns) {
+  return llvm::divideCeilSigned(columns, kTileSide);
+}
+
+/// Each part has a tile to itself, and outputs replace inputs from the first.
+static DstLayout layOutApart(const Signature &signature, DstMode mode) {
+  DstLayout layout{.mode = mode};
+  for (auto [index, view] : llvm::enumerate(signature.views)) {
+    if (addressMapOf(view, signature).holdsIndices())
+      continue;
+    for (unsigned part : llvm::seq(view.parts())) {
+      auto addTo = [&, number = unsigned(index)](std::vector<Placement> &list) {
+        list.push_back({number, part, int(list.size()) * kTileSide});
+      };
+      if (view.isRead())
+        addTo(layout.inputs);
+      if (view.isWritten())
+        addTo(layout.outputs);
+    }
+  }
+  layout.countTiles();
+  return layout;
+}
+
+/// A head's tiles come as they are, and are worked on in place. A table's
+/// second part is taken from where the Tensix RoPE tables have the sine.
+static DstLayout layOutHead(const Signature &signature, unsigned head,
+                            DstMode mode) {
+  Channels channels = addressMapOf(signature.views[head], signature).channels;
+  int step = channels.columnStep();
+  int width = signature.options.width;
+  bool comesInTiles = width * step % kTileSide == 0;
+  DstLayout layout{.mode = mode,
+                   .columns = comesInTiles ? kTileSide / step : width};
+
+  for (unsigned part : llvm::seq(channels.parts))
+    layout.outputs.push_back({head, part,
+                              int(part * channels.partStep(layout.columns)),
+                              step, /*natural=*/true});
+  layout.inputs = layout.outputs;
+  layout.countTiles();
+
+  for (auto [index, view] : llvm::enumerate(signature.views)) {
+    AddressMap map = addressMapOf(view, signature);
+    if (index == head || map.holdsIndices())
+      continue;
+    for (unsigned part : llvm::seq(map.channels.parts)) {
+      bool isSine = map.lookup && part == 1;
+      layout.inputs.push_back(
+          {.view = unsigned(index),
+           .part = part,
+           .column =
+               layout.dataTiles * kTileSide + (isSine && channels.interleaved),
+           .step = step,
+           .negated = isSine && !channels.interleaved && !comesInTiles});
+      layout.dataTiles += tilesFor(step * layout.columns);
+    }
+  }
+  return layout;
+}
+
+static DstLayout layOut(const Signature &signature, DstMode mode) {
+  auto startsOnTile = [](const TensorSlice &slice) {
+    return slice.firstChannel % kTileSide == 0;
+  };
+  for (auto [index, view] : llvm::enumerate(signature.views)) {
+    AddressMap map = addressMapOf(view, signature);
+    if (!map.has(Coordinate::Head) || !llvm::all_of(map.tensors, startsOnTile))
+      continue;
+    DstLayout layout = layOutHead(signature, index, mode);
+    int spare = layout.columns % kDstColumns == 0 ? 0 : kSpareTiles;
+    if (layout.dataTiles + spare <= dstTileCount(mode))
+      return layout;
+  }
+  return layOutApart(signature, mode);
+}
+
+static Status tile(lw::KernelOp kernel) {
+  Signature signature = kernel.getSignature();
+  LW_ASSIGN(DstMode mode, chooseMode(signature));
+  DstLayout layout = layOut(signature, mode);
+  Tiling tiling{layout, needsRows(kernel) || !fillsTiles(layout)};
+  LW_TRY(validate(tiling, signature));
+  setTiling(kernel, tiling);
+  return {};
+}
+
+namespace {
+struct TileKernels : impl::TilePassBase<TileKernels> {
+  void runOnOperation() override {
+    for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>())
+      if (!kernel->hasAttr(kTilingAttrName) &&
+          failed(report(kernel.getLoc(), tile(kernel))))
+        return signalPassFailure();
+  }
+};
+} // namespace
+
+} // namespace lanewise::tensix
