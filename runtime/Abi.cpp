@@ -1,6 +1,12 @@
 #include "runtime/Abi.h"
 
+#include "runtime/Checks.h"
 #include "runtime/LaunchShape.h"
+#include "runtime/TensorLayout.h"
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
 
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -36,41 +42,52 @@ static Argument &append(KernelAbi &abi, ArgumentKind kind,
   return abi.arguments.back();
 }
 
-/// `name` is the view's, or that of one of its head groups.
-static void appendTensor(KernelAbi &abi, const View &view,
-                         const std::string &name, const Signature &signature,
+static void appendTensor(KernelAbi &abi, const TensorLayout &tensor,
+                         const KernelOptions &options,
                          const Schedule &schedule) {
   using enum ArgumentKind;
-  const KernelOptions &options = signature.options;
+  const View &view = *tensor.view;
   unsigned size = byteSize(view.type);
-  unsigned alignment =
-      options.aligned
-          ? schedule.accessBytes(addressMapOf(view, signature), view.type)
-          : size;
-  Argument &data = append(abi, Data, name, view.type);
+  unsigned alignment = options.aligned ? schedule.accessBytes(tensor.map, view.type) : size;
+  Argument &data = append(abi, Data, tensor.name, view.type);
   data.role = view.role;
   data.multipleOf = alignment;
-  if (view.indexing != Indexing::Column && view.indexing != Indexing::Single)
-    append(abi, RowStride, name).multipleOf = alignment / size;
-  if (view.indexing == Indexing::Table)
-    append(abi, TableRows, name).limit = maxCount;
-  if (!view.heads.empty()) {
-    append(abi, Heads, name).limit =
+  if (tensor.map.has(Stride::Row))
+    append(abi, RowStride, tensor.name).multipleOf = alignment / size;
+  if (tensor.map.has(Coordinate::Lookup))
+    append(abi, TableRows, tensor.name).limit = maxCount;
+  if (tensor.map.has(Coordinate::Head)) {
+    append(abi, Heads, tensor.name).limit =
         maxHeadSlots / (options.width / schedule.vectorColumns);
-    append(abi, HeadStride, name).multipleOf = alignment / size;
+    append(abi, HeadStride, tensor.name).multipleOf = alignment / size;
   }
+}
+
+uint64_t simt::multipleOf(const Scalar &scalar) {
+  // Random bits are drawn for whole groups of 32 columns.
+  return scalar.name == columnOffsetScalar ? 32 : 1;
+}
+
+static void appendScalar(KernelAbi &abi, const Scalar &scalar) {
+  Argument &argument =
+      append(abi, ArgumentKind::Scalar, scalar.name, scalar.type);
+  argument.multipleOf = multipleOf(scalar);
+  auto toFloat = [](double value) {
+    return static_cast<float>(std::clamp<double>(value, -FLT_MAX, FLT_MAX));
+  };
+  if (scalar.type == ElementType::F32)
+    argument.bounds = {toFloat(scalar.min), toFloat(scalar.max)};
+  if (scalar.type == ElementType::I32)
+    argument.bounds = {std::max<double>(std::ceil(scalar.min), INT32_MIN),
+                       std::min<double>(std::floor(scalar.max), INT32_MAX)};
 }
 
 KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule) {
   using enum ArgumentKind;
   const KernelOptions &options = signature.options;
   KernelAbi abi = {.symbol = "lanewise_" + signature.name};
-  for (const View &view : signature.views) {
-    if (view.heads.empty())
-      appendTensor(abi, view, view.name, signature, schedule);
-    for (const HeadGroup &group : view.heads)
-      appendTensor(abi, view, group.name, signature, schedule);
-  }
+  for (const TensorLayout &tensor : layoutsOf(signature))
+    appendTensor(abi, tensor, options, schedule);
   append(abi, Rows).limit = maxCount;
   if (options.width == 0) {
     Argument &width = append(abi, Width);
@@ -78,14 +95,14 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule) {
     width.multipleOf = schedule.hasTail ? 1 : schedule.vectorColumns;
   }
   for (const lanewise::Scalar &scalar : signature.scalars)
-    append(abi, Scalar, scalar.name, scalar.type).multipleOf =
-        scalar.name == columnOffsetScalar ? 32 : 1;
-  if (schedule.isSerial())
-    return abi;
-  abi.launch = makeLaunchRule(signature, schedule);
-  for (const Definition &definition : abi.launch->definitions)
-    if (definition.isArgument)
-      append(abi, Derived, "", ElementType::I32).name = definition.name;
+    appendScalar(abi, scalar);
+  if (!schedule.isSerial()) {
+    abi.launch = makeLaunchRule(signature, schedule);
+    for (const Definition &definition : abi.launch->definitions)
+      if (definition.isArgument)
+        append(abi, Derived, "", ElementType::I32).name = definition.name;
+  }
+  addChecks(abi, signature);
   return abi;
 }
 

@@ -1,5 +1,6 @@
-// How to call a kernel made by the SIMT lowering, as plain data. The lowering,
-// the host's executables, the C launchers and the manifest all follow it.
+// How to call a kernel made by the SIMT lowering, and which calls to refuse, as
+// plain data. The lowering, the host's executables, the C launchers and the
+// manifest all follow it.
 
 #ifndef LANEWISE_RUNTIME_ABI_H
 #define LANEWISE_RUNTIME_ABI_H
@@ -35,6 +36,12 @@ std::string_view nameOf(ArgumentKind kind);
 /// names makes two of these equal, or equal to the name of a definition.
 std::string argumentName(ArgumentKind kind, std::string_view owner = "");
 
+/// Both ends are included, and are values of the argument's type.
+struct Bounds {
+  double min = 0;
+  double max = 0;
+};
+
 struct Argument {
   ArgumentKind kind = ArgumentKind::Data;
   /// A C identifier.
@@ -53,6 +60,19 @@ struct Argument {
   uint64_t multipleOf = 1;
   /// For a count (Heads, TableRows, Rows, Width): it is from 0 to this.
   std::optional<uint64_t> limit;
+  /// For a Scalar of F32 or I32.
+  std::optional<Bounds> bounds;
+};
+
+/// A launch that fails one of these is refused.
+struct Check {
+  /// The argument or definition to blame, and what it has to be: "row_stride_y"
+  /// and "must keep rows apart".
+  std::string subject;
+  std::string rule;
+  /// The check fails if this is 0, unless one of `given` is 0 too.
+  Formula holds;
+  std::vector<Formula> given;
 };
 
 struct Definition {
@@ -69,7 +89,7 @@ struct LaunchRule {
   /// To be evaluated in order. Each may use the earlier ones, and the arguments
   /// that are counts or strides, taken as unsigned.
   std::vector<Definition> definitions;
-  /// In blocks. If one is 0 there is no work, and the launch must be skipped.
+  /// In blocks. One is 0 if there is no work.
   std::array<Formula, 3> grid;
   /// A grid beyond these must be refused. No tensor that fits a GPU has one.
   std::array<uint64_t, 3> gridLimits = {};
@@ -81,6 +101,8 @@ struct LaunchRule {
   std::array<uint64_t, 3> evaluate(NamedValues &values) const;
 };
 
+/// A launch goes through the arguments' bounds, `valueChecks`, `work`, the
+/// launch rule and `layoutChecks`, in this order.
 struct KernelAbi {
   std::string symbol;
   std::vector<Argument> arguments;
@@ -88,7 +110,15 @@ struct KernelAbi {
   unsigned argumentBytes = 0;
   /// None for a serial schedule, whose function does all of the work.
   std::optional<LaunchRule> launch;
+  std::vector<Check> valueChecks;
+  /// If one of these is 0 there is nothing to do, and the launch succeeds.
+  std::vector<Formula> work;
+  /// An empty tensor may have any address and strides, so these come last.
+  std::vector<Check> layoutChecks;
 };
+
+/// A scalar's values are multiples of this.
+uint64_t multipleOf(const Scalar &scalar);
 
 KernelAbi makeAbi(const Signature &signature, const Schedule &schedule);
 

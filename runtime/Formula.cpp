@@ -23,6 +23,10 @@ uint64_t Formula::evaluate(const NamedValues &values) const {
     return a >> b;
   case Op::BitAnd:
     return a & b;
+  case Op::Equal:
+    return a == b;
+  case Op::AtMost:
+    return a <= b;
   case Op::Min:
     return std::min(a, b);
   case Op::Max:
@@ -31,8 +35,20 @@ uint64_t Formula::evaluate(const NamedValues &values) const {
     return a / b + (a % b != 0);
   case Op::CeilLog2:
     return a == 0 ? 0 : std::bit_width(a - 1);
+  case Op::Magnitude:
+    return std::min(a, -a);
   }
   std::abort();
+}
+
+std::vector<std::string> Formula::names() const {
+  if (isName())
+    return {name};
+  std::vector<std::string> found;
+  for (const Formula &operand : operands)
+    for (std::string &used : operand.names())
+      found.push_back(std::move(used));
+  return found;
 }
 
 std::string Formula::print(std::string_view functionPrefix,
@@ -41,8 +57,8 @@ std::string Formula::print(std::string_view functionPrefix,
     return name.empty() ? std::to_string(number)
                         : std::string(namePrefix) + name;
   static constexpr const char *spellings[] = {
-      " + ", " - ", " * ", " << ",     " >> ",
-      " & ", "min", "max", "ceil_div", "ceil_log2"};
+      " + ",  " - ", " * ", " << ",     " >> ",      " & ",      " == ",
+      " <= ", "min", "max", "ceil_div", "ceil_log2", "magnitude"};
   auto isInfix = [](const Formula &formula) {
     return !formula.operands.empty() && formula.op < Op::Min;
   };

@@ -23,6 +23,9 @@ public:
     ShiftLeft,
     ShiftRight,
     BitAnd,
+    /// A comparison gives 1 or 0.
+    Equal,
+    AtMost,
     /// `min(a, b)`.
     Min,
     /// `max(a, b)`.
@@ -31,6 +34,8 @@ public:
     CeilDiv,
     /// `ceil_log2(a)`: the least n from 0 to 64 with a <= 2^n.
     CeilLog2,
+    /// `magnitude(a)`: the absolute value of `a` read as a signed number.
+    Magnitude,
   };
 
   Formula(uint64_t number = 0) : number(number) {}
@@ -41,8 +46,12 @@ public:
   /// `values` holds every name that the formula uses.
   uint64_t evaluate(const NamedValues &values) const;
 
+  /// The names that it uses, from left to right.
+  std::vector<std::string> names() const;
+  bool isName() const { return !name.empty(); }
+
   /// An expression in both C and Python. In C, every name must be a uint64_t.
-  /// `functionPrefix` goes before the four function names above, and
+  /// `functionPrefix` goes before the function names above, and
   /// `namePrefix` before every other name.
   std::string print(std::string_view functionPrefix = "",
                     std::string_view namePrefix = "") const;

@@ -1,21 +1,24 @@
 #include "lanewise/runtime/Launch.h"
 
+#include "runtime/Abi.h"
 #include "support/Text.h"
-#include "llvm/ADT/StringExtras.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 using namespace lanewise;
 
 static std::optional<uint64_t> parseBits(const Scalar &scalar,
-                                         llvm::StringRef text) {
+                                         std::string_view text) {
   if (scalar.type == ElementType::I64)
     return parseUnsigned(text);
   std::optional<double> value;
   if (scalar.type == ElementType::F32)
     value = parseNumber(text);
-  else if (auto whole = parseInteger(text); whole && llvm::isInt<32>(*whole))
+  else if (auto whole = parseInteger(text);
+           whole && std::in_range<int32_t>(*whole))
     value = *whole;
   if (!value || !std::isfinite(static_cast<float>(*value)) ||
       *value < scalar.min || *value > scalar.max)
@@ -44,7 +47,7 @@ Result<ScalarValues> lanewise::bindScalars(const Signature &signature,
   for (const Scalar &scalar : signature.scalars)
     names.push_back(scalar.name);
   for (const auto &[name, text] : settings)
-    if (!llvm::is_contained(names, name))
+    if (std::ranges::count(names, name) == 0)
       return unknownChoice("run-time value", name, names);
 
   ScalarValues values;
@@ -62,11 +65,10 @@ Result<ScalarValues> lanewise::bindScalars(const Signature &signature,
       return invalidArgument(
           formatText("invalid value {0} for {1}; valid choices: {2}",
                      quote(text), scalar.name, describeValues(scalar)));
-    // Random bits are drawn for whole groups of 32 columns.
-    if (scalar.name == columnOffsetScalar && *bits % 32 != 0)
+    if (uint64_t step = simt::multipleOf(scalar); *bits % step != 0)
       return invalidArgument(formatText(
-          "invalid value {0} for {1}; valid choices: a multiple of 32",
-          quote(text), scalar.name));
+          "invalid value {0} for {1}; valid choices: a multiple of {2}",
+          quote(text), scalar.name, step));
     values[scalar.name] = *bits;
   }
   return values;

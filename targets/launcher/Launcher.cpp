@@ -5,6 +5,9 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
+#include <cfloat>
+#include <cmath>
+
 using namespace lanewise;
 using launcher::Parameter;
 using llvm::StringRef;
@@ -31,23 +34,22 @@ static inline $Error$ $symbol$_load($Function$ *function);
 static inline $Error$ $symbol$_launch(
 $annotated parameters$    $Stream$ stream);
 
-#ifndef LANEWISE1_HELPERS
-#define LANEWISE1_HELPERS
-static inline uint64_t lanewise1_min(uint64_t a, uint64_t b) {
+#ifndef LANEWISE2_HELPERS
+#define LANEWISE2_HELPERS
+static inline uint64_t lanewise2_min(uint64_t a, uint64_t b) {
   return a < b ? a : b;
 }
-static inline uint64_t lanewise1_max(uint64_t a, uint64_t b) {
+static inline uint64_t lanewise2_max(uint64_t a, uint64_t b) {
   return a > b ? a : b;
 }
-static inline uint64_t lanewise1_ceil_div(uint64_t a, uint64_t b) {
+static inline uint64_t lanewise2_ceil_div(uint64_t a, uint64_t b) {
   return a / b + (a % b != 0);
 }
-static inline uint64_t lanewise1_ceil_log2(uint64_t a) {
+static inline uint64_t lanewise2_ceil_log2(uint64_t a) {
   return a <= 1 ? 0 : (uint64_t)(64 - __builtin_clzll(a - 1));
 }
-static inline int lanewise1_overlaps(int64_t count, int64_t stride,
-                                     int64_t length) {
-  return count > 1 && stride < length && stride > -length;
+static inline uint64_t lanewise2_magnitude(uint64_t a) {
+  return lanewise2_min(a, 0 - a);
 }
 #endif
 
@@ -73,15 +75,12 @@ $load$
 
 static inline $Error$ $symbol$_launch(
 $parameters$    $Stream$ stream) {
-  if ($faults$)
-    return $invalid$;
-
 $plan$
-  if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0)
+$value checks$  if ($no work$)
     return $success$;
-  if ($layout faults$)
-    return $invalid$;
 
+$definitions$
+$layout checks$
 $pack$
   void *extra[] = {$PARAM$_BUFFER_POINTER, arguments,
                    $PARAM$_BUFFER_SIZE, &size, $PARAM$_END};
@@ -179,26 +178,77 @@ static std::string printBytes(StringRef code) {
   return text + '0';
 }
 
-/// Evaluates the launch rule, on copies of the arguments that are unsigned.
-static std::string printPlan(const simt::KernelAbi &abi,
-                             const simt::LaunchRule &rule) {
-  auto print = [](const simt::Formula &formula) {
-    return formula.print("lanewise1_", "plan.");
-  };
-  std::string members, steps;
-  auto define = [&](const std::string &name, const std::string &value) {
-    members += formatText("    uint64_t {0};\n", name);
-    steps += formatText("  plan.{0} = {1};\n", name, value);
-  };
-  using enum ArgumentKind;
-  for (const simt::Argument &argument : abi.arguments)
-    if (!llvm::is_contained({Data, Scalar, Derived}, argument.kind))
-      define(argument.name, "(uint64_t)" + argument.name);
+static std::string print(const simt::Formula &formula) {
+  return formula.print("lanewise2_", "plan.");
+}
+
+/// Formulas are evaluated on unsigned copies of the arguments.
+static std::string printPlan(const simt::KernelAbi &abi) {
+  std::string members, copies;
+  for (const simt::Argument &argument : abi.arguments) {
+    if (argument.kind == ArgumentKind::Derived ||
+        (argument.kind == ArgumentKind::Scalar && argument.multipleOf == 1))
+      continue;
+    members += formatText("    uint64_t {0};\n", argument.name);
+    copies += formatText("  plan.{0} = ({1}){0};\n", argument.name,
+                         argument.kind == ArgumentKind::Data ? "uintptr_t"
+                                                             : "uint64_t");
+  }
+  for (const simt::Definition &definition : abi.launch->definitions)
+    members += formatText("    uint64_t {0};\n", definition.name);
+  return "  struct {\n" + members + "  } plan;\n" + copies;
+}
+
+static std::string printDefinitions(const simt::LaunchRule &rule) {
+  std::string text;
   for (const simt::Definition &definition : rule.definitions)
-    define(definition.name, print(definition.value));
-  return "  struct {\n" + members + "  } plan;\n" + steps +
-         "  const uint64_t grid[] = {" +
-         llvm::join(llvm::map_range(rule.grid, print), ", ") + "};";
+    text += formatText("  plan.{0} = {1};\n", definition.name,
+                       print(definition.value));
+  return text;
+}
+
+static std::string printRefusal(const std::string &fault,
+                                const std::string &reason) {
+  return formatText("  if ({0})\n    return $invalid$; /* {1} */\n", fault,
+                    reason);
+}
+
+static std::string printChecks(llvm::ArrayRef<simt::Check> checks) {
+  std::string text;
+  for (const simt::Check &check : checks) {
+    std::string fault;
+    for (const simt::Formula &condition : check.given)
+      fault += print(condition) + " && ";
+    text += printRefusal(fault + "!(" + print(check.holds) + ")",
+                         check.subject + " " + check.rule);
+  }
+  return text;
+}
+
+static std::string printLiteral(double value, ElementType type) {
+  if (type == ElementType::I32)
+    return std::to_string(static_cast<int64_t>(value));
+  if (std::abs(value) == FLT_MAX)
+    return value < 0 ? "-FLT_MAX" : "FLT_MAX";
+  std::string text = formatNumber(value);
+  return text + (text.find_first_of(".e") == std::string::npos ? ".0f" : "f");
+}
+
+static std::string printBounds(const simt::KernelAbi &abi) {
+  std::string text;
+  for (const simt::Argument &argument : abi.arguments) {
+    const std::optional<simt::Bounds> &bounds = argument.bounds;
+    if (!bounds || (argument.type == ElementType::I32 &&
+                    bounds->min == INT32_MIN && bounds->max == INT32_MAX))
+      continue;
+    // Written so that a NaN is refused too.
+    text +=
+        printRefusal(formatText("!({0} >= {1} && {0} <= {2})", argument.name,
+                                printLiteral(bounds->min, argument.type),
+                                printLiteral(bounds->max, argument.type)),
+                     argument.name + " must keep its bounds");
+  }
+  return text;
 }
 
 static std::string printPacking(const simt::KernelAbi &abi) {
@@ -215,8 +265,7 @@ static std::string printPacking(const simt::KernelAbi &abi) {
 }
 
 static void addParameterFields(llvm::ArrayRef<Parameter> parameters,
-                               const simt::LaunchRule &rule, Fields &fields) {
-  std::vector<std::string> faults, layoutFaults;
+                               Fields &fields) {
   for (const Parameter &parameter : parameters) {
     std::string line = "    " + parameter.declaration + ",";
     fields["parameters"] += line + "\n";
@@ -224,13 +273,7 @@ static void addParameterFields(llvm::ArrayRef<Parameter> parameters,
         parameter.note.empty()
             ? line + "\n"
             : formatText("{0,-35} /* {1} */\n", line, parameter.note);
-    llvm::append_range(faults, parameter.faults);
-    llvm::append_range(layoutFaults, parameter.layoutFaults);
   }
-  for (auto [axis, limit] : llvm::enumerate(rule.gridLimits))
-    layoutFaults.push_back(formatText("grid[{0}] > {1}", axis, limit));
-  fields["faults"] = llvm::join(faults, " ||\n      ");
-  fields["layout faults"] = llvm::join(layoutFaults, " ||\n      ");
 }
 
 std::string lanewise::printLauncher(const Signature &signature,
@@ -240,17 +283,24 @@ std::string lanewise::printLauncher(const Signature &signature,
   const simt::LaunchRule &rule = *abi.launch;
   Fields fields =
       target.family == TargetFamily::Amdgpu ? hipFields() : cudaFields();
+  auto isZero = [](const simt::Formula &size) { return print(size) + " == 0"; };
+  auto toUnsigned = [](const simt::Formula &blocks) {
+    return "(unsigned)(" + print(blocks) + ")";
+  };
   fields.insert(
       {{"symbol", abi.symbol},
        {"target", std::string(target.name)},
        {"code", printBytes(code)},
-       {"plan", printPlan(abi, rule)},
+       {"plan", printPlan(abi)},
+       {"value checks", printBounds(abi) + printChecks(abi.valueChecks)},
+       {"no work", llvm::join(llvm::map_range(abi.work, isZero), " || ")},
+       {"definitions", printDefinitions(rule)},
+       {"layout checks", printChecks(abi.layoutChecks)},
        {"pack", printPacking(abi)},
-       {"grid", "(unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2]"},
+       {"grid", llvm::join(llvm::map_range(rule.grid, toUnsigned), ", ")},
        {"starts early", rule.mayStartEarly ? "1" : "0"},
        {"threads", std::to_string(rule.blockThreads)}});
-  addParameterFields(launcher::describeParameters(signature, abi), rule,
-                     fields);
+  addParameterFields(launcher::describeParameters(signature, abi), fields);
   std::string body = expand(headerTemplate, fields);
   // With a guard by name alone, the second of two different kernels of one name
   // would be dropped in silence. This way the C compiler reports the clash.

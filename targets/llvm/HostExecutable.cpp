@@ -1,5 +1,6 @@
 #include "targets/llvm/HostExecutable.h"
 
+#include "runtime/Call.h"
 #include "support/Text.h"
 #include "targets/llvm/CodeGenerator.h"
 #include "targets/llvm/HostModel.h"
@@ -14,57 +15,6 @@ using namespace lanewise;
 using namespace lanewise::simt;
 namespace orc = llvm::orc;
 
-static Result<uint64_t> getValue(const Argument &argument,
-                                 const Launch &launch) {
-  using enum ArgumentKind;
-  if (argument.kind == Rows || argument.kind == Width)
-    return argument.kind == Rows ? launch.rows : launch.width;
-  if (argument.kind == Scalar) {
-    auto scalar = launch.scalars.find(argument.owner);
-    if (scalar == launch.scalars.end())
-      return invalidArgument("no value for " + quote(argument.owner));
-    return scalar->second;
-  }
-  auto found = launch.buffers.find(argument.owner);
-  if (found == launch.buffers.end())
-    return invalidArgument("no buffer for " + quote(argument.owner));
-  const Buffer &buffer = found->second;
-  switch (argument.kind) {
-  case RowStride:
-    return buffer.rowStride;
-  case Heads:
-    return buffer.heads;
-  case HeadStride:
-    return buffer.headStride;
-  case TableRows:
-    return buffer.tableRows;
-  default:
-    return reinterpret_cast<uintptr_t>(buffer.data);
-  }
-}
-
-/// The values of all arguments but the derived ones.
-static Result<NamedValues> bindArguments(const KernelAbi &abi,
-                                         const Launch &launch) {
-  NamedValues values;
-  for (const Argument &argument : abi.arguments) {
-    if (argument.kind == ArgumentKind::Derived)
-      continue;
-    LW_ASSIGN(uint64_t value, getValue(argument, launch));
-    if (value > argument.limit.value_or(UINT64_MAX))
-      return invalidArgument(formatText("{0} is {1}, but must be from 0 to {2}",
-                                        argument.name, int64_t(value),
-                                        *argument.limit));
-    if (value % argument.multipleOf != 0)
-      return invalidArgument(formatText(
-          "{0} must be a multiple of {1} for this kernel; one made with "
-          "aligned=true takes only rows of whole, aligned 16-byte vectors",
-          argument.name, argument.multipleOf));
-    values[argument.name] = value;
-  }
-  return values;
-}
-
 namespace {
 class HostExecutable : public Executable {
 public:
@@ -76,19 +26,17 @@ public:
         target(target) {}
 
   Status run(const Launch &launch, DeviceMath math) override {
-    LW_ASSIGN(NamedValues values, bindArguments(abi, launch));
-    std::array<uint64_t, 3> grid = {};
-    if (abi.launch)
-      grid = abi.launch->evaluate(values);
+    LW_ASSIGN(std::optional<Call> call, planCall(abi, launch));
+    if (!call)
+      return {};
     std::vector<uint64_t> words(FirstArgumentWord);
-    for (const Argument &argument : abi.arguments)
-      words.push_back(values.at(argument.name));
+    llvm::append_range(words, call->arguments);
     if (!abi.launch) {
       function(words.data());
       return {};
     }
     setErrors(words.data(), math);
-    return runGrid(words.data(), grid);
+    return runGrid(words.data(), call->grid);
   }
 
   std::string method() const override {
@@ -113,11 +61,6 @@ private:
   }
 
   Status runGrid(uint64_t *words, std::array<uint64_t, 3> grid) const {
-    if (llvm::is_contained(grid, 0u))
-      return {};
-    for (auto [blocks, limit] : llvm::zip(grid, abi.launch->gridLimits))
-      if (blocks > limit)
-        return invalidArgument("the tensors are too large for one launch");
     auto each = [&](ModelWord word, uint64_t count, auto body) {
       for (uint64_t index = 0; index < count; ++index) {
         words[word] = index;

@@ -1,7 +1,7 @@
 #include "verify/check/Elements.h"
 
 #include "verify/check/Reference.h"
-#include "verify/run/Binding.h"
+#include "verify/check/Views.h"
 
 using namespace lanewise;
 using namespace lanewise::check;

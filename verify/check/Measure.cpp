@@ -1,10 +1,11 @@
 #include "verify/check/Measure.h"
 
+#include "runtime/Binding.h"
 #include "verify/check/Elements.h"
 #include "verify/check/GuardedRun.h"
 #include "verify/check/Judge.h"
 #include "verify/check/Samples.h"
-#include "verify/run/Binding.h"
+#include "verify/check/Views.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <bit>

@@ -1,7 +1,7 @@
 #include "verify/check/Samples.h"
 
 #include "support/Text.h"
-#include "verify/run/Binding.h"
+#include "verify/check/Views.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 

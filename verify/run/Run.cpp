@@ -2,8 +2,9 @@
 
 #include "lanewise/builders/rope/RopeTable.h"
 #include "lanewise/emit/Compile.h"
+#include "runtime/Binding.h"
+#include "runtime/TensorLayout.h"
 #include "support/Text.h"
-#include "verify/run/Binding.h"
 #include "llvm/ADT/STLExtras.h"
 
 using namespace lanewise;
@@ -16,7 +17,7 @@ static void adaptPositions(const Signature &signature, const View &view,
   if (given.type() != ElementType::I32 && given.type() != ElementType::I64)
     return;
   Shape shape = given.shape();
-  if (int64_t axes = positionAxisCount(signature);
+  if (int64_t axes = countAxes(view.name, signature);
       axes > 1 && shape.size() == 1)
     shape.insert(shape.begin(), axes);
   Tensor adapted(view.type, shape);
@@ -47,9 +48,8 @@ static Result<Tensor> buildTable(const RopeConfig &config, ElementType type,
 
 /// Checks the other tensors first, against a table with no rows.
 static Status addRopeTable(const Signature &signature, const Spec &spec,
+                           const View &table, const View &positions,
                            TensorMap &tensors) {
-  const View &table = *signature.findView(Indexing::Table);
-  const View &positions = *signature.findView(Indexing::Position);
   LW_ASSIGN(RopeConfig config, ropeConfigOf(spec.keys));
   if (!tensors.contains(positions.name) || tensors.contains(table.name))
     return {};
@@ -82,11 +82,12 @@ static std::vector<std::string> findWarnings(const Signature &signature,
       warnings.push_back(
           formatText("the kernel does not take tensor {0}", quote(name)));
   for (const View &view : signature.views) {
-    if (view.indexing != Indexing::Table)
+    std::optional<Lookup> lookup = addressMapOf(view, signature).lookup;
+    if (!lookup)
       continue;
-    if (int64_t outside = countRowsOutsideTable(
-            tensors.at(signature.findView(Indexing::Position)->name),
-            launch.rows, launch.buffers.at(view.name).tableRows))
+    if (int64_t outside =
+            countRowsOutsideTable(tensors.at(lookup->indices), launch.rows,
+                                  launch.buffers.at(view.name).tableRows))
       warnings.push_back(
           formatText("{0} of {1} rows have a position that is negative or past "
                      "the end of '{2}', and are left as they were",
@@ -108,20 +109,24 @@ Result<Runner> Runner::load(const Kernel &kernel, std::string_view target) {
 Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
   lastWarnings.clear();
   LW_ASSIGN(ScalarValues scalars, bindScalars(interface, settings));
-  const View *positions = interface.findView(Indexing::Position);
-  if (positions && inputs.contains(positions->name))
-    adaptPositions(interface, *positions, inputs);
-  if (positions && spec)
-    LW_TRY(addRopeTable(interface, *spec, inputs));
+  std::vector<TensorLayout> layouts = layoutsOf(interface);
+  for (const TensorLayout &table : layouts) {
+    if (!table.map.lookup)
+      continue;
+    const View &positions = *interface.findView(table.map.lookup->indices);
+    if (inputs.contains(positions.name))
+      adaptPositions(interface, positions, inputs);
+    if (spec)
+      LW_TRY(addRopeTable(interface, *spec, *table.view, positions, inputs));
+  }
 
   LW_ASSIGN(Launch launch, bindTensors(interface, inputs));
   launch.scalars = std::move(scalars);
   lastWarnings = findWarnings(interface, launch, inputs);
   TensorMap outputs;
-  for (const View &view : interface.views)
-    if (view.isWritten())
-      for (const std::string &name : tensorNames(view))
-        outputs.insert(inputs.extract(name));
+  for (const TensorLayout &tensor : layouts)
+    if (tensor.view->isWritten())
+      outputs.insert(inputs.extract(tensor.name));
   if (llvm::any_of(outputs, [](auto &named) { return named.second.size(); }))
     LW_TRY(code->run(launch));
   return outputs;

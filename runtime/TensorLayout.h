@@ -1,0 +1,33 @@
+// The tensors of a launch, with their shapes as formulas over its arguments.
+
+#ifndef LANEWISE_RUNTIME_TENSORLAYOUT_H
+#define LANEWISE_RUNTIME_TENSORLAYOUT_H
+
+#include "ir/AddressMap.h"
+#include "runtime/Formula.h"
+
+namespace lanewise {
+
+struct Extent {
+  Dimension dimension;
+  simt::Formula size;
+};
+
+struct TensorLayout {
+  std::string name;
+  const View *view = nullptr;
+  AddressMap map;
+  /// Which of the view's tensors it is.
+  size_t headGroup = 0;
+  /// Outermost first.
+  std::vector<Extent> shape;
+  /// How many neighbouring elements the kernel touches in a row or a head.
+  simt::Formula run = 1;
+};
+
+/// In the order of the arguments. They point into `signature`.
+std::vector<TensorLayout> layoutsOf(const Signature &signature);
+
+} // namespace lanewise
+
+#endif // LANEWISE_RUNTIME_TENSORLAYOUT_H

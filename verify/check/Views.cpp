@@ -1,0 +1,42 @@
+#include "verify/check/Views.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+using namespace lanewise;
+
+std::vector<std::string> check::tensorNames(const View &view) {
+  if (view.heads.empty())
+    return {view.name};
+  std::vector<std::string> names;
+  names.reserve(view.heads.size());
+  for (const HeadGroup &group : view.heads)
+    names.push_back(group.name);
+  return names;
+}
+
+int64_t check::positionAxisCount(const Signature &signature) {
+  int64_t count = 1;
+  for (const View &view : signature.views)
+    for (int64_t axis : view.axes)
+      count = std::max(count, axis + 1);
+  return count;
+}
+
+bool check::hasColumns(const View &view) {
+  using enum Indexing;
+  return llvm::is_contained({Element, Column, Table}, view.indexing);
+}
+
+int64_t check::rowsOfView(const View &view, int64_t rows) {
+  if (view.indexing == Indexing::Column || view.indexing == Indexing::Single)
+    return 1;
+  if (view.rowMap.empty())
+    return rows;
+  // Where the batch size is dynamic, the first extent is only an upper bound.
+  RowTerm first = view.rowMap.front();
+  int64_t mapped =
+      std::min(first.extent, llvm::divideCeilSigned(rows, first.divisor));
+  for (RowTerm term : llvm::drop_begin(view.rowMap))
+    mapped *= term.extent;
+  return mapped;
