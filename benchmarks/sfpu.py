@@ -6,19 +6,21 @@ threads in tenstorrent/tt-metal; docs/sfpu-performance.md names them.
 """
 import argparse
 import json
-import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from markers import replace_between
 
 CHIPS = ("wormhole", "blackhole")
 # What the vendor's kernels assume and use.
 LIKE_VENDOR = ["assume_finite=true", "replay_slots=32"]
 # A copy of 96 instructions took 124 cycles on silicon.
 CALL_OVERHEAD = 30
-HEADINGS = ["Kernel", "Chip", "Cycles", "Words", "Worst ULP", "Default cycles",
-            "Default words", "Vendor cycles", "Vendor ULP", "Speed-up"]
+HEADINGS = ["Kernel", "Chip", "Cycles", "Words", "Tuned cycles", "Tuned words",
+            "Tuned worst ULP", "Vendor's cycles", "Vendor's worst ULP",
+            "Tuned speed-up"]
 
 
 @dataclass
@@ -65,18 +67,16 @@ def measure(lanewise: str, row: Row, chip: str) -> list[str]:
         ours = cost["cycles_per_tile"] + CALL_OVERHEAD
         speed_up = f"{int(vendor.lstrip('~')) / ours:.2f}"
     return [f"`{row.kernel}`", chip,
+            str(default["cycles_per_tile"]), str(default["words_per_tile"]),
             str(cost["cycles_per_tile"]), str(cost["words_per_tile"]),
             f"{float(error['max_ulp']):.3g}",
-            str(default["cycles_per_tile"]), str(default["words_per_tile"]),
             vendor, row.vendor_ulp, speed_up]
 
 
 def format_table(rows: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(HEADINGS, *rows)]
-    rule = ["-" * width for width in widths]
-    return "".join(
-        "| " + " | ".join(map(str.ljust, row, widths)) + " |\n"
-        for row in [HEADINGS, rule, *rows])
+    rule = ["---"] * len(HEADINGS)
+    return "".join("| " + " | ".join(row) + " |\n"
+                   for row in [HEADINGS, rule, *rows])
 
 
 def main() -> None:
@@ -86,7 +86,7 @@ def main() -> None:
                         help="a kernel and its keys, in quotes (default: all)")
     parser.add_argument("--lanewise", default=str(built), metavar="PATH")
     parser.add_argument("--update", type=Path, metavar="PAGE",
-                        help="replace the first table of this Markdown page")
+                        help="replace the marked table of this Markdown page")
     options = parser.parse_args()
     known = {row.kernel: row for row in ROWS}
     rows = [known.get(name, Row(name)) for name in options.kernels or known]
@@ -94,9 +94,7 @@ def main() -> None:
                           for row in rows for chip in CHIPS])
     print(table, end="")
     if options.update:
-        options.update.write_text(re.sub(
-            r"(^\|.*\n)+", lambda _: table, options.update.read_text(),
-            count=1, flags=re.M))
+        replace_between(options.update, "cycles", table)
 
 
 if __name__ == "__main__":

@@ -23,6 +23,18 @@ static Json describeLaunch(const simt::LaunchRule &rule) {
   return launch;
 }
 
+static Json describeChecks(const std::vector<simt::Check> &checks) {
+  Json entries = Json::array();
+  for (const simt::Check &check : checks) {
+    Json &entry = entries.emplace_back();
+    entry["rule"] = check.subject + " " + check.rule;
+    entry["holds"] = check.holds.print();
+    for (const simt::Formula &condition : check.given)
+      entry["given"].push_back(condition.print());
+  }
+  return entries;
+}
+
 Json lanewise::describeAbi(const simt::KernelAbi &abi) {
   Json entries = {{"symbol", abi.symbol}};
   for (const simt::Argument &argument : abi.arguments)
@@ -31,5 +43,9 @@ Json lanewise::describeAbi(const simt::KernelAbi &abi) {
     entries["argument_bytes"] = abi.argumentBytes;
     entries["launch"] = describeLaunch(*abi.launch);
   }
+  entries["checks"]["values"] = describeChecks(abi.valueChecks);
+  for (const simt::Formula &size : abi.work)
+    entries["checks"]["work"].push_back(size.print());
+  entries["checks"]["layout"] = describeChecks(abi.layoutChecks);
   return entries;
 }

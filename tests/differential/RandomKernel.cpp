@@ -103,18 +103,21 @@ size_t Generator::arithmetic() {
 }
 
 size_t Generator::function() {
-  OpKind kind =
-      oneOf({Div, Rcp, Sqrt, Rsqrt, Exp, Exp2, Expm1, Log, Log1p, Tanh, Erf,
-             Erfc, Sigmoid, Silu, Gelu, GeluTanh, Softplus});
-  if (kind == Div)
+  auto name = oneOf<std::string_view>({"div", "rcp", "sqrt", "rsqrt", "exp",
+                                       "exp2", "expm1", "log", "log1p", "tanh",
+                                       "erf", "erfc", "sigmoid", "silu", "gelu",
+                                       "gelu_tanh", "softplus"});
+  if (name == "div")
     return tame(add(F32, {Div, {operand(), operand()}}));
+  const Function *callee = findFunction(name);
   size_t x = pick(F32);
-  bool needsPositive =
-      kind == Sqrt || kind == Rsqrt || kind == Log || kind == Log1p;
-  if (needsPositive && !oneIn(8))
+  if (callee && std::isfinite(callee->domainStart) && !oneIn(8))
     x = add(F32, {Abs, {x}});
-  size_t result = add(F32, {kind, {x}});
-  return kind <= Log && oneIn(2) ? tame(result) : result;
+  size_t result = add(
+      F32, {.kind = callee ? Call : Rcp, .operands = {x}, .callee = callee});
+  bool canExplode =
+      !callee || std::isinf(callee->value(0)) || callee->value(1000) > 1000;
+  return canExplode && oneIn(2) ? tame(result) : result;
 }
 
 size_t Generator::condition() {
@@ -261,12 +264,11 @@ static Operator operatorOf(const PlainOp &node) {
       {Xor, Op::Xor}, {ShiftLeft, Op::ShiftLeft}, {ShiftRight, Op::ShiftRight},
       {ShiftRightSigned, Op::ShiftRightSigned}, {FloatToBits, Op::Bitcast},
       {BitsToFloat, Op::Bitcast}, {IntToFloat, Op::ToFloat},
-      {FloatToInt, Op::ToInt}, {Rcp, Op::Rcp}, {Sqrt, Op::Sqrt},
-      {Rsqrt, Op::Rsqrt}, {Exp, Op::Exp}, {Exp2, Op::Exp2}, {Expm1, Op::Expm1},
-      {Log, Op::Log}, {Log1p, Op::Log1p}, {Tanh, Op::Tanh}, {Erf, Op::Erf},
-      {Erfc, Op::Erfc}, {Sigmoid, Op::Sigmoid}, {Silu, Op::Silu},
-      {Gelu, Op::Gelu}, {GeluTanh, Op::GeluTanh}, {Softplus, Op::Softplus}};
+      {FloatToInt, Op::ToInt}, {Rcp, Op::Rcp}};
   // clang-format on
+  std::span<const OperatorInfo> all = allOperators();
+  if (node.callee)
+    return std::ranges::find(all, node.callee->name, &OperatorInfo::name)->op;
   return node.kind == Compare ? comparisons.at(node.immediate)
                               : others.at(node.kind);
 }

@@ -8,7 +8,7 @@ using namespace lanewise;
 
 static std::string lowered(const std::string &body) {
   Kernel kernel = valueOf(buildKernel({"expr", {{"body", body}}}));
-  return valueOf(emit(kernel, "gfx942", Format::Lowered));
+  return valueOf(emit(kernel, Format::Lowered, "gfx942"));
 }
 
 TEST(Idioms, AreRecognisedInExpressions) {
@@ -48,9 +48,10 @@ TEST(Idioms, KeepTheTailOfAnImportedGelu) {
       %h = arith.mulf %s, %half : tensor<1x3xbf16>
       %y = arith.mulf %x, %h : tensor<1x3xbf16>
       return %y : tensor<1x3xbf16>
-    })", "gelu.mlir", {}));
-  Tensor x = valueOf(Tensor::fromValues(ElementType::BF16, {1, 3}, {-5, -5.5, -7}));
-  Tensor y = valueOf(runKernel(kernel, "cpu", {{"x", x}})).outputs.at("y");
+    })",
+                                         "gelu.mlir", {}));
+  Tensor x(ElementType::BF16, {1, 3}, {-5, -5.5, -7});
+  Tensor y = valueOf(runKernel(kernel, "cpu", {{"x", x}})).at("y");
   constexpr double expected[] = {-1.433258e-6, -1.044426e-7, -8.958688e-12};
   for (int i = 0; i < 3; ++i)
     EXPECT_NEAR(y.get(i) / expected[i], 1, 0x1p-7);

@@ -7,8 +7,6 @@ using namespace lanewise;
 using namespace lanewise::check;
 using Formula = std::function<double(double)>;
 
-static double sigmoidSlope(double x) { return sigmoid(x) * sigmoid(-x); }
-
 static Term tanhSlope(double x) {
   return withFactor(4 * sigmoidSlope(2 * x), sigmoidSlope(2 * x));
 }
@@ -43,20 +41,12 @@ static Curve sigmoidGated(double alpha, double tailError) {
 }
 
 static Curve geluCurve() {
-  auto density = [](double x) {
-    return std::exp(-x * x / 2) / std::sqrt(2 * std::numbers::pi);
-  };
-  return selfGated(normalCdf, density, geluTailError);
+  return selfGated(normalCdf, normalDensity, geluTailError);
 }
 
 static Curve geluTanhCurve() {
-  auto weightSlope = [](double x) {
-    double inner =
-        2 * std::sqrt(2 / std::numbers::pi) * (1 + 3 * geluTanhCubic * x * x);
-    return weighted(inner, sigmoidSlope(geluTanhArgument(x)));
-  };
   return selfGated([](double x) { return sigmoid(geluTanhArgument(x)); },
-                   weightSlope, geluTailError);
+                   geluTanhWeightSlope, geluTailError);
 }
 
 static Curve mishCurve() {

@@ -2,10 +2,8 @@
 // by each op's documented error.
 
 #include "lanewise/support/Tensor.h"
-#include "verify/check/Functions.h"
 #include "verify/check/PlainBody.h"
 #include "verify/check/RandomBits.h"
-#include "llvm/Support/ErrorHandling.h"
 
 #include <bit>
 
@@ -19,13 +17,6 @@ struct Estimate {
   Interval bounds;
   /// False once `value` rests on a step that f32 may have taken another way.
   bool isDecided = true;
-};
-
-struct Function {
-  double (*exact)(double);
-  double domainStart = -infinity;
-  double turningPoint = infinity;
-  int ulps = 8;
 };
 
 class Evaluator {
@@ -63,55 +54,16 @@ static Interval withError(Interval exact, int ulps) {
   return roundOutward(widen(exact, ulps * 0x1p-23, tinyValue));
 }
 
-static Function functionOf(OpKind kind) {
-  switch (kind) {
-  case Sqrt:
-    return {[](double x) { return std::sqrt(x); }, 0};
-  case Rsqrt:
-    return {[](double x) { return 1 / std::sqrt(x); }, 0};
-  case Exp:
-    return {[](double x) { return std::exp(x); }};
-  case Exp2:
-    return {[](double x) { return std::exp2(x); }};
-  case Expm1:
-    return {[](double x) { return std::expm1(x); }};
-  case Log:
-    return {[](double x) { return std::log(x); }, 0};
-  case Log1p:
-    return {[](double x) { return std::log1p(x); }, -1};
-  case Tanh:
-    return {[](double x) { return std::tanh(x); }};
-  case Erf:
-    return {[](double x) { return std::erf(x); }};
-  case Erfc:
-    return {.exact = [](double x) { return std::erfc(x); }, .ulps = 16};
-  case Sigmoid:
-    return {sigmoid};
-  case Silu:
-    return {.exact = silu, .turningPoint = -1.2784645428};
-  case Gelu:
-    return {.exact = gelu, .turningPoint = -0.7517915247};
-  case GeluTanh:
-    return {.exact = geluTanh, .turningPoint = -0.7524614221};
-  case Softplus:
-    return {softplus};
-  default:
-    llvm_unreachable("not a function");
-  }
-}
-
-static Estimate applyFunction(OpKind kind, const Estimate &x) {
-  Function function = functionOf(kind);
+static Estimate call(const Function &function, const Estimate &x) {
   Interval operand = allowFlush(x.bounds);
-  Interval exact = image(operand, function.exact, function.domainStart,
+  Interval exact = image(operand, function.value, function.domainStart,
                          function.turningPoint);
-  // The zero may be of either sign.
-  if (kind == Rsqrt && operand.contains(0))
+  if (function.hasPoleAtZero && operand.contains(0))
     exact = {-infinity, infinity, exact.mayBeNan};
   Interval bounds = withError(exact, function.ulps);
-  if ((kind == Gelu || kind == GeluTanh) && operand.low < -1)
+  if (function.hasGeluTail && operand.low < -1)
     bounds = hull(bounds, widen(exact, geluTailError, 0));
-  return {function.exact(x.value), bounds};
+  return {function.value(x.value), bounds};
 }
 
 static Estimate divide(const Estimate &a, const Estimate &b) {
@@ -244,7 +196,7 @@ Estimate Evaluator::evaluateArithmetic(const PlainOp &node) const {
   case IntToFloat:
     return {x, roundOutward(a)};
   default:
-    return applyFunction(node.kind, operand(node, 0));
+    return call(*node.callee, operand(node, 0));
   }
 }
 

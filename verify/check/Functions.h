@@ -1,4 +1,4 @@
-// The activations in double precision, straight from their definitions. Each
+// The functions in double precision, straight from their definitions. Each
 // gives its limit at an infinity.
 
 #ifndef LANEWISE_VERIFY_CHECK_FUNCTIONS_H
@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <string_view>
 
 namespace lanewise::check {
 
@@ -18,11 +19,15 @@ inline double weighted(double x, double weight) {
 }
 
 inline double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+inline double sigmoidSlope(double x) { return sigmoid(x) * sigmoid(-x); }
 inline double softplus(double x) {
   return x > 0 ? x + std::log1p(std::exp(-x)) : std::log1p(std::exp(x));
 }
 inline double normalCdf(double x) {
   return std::erfc(-x / std::numbers::sqrt2) / 2;
+}
+inline double normalDensity(double x) {
+  return std::exp(-x * x / 2) / std::sqrt(2 * std::numbers::pi);
 }
 
 inline constexpr double geluTanhCubic = 0.044715;
@@ -30,12 +35,36 @@ inline constexpr double geluTanhCubic = 0.044715;
 inline double geluTanhArgument(double x) {
   return 2 * std::sqrt(2 / std::numbers::pi) * (x + geluTanhCubic * x * x * x);
 }
+inline double geluTanhWeightSlope(double x) {
+  double inner =
+      2 * std::sqrt(2 / std::numbers::pi) * (1 + 3 * geluTanhCubic * x * x);
+  return weighted(inner, sigmoidSlope(geluTanhArgument(x)));
+}
 
 inline double silu(double x) { return weighted(x, sigmoid(x)); }
 inline double gelu(double x) { return weighted(x, normalCdf(x)); }
 inline double geluTanh(double x) {
   return weighted(x, sigmoid(geluTanhArgument(x)));
 }
+
+/// A whole function of the IR, with its documented error.
+struct Function {
+  /// Its op's, without the dialect.
+  std::string_view name;
+  double (*value)(double);
+  double (*slope)(double);
+  /// It is NaN below this.
+  double domainStart = -HUGE_VAL;
+  /// It is monotonic on each side of this.
+  double turningPoint = HUGE_VAL;
+  int ulps = 8;
+  bool hasGeluTail = false;
+  /// The result's sign there is that of the zero.
+  bool hasPoleAtZero = false;
+};
+
+/// Null if there is none.
+const Function *findFunction(std::string_view name);
 
 } // namespace lanewise::check
 

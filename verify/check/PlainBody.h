@@ -5,6 +5,7 @@
 #define LANEWISE_VERIFY_CHECK_PLAINBODY_H
 
 #include "lanewise/ir/Target.h"
+#include "verify/check/Functions.h"
 #include "verify/check/Reference.h"
 
 #include <array>
@@ -24,8 +25,7 @@ enum class OpKind {
   Compare, UnsignedCompare, Select,
   AddInt, SubInt, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned,
   Identity, FloatToBits, BitsToFloat, IntToFloat, FloatToInt,
-  Rcp, Sqrt, Rsqrt, Exp, Exp2, Expm1, Log, Log1p, Tanh, Erf, Erfc,
-  Sigmoid, Silu, Gelu, GeluTanh, Softplus,
+  Rcp, Call,
 };
 // clang-format on
 
@@ -40,6 +40,7 @@ struct PlainOp {
   /// Integers are signed, and booleans are 0 or 1.
   double immediate = 0;
   std::string scalarName;
+  const Function *callee = nullptr;
 };
 
 using PlainBody = std::vector<PlainOp>;

@@ -36,23 +36,8 @@ static std::optional<OpKind> plainKind(StringRef name) {
       {"math.fma", Fma},
       {"math.absf", Abs},
       {"math.copysign", CopySign},
-      {"math.sqrt", Sqrt},
-      {"math.rsqrt", Rsqrt},
-      {"math.exp", Exp},
-      {"math.exp2", Exp2},
-      {"math.expm1", Expm1},
-      {"math.log", Log},
-      {"math.log1p", Log1p},
-      {"math.tanh", Tanh},
-      {"math.erf", Erf},
-      {"math.erfc", Erfc},
       {"lw.round", Round},
-      {"lw.rcp", Rcp},
-      {"lw.sigmoid", Sigmoid},
-      {"lw.silu", Silu},
-      {"lw.gelu", Gelu},
-      {"lw.gelu_tanh", GeluTanh},
-      {"lw.softplus", Softplus}};
+      {"lw.rcp", Rcp}};
   auto found = kinds.find(name);
   return found == kinds.end() ? std::nullopt : std::optional(found->second);
 }
@@ -123,6 +108,8 @@ static std::optional<PlainOp> readOp(Operation *op, lw::KernelOp kernel) {
         return PlainOp{cast.getType().isF32() ? BitsToFloat : FloatToBits};
       })
       .Default([](Operation *other) {
+        if (auto *callee = findFunction(other->getName().stripDialect()))
+          return std::optional(PlainOp{.kind = Call, .callee = callee});
         std::optional kind = plainKind(other->getName().getStringRef());
         return kind ? std::optional(PlainOp{*kind}) : std::nullopt;
       });

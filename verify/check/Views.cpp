@@ -40,3 +40,4 @@ int64_t check::rowsOfView(const View &view, int64_t rows) {
   for (RowTerm term : llvm::drop_begin(view.rowMap))
     mapped *= term.extent;
   return mapped;
+}

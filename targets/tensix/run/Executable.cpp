@@ -13,7 +13,7 @@ class TileRun {
 public:
   TileRun(const TileProgram &program, const Signature &signature,
           const Launch &launch, const CallRunner &runner, Simulator simulator)
-      : program(program), signature(signature), launch(launch), runner(runner),
+      : program(program), launch(launch), runner(runner),
         simulator(std::move(simulator)), call(program, program.call),
         packer(program.layout, signature, launch),
         draws(!drawScalars(signature).empty()) {}
@@ -27,7 +27,6 @@ private:
   Status flush();
 
   const TileProgram &program;
-  const Signature &signature;
   const Launch &launch;
   const CallRunner &runner;
   Simulator simulator;

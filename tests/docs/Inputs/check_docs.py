@@ -10,7 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^ *```(\w+)\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)")
 # Stands in for ./dev, which would build again.
 DEV = '#!/bin/sh\ntest "$1" = run && shift && exec lanewise "$@"\n'
@@ -62,7 +62,7 @@ def check_page(page, root, scratch, compiled):
 def main():
     root, scratch = map(Path, sys.argv[1:])
     compiled = squeeze_sources(
-        path for folder in ("lanewise", "examples", "tests")
+        path for folder in ("ir", "lowering", "include", "examples", "tests")
         for path in (root / folder).rglob("*"))
     pages = [root / "README.md", *sorted((root / "docs").glob("*.md"))]
     problems = [f"{page.name}: {problem}" for page in pages

@@ -34,3 +34,23 @@ assert MANIFEST["cost"] == {
     "source": "counted", "elements_per_thread": elements,
     "vector_instructions": vector,
     "vector_instructions_per_element": vector / elements}
+
+
+def broken_rules(**changes):
+    """Follows the manifest's checks, as a host in Python would."""
+    names = {argument["name"]: 4096 for argument in MANIFEST["arguments"]}
+    names.update(changes, ceil_div=lambda a, b: -(-a // b), magnitude=abs,
+                 ceil_log2=lambda a: max(a - 1, 0).bit_length())
+    for name, formula in MANIFEST["launch"]["definitions"].items():
+        names[name] = eval(formula, names)
+    checks = MANIFEST["checks"]
+    return [check["rule"] for check in checks["values"] + checks["layout"]
+            if all(eval(given, names) for given in check.get("given", []))
+            and not eval(check["holds"], names)]
+
+
+assert broken_rules() == []
+assert "rows" in MANIFEST["checks"]["work"]
+assert broken_rules(rows=1 << 60)[0].startswith("rows must be from 0 to")
+FIRST = MANIFEST["arguments"][0]["name"]
+assert broken_rules(**{FIRST: 0}) == [f"{FIRST} must not be null"]
