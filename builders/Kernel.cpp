@@ -1,5 +1,6 @@
 #include "builders/KernelModule.h"
 #include "ir/Diagnostics.h"
+#include "ir/Idioms.h"
 #include "ir/ModuleText.h"
 #include "lanewise/ir/Passes.h"
 #include "lanewise/support/Version.h"
@@ -48,7 +49,14 @@ Result<Kernel> Kernel::parse(std::string_view text, std::string_view fileName) {
 
 Result<Kernel> Kernel::backward() const {
   LW_ASSIGN(KernelModule opened, KernelModule::open(*this));
+  lw::recogniseFunctions(opened.kernel());
+  LW_ASSIGN(Kernel recognised, KernelModule::capture(*opened.module));
   LW_TRY(captureErrors(opened.context.get(), StatusCode::InvalidArgument,
                        [&] { return lw::differentiate(opened.kernel()); }));
-  return KernelModule::capture(*opened.module);
+  LW_ASSIGN(Kernel result, KernelModule::capture(*opened.module));
+  result.primal = std::make_shared<Kernel>(std::move(recognised));
+  for (const Scalar &scalar : interface.scalars)
+    if (!result.interface.findScalar(scalar.name))
+      result.interface.ignoredScalars.push_back(scalar.name);
+  return result;
 }

@@ -171,6 +171,14 @@ Result<std::string> CompiledKernel::emit(Format format,
 Result<std::string> lanewise::emit(const Kernel &kernel, Format format,
                                    std::string_view targetName,
                                    const Settings &settings) {
+  std::vector<std::string> warnings;
+  return emit(kernel, format, targetName, settings, warnings);
+}
+
+Result<std::string> lanewise::emit(const Kernel &kernel, Format format,
+                                   std::string_view targetName,
+                                   const Settings &settings,
+                                   std::vector<std::string> &warnings) {
   if (!targetName.empty()) {
     LW_ASSIGN(Target target, findTarget(targetName));
     LW_TRY(checkFormat(format, target));
@@ -186,7 +194,13 @@ Result<std::string> lanewise::emit(const Kernel &kernel, Format format,
     return kernel.ir();
   }
   LW_ASSIGN(CompiledKernel compiled, compile(kernel, targetName));
-  return compiled.emit(format, settings);
+  Result<std::string> output = compiled.emit(format, settings);
+  warnings = compiled.warnings();
+  return output;
+}
+
+std::vector<std::string> CompiledKernel::warnings() const {
+  return state->program->warnings();
 }
 
 Result<std::unique_ptr<Executable>> CompiledKernel::load() const {

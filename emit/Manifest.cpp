@@ -81,5 +81,7 @@ Json lanewise::buildManifest(const CompiledKernel &compiled,
                           {"assume_finite", options.assumeFinite}};
   manifest["accuracy"].update(describeBound(compiled));
   manifest.update(targetEntries);
+  if (!compiled.warnings().empty())
+    manifest["warnings"] = compiled.warnings();
   return manifest;
 }

@@ -2,6 +2,7 @@
 
 #include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
+#include "ir/Idioms.h"
 #include "ir/Tangents.h"
 #include "lanewise/ir/Passes.h"
 #include "llvm/ADT/StringSet.h"
@@ -108,7 +109,8 @@ static LogicalResult dropUnreadInputs(KernelOp kernel) {
 }
 
 LogicalResult lw::differentiate(KernelOp kernel) {
-  canonicalizeOrder(kernel);
+  // A whole function's derivative does not overflow where its steps' do.
+  recogniseFunctions(kernel);
   Signature forward = kernel.getSignature(), backward = forward;
   backward.name += "_backward";
   backward.views = backwardViews(forward);

@@ -19,6 +19,11 @@ const View *Signature::findView(Indexing indexing) const {
                 [&](const View &view) { return view.indexing == indexing; });
 }
 
+const Scalar *Signature::findScalar(std::string_view scalarName) const {
+  auto found = std::ranges::find(scalars, scalarName, &Scalar::name);
+  return found == scalars.end() ? nullptr : &*found;
+}
+
 using Names = std::vector<std::string>;
 
 const Names &lanewise::namesOf(Role) {

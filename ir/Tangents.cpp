@@ -1,5 +1,7 @@
 #include "ir/Tangents.h"
 
+#include "ir/NaNFlow.h"
+#include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -13,10 +15,6 @@ FailureOr<Tangents> Tangents::compute(ImplicitLocOpBuilder &builder,
   all.tangents[variable] = Term();
   for (Operation *op : ops) {
     Value result = op->getResult(0);
-    if ((isa<LoadOp>(op) && result.getType().isF32()) ||
-        llvm::any_of(op->getOperands(),
-                     [&](Value value) { return all.fromData.contains(value); }))
-      all.fromData.insert(result);
     if (llvm::none_of(op->getOperands(),
                       [&](Value value) { return all.of(value).has_value(); }))
       continue;
@@ -104,29 +102,45 @@ Tangents::Tangent Tangents::chainRule(Operation *op,
   return sum;
 }
 
+/// Whether `value` is NaN whenever `source` is.
+static bool inheritsNaN(Value value, Value source) {
+  llvm::SetVector<Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next)
+    if (Operation *op = reached[next].getDefiningOp();
+        passesNaNOn(op) && source.getDefiningOp()->isBeforeInBlock(op))
+      reached.insert_range(op->getOperands());
+  return reached.contains(source);
+}
+
 Tangents::Tangent Tangents::differentiateSelect(arith::SelectOp select) {
-  Value condition = select.getCondition();
-  Tangent ifTrue = of(select.getTrueValue());
-  Tangent ifFalse = of(select.getFalseValue());
-  if (fromData.contains(condition) || (ifTrue && ifFalse)) {
-    Tangent chosen = choose(condition, ifTrue, ifFalse);
-    auto compare = condition.getDefiningOp<arith::CmpFOp>();
-    // A select that tests for NaN is there to replace it.
-    if (!compare ||
-        llvm::is_contained({CmpFPredicate::UNO, CmpFPredicate::ORD},
-                           compare.getPredicate()) ||
-        compare.getLhs() == compare.getRhs())
-      return chosen;
-    return nanIfUnordered(compare.getLhs(), compare.getRhs(), chosen);
-  }
-  if (ifFalse)
-    condition = arith::XOrIOp::create(
-        builder, condition,
-        arith::ConstantOp::create(builder, builder.getBoolAttr(true)));
-  Term term = ifTrue ? *ifTrue : *ifFalse;
-  term.mask = term.mask ? arith::AndIOp::create(builder, term.mask, condition)
-                        : condition;
-  return term;
+  Tangent chosen = choose(select.getCondition(), of(select.getTrueValue()),
+                          of(select.getFalseValue()));
+  auto compare = select.getCondition().getDefiningOp<arith::CmpFOp>();
+  if (!compare)
+    return chosen;
+  // The gradient is NaN only where a NaN that was compared is also selected.
+  APFloat nan = APFloat::getNaN(APFloat::IEEEsingle());
+  Value taken = arith::applyCmpPredicate(compare.getPredicate(), nan, nan)
+                    ? select.getTrueValue()
+                    : select.getFalseValue();
+  auto isSelected = [&](Value x) {
+    return matchPattern(x, m_Constant()) || inheritsNaN(taken, x);
+  };
+  Value a = compare.getLhs(), b = compare.getRhs();
+  if (!of(taken) || (!inheritsNaN(taken, a) && !inheritsNaN(taken, b)))
+    return chosen;
+  return nanIfUnordered(isSelected(a) ? a : b, isSelected(b) ? b : a, chosen);
+}
+
+Value Tangents::invert(Value condition) {
+  return arith::XOrIOp::create(
+      builder, condition,
+      arith::ConstantOp::create(builder, builder.getBoolAttr(true)));
+}
+
+Value Tangents::factorOf(const Term &term) {
+  return term.factor ? term.factor : constant(1);
 }
 
 Value Tangents::constant(float value) {
@@ -136,7 +150,7 @@ Value Tangents::constant(float value) {
 Value Tangents::materialize(Tangent tangent) {
   if (!tangent)
     return constant(0);
-  Value factor = tangent->factor ? tangent->factor : constant(1);
+  Value factor = factorOf(*tangent);
   if (!tangent->mask)
     return factor;
   return arith::SelectOp::create(builder, tangent->mask, factor, constant(0));
@@ -161,16 +175,36 @@ Tangents::Tangent Tangents::negate(Tangent tangent) {
 Tangents::Tangent Tangents::add(Tangent a, Tangent b) {
   if (!a || !b)
     return a ? a : b;
-  Value sharedMask = a->mask == b->mask ? a->mask : Value();
-  if (sharedMask)
-    a->mask = b->mask = Value();
+  Value mask;
+  if (a->mask == b->mask) {
+    mask = std::exchange(a->mask, nullptr);
+    b->mask = nullptr;
+  } else if (a->mask && b->mask) {
+    mask = arith::OrIOp::create(builder, a->mask, b->mask);
+  }
   return Term{arith::AddFOp::create(builder, materialize(a), materialize(b)),
-              sharedMask};
+              mask};
 }
 
 Tangents::Tangent Tangents::choose(Value condition, Tangent a, Tangent b) {
-  return Term{arith::SelectOp::create(builder, condition, materialize(a),
-                                      materialize(b))};
+  if (!a && !b)
+    return {};
+  auto where = [&](Value holds, Value mask) -> Value {
+    return mask ? arith::AndIOp::create(builder, mask, holds) : holds;
+  };
+  if (!b)
+    return Term{a->factor, where(condition, a->mask)};
+  if (!a)
+    return Term{b->factor, where(invert(condition), b->mask)};
+  Term chosen = {
+      arith::SelectOp::create(builder, condition, factorOf(*a), factorOf(*b))};
+  if (a->mask && b->mask)
+    chosen.mask = arith::SelectOp::create(builder, condition, a->mask, b->mask);
+  else if (a->mask)
+    chosen.mask = arith::OrIOp::create(builder, invert(condition), a->mask);
+  else if (b->mask)
+    chosen.mask = arith::OrIOp::create(builder, condition, b->mask);
+  return chosen;
 }
 
 Tangents::Tangent Tangents::chooseByOrder(CmpFPredicate firstIf, Value a,

@@ -26,8 +26,8 @@ private:
   struct Term {
     /// Null stands for 1.
     mlir::Value factor;
-    /// Where this is false the term is +0, whatever multiplies it. That keeps a
-    /// dropped element's gradient 0 under an infinite weight. Null is true.
+    /// Where this is false the term is +0, whatever multiplies it. So what a
+    /// select cuts off stays 0 under an infinite slope or weight. Null is true.
     mlir::Value mask;
   };
   /// Empty stands for 0.
@@ -41,6 +41,8 @@ private:
   Tangent of(mlir::Value value) const { return tangents.lookup(value); }
 
   mlir::Value constant(float value);
+  mlir::Value invert(mlir::Value condition);
+  mlir::Value factorOf(const Term &term);
   mlir::Value materialize(Tangent tangent);
   Tangent scale(Tangent tangent, mlir::Value by);
   Tangent negate(Tangent tangent);
@@ -52,8 +54,6 @@ private:
 
   mlir::ImplicitLocOpBuilder &builder;
   llvm::DenseMap<mlir::Value, Tangent> tangents;
-  /// The values that depend on a float input.
-  llvm::DenseSet<mlir::Value> fromData;
 };
 
 } // namespace lanewise::lw

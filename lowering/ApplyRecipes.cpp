@@ -53,6 +53,7 @@ private:
   void lower(lw::StoreOp store);
   void lower(Operation *op);
   Value expand(Operation *op);
+  void raiseTailOf(Operation *function);
   void replace(Operation *op, Value replacement);
 
   lw::KernelOp kernel;
@@ -63,6 +64,8 @@ private:
   DenseSet<Operation *> withGain;
   /// Each load that the body takes for a number, and the test for its NaNs.
   llvm::MapVector<Value, Value> deferredNaNs;
+  /// For a product of a gate whose tail was raised, what brings it back.
+  DenseMap<Operation *, Value> tailFactors;
 };
 } // namespace
 
@@ -113,7 +116,10 @@ void KernelExpansion::lower(lw::StoreOp store) {
 
 void KernelExpansion::lower(Operation *op) {
   Value result = op->getResult(0);
-  if (Value folded = e.fold(op); folded != result)
+  if (Value factor = tailFactors.lookup(op))
+    result.replaceAllUsesWith(
+        e.mul(e.mul(op->getOperand(0), op->getOperand(1)), factor));
+  else if (Value folded = e.fold(op); folded != result)
     result.replaceAllUsesWith(folded);
   else if (deferredNaNs.contains(result))
     deferNaNs(result);
@@ -121,15 +127,27 @@ void KernelExpansion::lower(Operation *op) {
     replace(op, replacement);
 }
 
+void KernelExpansion::raiseTailOf(Operation *function) {
+  OpOperand *argument = findGateArgument(function);
+  if (!argument || tailFactors.contains(*function->user_begin()))
+    return;
+  RaisedTail tail = raiseTail(e, argument->get());
+  argument->set(tail.argument);
+  tailFactors[*function->user_begin()] = tail.factor;
+}
+
 Value KernelExpansion::expand(Operation *op) {
   if (e.isUniform(op->getResult(0)))
     return {};
   if (auto round = dyn_cast<lw::RoundOp>(op))
     return expandRound(e, round);
-  if (auto found = chosen.find(op); found != chosen.end())
-    return applyRecipe(e, found->second, op, op->getOperands(),
-                       withGain.contains(op) ? truncationGain : 1);
-  return expandElementary(e, op);
+  auto found = chosen.find(op);
+  if (found == chosen.end())
+    return expandElementary(e, op);
+  if (found->second.tier == Tier::Full && !e.onSfpu())
+    raiseTailOf(op);
+  return applyRecipe(e, found->second, op, op->getOperands(),
+                     withGain.contains(op) ? truncationGain : 1);
 }
 
 /// Bit tricks hide the range of a recipe's result, so it gets that of `op`.

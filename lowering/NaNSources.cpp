@@ -1,6 +1,6 @@
 #include "lowering/NaNSources.h"
 
-#include "ir/FunctionFacts.h"
+#include "ir/NaNFlow.h"
 #include "lowering/recipes/Recipe.h"
 #include "mlir/IR/Matchers.h"
 
@@ -14,14 +14,6 @@ static constexpr unsigned maxLoads = 64;
 static bool needsGuard(Operation *op) {
   return recipes::isFunction(op) ||
          isa<arith::MinimumFOp, arith::MaximumFOp, arith::CmpFOp>(op);
-}
-
-static bool passesNaNOn(Operation *op) {
-  if (const lw::FunctionFacts *facts = lw::findFacts(op))
-    return facts->keepsNaN;
-  return isa<arith::AddFOp, arith::DivFOp, arith::SubFOp, arith::MulFOp,
-             arith::NegFOp, arith::MinimumFOp, arith::MaximumFOp, math::FmaOp,
-             math::AbsFOp, lw::RoundOp>(op);
 }
 
 namespace {
@@ -43,7 +35,7 @@ public:
       loads.push_back(op->getResult(0));
     } else if (auto select = dyn_cast<arith::SelectOp>(op)) {
       sets[select] = ofSelect(select);
-    } else if (passesNaNOn(op)) {
+    } else if (lw::passesNaNOn(op)) {
       sets[op->getResult(0)] = ofAnyOperand(op);
     }
   }

@@ -8,6 +8,7 @@
 #include "support/Text.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 using namespace lanewise;
@@ -51,6 +52,15 @@ static std::optional<SplitShape> split(const TensorLayout &tensor,
     next += count;
   }
   return pieces;
+}
+
+/// The number of rows in each prefix of `rows`. One shape merges dimensions of
+/// another just if its cuts are among the other's.
+static std::set<int64_t> cutsOf(const Shape &rows) {
+  std::set<int64_t> cuts = {1};
+  for (int64_t size : rows)
+    cuts.insert(*cuts.rbegin() * size);
+  return cuts;
 }
 
 static Status wrongShape(const std::string &name, const Shape &shape,
@@ -100,7 +110,8 @@ private:
   Status measure();
   Status measureFrom(const TensorLayout &tensor);
   bool learn(const std::string &size, int64_t value, const std::string &source);
-  Status checkShape(const TensorLayout &tensor) const;
+  Status checkShape(const TensorLayout &tensor);
+  Status checkRows(const TensorLayout &tensor, const Shape &own);
   Status refuseShape(const TensorLayout &tensor) const;
   Status addOutput(const TensorLayout &tensor);
   Buffer describe(const TensorLayout &tensor) const;
@@ -113,6 +124,8 @@ private:
   std::map<std::string, std::string> sources;
   /// The dimensions that make up the rows.
   Shape rowShape;
+  /// Of the tensors checked so far, the one that divides the rows most finely.
+  std::pair<std::string, Shape> finestRows;
 
   const std::string rows = argumentName(ArgumentKind::Rows);
   const std::string width = argumentName(ArgumentKind::Width);
@@ -233,7 +246,21 @@ Status Binder::refuseShape(const TensorLayout &tensor) const {
           : formatText("it must be {0} to go with '{1}'", shape, other));
 }
 
-Status Binder::checkShape(const TensorLayout &tensor) const {
+/// Equal counts are not enough: [5, 2] and [2, 5] order their rows differently.
+Status Binder::checkRows(const TensorLayout &tensor, const Shape &own) {
+  std::set<int64_t> cuts = cutsOf(own), finest = cutsOf(finestRows.second);
+  if (std::ranges::includes(cuts, finest))
+    finestRows = {tensor.name, own};
+  else if (!std::ranges::includes(finest, cuts))
+    return wrongShape(
+        tensor.name, *knownShape(tensor),
+        formatText("the {0} of '{1}' have shape {2}",
+                   signature.findView(Indexing::Table) ? "tokens" : "rows",
+                   finestRows.first, formatShape(finestRows.second)));
+  return {};
+}
+
+Status Binder::checkShape(const TensorLayout &tensor) {
   LW_ASSIGN(SplitShape pieces, splitKnownShape(tensor));
   for (size_t index = 0; index < pieces.size(); ++index) {
     const Extent &extent = tensor.shape[index];
@@ -242,11 +269,8 @@ Status Binder::checkShape(const TensorLayout &tensor) const {
     if (std::cmp_not_equal(elementCount(pieces[index]),
                            extent.size.evaluate(sizes)))
       return refuseShape(tensor);
-    if (isRows(extent) && tensor.map.has(Coordinate::Head) &&
-        pieces[index] != rowShape)
-      return wrongShape(tensor.name, *knownShape(tensor),
-                        formatText("the tokens of '{0}' have shape {1}",
-                                   sources.at(rows), formatShape(rowShape)));
+    if (isRows(extent) && extent.dimension.digits.empty() && sizes.at(rows) > 0)
+      LW_TRY(checkRows(tensor, pieces[index]));
   }
   return {};
 }

@@ -42,8 +42,7 @@ static std::string describeValues(const Scalar &scalar) {
 
 Result<ScalarValues> lanewise::bindScalars(const Signature &signature,
                                            const Settings &settings) {
-  std::vector<std::string> names;
-  names.reserve(signature.scalars.size());
+  std::vector<std::string> names = signature.ignoredScalars;
   for (const Scalar &scalar : signature.scalars)
     names.push_back(scalar.name);
   for (const auto &[name, text] : settings)

@@ -4,7 +4,10 @@
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Process.h"
 #include "llvm/Support/raw_ostream.h"
+
+#include <unistd.h>
 
 using namespace lanewise;
 using llvm::StringRef;
@@ -72,20 +75,42 @@ static std::error_code writeAndClose(int descriptor, StringRef contents) {
   return error;
 }
 
+std::optional<int> lanewise::descriptorNamed(StringRef path) {
+  if (path.consume_front("/dev/fd/") || path.consume_front("/proc/self/fd/")) {
+    int descriptor = -1;
+    return path.getAsInteger(10, descriptor) ? std::nullopt
+                                             : std::optional(descriptor);
+  }
+  fs::file_status named, open;
+  for (int descriptor : {STDOUT_FILENO, STDERR_FILENO})
+    if (!fs::status(path, named) && !fs::status(descriptor, open) &&
+        fs::equivalent(named, open))
+      return descriptor;
+  return std::nullopt;
+}
+
 /// llvm::writeToOutput would do this, but it aborts on a full disk and
 /// installs signal handlers in the host.
 static std::error_code replaceFile(StringRef path, StringRef contents) {
   int descriptor = -1;
+  if (std::optional<int> open = descriptorNamed(path)) {
+    descriptor = ::dup(*open);
+    return descriptor < 0 ? llvm::errnoAsErrorCode()
+                          : writeAndClose(descriptor, contents);
+  }
   // A device or a pipe must be written to, not replaced.
   if (isPipeOrDevice(path)) {
     std::error_code error = fs::openFileForWrite(path, descriptor);
     return error ? error : writeAndClose(descriptor, contents);
   }
-  llvm::SmallString<128> destination, temporary;
+  llvm::SmallString<128> destination;
   if (fs::real_path(path, destination))
     destination = path;
-  if (std::error_code error = fs::createUniqueFile(
-          destination + ".tmp-%%%%%%%%", descriptor, temporary))
+  // LLVM's createUniqueFile would replace each % in the user's path.
+  std::string temporary = formatText("{0}.tmp-{1:x-8}", destination,
+                                     llvm::sys::Process::GetRandomNumber());
+  if (std::error_code error =
+          fs::openFileForWrite(temporary, descriptor, fs::CD_CreateNew))
     return error;
   std::error_code error = writeAndClose(descriptor, contents);
   if (auto permissions = fs::getPermissions(destination); permissions && !error)

@@ -26,6 +26,10 @@ Result<std::string> readTextFile(llvm::StringRef path);
 /// On any failure, an existing file keeps its old contents.
 Status writeFile(llvm::StringRef path, llvm::StringRef contents);
 
+/// The open descriptor that `path` is another name for, such as 1 for
+/// /dev/stdout. `writeFile` writes to that, so `>>` keeps its meaning.
+std::optional<int> descriptorNamed(llvm::StringRef path);
+
 Status createDirectories(llvm::StringRef path);
 
 } // namespace lanewise

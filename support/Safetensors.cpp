@@ -20,7 +20,8 @@ struct StoredType {
 /// One tensor as the header describes it.
 struct Entry {
   std::string name;
-  ElementType type;
+  /// Absent for a tensor that is left out.
+  std::optional<ElementType> type;
   Shape shape;
   uint64_t begin, end;
 };
@@ -57,13 +58,16 @@ static std::optional<std::string_view> storedName(ElementType type) {
   return std::nullopt;
 }
 
-static Result<ElementType> readType(const Json &entry) {
+static Result<std::optional<ElementType>> readType(const Json &entry,
+                                                   bool isNeeded) {
   auto field = entry.find("dtype");
   if (field == entry.end() || !field->is_string())
     return invalidArgument("'dtype' must be a string");
   const auto &name = field->get_ref<const std::string &>();
   if (std::optional type = parseElementType(name); type && storedName(*type))
-    return *type;
+    return type;
+  if (!isNeeded)
+    return std::nullopt;
   std::vector<std::string> choices;
   for (const StoredType &stored : storedTypes)
     choices.emplace_back(stored.name);
@@ -90,22 +94,23 @@ static Result<Shape> readSizes(const Json &entry, const char *key,
   return sizes;
 }
 
-static Result<Entry> readEntry(const std::string &name, const Json &entry) {
+static Result<Entry> readEntry(const std::string &name, const Json &entry,
+                               bool isNeeded) {
   if (!entry.is_object())
     return invalidArgument(
         "must be an object with 'dtype', 'shape' and 'data_offsets'");
-  LW_ASSIGN(ElementType type, readType(entry));
+  LW_ASSIGN(std::optional<ElementType> type, readType(entry, isNeeded));
   LW_ASSIGN(Shape shape, readSizes(entry, "shape", maxSafetensorsRank));
   LW_ASSIGN(Shape offsets, readSizes(entry, "data_offsets", 2));
   if (offsets.size() != 2 || offsets[0] > offsets[1])
     return invalidArgument("'data_offsets' must be [begin, end], not " +
                            formatShape(offsets));
-  LW_ASSIGN(size_t bytes, tensorByteSize(type, shape));
   uint64_t begin = offsets[0], end = offsets[1];
+  LW_ASSIGN(size_t bytes, type ? tensorByteSize(*type, shape) : end - begin);
   if (end - begin != bytes)
     return invalidArgument(formatText(
         "{0} of shape {1} takes {2} bytes, but 'data_offsets' spans {3}",
-        nameOf(type), formatShape(shape), bytes, end - begin));
+        nameOf(*type), formatShape(shape), bytes, end - begin));
   return Entry{name, type, std::move(shape), begin, end};
 }
 
@@ -118,7 +123,8 @@ static Status checkMetadata(const Json &metadata) {
       formatText("'{0}' must map names to strings", metadataKey));
 }
 
-static Result<std::vector<Entry>> readHeader(std::string_view text) {
+static Result<std::vector<Entry>> readHeader(std::string_view text,
+                                             const TensorFilter &isNeeded) {
   Result<Json> header = parseJson(text);
   LW_TRY(header.status().in("header"));
   if (!header->is_object())
@@ -129,7 +135,8 @@ static Result<std::vector<Entry>> readHeader(std::string_view text) {
       LW_TRY(checkMetadata(item.value()));
       continue;
     }
-    Result<Entry> entry = readEntry(item.key(), item.value());
+    Result<Entry> entry =
+        readEntry(item.key(), item.value(), isNeeded(item.key()));
     LW_TRY(entry.status().in("tensor " + quote(item.key())));
     entries.push_back(*std::move(entry));
   }
@@ -160,7 +167,8 @@ static Status checkCoverage(std::vector<Entry> &entries, uint64_t dataBytes) {
   return {};
 }
 
-Result<TensorMap> lanewise::parseSafetensors(std::string_view bytes) {
+static Result<TensorMap> parse(std::string_view bytes,
+                               const TensorFilter &isNeeded) {
   if (bytes.size() < lengthBytes)
     return invalidArgument("the file is cut short: safetensors starts with an "
                            "8-byte header length");
@@ -177,13 +185,15 @@ Result<TensorMap> lanewise::parseSafetensors(std::string_view bytes) {
         bytes.size(), headerBytes));
 
   LW_ASSIGN(std::vector<Entry> entries,
-            readHeader(bytes.substr(0, headerBytes)));
+            readHeader(bytes.substr(0, headerBytes), isNeeded));
   auto data = std::as_bytes(std::span(bytes.substr(headerBytes)));
   LW_TRY(checkCoverage(entries, data.size()));
 
   TensorMap tensors;
   for (Entry &entry : entries) {
-    Tensor tensor(entry.type, std::move(entry.shape));
+    if (!entry.type)
+      continue;
+    Tensor tensor(*entry.type, std::move(entry.shape));
     llvm::copy(data.subspan(entry.begin, entry.end - entry.begin),
                tensor.bytes().begin());
     tensors.emplace(std::move(entry.name), std::move(tensor));
@@ -191,9 +201,20 @@ Result<TensorMap> lanewise::parseSafetensors(std::string_view bytes) {
   return tensors;
 }
 
+static bool needsAll(std::string_view) { return true; }
+
+Result<TensorMap> lanewise::parseSafetensors(std::string_view bytes) {
+  return parse(bytes, needsAll);
+}
+
 Result<TensorMap> lanewise::readSafetensors(const std::string &path) {
+  return readSafetensors(path, needsAll);
+}
+
+Result<TensorMap> lanewise::readSafetensors(const std::string &path,
+                                            const TensorFilter &isNeeded) {
   LW_ASSIGN(auto buffer, readFile(path));
-  Result<TensorMap> tensors = parseSafetensors(buffer->getBuffer());
+  Result<TensorMap> tensors = parse(buffer->getBuffer(), isNeeded);
   LW_TRY(tensors.status().in(path));
   return tensors;
 }

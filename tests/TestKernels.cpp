@@ -45,3 +45,15 @@ bool lanewise::wantsLargeTests() {
   const char *value = std::getenv("LANEWISE_LARGE_TESTS");
   return value && std::string_view(value) == "1";
 }
+
+static uint64_t fromEnvironment(const char *name, uint64_t fallback) {
+  const char *text = std::getenv(name);
+  return text ? std::stoull(text) : fallback;
+}
+
+testing::internal::ParamGenerator<uint64_t> lanewise::randomSeeds() {
+  uint64_t first = fromEnvironment("LANEWISE_FIRST_SEED", 0);
+  return testing::Range(first,
+                        first + fromEnvironment("LANEWISE_RANDOM_KERNELS",
+                                                wantsLargeTests() ? 200 : 30));
+}

@@ -23,6 +23,9 @@ bool isSfpu(std::string_view target);
 /// LANEWISE_LARGE_TESTS=1 turns on the tests that take many seconds or GiB.
 bool wantsLargeTests();
 
+/// LANEWISE_RANDOM_KERNELS seeds, from LANEWISE_FIRST_SEED on.
+testing::internal::ParamGenerator<uint64_t> randomSeeds();
+
 /// A fixture whose tests run once for each target.
 class OnEachTarget : public testing::TestWithParam<std::string> {
 protected:

@@ -38,6 +38,9 @@ constexpr Infix infixes[] = {
     {"/", ProductLevel, Operator::Div},
 };
 
+constexpr std::pair<StringRef, double> constants[] = {
+    {"pi", std::numbers::pi}, {"inf", INFINITY}, {"nan", NAN}};
+
 /// A value, with the token to blame if it is of no use where it stands.
 struct Term {
   Operand operand;
@@ -48,7 +51,10 @@ class Parser {
 public:
   Parser(StringRef source, llvm::ArrayRef<Token> tokens, Builder &builder,
          NameResolver resolve)
-      : source(source), tokens(tokens), b(builder), resolve(resolve) {}
+      : source(source), tokens(tokens), b(builder), resolve(resolve) {
+    for (auto [name, number] : constants)
+      known.try_emplace(name, number);
+  }
 
   Result<Value> parseBody();
 
@@ -85,9 +91,7 @@ private:
   llvm::ArrayRef<Token> tokens;
   Builder &b;
   NameResolver resolve;
-  llvm::StringMap<Operand> known = {{"pi", std::numbers::pi},
-                                    {"inf", double{INFINITY}},
-                                    {"nan", double{NAN}}};
+  llvm::StringMap<Operand> known;
   unsigned depth = 0;
 };
 } // namespace
@@ -293,6 +297,10 @@ Result<Term> Parser::parseCall(StringRef name) {
   auto arguments = llvm::map_to_vector(
       terms, [&](const Term &term) { return asNumber(term); });
   return built(function->second.build(b, arguments), name);
+}
+
+bool expr::isConstant(StringRef name) {
+  return llvm::is_contained(llvm::make_first_range(constants), name);
 }
 
 Result<Value> expr::parse(StringRef body, Builder &builder,

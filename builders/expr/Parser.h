@@ -21,6 +21,9 @@ inline constexpr unsigned maxDepth = 200;
 /// each use, from left to right.
 using NameResolver = llvm::function_ref<Value(llvm::StringRef name)>;
 
+/// Whether `name` stands for a number in every body, as `pi` does.
+bool isConstant(llvm::StringRef name);
+
 /// The result is an f32. An error shows its place with a caret.
 Result<Value> parse(llvm::StringRef body, Builder &builder,
                     NameResolver resolve);

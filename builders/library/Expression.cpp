@@ -16,6 +16,7 @@ public:
   Names(Builder &builder, ElementType type) : b(builder), type(type) {}
 
   Value addInput(StringRef name) {
+    checkName(name);
     ViewRef view = b.input(name, type);
     return values[name] = b.load(view);
   }
@@ -26,6 +27,14 @@ public:
   bool contains(StringRef name) const { return values.contains(name); }
 
 private:
+  void checkName(StringRef name) {
+    if (expr::isConstant(name))
+      b.fail(StatusCode::InvalidArgument,
+             formatText("{0} is a constant in every expression; give the input "
+                        "or scalar another name",
+                        quote(name)));
+  }
+
   Builder &b;
   ElementType type;
   llvm::StringMap<Value> values;
@@ -39,6 +48,7 @@ void Names::addScalar(StringRef text) {
     b.fail(StatusCode::InvalidArgument,
            formatText("invalid default {0} for scalar {1}; it must be a number",
                       quote(defaultText), quote(scalar.name)));
+  checkName(scalar.name);
   values[scalar.name] = b.scalar(scalar);
 }
 

@@ -24,7 +24,10 @@ static Status checkRequest(const RopeConfig &config, ElementType type,
   if (!isFloat(type))
     return invalidArgument(
         formatText("a RoPE table cannot hold {0}", nameOf(type)));
-  if (positions.axes() != 1 && positions.axes() != positionAxisCount(config))
+  // Axes that no pair follows may be left off the end.
+  if (positions.axes() != 1 &&
+      (positions.axes() > positionAxisCount(config) ||
+       positions.axes() <= std::ranges::max(positionAxes(config))))
     return invalidArgument(
         formatText("the positions have {0} axes, but this RoPE has {1}",
                    positions.axes(), positionAxisCount(config)));

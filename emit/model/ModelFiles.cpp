@@ -4,71 +4,17 @@
 #include "emit/model/TableFile.h"
 #include "lanewise/support/Json.h"
 #include "support/Files.h"
+#include "support/Folder.h"
 #include "support/Text.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 
 using namespace lanewise;
-namespace fs = llvm::sys::fs;
+using Files = std::vector<NamedFile>;
 
 /// Some models claim ten million positions; that size must be asked for.
 static constexpr int64_t maxDefaultTableBytes = int64_t{256} << 20;
 static constexpr int64_t assumedContext = 8192;
-
-namespace {
-/// Gathers files in a hidden folder, so that a failure leaves the old set
-/// whole instead of a new kernel beside an old table.
-class StagedFolder {
-public:
-  explicit StagedFolder(std::string folder)
-      : folder(std::move(folder)), isNew(!fs::exists(this->folder)) {}
-  StagedFolder(const StagedFolder &) = delete;
-  StagedFolder &operator=(const StagedFolder &) = delete;
-  ~StagedFolder() {
-    if (!stage.empty())
-      std::ignore = fs::remove_directories(stage);
-    // This only succeeds if it is still empty.
-    if (isNew)
-      std::ignore = fs::remove(folder);
-  }
-
-  Status open() {
-    LW_TRY(createDirectories(folder));
-    llvm::SmallString<128> prefix(folder + "/.staged"), created;
-    LW_TRY(ioError("write to", folder, fs::make_absolute(prefix)));
-    LW_TRY(ioError("write to", folder,
-                   fs::createUniqueDirectory(prefix, created)));
-    stage = created.str();
-    return {};
-  }
-
-  /// Where to write the file.
-  std::string add(const std::string &name) {
-    names.push_back(name);
-    return stage + "/" + name;
-  }
-
-  Result<std::vector<std::string>> commit() {
-    for (const std::string &name : names)
-      if (fs::is_directory(destinationOf(name)))
-        return ioError("write", destinationOf(name),
-                       std::make_error_code(std::errc::is_a_directory));
-    for (const std::string &name : names)
-      LW_TRY(ioError("write", destinationOf(name),
-                     fs::rename(stage + "/" + name, destinationOf(name))));
-    return names;
-  }
-
-private:
-  std::string destinationOf(const std::string &name) const {
-    return folder + "/" + name;
-  }
-
-  std::string folder;
-  bool isNew;
-  std::string stage;
-  std::vector<std::string> names;
-};
-} // namespace
 
 static void replaceF16(Model &model, const Target &target) {
   bool replaced = false;
@@ -87,17 +33,19 @@ static void replaceF16(Model &model, const Target &target) {
 }
 
 static Result<CompiledKernel> addKernel(const ModelKernel &kernel,
-                                        const Target &target,
-                                        StagedFolder &folder) {
+                                        const Target &target, Files &files,
+                                        std::vector<std::string> &warnings) {
   LW_ASSIGN(Kernel built, buildKernel(kernel.spec()));
   LW_ASSIGN(CompiledKernel compiled, compile(built, target.name));
   const std::string &name = built.signature().name;
   LW_ASSIGN(std::string manifest, compiled.emit(Format::Manifest));
-  LW_TRY(writeFile(folder.add(name + ".manifest.json"), manifest));
+  files.push_back({name + ".manifest.json", manifest});
+  llvm::append_range(warnings, compiled.warnings());
 
   auto add = [&](Format format, const std::string &file) -> Status {
     LW_ASSIGN(std::string contents, compiled.emit(format));
-    return writeFile(folder.add(file), contents);
+    files.push_back({file, std::move(contents)});
+    return {};
   };
   if (target.family == TargetFamily::Cpu) {
     LW_TRY(add(Format::Object, name + ".o"));
@@ -137,24 +85,53 @@ static void fitContext(ModelRope &rope, int64_t rowBytes, int64_t positions,
       rope.name, rows, rope.contextSource));
 }
 
+/// Of a folder's `others`, those that belong to a kernel with a manifest there.
+static std::vector<std::string>
+findLeftovers(const std::vector<std::string> &others,
+              std::vector<std::string> all) {
+  llvm::append_range(all, others);
+  std::vector<std::string> leftovers;
+  for (const std::string &other : others) {
+    llvm::StringRef stem = llvm::StringRef(other).split('.').first;
+    stem.consume_front("ckernel_sfpu_");
+    stem.consume_front("lanewise_");
+    if (llvm::is_contained(all, stem.str() + ".manifest.json"))
+      leftovers.push_back(other);
+  }
+  return leftovers;
+}
+
 Result<std::vector<std::string>>
 lanewise::writeModelFiles(Model &model, const Target &target,
                           const std::string &folder, int64_t positions) {
   if (target.family == TargetFamily::Tensix)
     replaceF16(model, target);
-  StagedFolder staged(folder);
-  LW_TRY(staged.open());
+  Files files;
   for (ModelRope &rope : model.ropes) {
-    Result<CompiledKernel> compiled = addKernel(rope, target, staged);
+    Result<CompiledKernel> compiled =
+        addKernel(rope, target, files, model.warnings);
     LW_TRY(compiled.status().in(rope.name));
     fitContext(rope, ropeTableRowBytes(*compiled, rope.config), positions,
                model.warnings);
-    LW_TRY(writeRopeTables(staged.add(rope.name + ".safetensors"), *compiled,
-                           RopePositions::first(rope.context)));
+    LW_ASSIGN(std::string tables,
+              printRopeTables(*compiled, RopePositions::first(rope.context)));
+    files.push_back({rope.name + ".safetensors", std::move(tables)});
   }
   std::vector<ModelKernel *> kernels = model.kernels();
   for (ModelKernel *kernel : llvm::drop_begin(kernels, model.ropes.size()))
-    LW_TRY(addKernel(*kernel, target, staged).status().in(kernel->name));
-  LW_TRY(writeFile(staged.add("model.json"), printModelJson(model)));
-  return staged.commit();
+    LW_TRY(addKernel(*kernel, target, files, model.warnings)
+               .status()
+               .in(kernel->name));
+  files.push_back({"model.json", printModelJson(model)});
+
+  LW_ASSIGN(std::vector<std::string> others, replaceFiles(folder, files));
+  std::vector<std::string> names;
+  for (const NamedFile &file : files)
+    names.push_back(file.name);
+  if (auto leftovers = findLeftovers(others, names); !leftovers.empty())
+    model.warnings.push_back(
+        formatText("{0} also holds files of an earlier run, for another target "
+                   "or model, which were left: {1}",
+                   folder, llvm::join(leftovers, ", ")));
+  return names;
 }

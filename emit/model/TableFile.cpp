@@ -14,9 +14,8 @@ static ElementType tableType(const CompiledKernel &kernel) {
   return kernel.signature().findView(Indexing::Table)->type;
 }
 
-Status lanewise::writeRopeTables(const std::string &path,
-                                 const CompiledKernel &kernel,
-                                 const RopePositions &positions) {
+Result<std::string> lanewise::printRopeTables(const CompiledKernel &kernel,
+                                              const RopePositions &positions) {
   const std::optional<Spec> &spec = kernel.kernel().spec();
   if (!spec || spec->kernel != "rope")
     return invalidArgument(formatText(
@@ -33,7 +32,7 @@ Status lanewise::writeRopeTables(const std::string &path,
     LW_ASSIGN(tensors["table"],
               buildRopeTable(config, tableType(kernel), positions));
   }
-  return writeSafetensors(path, tensors,
+  return printSafetensors(tensors,
                           {{"layout", isTensix(kernel) ? "tensix" : "cos_sin"},
                            {"pairing", std::string(nameOf(config.pairing))},
                            {"positions", std::to_string(positions.rows())},

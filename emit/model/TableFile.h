@@ -9,10 +9,9 @@
 namespace lanewise {
 
 /// `kernel` is the library's RoPE. The file holds `cos` and `sin` for Tensix,
-/// and `table` for any other target. On any failure, an existing file keeps its
-/// old contents.
-Status writeRopeTables(const std::string &path, const CompiledKernel &kernel,
-                       const RopePositions &positions);
+/// and `table` for any other target.
+Result<std::string> printRopeTables(const CompiledKernel &kernel,
+                                    const RopePositions &positions);
 
 /// Reads the value of --positions.
 Result<int64_t> parsePositionCount(std::string_view text);

@@ -20,16 +20,14 @@ struct Binade {
 };
 } // namespace
 
+/// Adding this to n leaves n + 126 in the low bits.
+static constexpr float plainShifter = 0x1.8p23 + 126;
+
 /// Rounds x * factor to an integer n, which must be from -126 to 128.
-static Binade nearestBinade(RecipeBuilder &e, Value x, float factor) {
-  // Adding this leaves n + 126 in the low bits.
-  constexpr float shifter = 0x1.8p23 + 126;
+static Binade nearestBinade(RecipeBuilder &e, Value x, float factor,
+                            Float shifter = plainShifter) {
   Value shifted = e.fma(x, factor, shifter);
   return {e.sub(shifted, shifter), e.onBits<arith::ShLIOp>(shifted, 23U)};
-}
-
-static Value clampExponent(RecipeBuilder &e, Value x) {
-  return e.atMost(e.atLeast(x, -87.5), 89);
 }
 
 static Value remainder(RecipeBuilder &e, Value x, Value n) {
@@ -42,6 +40,22 @@ static Value assemble(RecipeBuilder &e, const Binade &binade, Value r) {
   return e.mul(e.fma(e.fma(tail, r, 2.0F), r, 2.0F), binade.halfScale);
 }
 
+/// 2^(x * factor), given the natural logarithm `rest(n)` of what 2^n leaves.
+/// Off the SFPU, small results are made 2^32 too large and then scaled down, so
+/// that they underflow gradually; n may then be as low as -158.
+static Value power(RecipeBuilder &e, Value x, float factor,
+                   llvm::function_ref<Value(Value)> rest) {
+  if (e.onSfpu()) {
+    Binade binade = nearestBinade(e, x, factor);
+    return assemble(e, binade, rest(binade.n));
+  }
+  Value isSmall = e.less(x, 1.0F);
+  Binade binade = nearestBinade(
+      e, x, factor, e.select(isSmall, plainShifter + 32, plainShifter));
+  return e.mul(assemble(e, binade, rest(binade.n)),
+               e.select(isSmall, 0x1p-32F, 1.0F));
+}
+
 Value exponential(RecipeBuilder &e, Value x) {
   return scaledExponential(e, x, 1);
 }
@@ -50,20 +64,18 @@ Value scaledExponential(RecipeBuilder &e, Value x, float scale) {
   if (!e.isFullPrecision())
     return e.onSfpu() ? sfpu::scaledPowerOfTwo(e, x, scale * log2e)
                       : gpu::scaledExponential(e, x, scale);
-  x = clampExponent(e, e.mul(x, scale));
-  Binade binade = nearestBinade(e, x, log2e);
-  return assemble(e, binade, remainder(e, x, binade.n));
+  x = e.atMost(e.atLeast(e.mul(x, scale), e.onSfpu() ? -87.5 : -105), 89);
+  return power(e, x, log2e, [&](Value n) { return remainder(e, x, n); });
 }
 
 static Value binaryExponential(RecipeBuilder &e, Value x) {
-  x = e.atMost(e.atLeast(x, -126), 128);
-  Binade binade = nearestBinade(e, x, 1);
-  return assemble(e, binade, e.mul(e.sub(x, binade.n), ln2));
+  x = e.atMost(e.atLeast(x, e.onSfpu() ? -126 : -152), 128);
+  return power(e, x, 1, [&](Value n) { return e.mul(e.sub(x, n), ln2); });
 }
 
 /// 2^n * (e^r - 1) + (2^n - 1), which does not cancel near 0.
 static Value exponentialMinusOne(RecipeBuilder &e, Value x) {
-  Value clamped = clampExponent(e, x);
+  Value clamped = e.atMost(e.atLeast(x, -87.5), 89);
   auto [n, halfScale] = nearestBinade(e, clamped, log2e);
   Value r = remainder(e, clamped, n);
   Value small = e.fma(e.mul(r, r), e.horner(r, coefficients::expTail), r);

@@ -74,6 +74,18 @@ Value applyRecipe(RecipeBuilder &e, const Recipe &recipe,
                   mlir::Operation *function, mlir::ValueRange operands,
                   float gain = 1);
 
+/// A gate such as sigmoid(x) is e^x far below zero, where it underflows before
+/// its product with x does. Evaluated at `argument` instead, it makes a product
+/// that `factor` brings back to size.
+struct RaisedTail {
+  Value argument;
+  Value factor;
+};
+RaisedTail raiseTail(RecipeBuilder &e, Value x);
+
+/// The x of sigmoid(x) or tanh(softplus(x)), if only a product uses that gate.
+mlir::OpOperand *findGateArgument(mlir::Operation *function);
+
 /// Builds an exact op that the builder's machine lacks, or has a cheaper form
 /// of. Null for any other op.
 Value expandElementary(RecipeBuilder &e, mlir::Operation *op);

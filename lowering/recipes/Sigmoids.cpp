@@ -25,9 +25,32 @@ Value gated(RecipeBuilder &e, Value x, Value gate) {
   return e.mul(e.atLeast(x, -largestFloat), gate);
 }
 
-static Value silu(RecipeBuilder &e, Value x) {
-  return gated(e, x, sigmoid(e, x));
+RaisedTail raiseTail(RecipeBuilder &e, Value x) {
+  constexpr float expOfMinus32 = 1.2664165549e-14F;
+  Value isDeep = e.less(x, -64.0F);
+  return {e.select(isDeep, e.add(x, 32.0F), x),
+          e.select(isDeep, expOfMinus32, 1.0F)};
 }
+
+mlir::OpOperand *findGateArgument(mlir::Operation *function) {
+  if (!function->hasOneUse() || !isa<arith::MulFOp>(*function->user_begin()))
+    return nullptr;
+  if (auto tanh = dyn_cast<math::TanhOp>(function))
+    function = recipesOf(tanh).absorbed;
+  else if (!isa<lw::SigmoidOp>(function))
+    return nullptr;
+  return function ? &function->getOpOperand(0) : nullptr;
+}
+
+/// x * sigmoid(argument).
+static Value sigmoidGated(RecipeBuilder &e, Value x, Value argument) {
+  if (e.onSfpu())
+    return gated(e, x, sigmoid(e, argument));
+  RaisedTail tail = raiseTail(e, argument);
+  return e.mul(gated(e, x, sigmoid(e, tail.argument)), tail.factor);
+}
+
+static Value silu(RecipeBuilder &e, Value x) { return sigmoidGated(e, x, x); }
 
 /// The sigmoid amplifies an error in its argument, so the linear term, which
 /// leads near zero, is added last and with its coefficient in two parts.
@@ -35,7 +58,7 @@ static Value geluTanh(RecipeBuilder &e, Value x) {
   constexpr float high = geluLinear;
   constexpr float low = geluLinear - high;
   Value rest = e.mul(x, e.fma(e.mul(x, x), float(geluCubic), low));
-  return gated(e, x, sigmoid(e, e.fma(x, high, rest)));
+  return sigmoidGated(e, x, e.fma(x, high, rest));
 }
 
 /// 1 - 2 * sigmoid(-2|x|), or an odd polynomial where that would cancel.

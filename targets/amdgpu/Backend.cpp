@@ -1,5 +1,6 @@
 // AMD GPUs: code objects that need nothing of ROCm to be made.
 
+#include "support/Text.h"
 #include "targets/amdgpu/Linker.h"
 #include "targets/amdgpu/LowerToAmdgpu.h"
 #include "targets/launcher/Launcher.h"
@@ -71,6 +72,15 @@ public:
                        {"vector_instructions_per_element",
                         countVectorInstructions(mainPath) / elements}};
     return entries;
+  }
+
+  std::vector<std::string> warnings() const override {
+    if (stackBytes == 0)
+      return {};
+    return {formatText(
+        "{0} keeps more values at once than {1} has registers for, so it needs "
+        "{2} bytes of scratch memory a thread, which is slow",
+        signature.name, target.name, stackBytes)};
   }
 
 private:

@@ -4,18 +4,24 @@
 #include "support/Text.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
+
+#include <cstdlib>
 
 using namespace lanewise;
 namespace fs = llvm::sys::fs;
 
 Result<std::string> amdgpu::linkCodeObject(std::string_view object) {
   static constexpr const char *linker = LANEWISE_LLVM_BIN_DIR "/ld.lld";
+  // LLVM's createUniqueDirectory would replace each % in TMPDIR.
   llvm::SmallString<128> folder;
-  if (std::error_code error = fs::createUniqueDirectory("lanewise", folder))
+  llvm::sys::path::system_temp_directory(/*erasedOnReboot=*/true, folder);
+  folder += "/lanewise-XXXXXX";
+  if (!::mkdtemp(const_cast<char *>(folder.c_str())))
     return Status(StatusCode::IoError,
                   "cannot make a temporary folder to link in (see TMPDIR): " +
-                      error.message());
+                      llvm::errnoAsErrorCode().message());
   llvm::scope_exit cleanUp(
       [&] { std::ignore = fs::remove_directories(folder); });
   std::string input = (folder + "/kernel.o").str();

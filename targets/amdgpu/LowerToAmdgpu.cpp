@@ -61,7 +61,7 @@ static bool convertsInHardware(StringRef chip, ElementType type) {
     return chip == "gfx942";
   case ElementType::F8E4M3FN:
   case ElementType::F8E5M2:
-    return chip == "gfx950" || chip == "gfx1201";
+    return chip == "gfx950" || chip.starts_with("gfx12");
   default:
     return true;
   }
@@ -70,6 +70,10 @@ static bool convertsInHardware(StringRef chip, ElementType type) {
 Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
   Value value = op.getOperand();
   ElementType type = op.getFormat();
+  // LLVM would fold a product and its conversion into v_fma_mix with an addend
+  // of +0, which turns -0 into +0.
+  if (type == ElementType::F16)
+    value = emit.call("llvm.arithmetic.fence", value.getType(), value);
   if (convertsInHardware(getChip(), type))
     return isFp8(type) ? narrowToFp8(emit, value, type)
                        : narrowNatively(emit, value, type);

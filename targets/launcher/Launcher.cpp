@@ -57,7 +57,7 @@ static inline uint64_t lanewise2_magnitude(uint64_t a) {
 static const unsigned char $symbol$_code[] __attribute__((aligned(16))) = {$code$
 };
 
-static inline $Error$ $symbol$_load($Function$ *function) {
+static inline $Error$ $symbol$_find($Function$ *function) {
 $find slot$
   *function = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
   if (*function)
@@ -73,6 +73,10 @@ $load$
   return error;
 }
 
+static inline $Error$ $symbol$_load($Function$ *function) {
+$load now$
+}
+
 static inline $Error$ $symbol$_launch(
 $parameters$    $Stream$ stream) {
 $plan$
@@ -85,7 +89,7 @@ $pack$
   void *extra[] = {$PARAM$_BUFFER_POINTER, arguments,
                    $PARAM$_BUFFER_SIZE, &size, $PARAM$_END};
   $Function$ function;
-  $Error$ error = $symbol$_load(&function);
+  $Error$ error = $symbol$_find(&function);
   if (error != $success$)
     return error;
 $launch$
@@ -109,6 +113,7 @@ static Fields hipFields() {
           {"launch", R"(  return hipModuleLaunchKernel(function, $grid$,
                                $threads$, 1, 1, 0, stream, NULL, extra);)"},
           {"unload", "hipModuleUnload"},
+          {"load now", "  return $symbol$_find(function);"},
           {"find slot", R"(  static hipFunction_t by_device[256];
   int device;
   hipError_t error = hipGetDevice(&device);
@@ -147,6 +152,13 @@ static Fields cudaFields() {
                            $threads$, 1, 1, 0, stream, &early, $starts early$};
   return cuLaunchKernelEx(&config, function, NULL, extra);)"},
           {"unload", "cuLibraryUnload"},
+          {"load now", R"(  CUresult error = $symbol$_find(function);
+  if (error != CUDA_SUCCESS)
+    return error;
+  /* Under lazy loading, only this puts the code into the current context. */
+  CUfunction in_context;
+  error = cuKernelGetFunction(&in_context, (CUkernel)*function);
+  return error == CUDA_ERROR_INVALID_CONTEXT ? CUDA_SUCCESS : error;)"},
           {"find slot", "  static CUfunction slot[1];"},
           {"load", R"(  CUlibrary code;
   CUresult error = cuLibraryLoadData(&code, $symbol$_code,

@@ -68,28 +68,41 @@ translate(mlir::ModuleOp module, llvm::LLVMContext &context) {
   return result;
 }
 
+namespace {
+struct Diagnostics {
+  std::string error;
+  uint64_t stackBytes = 0;
+};
+} // namespace
+
 /// Without a handler, LLVM prints its diagnostics and exits on an error.
-static void recordError(const llvm::DiagnosticInfo *diagnostic, void *text) {
-  llvm::raw_string_ostream stream(*static_cast<std::string *>(text));
+static void record(const llvm::DiagnosticInfo *diagnostic, void *context) {
+  auto &diagnostics = *static_cast<Diagnostics *>(context);
+  llvm::raw_string_ostream stream(diagnostics.error);
   llvm::DiagnosticPrinterRawOStream printer(stream);
   if (diagnostic->getSeverity() == llvm::DS_Error)
     diagnostic->print(printer);
+  else if (auto *frame =
+               llvm::dyn_cast<llvm::DiagnosticInfoStackSize>(diagnostic))
+    diagnostics.stackBytes = frame->getStackSize();
 }
 
-Result<std::string>
+Result<GeneratedCode>
 lanewise::generateCode(mlir::ModuleOp module, const LlvmChip &chip,
                        LlvmOutput output,
                        llvm::function_ref<void(llvm::Module &)> adjust) {
   LW_ASSIGN(llvm::TargetMachine * machine, getMachine(chip));
-  std::string error;
+  Diagnostics diagnostics;
   llvm::LLVMContext context;
-  context.setDiagnosticHandlerCallBack(recordError, &error);
+  context.setDiagnosticHandlerCallBack(record, &diagnostics);
   LW_ASSIGN(auto translated, translate(module, context));
   translated->setTargetTriple(machine->getTargetTriple());
   translated->setDataLayout(machine->createDataLayout());
-  for (llvm::Function &function : *translated)
-    if (!function.isDeclaration())
-      function.addFnAttr("target-cpu", chip.cpu);
+  for (llvm::Function &function : translated->getFunctionDefs()) {
+    function.addFnAttr("target-cpu", chip.cpu);
+    if (output != LlvmOutput::Ir)
+      function.addFnAttr("warn-stack-size", "0");
+  }
   adjust(*translated);
 
   llvm::SmallString<0> bytes;
@@ -104,9 +117,9 @@ lanewise::generateCode(mlir::ModuleOp module, const LlvmChip &chip,
                    : llvm::CodeGenFileType::AssemblyFile))
     return internalError("LLVM cannot write this format for " + chip.cpu);
   passes.run(*translated);
-  if (!error.empty())
-    return internalError(error);
-  return std::string(bytes);
+  if (!diagnostics.error.empty())
+    return internalError(diagnostics.error);
+  return GeneratedCode{std::string(bytes), diagnostics.stackBytes};
 }
 
 void lanewise::keepMainPath(llvm::Module &module) {

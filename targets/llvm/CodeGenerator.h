@@ -28,9 +28,15 @@ struct LlvmChip {
 
 enum class LlvmOutput { Ir, Assembly, Object };
 
+struct GeneratedCode {
+  std::string bytes;
+  /// A thread's frame, which on a GPU is scratch memory. Zero for IR.
+  uint64_t stackBytes = 0;
+};
+
 /// `adjust` may change the translated module. No IR pipeline runs: the lowering
 /// leaves nothing for one to do, and it would double the compile time.
-Result<std::string>
+Result<GeneratedCode>
 generateCode(mlir::ModuleOp module, const LlvmChip &chip, LlvmOutput output,
              llvm::function_ref<void(llvm::Module &)> adjust);
 

@@ -13,17 +13,23 @@ LlvmProgram::LlvmProgram(mlir::ModuleOp module, const Signature &signature,
       abi(simt::makeAbi(signature, schedule)), module(module),
       chip(std::move(chip)) {}
 
-Result<std::string> LlvmProgram::generate(LlvmOutput output) const {
-  return generateCode(module, chip, output,
-                      [&](llvm::Module &translated) { adjust(translated); });
+Result<std::string> LlvmProgram::generate(LlvmOutput output) {
+  LW_ASSIGN(GeneratedCode code,
+            generateCode(module, chip, output, [&](llvm::Module &translated) {
+              adjust(translated);
+            }));
+  stackBytes = std::max(stackBytes, code.stackBytes);
+  return std::move(code.bytes);
 }
 
 Result<std::string> LlvmProgram::generateMainPath() const {
-  return generateCode(module, chip, LlvmOutput::Assembly,
-                      [&](llvm::Module &translated) {
-                        adjust(translated);
-                        keepMainPath(translated);
-                      });
+  auto prune = [&](llvm::Module &translated) {
+    adjust(translated);
+    keepMainPath(translated);
+  };
+  LW_ASSIGN(GeneratedCode code,
+            generateCode(module, chip, LlvmOutput::Assembly, prune));
+  return std::move(code.bytes);
 }
 
 unsigned LlvmProgram::countElementsPerThread() const {

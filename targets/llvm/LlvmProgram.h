@@ -25,7 +25,7 @@ public:
 protected:
   virtual void adjust(llvm::Module &) const {}
 
-  Result<std::string> generate(LlvmOutput output) const;
+  Result<std::string> generate(LlvmOutput output);
   /// The assembly of a thread whose vectors are whole and aligned.
   Result<std::string> generateMainPath() const;
   /// The elements of one written view that such a thread stores.
@@ -35,6 +35,8 @@ protected:
   Target target;
   simt::Schedule schedule;
   simt::KernelAbi abi;
+  /// Known once machine code has been generated.
+  uint64_t stackBytes = 0;
 
 private:
   mlir::ModuleOp module;

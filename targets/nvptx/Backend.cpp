@@ -11,9 +11,23 @@ using namespace lanewise;
 static const simt::ScheduleOptions scheduleOptions = {
     .blockThreads = 128, .headsPerThread = 1, .needsAlignment = true};
 
+/// 90 for sm_90.
+static unsigned capabilityOf(StringRef chip) {
+  unsigned capability = 0;
+  chip.split('_').second.consumeInteger(10, capability);
+  return capability;
+}
+
+/// The oldest PTX that has the chip and the instructions used.
+static std::string ptxFeatureOf(StringRef chip) {
+  static const std::map<unsigned, unsigned> versions = {
+      {80, 70}, {86, 71}, {89, 81}, {90, 78}, {100, 86}, {120, 87}};
+  return "+ptx" + std::to_string(versions.at(capabilityOf(chip)));
+}
+
 /// From sm_90 on, a kernel can find its addresses while the one before it is
 /// still ending. On a few rows, that is a noticeable part of its time.
-static bool mayStartEarly(StringRef chip) { return chip == "sm_90"; }
+static bool mayStartEarly(StringRef chip) { return capabilityOf(chip) >= 90; }
 
 namespace {
 struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
@@ -40,7 +54,7 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
     ElementType type = op.getFormat();
     if (!isFp8(type))
       return simt::narrowNatively(emit, op.getOperand(), type);
-    if (getChip() != "sm_90" || type == ElementType::F8E4M3FNUZ)
+    if (capabilityOf(getChip()) < 89 || type == ElementType::F8E4M3FNUZ)
       return simt::narrowPortably(emit, op.getOperand(), type);
     // These saturate, and take the upper element first.
     return simt::narrowInPairs(emit, op.getOperand(), [&](Value pair) {
@@ -62,12 +76,11 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
 
 class NvptxProgram : public LlvmProgram {
 public:
-  /// The oldest PTX with the instructions used: that of CUDA 11.0, or of 12.1.
   NvptxProgram(ModuleOp module, const Signature &signature,
                const Target &target)
       : LlvmProgram(module, signature, target,
                     {"nvptx64-nvidia-cuda", std::string(target.name),
-                     target.name == "sm_80" ? "+ptx70" : "+ptx81"}) {
+                     ptxFeatureOf(target.name)}) {
     abi.launch->mayStartEarly = mayStartEarly(target.name);
   }
 

@@ -6,23 +6,12 @@
 #include "tests/TestKernels.h"
 #include "tests/differential/RandomKernel.h"
 #include "tests/differential/Unscheduled.h"
+#include "verify/check/Gradients.h"
 #include "verify/check/Measure.h"
 #include "verify/check/Samples.h"
 
 using namespace lanewise;
 using namespace lanewise::check;
-
-static uint64_t fromEnvironment(const char *name, uint64_t fallback) {
-  const char *text = std::getenv(name);
-  return text ? std::stoull(text) : fallback;
-}
-
-static auto seeds() {
-  uint64_t first = fromEnvironment("LANEWISE_FIRST_SEED", 0);
-  return testing::Range(first,
-                        first + fromEnvironment("LANEWISE_RANDOM_KERNELS",
-                                                wantsLargeTests() ? 200 : 30));
-}
 
 /// A scalar that only dead nodes use is no argument of the kernel.
 static PlainBody withDeadNodesZeroed(PlainBody body) {
@@ -78,7 +67,7 @@ protected:
 };
 } // namespace
 
-INSTANTIATE_TEST_SUITE_P(Seed, RandomKernels, seeds(),
+INSTANTIATE_TEST_SUITE_P(Seed, RandomKernels, randomSeeds(),
                          testing::PrintToStringParamName());
 
 TEST_P(RandomKernels, Wormhole) {
@@ -101,6 +90,21 @@ TEST_P(RandomKernels, Cpu) { expectWithinIntervals("cpu"); }
 TEST_P(RandomKernels, Amd) {
   const char *chips[] = {"gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201"};
   expectWithinIntervals(chips[GetParam() % std::size(chips)]);
+}
+
+// The true gradient comes from the generator's own list of ops.
+TEST_P(RandomKernels, Backward) {
+  random = RandomKernel::generate(GetParam(), /*isDifferentiable=*/true);
+  kernel = valueOf(random.build());
+  Kernel backward = valueOf(kernel.backward());
+  const char *targets[] = {"cpu", "gfx942", "cpu", "sm_90"};
+  Runner runner = valueOf(Runner::load(backward, targets[GetParam() % 4]));
+  TargetFamily family = runner.target().family;
+  Reference reference = gradientReference(
+      withDeadNodesZeroed(random.body), kernel.signature(), runner.signature(),
+      bodyReference(valueOf(readPlainBody(backward)), family), family);
+  EXPECT_THAT(measure(reference, runner, {.samples = 512}, NanPolicy::Excuse),
+              PassesCheck());
 }
 
 // Compilation starts from the text, so the same text gives the same code.

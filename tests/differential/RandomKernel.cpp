@@ -15,7 +15,8 @@ using enum ValueType;
 namespace {
 class Generator {
 public:
-  explicit Generator(uint64_t seed) : random(seed) {}
+  Generator(uint64_t seed, bool isDifferentiable)
+      : random(seed), isDifferentiable(isDifferentiable) {}
 
   RandomKernel generate();
 
@@ -46,6 +47,7 @@ private:
   void storeEverything();
 
   std::mt19937_64 random;
+  bool isDifferentiable;
   RandomKernel kernel;
   /// The values that later steps may take, and whether one has.
   std::map<ValueType, std::vector<size_t>> pools;
@@ -137,7 +139,7 @@ size_t Generator::condition() {
 
 size_t Generator::freshInteger() {
   // The bits of a load are known exactly, unlike those of a sum.
-  if (oneIn(2))
+  if (oneIn(2) && !isDifferentiable)
     return add(I32, {FloatToBits, {pools[F32].front()}});
   if (oneIn(4))
     return add(I32, {Threefry, {}, static_cast<double>(below(2))});
@@ -218,7 +220,7 @@ RandomKernel Generator::generate() {
   kernel.options.aligned = oneIn(2);
   kernel.options.replaySlots = oneOf({16, 32});
   addViews(Role::Input, 1 + below(2));
-  addViews(oneIn(8) ? Role::InPlace : Role::Output, 1);
+  addViews(oneIn(8) && !isDifferentiable ? Role::InPlace : Role::Output, 1);
   addViews(Role::Output, oneIn(6));
   for (size_t index = 0; index < kernel.views.size(); ++index)
     for (unsigned part = 0; part < kernel.views[index].parts(); ++part)
@@ -230,6 +232,8 @@ RandomKernel Generator::generate() {
 
   size_t size = kernel.body.size() + 1 +
                 below(oneOf({4, 8, 8, 16, 16, 32, 32, 64, 128, 320}));
+  if (isDifferentiable)
+    size = std::min<size_t>(size, 48);
   reach = oneOf({2, 4, 12, 40});
   functionsLeft = 1 + below(6);
   while (kernel.body.size() < size) {
@@ -240,8 +244,8 @@ RandomKernel Generator::generate() {
   return kernel;
 }
 
-RandomKernel RandomKernel::generate(uint64_t seed) {
-  return Generator(seed).generate();
+RandomKernel RandomKernel::generate(uint64_t seed, bool isDifferentiable) {
+  return Generator(seed, isDifferentiable).generate();
 }
 
 //===----------------------------------------------------------------------===//

@@ -10,7 +10,9 @@ namespace lanewise {
 
 /// The reference is evaluated from `body`, which never meets the builder.
 struct RandomKernel {
-  static RandomKernel generate(uint64_t seed);
+  /// A differentiable one is shorter, has nothing in place, and leaves a
+  /// float's bits alone.
+  static RandomKernel generate(uint64_t seed, bool isDifferentiable = false);
 
   /// Calls the builder in an order that `shuffle` picks among the valid ones.
   /// 0 is the order of `body`.

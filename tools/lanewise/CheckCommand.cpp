@@ -5,6 +5,7 @@
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
+#include "tools/lanewise/Output.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace lanewise;
@@ -64,10 +65,11 @@ Result<Outcome> CheckCommand::run() {
   if (options.exhaustive)
     options.onProgress = showProgress;
   LW_ASSIGN(CheckReport report, checkKernel(kernel, target, options));
-  llvm::outs() << (asJson ? printCheckJson(report) : printCheckText(report));
+  reportStream(plotPath) << (asJson ? printCheckJson(report)
+                                    : printCheckText(report));
   if (!plotPath.empty()) {
     LW_ASSIGN(std::string plot, printCheckPlot(report));
-    LW_TRY(writeFile(plotPath, plot));
+    LW_TRY(writeOutput(plotPath, plot, /*isBinary=*/false));
   }
   return report.passed() ? Outcome::Done : Outcome::Differs;
 }

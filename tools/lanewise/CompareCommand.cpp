@@ -148,8 +148,11 @@ static Json toJson(const std::string &name,
 
 Result<Outcome> CompareCommand::run() {
   LW_ASSIGN(TensorTolerance limit, tolerance());
-  LW_ASSIGN(a.tensors, readSafetensors(a.path));
-  LW_ASSIGN(b.tensors, readSafetensors(b.path));
+  auto isCompared = [&](std::string_view name) {
+    return chosen.empty() || llvm::is_contained(chosen, name);
+  };
+  LW_ASSIGN(a.tensors, readSafetensors(a.path, isCompared));
+  LW_ASSIGN(b.tensors, readSafetensors(b.path, isCompared));
   LW_ASSIGN(std::set<std::string> names, namesToCompare());
 
   bool passed = true;

@@ -4,7 +4,9 @@
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
+#include "tools/lanewise/Output.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <iostream>
@@ -21,7 +23,7 @@ public:
 private:
   KernelArguments arguments;
   std::string target;
-  std::string formatName = nameOf(Format::Ir);
+  std::optional<std::string> formatName;
   std::string path = "-";
   bool dumps = false;
 };
@@ -34,7 +36,8 @@ CLI::App *EmitCommand::declare(CLI::App &app) {
   command->add_option("--target", target, listTargets());
   command->add_option("--emit", formatName,
                       llvm::join(namesOf(Format()), ", ") +
-                          "; the default, ir, needs no target");
+                          "; by default that of -o's .hsaco, .ptx or .o, or "
+                          "else ir, which needs no target");
   command->add_option("-o,--output", path, "The default is standard output");
   command->add_flag("--dump", dumps,
                     "Also print the code after every stage, to standard error");
@@ -48,21 +51,27 @@ CLI::App *EmitCommand::declare(CLI::App &app) {
   return command;
 }
 
+static Format formatOfExtension(llvm::StringRef path) {
+  return llvm::StringSwitch<Format>(path)
+      .EndsWithLower(".hsaco", Format::Hsaco)
+      .EndsWithLower(".ptx", Format::Ptx)
+      .EndsWithLower(".o", Format::Object)
+      .Default(Format::Ir);
+}
+
 Result<Outcome> EmitCommand::run() {
   LW_ASSIGN(Kernel kernel, arguments.load());
-  LW_ASSIGN(Format format, parseFormat(formatName));
+  LW_ASSIGN(Format format,
+            formatName ? parseFormat(*formatName) : formatOfExtension(path));
   LW_ASSIGN(Settings settings, arguments.settings());
   if (dumps)
     LW_TRY(dumpStages(kernel, target, std::cerr));
-  LW_ASSIGN(std::string output, emit(kernel, format, target, settings));
-  bool isBinary = format == Format::Object || format == Format::Hsaco;
-  if (path != "-")
-    LW_TRY(writeFile(path, output));
-  else if (isBinary && llvm::outs().is_displayed())
-    return invalidArgument(formatText(
-        "the format '{0}' is binary; give -o FILE or a pipe", formatName));
-  else
-    llvm::outs() << output;
+  std::vector<std::string> warnings;
+  LW_ASSIGN(std::string output,
+            emit(kernel, format, target, settings, warnings));
+  printWarnings(warnings);
+  LW_TRY(writeOutput(path, output,
+                     format == Format::Object || format == Format::Hsaco));
   return Outcome::Done;
 }
 

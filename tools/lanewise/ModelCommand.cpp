@@ -7,6 +7,7 @@
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
+#include "tools/lanewise/Output.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
@@ -30,6 +31,7 @@ private:
   std::string folder;
   bool json = false;
   bool listTypes = false;
+  bool isStrict = false;
 };
 } // namespace
 
@@ -50,6 +52,8 @@ CLI::App *ModelCommand::declare(CLI::App &app) {
                    "The rows of each table (default: the model's context)")
       ->type_name("N")
       ->needs(output);
+  command->add_flag("--strict", isStrict,
+                    "Fail on a RoPE key that is not understood");
   command->add_flag("--types", listTypes, "List the known model types");
   command->footer(
       "Beside the kernels' own keys (`lanewise list`), activation=KERNEL picks "
@@ -68,13 +72,15 @@ Result<Model> ModelCommand::read() const {
   LW_ASSIGN(std::string text, readTextFile(file));
   Result<Model> model = readModel(text, userKeys);
   LW_TRY(model.status().in(file));
+  if (isStrict && !model->doubts.empty())
+    return invalidArgument(llvm::join(model->doubts, "\n  ")).in(file);
   return model;
 }
 
 Result<std::vector<std::string>> ModelCommand::write(Model &model) const {
   LW_ASSIGN(Target chip, findTarget(*target));
   LW_ASSIGN(int64_t rows, positions ? parsePositionCount(*positions) : 0);
-  if (folder.empty())
+  if (folder.empty() || folder == "-")
     return invalidArgument("-o needs the name of a folder");
   if (llvm::sys::fs::equivalent(path, folder + "/model.json"))
     return invalidArgument(formatText(
@@ -93,8 +99,7 @@ Result<Outcome> ModelCommand::run() {
   if (target) {
     LW_ASSIGN(files, write(model));
   }
-  for (const std::string &warning : model.warnings)
-    llvm::errs() << "lanewise: warning: " << warning << "\n";
+  printWarnings(model.warnings);
   llvm::outs() << (json ? printModelJson(model) : describeModel(model));
   if (target && !json)
     llvm::outs() << "\nwrote to " << folder << ":\n  "

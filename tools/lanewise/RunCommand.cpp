@@ -5,6 +5,7 @@
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
+#include "tools/lanewise/Output.h"
 #include "llvm/Support/raw_ostream.h"
 
 using namespace lanewise;
@@ -48,18 +49,24 @@ Result<Outcome> RunCommand::run() {
   LW_ASSIGN(Runner runner, Runner::load(kernel, target));
   // So that a bad value is not blamed on the input file.
   LW_TRY(bindScalars(runner.signature(), settings).status());
-  LW_ASSIGN(TensorMap inputs, readSafetensors(inputPath));
+  auto isTaken = [&](std::string_view name) {
+    return llvm::any_of(runner.signature().views, [&](const View &view) {
+      return view.isRead() && llvm::is_contained(tensorNames(view), name);
+    });
+  };
+  LW_ASSIGN(TensorMap inputs, readSafetensors(inputPath, isTaken));
   Result<TensorMap> outputs = runner.run(std::move(inputs), settings);
   LW_TRY(outputs.status().in(inputPath));
-  LW_TRY(writeSafetensors(outputPath, *outputs));
+  LW_ASSIGN(std::string file, printSafetensors(*outputs));
+  LW_TRY(writeOutput(outputPath, file, /*isBinary=*/true));
 
-  for (const std::string &warning : runner.warnings())
-    llvm::errs() << "lanewise: warning: " << warning << "\n";
-  llvm::outs() << formatText("{0} on {1}: ran {2}\n", runner.signature().name,
-                             target, runner.method());
+  printWarnings(runner.warnings());
+  llvm::raw_ostream &report = reportStream(outputPath);
+  report << formatText("{0} on {1}: ran {2}\n", runner.signature().name,
+                       runner.target().name, runner.method());
   for (const auto &[name, tensor] : *outputs)
-    llvm::outs() << formatText("  {0}: {1} {2}\n", name, nameOf(tensor.type()),
-                               formatShape(tensor.shape()));
+    report << formatText("  {0}: {1} {2}\n", name, nameOf(tensor.type()),
+                         formatShape(tensor.shape()));
   return Outcome::Done;
 }
 

@@ -1,5 +1,6 @@
 // `lanewise simulate`: runs raw SFPU programs in the simulator.
 
+#include "lanewise/ir/Target.h"
 #include "support/Files.h"
 #include "support/Text.h"
 #include "targets/tensix/sim/Cases.h"
@@ -39,7 +40,9 @@ CLI::App *SimulateCommand::declare(CLI::App &app) {
 }
 
 Result<Outcome> SimulateCommand::run() {
-  std::optional<tensix::Chip> chip = tensix::parseChip(target);
+  Result<Target> found = findTarget(target);
+  std::optional<tensix::Chip> chip =
+      found.ok() ? tensix::parseChip(found->name) : std::nullopt;
   if (!chip)
     return unknownChoice("SFPU target", target, {"wormhole", "blackhole"});
   LW_ASSIGN(std::string text, readTextFile(path));

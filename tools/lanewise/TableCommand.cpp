@@ -5,6 +5,7 @@
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
+#include "tools/lanewise/Output.h"
 
 using namespace lanewise;
 using namespace lanewise::tool;
@@ -61,7 +62,10 @@ TableCommand::readPositions(std::vector<int64_t> &values) const {
   }
   if (!input)
     return invalidArgument("--positions or --input is required; see --help");
-  LW_ASSIGN(TensorMap tensors, readSafetensors(*input));
+  LW_ASSIGN(TensorMap tensors,
+            readSafetensors(*input, [](std::string_view name) {
+              return name == "positions";
+            }));
   if (!tensors.contains("positions"))
     return invalidArgument(*input + " has no tensor 'positions'");
   const Tensor &positions = tensors.at("positions");
@@ -83,7 +87,8 @@ Result<Outcome> TableCommand::run() {
   std::vector<int64_t> values;
   LW_ASSIGN(RopePositions positions, readPositions(values));
   LW_ASSIGN(CompiledKernel compiled, compile(kernel, target));
-  LW_TRY(writeRopeTables(output, compiled, positions));
+  LW_ASSIGN(std::string file, printRopeTables(compiled, positions));
+  LW_TRY(writeOutput(output, file, /*isBinary=*/true));
   return Outcome::Done;
 }
 

@@ -1,48 +1,18 @@
 // Evaluates a body twice over: in double precision, and as intervals that grow
 // by each op's documented error.
 
+#include "verify/check/BodyReference.h"
+
 #include "lanewise/support/Tensor.h"
-#include "verify/check/PlainBody.h"
 #include "verify/check/RandomBits.h"
+#include "llvm/ADT/STLExtras.h"
 
 #include <bit>
+#include <set>
 
 using namespace lanewise;
 using namespace lanewise::check;
 using enum OpKind;
-
-namespace {
-struct Estimate {
-  double value = 0;
-  Interval bounds;
-  /// False once `value` rests on a step that f32 may have taken another way.
-  bool isDecided = true;
-};
-
-class Evaluator {
-public:
-  Evaluator(PlainBody body, TargetFamily family)
-      : nodes(std::move(body)), estimates(nodes.size()),
-        alwaysFlushes(family == TargetFamily::Tensix) {}
-
-  void operator()(const Instance &instance, std::span<Expected> stored);
-
-private:
-  Estimate evaluate(const PlainOp &node, const Instance &instance) const;
-  Estimate evaluateArithmetic(const PlainOp &node) const;
-  const Estimate &operand(const PlainOp &node, size_t index) const {
-    return estimates[node.operands[std::min(index, node.operands.size() - 1)]];
-  }
-  Interval flushed(Interval a) const {
-    return alwaysFlushes ? allowFlush(a) : a;
-  }
-  Interval rounded(Interval a) const { return flushed(roundOutward(a)); }
-
-  PlainBody nodes;
-  std::vector<Estimate> estimates;
-  bool alwaysFlushes;
-};
-} // namespace
 
 static constexpr Interval anyInteger = {INT32_MIN, INT32_MAX};
 
@@ -221,6 +191,12 @@ Estimate Evaluator::evaluate(const PlainOp &node,
                             instance.column));
   case Identity:
     return operand(node, 0);
+  case Store:
+  case TruncatingStore: {
+    Estimate stored = operand(node, 0);
+    stored.bounds = flushed(stored.bounds);
+    return stored;
+  }
   case HardwareRandom:
     return undecided({0, INT32_MAX});
   case Select: {
@@ -238,24 +214,78 @@ Estimate Evaluator::evaluate(const PlainOp &node,
   return result;
 }
 
-void Evaluator::operator()(const Instance &instance,
-                           std::span<Expected> stored) {
-  for (size_t index = 0; index < nodes.size(); ++index) {
-    const PlainOp &node = nodes[index];
-    if (node.kind != Store && node.kind != TruncatingStore) {
-      estimates[index] = evaluate(node, instance);
-      continue;
-    }
-    const Estimate &result = operand(node, 0);
-    Expected &expected = stored[static_cast<size_t>(node.immediate)];
-    expected = {.value = result.value, .bounds = flushed(result.bounds)};
-    if (node.kind == TruncatingStore && result.bounds.mayBeNan)
-      expected.kind = Expected::Kind::Unspecified;
-    else if (!result.isDecided)
-      expected.kind = Expected::Kind::Bounded;
+static bool leavesRange(const Estimate &x) {
+  bool mayBeInfinite = x.bounds.low == -infinity || x.bounds.high == infinity;
+  bool mayVanish = x.value != 0 && std::abs(x.value) < tinyValue;
+  return (mayBeInfinite && std::abs(x.value) > 1 / tinyValue &&
+          std::isfinite(x.value)) ||
+         mayVanish;
+}
+
+/// The contract exempts a NaN that a lost range leads to, unless a function
+/// lost it and the formula has one input, as in exp(x) / (1 + exp(x)).
+void Evaluator::traceRange(size_t index) {
+  Estimate &result = estimates[index];
+  const PlainOp &node = nodes[index];
+  if (node.kind == Select && operand(node, 0).bounds.isPoint())
+    return;
+  bool inheritsNan = false;
+  result.nanIsExempt = true;
+  for (size_t place : node.operands) {
+    const Estimate &given = estimates[place];
+    result.rangeLoss = std::max(result.rangeLoss, given.rangeLoss);
+    inheritsNan |= given.bounds.mayBeNan;
+    result.nanIsExempt &= given.nanIsExempt || !given.bounds.mayBeNan;
+  }
+  if (result.bounds.mayBeNan && !inheritsNan)
+    result.nanIsExempt =
+        result.rangeLoss == RangeLoss::InArithmetic ||
+        (result.rangeLoss == RangeLoss::InFunction && !isUnary[index]);
+  if (result.rangeLoss == RangeLoss::None && leavesRange(result))
+    result.rangeLoss =
+        node.kind == Call ? RangeLoss::InFunction : RangeLoss::InArithmetic;
+}
+
+Evaluator::Evaluator(PlainBody body, TargetFamily family)
+    : nodes(std::move(body)), estimates(nodes.size()),
+      alwaysFlushes(family == TargetFamily::Tensix) {
+  std::vector<std::set<double>> loads(nodes.size());
+  for (auto [node, own] : llvm::zip_equal(nodes, loads)) {
+    if (node.kind == Load)
+      own.insert(node.immediate);
+    for (size_t place : node.operands)
+      own.insert(loads[place].begin(), loads[place].end());
+    isUnary.push_back(own.size() <= 1);
   }
 }
 
+std::span<const Estimate> Evaluator::run(const Instance &instance) {
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    estimates[index] = evaluate(nodes[index], instance);
+    traceRange(index);
+  }
+  return estimates;
+}
+
+static Expected expectStored(const PlainOp &store, const Estimate &result) {
+  Expected expected = {.value = result.value,
+                       .bounds = result.bounds,
+                       .leavesRange = result.rangeLoss != RangeLoss::None,
+                       .nanIsExempt = result.nanIsExempt};
+  if (store.kind == TruncatingStore && result.bounds.mayBeNan)
+    expected.kind = Expected::Kind::Unspecified;
+  else if (!result.isDecided)
+    expected.kind = Expected::Kind::Bounded;
+  return expected;
+}
+
 Reference check::bodyReference(PlainBody body, TargetFamily family) {
-  return Evaluator(std::move(body), family);
+  return [evaluator = Evaluator(std::move(body), family)](
+             const Instance &instance, std::span<Expected> stored) mutable {
+    std::span<const Estimate> results = evaluator.run(instance);
+    for (auto [node, result] : llvm::zip_equal(evaluator.body(), results))
+      if (node.kind == Store || node.kind == TruncatingStore)
+        stored[static_cast<size_t>(node.immediate)] =
+            expectStored(node, result);
+  };
 }

@@ -2,9 +2,9 @@
 
 #include "lanewise/verify/check/Check.h"
 
+#include "verify/check/Gradients.h"
 #include "verify/check/LibraryReference.h"
 #include "verify/check/Measure.h"
-#include "verify/check/PlainBody.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cfloat>
@@ -23,6 +23,7 @@ static Reference boundedBy(Reference steps, Reference formula) {
     formula(instance, stored);
     for (size_t slot = 0; slot < stored.size(); ++slot) {
       stored[slot].bounds = ofSteps[slot].bounds;
+      stored[slot].leavesRange = ofSteps[slot].leavesRange;
       stored[slot].range = {};
       if (stored[slot].kind == Expected::Kind::Exact)
         stored[slot].kind = Expected::Kind::Rounded;
@@ -64,9 +65,17 @@ Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
   if (!hasFormula || kernel.promise() == Promise::Steps) {
     LW_ASSIGN(PlainBody body, readPlainBody(kernel));
     Reference steps = bodyReference(std::move(body), family);
-    reference = hasFormula ? boundedBy(steps, reference) : steps;
-    if (!hasFormula)
+    if (hasFormula) {
+      reference = boundedBy(steps, reference);
+    } else if (const Kernel *forward = kernel.forward()) {
+      LW_ASSIGN(PlainBody forwardBody, readPlainBody(*forward));
+      reference = gradientReference(forwardBody, forward->signature(),
+                                    runner.signature(), steps, family);
+      description = "the forward body's gradient in double precision";
+    } else {
+      reference = steps;
       description = "the unlowered body in double precision";
+    }
     description += ", and the error bounds of its steps";
   }
   LW_ASSIGN(CheckReport report,

@@ -76,7 +76,9 @@ Verdict Judge::measure(double result, const Expected &expected) const {
   if (passes || !hasLimit)
     return verdict;
   verdict.isExcused = expected.bounds && isWithin(result, *expected.bounds);
-  if (!verdict.isExcused)
+  if (verdict.isExcused)
+    verdict.error = error / ulp;
+  else
     verdict.fault = CheckFault::Inaccurate;
   return verdict;
 }
@@ -95,6 +97,9 @@ Verdict Judge::operator()(double result, const Expected &expected,
 
   bool isBounded = expected.kind == Kind::Bounded;
   bool wantsNan = !isBounded && std::isnan(expected.value);
+  if (std::isnan(result) && !wantsNan && expected.nanIsExempt &&
+      expected.bounds->mayBeNan)
+    return {.isExcused = expected.leavesRange};
   if (std::isnan(result))
     return require(wantsNan || ((excuseNan || isBounded) && expected.bounds &&
                                 expected.bounds->mayBeNan),

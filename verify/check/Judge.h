@@ -18,7 +18,8 @@ struct Verdict {
   double error = 0;
   /// Absolute where the true value is below 1, and relative above.
   double scaledError = 0;
-  /// Past the limit in ULP, but within the bounds of the kernel's steps.
+  /// Past its limit, but within the bounds of the kernel's steps. The error is
+  /// then in ULP.
   bool isExcused = false;
 };
 

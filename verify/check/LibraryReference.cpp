@@ -16,14 +16,6 @@ using namespace lanewise::check;
 using Kind = Expected::Kind;
 using Slot = std::optional<size_t>;
 
-static Slot findSlot(const Signature &signature, std::string_view name,
-                     unsigned part = 0) {
-  const View *view = signature.findView(name);
-  if (!view || part >= view->parts())
-    return std::nullopt;
-  return slotOf(view - signature.views.data(), part);
-}
-
 static Expected expect(Term term) {
   return {term.value, term.mayOverflow ? Kind::Unspecified : Kind::Rounded,
           term.slack};

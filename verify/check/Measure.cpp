@@ -114,9 +114,15 @@ void Measurement::record(const Verdict &verdict, const Output &output,
   ++report.results;
   report.unspecified +=
       expected[output.elements.slot].kind == Expected::Kind::Unspecified;
-  report.excused += verdict.isExcused && isInUlps;
-  report.scaledError = std::max(report.scaledError, verdict.scaledError);
-  if (verdict.measure != Verdict::Measure::None)
+  report.excused += verdict.isExcused;
+  bool isOutOfRange =
+      verdict.isExcused && expected[output.elements.slot].leavesRange;
+  if (!isOutOfRange)
+    report.scaledError = std::max(report.scaledError, verdict.scaledError);
+  if (verdict.isExcused)
+    tally(isOutOfRange ? report.overflows : report.cancellations, verdict.error,
+          output, result);
+  else if (verdict.measure != Verdict::Measure::None)
     tally(isInUlps ? report.ulps : report.allowances, verdict.error, output,
           result);
   if (verdict.fault)

@@ -1,10 +1,8 @@
-// A kernel's body as plain data, and its evaluation from the error bounds that
-// are documented for each op.
+// A kernel's body as plain data.
 
 #ifndef LANEWISE_VERIFY_CHECK_PLAINBODY_H
 #define LANEWISE_VERIFY_CHECK_PLAINBODY_H
 
-#include "lanewise/ir/Target.h"
 #include "verify/check/Functions.h"
 #include "verify/check/Reference.h"
 
@@ -47,11 +45,6 @@ using PlainBody = std::vector<PlainOp>;
 
 /// The body as it was built, before any lowering.
 Result<PlainBody> readPlainBody(const Kernel &kernel);
-
-/// Gives each store its value in double precision, and the interval that f32
-/// arithmetic on `family` may reach. Where a select cannot be decided, the
-/// interval covers both sides.
-Reference bodyReference(PlainBody body, TargetFamily family);
 
 } // namespace lanewise::check
 

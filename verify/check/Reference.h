@@ -16,6 +16,15 @@ constexpr size_t slotOf(size_t viewIndex, unsigned part) {
   return 2 * viewIndex + part;
 }
 
+/// Absent if there is no such view or part.
+inline std::optional<size_t>
+findSlot(const Signature &signature, std::string_view name, unsigned part = 0) {
+  const View *view = signature.findView(name);
+  if (!view || part >= view->parts())
+    return std::nullopt;
+  return slotOf(view - signature.views.data(), part);
+}
+
 /// One run of a kernel's body.
 struct Instance {
   int64_t row;
@@ -47,6 +56,11 @@ struct Expected {
   std::optional<Interval> bounds;
   /// For dropout whose mask cannot be known.
   bool mayBeDropped = false;
+  /// A step overflows or underflows f32, though its true value is a number.
+  bool leavesRange = false;
+  /// Any NaN that `bounds` allow comes from that, in a way that the contract
+  /// exempts, such as an overflowed product times zero.
+  bool nanIsExempt = false;
 };
 
 /// Fills the slots of the written views.

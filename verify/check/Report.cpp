@@ -102,10 +102,19 @@ std::string lanewise::printCheckText(const CheckReport &report) {
          formatText("{0} ULP ({1})", formatError(report.ulps.worstError),
                     describeLimit(report)));
   example(report.ulps);
-  if (report.excused > 0)
-    line("", formatText("{0} results are past the limit, but within the bounds "
-                        "of their steps",
-                        report.excused));
+  if (report.cancellations.count > 0)
+    line("cancelling",
+         formatText("{0} results are past the limit, but within the bounds of "
+                    "their steps; the worst is {1} ULP off",
+                    report.cancellations.count,
+                    formatError(report.cancellations.worstError)));
+  example(report.cancellations);
+  if (report.overflows.count > 0)
+    line("overflow",
+         formatText("{0} results are lost because a step overflows or "
+                    "underflows f32",
+                    report.overflows.count));
+  example(report.overflows);
   if (!report.ulpLimit && report.ulps.count > 0)
     line("", formatError(report.scaledError) + " of max(|reference|, 1)");
   if (report.ulpLimit && report.allowances.count > 0)
@@ -160,6 +169,9 @@ std::string lanewise::printCheckJson(const CheckReport &report) {
       {"max_ulp", toJson(report.ulps.worstError)},
       {"max_ulp_at", toJson(report.ulps.sample)},
       {"within_step_bounds", report.excused},
+      {"cancelled_results", report.cancellations.count},
+      {"max_cancelled_ulp", toJson(report.cancellations.worstError)},
+      {"overflowed_results", report.overflows.count},
       {"allowance_results", report.allowances.count},
       {"max_allowance_share", toJson(report.allowances.worstError)},
       {"max_allowance_at", toJson(report.allowances.sample)},

@@ -11,15 +11,18 @@ using namespace lanewise;
 
 /// Positions come as i32 or i64, whichever the kernel takes. A text-only prompt
 /// gives a multimodal RoPE one position a token, which stands for every axis.
+/// The kernel does not take the last of `declaredAxes` if no pair follows them.
 static void adaptPositions(const Signature &signature, const View &view,
-                           TensorMap &tensors) {
+                           int64_t declaredAxes, TensorMap &tensors) {
   Tensor &given = tensors.at(view.name);
   if (given.type() != ElementType::I32 && given.type() != ElementType::I64)
     return;
   Shape shape = given.shape();
-  if (int64_t axes = countAxes(view.name, signature);
-      axes > 1 && shape.size() == 1)
+  int64_t axes = countAxes(view.name, signature);
+  if (axes > 1 && shape.size() == 1)
     shape.insert(shape.begin(), axes);
+  else if (declaredAxes > axes && shape.size() > 1 && shape[0] == declaredAxes)
+    shape[0] = axes;
   Tensor adapted(view.type, shape);
   int64_t largest = view.type == ElementType::I32 ? INT32_MAX : INT64_MAX;
   for (size_t index = 0; index < adapted.size(); ++index)
@@ -32,11 +35,11 @@ static void adaptPositions(const Signature &signature, const View &view,
 /// Builds a table from position 0 if that is the smaller one. Otherwise each
 /// token gets a row of its own, and `positions` is changed to pick it.
 static Result<Tensor> buildTable(const RopeConfig &config, ElementType type,
-                                 Tensor &positions) {
+                                 int64_t axes, Tensor &positions) {
   std::vector<int64_t> values(positions.size());
   for (auto [index, value] : llvm::enumerate(values))
     value = std::max<int64_t>(positions.getInteger(index), 0);
-  auto listed = RopePositions::listed(values, positionAxisCount(config));
+  auto listed = RopePositions::listed(values, axes);
   if (listed.sequenceLength() <= listed.rows())
     return buildRopeTable(config, type,
                           RopePositions::first(listed.sequenceLength()));
@@ -47,16 +50,17 @@ static Result<Tensor> buildTable(const RopeConfig &config, ElementType type,
 }
 
 /// Checks the other tensors first, against a table with no rows.
-static Status addRopeTable(const Signature &signature, const Spec &spec,
+static Status addRopeTable(const Signature &signature, const RopeConfig &config,
                            const View &table, const View &positions,
                            TensorMap &tensors) {
-  LW_ASSIGN(RopeConfig config, ropeConfigOf(spec.keys));
   if (!tensors.contains(positions.name) || tensors.contains(table.name))
     return {};
   Tensor &built = tensors[table.name];
   built = Tensor(table.type, {0, config.rotaryDim});
   LW_TRY(bindTensors(signature, tensors).status());
-  LW_ASSIGN(built, buildTable(config, table.type, tensors.at(positions.name)));
+  LW_ASSIGN(built,
+            buildTable(config, table.type, countAxes(positions.name, signature),
+                       tensors.at(positions.name)));
   return {};
 }
 
@@ -114,10 +118,12 @@ Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
     if (!table.map.lookup)
       continue;
     const View &positions = *interface.findView(table.map.lookup->indices);
+    LW_ASSIGN(RopeConfig config,
+              spec ? ropeConfigOf(spec->keys) : RopeConfig());
     if (inputs.contains(positions.name))
-      adaptPositions(interface, positions, inputs);
+      adaptPositions(interface, positions, positionAxisCount(config), inputs);
     if (spec)
-      LW_TRY(addRopeTable(interface, *spec, *table.view, positions, inputs));
+      LW_TRY(addRopeTable(interface, config, *table.view, positions, inputs));
   }
 
   LW_ASSIGN(Launch launch, bindTensors(interface, inputs));

@@ -6,6 +6,8 @@
 #include "lanewise/builders/Spec.h"
 #include "lanewise/ir/Signature.h"
 
+#include <memory>
+
 namespace lanewise {
 
 /// What a kernel's results are held to, unless it has accuracy=fast.
@@ -37,6 +39,8 @@ public:
   /// The kernel `<name>_backward`. For each float output `y` it takes `dy`,
   /// and for each float input `x` that is indexed by element it gives `dx`.
   Result<Kernel> backward() const;
+  /// For a kernel that `backward` made, what it differentiated. Else null.
+  const Kernel *forward() const { return primal.get(); }
 
 private:
   friend struct KernelModule;
@@ -50,6 +54,7 @@ private:
   Signature interface;
   std::optional<Spec> origin;
   Promise promised = Promise::PerOp;
+  std::shared_ptr<const Kernel> primal;
 };
 
 /// Builds a kernel of the library. An error names the valid choices.

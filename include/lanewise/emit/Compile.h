@@ -28,6 +28,9 @@ public:
   /// is for another. The result may outlive this object.
   Result<std::unique_ptr<Executable>> load() const;
 
+  /// About the machine code that has been emitted so far.
+  std::vector<std::string> warnings() const;
+
   const Kernel &kernel() const;
   const Target &target() const;
   /// The kernel's, with the types that follow the target settled.
@@ -49,6 +52,11 @@ Result<CompiledKernel> compile(const Kernel &kernel, std::string_view target);
 Result<std::string> emit(const Kernel &kernel, Format format,
                          std::string_view target = "",
                          const Settings &settings = {});
+
+/// The same, and gives the compiled kernel's warnings.
+Result<std::string> emit(const Kernel &kernel, Format format,
+                         std::string_view target, const Settings &settings,
+                         std::vector<std::string> &warnings);
 
 /// Compiles, and prints the kernel as built and after every stage. If a stage
 /// fails, those before it have been printed. With no target there is only the

@@ -130,10 +130,14 @@ struct Signature {
   /// The body's own by name, then seed, offset and column_offset if it draws.
   std::vector<Scalar> scalars;
   KernelOptions options;
+  /// Scalars that the forward kernel takes, and this backward kernel does not
+  /// need. Settings for them are ignored, so that one set serves both.
+  std::vector<std::string> ignoredScalars;
 
   /// Null if there is none.
   const View *findView(std::string_view viewName) const;
   const View *findView(Indexing indexing) const;
+  const Scalar *findScalar(std::string_view scalarName) const;
 };
 
 /// The spellings of an enum's values, in order, as IR, keys and manifests have

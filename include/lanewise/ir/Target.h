@@ -19,7 +19,8 @@ struct Target {
 
 std::span<const Target> allTargets();
 
-/// The error names the valid choices.
+/// Also takes the names that people and drivers give: "MI300X", "sm_90a",
+/// "gfx942:sramecc+:xnack-". The error names the valid choices.
 Result<Target> findTarget(std::string_view name);
 
 } // namespace lanewise

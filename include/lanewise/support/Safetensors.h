@@ -5,6 +5,8 @@
 
 #include "lanewise/support/Tensor.h"
 
+#include <functional>
+
 namespace lanewise {
 
 inline constexpr size_t maxSafetensorsHeaderBytes = size_t{8} << 20;
@@ -17,6 +19,13 @@ using TensorMetadata = std::map<std::string, std::string, std::less<>>;
 Result<TensorMap> parseSafetensors(std::string_view bytes);
 /// Errors are led by the path.
 Result<TensorMap> readSafetensors(const std::string &path);
+
+/// Whether the caller has a use for the tensor of this name.
+using TensorFilter = std::function<bool(std::string_view)>;
+
+/// A tensor of a type that Lanewise lacks is left out, unless it `isNeeded`.
+Result<TensorMap> readSafetensors(const std::string &path,
+                                  const TensorFilter &isNeeded);
 
 /// The same tensors always give the same bytes. The format has no c128.
 Result<std::string> printSafetensors(const TensorMap &tensors,

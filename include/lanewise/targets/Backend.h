@@ -41,6 +41,9 @@ public:
 
   /// In order, the stages after the passes that no format shows.
   virtual std::vector<Stage> stages() const { return {}; }
+
+  /// About the machine code that has been emitted or described so far.
+  virtual std::vector<std::string> warnings() const { return {}; }
 };
 
 class Backend {

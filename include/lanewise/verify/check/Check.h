@@ -73,9 +73,10 @@ struct CheckReport {
   uint64_t results = 0;
   /// Of the first float output. Absent with accuracy=fast.
   std::optional<double> ulpLimit;
-  /// Results that are measured in ULP.
+  /// Results that are measured in ULP, and not excused.
   CheckTally ulps;
-  /// Those of them that are past the limit, but within their steps' bounds.
+  /// Results that are past their limit, but within their steps' bounds. Each is
+  /// in `overflows` or in `cancellations`.
   uint64_t excused = 0;
   /// Results for which the contract allows an absolute error that is wider than
   /// the limit in ULP. Their error is a share of that allowance.
@@ -87,6 +88,10 @@ struct CheckReport {
   std::map<CheckFault, CheckTally> faults;
   /// In order of the input.
   std::vector<ErrorBin> profile;
+  /// Excused because a step overflows or underflows f32.
+  CheckTally overflows;
+  /// Excused because steps cancel, or magnify each other's rounding. In ULP.
+  CheckTally cancellations;
 };
 
 /// An error means that the check could not run, not that it failed.

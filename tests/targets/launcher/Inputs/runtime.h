@@ -97,6 +97,12 @@ Error cuLibraryGetKernel(CUkernel *kernel, CUlibrary library,
                          const char *name) {
   return (Error)look_up(kernel, library, name);
 }
+static int context_loads;
+Error cuKernelGetFunction(Function *function, CUkernel kernel) {
+  *function = (Function)kernel;
+  ++context_loads;
+  return CUDA_SUCCESS;
+}
 Error cuLibraryUnload(CUlibrary library) { return (Error)unload(library); }
 Error cuLaunchKernelEx(const CUlaunchConfig *c, Function function,
                        void **pointers, void **extra) {

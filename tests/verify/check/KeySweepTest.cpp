@@ -1,0 +1,77 @@
+// Library kernels with random combinations of keys all pass `check`.
+// LANEWISE_RANDOM_KERNELS and LANEWISE_FIRST_SEED choose the seeds.
+
+#include "tests/TestKernels.h"
+
+#include <random>
+
+using namespace lanewise;
+
+namespace {
+class KeySweep : public testing::TestWithParam<uint64_t> {
+protected:
+  template <typename T>
+  T oneOf(const std::vector<T> &choices) {
+    return choices[random() % choices.size()];
+  }
+  void maybe(unsigned oneIn, const std::vector<std::string> &keys) {
+    if (random() % oneIn == 0)
+      words += " " + oneOf(keys);
+  }
+  bool has(const std::string &pattern) const {
+    return testing::Value(words, testing::ContainsRegex(pattern));
+  }
+  void chooseRopeKeys();
+  void chooseActivationKeys();
+
+  std::mt19937_64 random{GetParam()};
+  std::string target = oneOf<std::string>(
+      {"cpu", "wormhole", "blackhole", "gfx942", "gfx950", "gfx1100", "sm_90"});
+  std::string words;
+};
+} // namespace
+
+void KeySweep::chooseRopeKeys() {
+  maybe(2, {"pairing=adjacent"});
+  maybe(2, {"head_dim=64", "head_dim=80 rotary_dim=20",
+            "head_dim=96 rotary_dim=32 rotary_offset=64"});
+  maybe(4, {"position_dtype=i32"});
+}
+
+void KeySweep::chooseActivationKeys() {
+  maybe(2, {"bias=true"});
+  maybe(4, {"dropout=true", "dropout=true mask=true"});
+  maybe(5, {"out_dtype=f32", "out_dtype=bf16"});
+  if (!isSfpu(target) && !has("backward|out_dtype"))
+    maybe(5, {"out_dtype=e4m3fn", "out_dtype=e5m2", "out_dtype=f16"});
+  if (has("_and_mul|swiglu"))
+    maybe(2, {"gating=tensors", "gating=interleaved"});
+  if (has("^leaky_relu"))
+    maybe(1, {"slope=0", "slope=-2.5", "slope=1", "slope=0.2"});
+  if (has("^elu"))
+    maybe(1, {"alpha=0", "alpha=1.67", "alpha=-1"});
+  if (has("^softcap"))
+    maybe(1, {"cap=30", "cap=0.5", "cap=1"});
+  if (has("^swiglu_clamped"))
+    maybe(2, {"limit=10", "alpha=1", "limit=0.3 alpha=4"});
+}
+
+TEST_P(KeySweep, PassesCheck) {
+  do
+    words = oneOf(libraryKernels()).name;
+  while (has("^expr|^dropout|_via_exp2"));
+  maybe(2, {"dtype=f32", isSfpu(target) ? "dtype=f32" : "dtype=f16"});
+  maybe(2, {"backward=true"});
+  maybe(5, {"assume_finite=true"});
+  maybe(5, {"aligned=true"});
+  has("^rope") ? chooseRopeKeys() : chooseActivationKeys();
+  Result<CheckReport> report =
+      checkKernel(valueOf(kernelFrom(words)), target,
+                  {.samples = wantsLargeTests() ? 1U << 16 : 1U << 14});
+  // Dst holds eight f32 tiles, which a few of these kernels exceed.
+  if (!isSfpu(target) || !testing::Value(report, FailsWith("tiles")))
+    EXPECT_THAT(report, PassesCheck()) << words << " --target " << target;
+}
+
+INSTANTIATE_TEST_SUITE_P(Seed, KeySweep, randomSeeds(),
+                         testing::PrintToStringParamName());

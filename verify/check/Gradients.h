@@ -1,0 +1,19 @@
+// A backward kernel's true results, from the forward body alone.
+
+#ifndef LANEWISE_VERIFY_CHECK_GRADIENTS_H
+#define LANEWISE_VERIFY_CHECK_GRADIENTS_H
+
+#include "verify/check/BodyReference.h"
+
+namespace lanewise::check {
+
+/// `body` and `forward` are the forward kernel's. `steps` bounds the rounding
+/// errors of the kernel `backward`, but excuses nothing where it disagrees with
+/// the true gradient.
+Reference gradientReference(PlainBody body, const Signature &forward,
+                            const Signature &backward, Reference steps,
+                            TargetFamily family);
+
+} // namespace lanewise::check
+
+#endif // LANEWISE_VERIFY_CHECK_GRADIENTS_H
