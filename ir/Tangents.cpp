@@ -67,10 +67,12 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
       // At a tie, max(x, 0) has slope 0 and min(x, limit) slope 1, as in
       // PyTorch's relu and clamp.
       .Case([&](arith::MaximumFOp) {
-        return nanIfUnordered(a, b, chooseByOrder(CmpFPredicate::OGT, a, b));
+        return nanIfUnordered(a, b, add(of(a), of(b)),
+                              chooseByOrder(CmpFPredicate::OGT, a, b));
       })
       .Case([&](arith::MinimumFOp) {
-        return nanIfUnordered(a, b, chooseByOrder(CmpFPredicate::OLE, a, b));
+        return nanIfUnordered(a, b, add(of(a), of(b)),
+                              chooseByOrder(CmpFPredicate::OLE, a, b));
       })
       .Case([&](arith::MaxNumFOp) {
         return chooseIf(CmpFPredicate::UNO, b, b, of(a),
@@ -81,7 +83,7 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
                         chooseByOrder(CmpFPredicate::OLE, a, b));
       })
       .Case([&](math::AbsFOp) {
-        return nanIfUnordered(a, a,
+        return nanIfUnordered(a, a, of(a),
                               chooseIf(CmpFPredicate::OEQ, a, constant(0),
                                        Tangent(), scale(of(a), signOf(a))));
       })
@@ -130,7 +132,8 @@ Tangents::Tangent Tangents::differentiateSelect(arith::SelectOp select) {
   Value a = compare.getLhs(), b = compare.getRhs();
   if (!of(taken) || (!inheritsNaN(taken, a) && !inheritsNaN(taken, b)))
     return chosen;
-  return nanIfUnordered(isSelected(a) ? a : b, isSelected(b) ? b : a, chosen);
+  return nanIfUnordered(isSelected(a) ? a : b, isSelected(b) ? b : a, of(taken),
+                        chosen);
 }
 
 Value Tangents::invert(Value condition) {
@@ -212,9 +215,12 @@ Tangents::Tangent Tangents::chooseByOrder(CmpFPredicate firstIf, Value a,
   return choose(arith::CmpFOp::create(builder, firstIf, a, b), of(a), of(b));
 }
 
-/// A piecewise slope would otherwise hide a NaN input.
-Tangents::Tangent Tangents::nanIfUnordered(Value a, Value b, Tangent tangent) {
+/// A piecewise slope would otherwise hide a NaN input. Where what is `arriving`
+/// at the op has been cut off, it stays so.
+Tangents::Tangent Tangents::nanIfUnordered(Value a, Value b, Tangent arriving,
+                                           Tangent tangent) {
+  if (arriving)
+    arriving->factor = constant(std::numeric_limits<float>::quiet_NaN());
   return choose(arith::CmpFOp::create(builder, CmpFPredicate::UNO, a, b),
-                Term{constant(std::numeric_limits<float>::quiet_NaN())},
-                tangent);
+                arriving, tangent);
 }

@@ -50,7 +50,8 @@ private:
   Tangent choose(mlir::Value condition, Tangent a, Tangent b);
   Tangent chooseByOrder(mlir::arith::CmpFPredicate firstIf, mlir::Value a,
                         mlir::Value b);
-  Tangent nanIfUnordered(mlir::Value a, mlir::Value b, Tangent tangent);
+  Tangent nanIfUnordered(mlir::Value a, mlir::Value b, Tangent arriving,
+                         Tangent tangent);
 
   mlir::ImplicitLocOpBuilder &builder;
   llvm::DenseMap<mlir::Value, Tangent> tangents;

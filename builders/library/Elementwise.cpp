@@ -2,24 +2,17 @@
 // and the epilogue.
 
 #include "builders/library/Epilogue.h"
+#include "builders/library/Inputs.h"
 #include "builders/library/Kernels.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 using namespace lanewise;
-
-namespace {
-enum class Gating { Halves, Tensors, Interleaved };
-} // namespace
 
 static double readParameter(const Activation &activation, KeyReader &keys) {
   if (!activation.parameter)
     return 0;
   auto [key, defaultValue, min, max] = *activation.parameter;
   return keys.number(key, defaultValue, min, max);
-}
-
-static ViewRef declareBias(Builder &b, ElementType type, Access access) {
-  return b.declare({"bias", type, Role::Input, access, Indexing::Column});
 }
 
 static Result<Kernel>
@@ -31,12 +24,7 @@ buildUnary(KeyReader &keys, const CommonKeys &common, Epilogue::Dropout dropout,
   LW_TRY(keys.finish());
 
   Builder b(common.name, common.options);
-  ViewRef input = b.input("x", epilogue.inputType());
-  Value x = b.load(input);
-  if (hasBias) {
-    ViewRef bias = declareBias(b, epilogue.inputType(), Access::Plain);
-    x = b.add(x, b.load(bias));
-  }
+  Value x = loadBiased(b, epilogue.inputType(), hasBias);
   epilogue.store(b, "y", function(b, x));
   return withPromise(b.finish(), epilogue.weaken(promise));
 }
@@ -46,29 +34,11 @@ buildBinary(KeyReader &keys, const CommonKeys &common,
             llvm::function_ref<Value(Builder &, Value, Value)> function) {
   Epilogue epilogue(keys, common.backward);
   bool hasBias = keys.flag("bias", false);
-  Gating gating = keys.choice("gating", Gating::Halves,
-                              {"halves", "tensors", "interleaved"});
+  Gating gating = readGating(keys);
   LW_TRY(keys.finish());
 
   Builder b(common.name, common.options);
-  ElementType type = epilogue.inputType();
-  Access access =
-      gating == Gating::Interleaved ? Access::Adjacent : Access::Halves;
-  Value gate, up;
-  if (gating == Gating::Tensors) {
-    ViewRef gates = b.input("gate", type), ups = b.input("up", type);
-    gate = b.load(gates);
-    up = b.load(ups);
-  } else {
-    ViewRef x = b.input("x", type, access);
-    gate = b.load(x, 0);
-    up = b.load(x, 1);
-  }
-  if (hasBias) {
-    ViewRef bias = declareBias(b, type, access);
-    gate = b.add(gate, b.load(bias, 0));
-    up = b.add(up, b.load(bias, 1));
-  }
+  auto [gate, up] = loadGated(b, epilogue.inputType(), gating, hasBias);
   epilogue.store(b, "y", function(b, gate, up));
   return withPromise(b.finish(), epilogue.weaken(Promise::Formula));
 }

@@ -2,6 +2,7 @@
 
 #include "builders/expr/Parser.h"
 #include "builders/library/Epilogue.h"
+#include "builders/library/Inputs.h"
 #include "builders/library/Kernels.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringMap.h"
@@ -20,6 +21,7 @@ public:
     ViewRef view = b.input(name, type);
     return values[name] = b.load(view);
   }
+  void define(StringRef name, Value value) { values[name] = value; }
   /// `text` is "name" or "name=default".
   void addScalar(StringRef text);
   /// Without a list of inputs, each new name is the next one.
@@ -76,6 +78,8 @@ Result<Kernel> lanewise::buildExpression(KeyReader &keys,
   std::string body = keys.text("body", ""), inputs = keys.text("inputs", "");
   std::string scalars = keys.text("scalars", "");
   std::string output = keys.text("output", "");
+  Gating gating = readGating(keys);
+  bool hasBias = keys.flag("bias", false);
   Epilogue epilogue(keys, common.backward);
   if (!keys.has("body"))
     keys.reject("a body is required, such as body='x * sigmoid(1.702 * x)'");
@@ -83,6 +87,13 @@ Result<Kernel> lanewise::buildExpression(KeyReader &keys,
 
   Builder b(common.name, common.options);
   Names names(b, epilogue.inputType());
+  if (keys.has("gating")) {
+    auto [gate, up] = loadGated(b, epilogue.inputType(), gating, hasBias);
+    names.define("gate", gate);
+    names.define("up", up);
+  } else if (hasBias) {
+    names.define("x", loadBiased(b, epilogue.inputType(), hasBias));
+  }
   for (StringRef name : splitList(inputs))
     names.addInput(name.trim());
   for (StringRef text : splitList(scalars))

@@ -30,6 +30,11 @@ std::string Setting::text() const {
 const Json *model::lookUp(const Json &root, StringRef path) {
   const Json *value = &root;
   for (StringRef key : llvm::split(path, '.')) {
+    if (size_t index = 0; value->is_array() && !key.getAsInteger(10, index) &&
+                          index < value->size()) {
+      value = &(*value)[index];
+      continue;
+    }
     auto member = value->find(key.str());
     if (member == value->end())
       return nullptr;
@@ -70,7 +75,7 @@ ConfigReader::ConfigReader(const Json &config, std::string prefix,
     defaults.erase("rope_parameters");
   // An explicit null asks for the derived size, or for no cap.
   for (const char *key : {"head_dim", "rotary_dim", "attn_logit_softcapping",
-                          "final_logit_softcapping"})
+                          "final_logit_softcapping", "logits_soft_cap"})
     if (config.contains(key))
       defaults.erase(key);
 }
@@ -162,5 +167,6 @@ void ConfigReader::rejectValue(StringRef path, const Json &value,
 Status ConfigReader::finish(Model &model) {
   model.warnings = warnings.takeVector();
   model.notes = notes.takeVector();
+  model.doubts = doubts.takeVector();
   return error;
 }

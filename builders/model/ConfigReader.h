@@ -33,9 +33,9 @@ struct Setting {
   bool inFile = false;
 };
 
-/// A path is keys joined by dots, from the text model's part of the config.
-/// A null counts as absent. The first error sticks, and a value of the wrong
-/// type is then absent too.
+/// A path is keys or indices joined by dots, from the text model's part of the
+/// config. A null counts as absent. The first error sticks, and a value of the
+/// wrong type is then absent too.
 class ConfigReader {
 public:
   /// `prefix` is the path of `config` in its file. `family` may be null.
@@ -64,6 +64,11 @@ public:
   std::vector<Member> unreadMembers(llvm::StringRef path) const;
 
   void warn(const std::string &message) { warnings.insert(message); }
+  /// A warning that a table may be wrong.
+  void doubt(const std::string &message) {
+    warn(message);
+    doubts.insert(message);
+  }
   void note(const std::string &message) { notes.insert(message); }
   void reject(std::string message);
   void rejectValue(llvm::StringRef path, const Json &value,
@@ -85,6 +90,7 @@ private:
   llvm::DenseSet<const Json *> read;
   Messages warnings;
   Messages notes;
+  Messages doubts;
   Status error;
 };
 

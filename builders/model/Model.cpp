@@ -37,6 +37,7 @@ static std::vector<Kernel *> kernelsOf(Owner &model) {
   llvm::append_range(all, llvm::make_pointer_range(model.ropes));
   if (model.activation)
     all.push_back(&*model.activation);
+  llvm::append_range(all, llvm::make_pointer_range(model.activationVariants));
   llvm::append_range(all, llvm::make_pointer_range(model.softcaps));
   return all;
 }
@@ -74,6 +75,10 @@ static Result<std::vector<Level>> findLevels(const Json &file) {
       return wrongValue(path, *inner, "an object or null");
     levels.insert(levels.begin(), {inner, path + "."});
   }
+  // Other configs have a flag or a name under this key.
+  if (const Json *decoder = lookUp(file, "decoder");
+      decoder && decoder->is_object() && levels.size() == 1)
+    levels.insert(levels.begin(), {decoder, "decoder."});
   return levels;
 }
 
@@ -141,9 +146,12 @@ static std::vector<ModelKernel *> kernelsThatTake(std::string_view key,
     auto ropes = llvm::make_pointer_range(model.ropes);
     return {ropes.begin(), ropes.end()};
   }
+  std::vector<ModelKernel *> kernels;
   if (model.activation)
-    return {&*model.activation};
-  return {};
+    kernels.push_back(&*model.activation);
+  llvm::append_range(kernels,
+                     llvm::make_pointer_range(model.activationVariants));
+  return kernels;
 }
 
 static void applyUserKeys(const KeyMap &userKeys, Model &model) {

@@ -29,6 +29,10 @@ enum class Quirk {
   YarnIsLongRope,
   /// The last channels rotate, and "compress" layers have their own RoPE.
   DeepSeekV4,
+  /// With latent attention, transformers leaves adjacent pairs where they are.
+  KeepsPairsInPlace,
+  /// As ScalesFullLayers, if there is any scaling.
+  Step,
 };
 
 /// The numbers are defaults for keys that a config leaves out; 0 is none.

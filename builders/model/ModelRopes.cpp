@@ -21,8 +21,8 @@ static Setting derived(double value, std::string source) {
 static Setting readHeadDim(ConfigReader &reader, const KeyMap &userKeys) {
   if (auto given = userKeys.find("head_dim"); given != userKeys.end())
     return {parseInteger(given->second).value_or(0), std::string(userSource)};
-  if (auto headDim =
-          reader.find({"head_dim", "kv_channels", "attention_head_dim"}, Count))
+  if (auto headDim = reader.find(
+          {"head_dim", "kv_channels", "attention_head_dim", "d_kv"}, Count))
     return *headDim;
   auto hidden =
       reader.find({"hidden_size", "n_embd", "n_embed", "d_model"}, Count);
@@ -32,6 +32,8 @@ static Setting readHeadDim(ConfigReader &reader, const KeyMap &userKeys) {
     return {hidden->count() / heads->count(),
             formatText("{0} ({1}) / {2} heads ({3})", hidden->count(),
                        hidden->source, heads->count(), heads->source)};
+  if (reader.hasQuirk(Quirk::NoRope))
+    return {0};
   reader.reject("the head size is unknown: the config needs head_dim, or "
                 "hidden_size and num_attention_heads above 0");
   return {0};
@@ -45,6 +47,7 @@ public:
       : reader(reader), layer(layer) {
     rope.kernel = "rope";
     rope.name = layer.type.empty() ? "rope" : "rope_" + layer.type;
+    rope.name += layer.suffix;
     rope.layerType = layer.type;
   }
 
@@ -64,10 +67,22 @@ private:
                               std::initializer_list<std::string> others = {}) {
     return reader.find(layer.spellings(key, others), type);
   }
+  /// This layer's entry, if the config lists `key` layer by layer.
+  std::optional<Setting> findListed(const char *key) {
+    return layer.index
+               ? reader.find({formatText("{0}.{1}", key, *layer.index)}, Number)
+               : std::nullopt;
+  }
   void conclude(std::string key, const Setting &setting) {
     rope.set(setting.as(std::move(key)));
   }
 
+  std::optional<Setting> findOverride(const std::string &key);
+  std::optional<Setting> findSize(const std::string &key) {
+    std::optional<Setting> shared = reader.find({key}, Count),
+                           own = findOverride(key);
+    return own ? own : shared;
+  }
   Setting readLayerHeadDim(const Setting &modelHeadDim);
   Setting readRotaryDim(const Setting &headDim);
   Setting readTheta();
@@ -88,11 +103,11 @@ private:
 /// Each head of q is its plain channels, then the rotating ones. All heads
 /// share one k, which follows the compressed keys and values in their row.
 bool LayerReader::readLatentGeometry() {
-  auto rotating = reader.find({"qk_rope_head_dim"}, Count);
-  auto plain = reader.find({"qk_nope_head_dim"}, Count);
+  auto rotating = findSize("qk_rope_head_dim");
+  auto plain = findSize("qk_nope_head_dim");
   if (!rotating || !plain || rotating->count() == 0)
     return false;
-  Setting latent = reader.find({"kv_lora_rank"}, Count).value_or(*plain);
+  Setting latent = findSize("kv_lora_rank").value_or(*plain);
   rotaryDim = rotating->count();
   conclude("head_dim",
            {plain->count() + rotaryDim, "rotary_offset + rotary_dim"});
@@ -106,21 +121,29 @@ bool LayerReader::readLatentGeometry() {
   return true;
 }
 
-/// Gemma 4's full_attention layers have wider heads.
-Setting LayerReader::readLayerHeadDim(const Setting &modelHeadDim) {
+/// A size that the config gives this layer type alone.
+std::optional<Setting> LayerReader::findOverride(const std::string &key) {
   const Json *overrides = reader.peek("per_layer_config");
   const Json *types = reader.peek("layer_types");
   if (overrides && overrides->is_object() && types && types->is_array()) {
-    for (const auto &[key, unused] : overrides->items()) {
-      uint64_t index = parseUnsigned(key).value_or(UINT64_MAX);
+    for (const auto &[number, unused] : overrides->items()) {
+      uint64_t index = parseUnsigned(number).value_or(UINT64_MAX);
       if (index < types->size() && (*types)[index] == layer.type)
         if (auto own =
-                reader.find({"per_layer_config." + key + ".head_dim"}, Count))
-          return *own;
+                reader.find({"per_layer_config." + number + "." + key}, Count))
+          return own;
     }
-    return modelHeadDim;
+    return std::nullopt;
   }
-  if (layer.type != "full_attention")
+  return layer.type == "sliding_attention" ? reader.find({"swa_" + key}, Count)
+                                           : std::nullopt;
+}
+
+/// Gemma 4's full_attention layers have wider heads.
+Setting LayerReader::readLayerHeadDim(const Setting &modelHeadDim) {
+  if (auto own = findOverride("head_dim"))
+    return *own;
+  if (layer.type != "full_attention" || reader.peek("per_layer_config"))
     return modelHeadDim;
   return reader.find({"global_head_dim"}, Count).value_or(modelHeadDim);
 }
@@ -129,6 +152,8 @@ Setting LayerReader::readRotaryDim(const Setting &headDim) {
   auto type = find("rope_type", Text);
   auto share = find("partial_rotary_factor", Number,
                     {"partial_rotary_factor", "rotary_pct", "rope_pct"});
+  if (auto listed = findListed("partial_rotary_factors"))
+    share = listed;
   auto width = reader.find({"rotary_dim", "qk_rope_head_dim"}, Count);
   if (width && width->count() == 0)
     width.reset();
@@ -194,6 +219,12 @@ void LayerReader::readPairing(bool isLatent) {
     source = latent->source;
   }
   conclude("pairing", {nameOf(pairing), source});
+  if (isLatent && pairing == RopePairing::Adjacent &&
+      !reader.hasQuirk(Quirk::KeepsPairsInPlace))
+    reader.note("transformers writes this model's rotated channels as all the "
+                "even ones and then all the odd ones, while the kernel leaves "
+                "each in its place. Attention scores are the same, but q, k "
+                "and the cache differ, so do not mix the two.");
 }
 
 Setting LayerReader::readTheta() {
@@ -205,7 +236,14 @@ Setting LayerReader::readTheta() {
     for (const char *flat :
          {"rope_scaling.rope_theta", "rope_parameters.rope_theta"})
       std::erase(paths, flat);
-  std::optional<Setting> theta = reader.find(paths, Number);
+  std::optional<Setting> theta = findListed("rope_theta");
+  if (theta)
+    std::erase(paths, "rope_theta");
+  std::optional<Setting> shared = reader.find(paths, Number);
+  if (auto own = findListed("layer_rope_theta"))
+    theta = own;
+  if (!theta)
+    theta = shared;
   if (!theta) {
     reader.warn("the config gives no rope_theta; 10000 is assumed");
     theta = derived(RopeConfig().theta, "assumed");
@@ -224,6 +262,8 @@ Setting LayerReader::readScalingKind() {
   std::optional<Setting> type = reader.find(paths, Text);
   if (!type)
     return {nameOf(kind), "no rope_type in the file"};
+  if (!layer.isScaled)
+    return {nameOf(kind), "not among rope_scaling_layers"};
 
   static const std::map<std::string, Kind> kinds = {
       {"default", Kind::None},

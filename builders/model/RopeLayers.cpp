@@ -31,7 +31,7 @@ static std::string findReasonForNoRope(ConfigReader &reader) {
   if (auto alibi = reader.find({"alibi"}, ValueType::Flag);
       alibi && alibi->flag())
     return alibi->source;
-  if (auto rotary = reader.find({"rotary"}, ValueType::Flag);
+  if (auto rotary = reader.find({"rotary", "use_mem_rope"}, ValueType::Flag);
       rotary && !rotary->flag())
     return rotary->source;
   auto kind = reader.find({"position_embedding_type"}, ValueType::Text);
@@ -41,8 +41,7 @@ static std::string findReasonForNoRope(ConfigReader &reader) {
   return "";
 }
 
-/// The name goes into file names and symbols.
-static bool isPlainName(llvm::StringRef name) {
+bool model::isLayerTypeName(llvm::StringRef name) {
   return !name.empty() && name.size() <= maxLayerTypeLength &&
          llvm::all_of(name,
                       [](char c) { return llvm::isAlnum(c) || c == '_'; });
@@ -58,7 +57,8 @@ static std::vector<RopeLayer> impliedLayers(ConfigReader &reader) {
   if (reader.peek("local_rope_theta"))
     return {{"full_attention", {}, "global_rope_theta"},
             {"sliding_attention", {}, "local_rope_theta"}};
-  if (reader.hasQuirk(Quirk::ScalesFullLayers))
+  if (reader.hasQuirk(Quirk::ScalesFullLayers) ||
+      (reader.hasQuirk(Quirk::Step) && reader.peek("rope_scaling")))
     return {{"full_attention"}, {"sliding_attention", {}, "rope_theta", false}};
   if (reader.hasQuirk(Quirk::DeepSeekV4))
     return {{"compress", {}, "compress_rope_theta"},
@@ -73,7 +73,7 @@ namedTypes(ConfigReader &reader, const std::string &path, const Json &block) {
   for (const auto &[key, value] : block.items()) {
     if (!value.is_object())
       continue;
-    if (!isPlainName(key) || types.size() == maxLayerTypes) {
+    if (!isLayerTypeName(key) || types.size() == maxLayerTypes) {
       reader.reject(formatText("{0} has the layer type {1}; it may have up to "
                                "{2}, each named by up to {3} letters, digits "
                                "and underscores",
@@ -128,7 +128,7 @@ std::vector<RopeLayer> model::findRopeLayers(ConfigReader &reader) {
     }
   }
   if (layers.empty())
-    return {{"", flatBlocks}};
+    return splitByLayer(reader, {{"", flatBlocks}});
 
   dropUnusedTypes(reader, layers);
   std::vector<RopeLayer> result;
@@ -138,28 +138,30 @@ std::vector<RopeLayer> model::findRopeLayers(ConfigReader &reader) {
                           flatBlocks.end());
     result.push_back(std::move(layer));
   }
-  return result;
+  return splitByLayer(reader, std::move(result));
 }
 
 static bool soundsLikeRope(llvm::StringRef key) {
   return llvm::any_of(llvm::split(key, '_'), [](llvm::StringRef word) {
     return word.ends_with("rope") || word == "rotary" || word == "ntk" ||
-           word == "yarn";
+           word == "yarn" || word == "theta";
   });
 }
 
 void model::warnOfUnreadRopeKeys(ConfigReader &reader,
                                  const std::vector<RopeLayer> &layers) {
   auto warn = [&](const ConfigReader::Member &member) {
-    reader.warn(formatText(
-        "the RoPE key {0}, with value {1}, is unknown or does not apply, and "
-        "was ignored: it changes neither the frequencies nor the amplitude",
-        quote(member.pathInFile), quote(member.value->dump())));
+    reader.doubt(
+        formatText("the RoPE key {0}, with value {1}, was not understood and "
+                   "was ignored, so the table may be wrong",
+                   quote(member.pathInFile), quote(member.value->dump())));
   };
   std::set<std::string> blocks = {"rope_scaling", "rope_parameters"};
   for (const RopeLayer &layer : layers) {
     blocks.insert(layer.blocks.begin(), layer.blocks.end());
-    if (reader.find(layer.spellings("llama_4_scaling_beta"), ValueType::Number))
+    if (auto beta = reader.find(layer.spellings("llama_4_scaling_beta"),
+                                ValueType::Number);
+        beta && beta->number() != 0)
       reader.warn("llama_4_scaling_beta scales q by its position after RoPE; "
                   "the kernel does not do that");
   }
@@ -172,6 +174,9 @@ void model::warnOfUnreadRopeKeys(ConfigReader &reader,
       reader.peek(key);
   // ChatGLM's code reads this one and does nothing with it.
   reader.peek("original_rope");
+  if (const Json *turnsV = reader.peek("rotary_value");
+      turnsV && *turnsV == true)
+    reader.note("v rotates too: launch the kernel on it as well.");
   for (const ConfigReader::Member &member : reader.unreadMembers(""))
     if (soundsLikeRope(member.key))
       warn(member);

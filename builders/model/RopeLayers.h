@@ -22,10 +22,23 @@ struct RopeLayer {
   std::string thetaKey = "rope_theta";
   /// Whether settings that name no layer type are for this one.
   bool takesFlatBlocks = true;
+  /// Where settings are listed layer by layer, the first layer with this RoPE.
+  std::optional<size_t> index;
+  /// What tells it from other RoPEs of its type, in its name.
+  std::string suffix;
+  /// False if the config keeps the scaling to other layers.
+  bool isScaled = true;
 };
 
 /// In order of name. Empty, with a warning, if the model has no RoPE.
 std::vector<RopeLayer> findRopeLayers(ConfigReader &reader);
+
+/// Whether `name` may go into file names and symbols.
+bool isLayerTypeName(llvm::StringRef name);
+
+/// Divides `layers` further if the config lists a setting for each layer.
+std::vector<RopeLayer> splitByLayer(ConfigReader &reader,
+                                    std::vector<RopeLayer> layers);
 
 /// Names each key that seems to be about RoPE, but that was never looked up.
 void warnOfUnreadRopeKeys(ConfigReader &reader,

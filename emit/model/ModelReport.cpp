@@ -56,10 +56,12 @@ std::string lanewise::describeModel(const Model &model) {
   std::string text = describeSection("model", findings);
   for (const ModelRope &rope : model.ropes)
     text += describeRope(rope);
-  if (model.activation)
-    text += describeKernel(*model.activation);
-  for (const ModelKernel &softcap : model.softcaps)
-    text += describeKernel(softcap);
+  std::vector<const ModelKernel *> kernels = model.kernels();
+  for (const ModelKernel *kernel :
+       llvm::drop_begin(kernels, model.ropes.size()))
+    text += describeKernel(*kernel);
+  for (const std::string &doubt : model.doubts)
+    text += "\nWarning: " + doubt + ".\n";
   if (!model.notes.empty())
     text += "\n" + llvm::join(model.notes, "\n") + "\n";
   return text;

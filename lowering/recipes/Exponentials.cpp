@@ -41,8 +41,8 @@ static Value assemble(RecipeBuilder &e, const Binade &binade, Value r) {
 }
 
 /// 2^(x * factor), given the natural logarithm `rest(n)` of what 2^n leaves.
-/// Off the SFPU, small results are made 2^32 too large and then scaled down, so
-/// that they underflow gradually; n may then be as low as -158.
+/// Off the SFPU, small results are made 2^12 too large and then scaled down, so
+/// that every normal one is kept. The n that gives zero is then -138.
 static Value power(RecipeBuilder &e, Value x, float factor,
                    llvm::function_ref<Value(Value)> rest) {
   if (e.onSfpu()) {
@@ -51,9 +51,9 @@ static Value power(RecipeBuilder &e, Value x, float factor,
   }
   Value isSmall = e.less(x, 1.0F);
   Binade binade = nearestBinade(
-      e, x, factor, e.select(isSmall, plainShifter + 32, plainShifter));
+      e, x, factor, e.select(isSmall, plainShifter + 12, plainShifter));
   return e.mul(assemble(e, binade, rest(binade.n)),
-               e.select(isSmall, 0x1p-32F, 1.0F));
+               e.select(isSmall, 0x1p-12F, 1.0F));
 }
 
 Value exponential(RecipeBuilder &e, Value x) {
@@ -64,12 +64,12 @@ Value scaledExponential(RecipeBuilder &e, Value x, float scale) {
   if (!e.isFullPrecision())
     return e.onSfpu() ? sfpu::scaledPowerOfTwo(e, x, scale * log2e)
                       : gpu::scaledExponential(e, x, scale);
-  x = e.atMost(e.atLeast(e.mul(x, scale), e.onSfpu() ? -87.5 : -105), 89);
+  x = e.atMost(e.atLeast(e.mul(x, scale), e.onSfpu() ? -87.5 : -95.75), 89);
   return power(e, x, log2e, [&](Value n) { return remainder(e, x, n); });
 }
 
 static Value binaryExponential(RecipeBuilder &e, Value x) {
-  x = e.atMost(e.atLeast(x, e.onSfpu() ? -126 : -152), 128);
+  x = e.atMost(e.atLeast(x, e.onSfpu() ? -126 : -138), 128);
   return power(e, x, 1, [&](Value n) { return e.mul(e.sub(x, n), ln2); });
 }
 

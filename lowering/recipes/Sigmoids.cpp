@@ -26,10 +26,10 @@ Value gated(RecipeBuilder &e, Value x, Value gate) {
 }
 
 RaisedTail raiseTail(RecipeBuilder &e, Value x) {
-  constexpr float expOfMinus32 = 1.2664165549e-14F;
+  constexpr float expOfMinus6 = 2.4787521767e-3F;
   Value isDeep = e.less(x, -64.0F);
-  return {e.select(isDeep, e.add(x, 32.0F), x),
-          e.select(isDeep, expOfMinus32, 1.0F)};
+  return {e.select(isDeep, e.add(x, 6.0F), x),
+          e.select(isDeep, expOfMinus6, 1.0F)};
 }
 
 mlir::OpOperand *findGateArgument(mlir::Operation *function) {

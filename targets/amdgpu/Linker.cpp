@@ -30,9 +30,10 @@ Result<std::string> amdgpu::linkCodeObject(std::string_view object) {
   LW_TRY(writeFile(input, object));
 
   std::string failure;
+  // So would the linker, in the path of an output that it opens itself.
   int status = llvm::sys::ExecuteAndWait(
-      linker, {linker, "-shared", "--threads=1", input, "-o", output},
-      std::nullopt, {llvm::StringRef(), log, log}, 0, 0, &failure);
+      linker, {linker, "-shared", "--threads=1", input, "-o", "-"},
+      std::nullopt, {llvm::StringRef(), output, log}, 0, 0, &failure);
   if (status != 0) {
     if (Result<std::string> text = readTextFile(log); text.ok())
       failure += *text;

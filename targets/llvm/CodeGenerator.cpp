@@ -10,6 +10,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -87,6 +88,28 @@ static void record(const llvm::DiagnosticInfo *diagnostic, void *context) {
     diagnostics.stackBytes = frame->getStackSize();
 }
 
+namespace {
+/// Two of LLVM's passes take time that grows with the square or the cube of a
+/// block's size. They only polish, so a long body goes without them.
+class MachinePasses : public llvm::legacy::PassManager {
+public:
+  explicit MachinePasses(llvm::Module &module)
+      : isLong(module.getInstructionCount() > 2000) {}
+
+  void add(llvm::Pass *pass) override {
+    llvm::StringRef name = pass->getPassName();
+    if (isLong && (name == "CodeGen Prepare" ||
+                   name == "PostRA Machine Instruction Scheduler"))
+      delete pass;
+    else
+      PassManager::add(pass);
+  }
+
+private:
+  bool isLong;
+};
+} // namespace
+
 Result<GeneratedCode>
 lanewise::generateCode(mlir::ModuleOp module, const LlvmChip &chip,
                        LlvmOutput output,
@@ -107,7 +130,7 @@ lanewise::generateCode(mlir::ModuleOp module, const LlvmChip &chip,
 
   llvm::SmallString<0> bytes;
   llvm::raw_svector_ostream stream(bytes);
-  llvm::legacy::PassManager passes;
+  MachinePasses passes(*translated);
   if (output == LlvmOutput::Ir)
     translated->print(stream, nullptr);
   else if (machine->addPassesToEmitFile(

@@ -97,6 +97,9 @@ TEST_P(RandomKernels, Backward) {
   random = RandomKernel::generate(GetParam(), /*isDifferentiable=*/true);
   kernel = valueOf(random.build());
   Kernel backward = valueOf(kernel.backward());
+  // A gradient that is zero everywhere reads nothing that could give it a size.
+  if (!sweptView(backward.signature()))
+    return;
   const char *targets[] = {"cpu", "gfx942", "cpu", "sm_90"};
   Runner runner = valueOf(Runner::load(backward, targets[GetParam() % 4]));
   TargetFamily family = runner.target().family;

@@ -132,3 +132,22 @@ TEST_P(ActivationCase, SwigluBackwardRows) {
               ElementsAre(nearBf16(1.855341), nearBf16(0.73105858),
                           nearBf16(-0.13617637), nearBf16(-0.11920292)));
 }
+
+TEST(ActivationTails, NormalResultsAreKeptOffTheSfpu) {
+  for (const char *target : {"cpu", "gfx942", "sm_90"}) {
+    auto run = [&](const std::string &words, const Values &x) {
+      return valuesOf(runWords(words + " dtype=f32", target,
+                               {{"x", Tensor(F32, {std::ssize(x)}, x)}})
+                          .at("y"));
+    };
+    for (const char *words : {"silu", "mish", "expr body=x*sigmoid(x)"})
+      EXPECT_THAT(run(words, {-86, -88, -90, -91.75}),
+                  ElementsAre(nearF32(-3.8474502e-36), nearF32(-5.3280497e-37),
+                              nearF32(-7.3746114e-38),
+                              nearF32(-91.75 * std::exp(-91.75))))
+          << words << " on " << target;
+    for (const char *words : {"exp", "sigmoid", "softplus"})
+      EXPECT_THAT(run(words, {-87.25}), ElementsAre(nearF32(std::exp(-87.25))))
+          << words << " on " << target;
+  }
+}

@@ -2,6 +2,7 @@
 
 #include "lanewise/support/Safetensors.h"
 #include "lanewise/verify/run/Run.h"
+#include "runtime/TensorLayout.h"
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
@@ -50,9 +51,10 @@ Result<Outcome> RunCommand::run() {
   // So that a bad value is not blamed on the input file.
   LW_TRY(bindScalars(runner.signature(), settings).status());
   auto isTaken = [&](std::string_view name) {
-    return llvm::any_of(runner.signature().views, [&](const View &view) {
-      return view.isRead() && llvm::is_contained(tensorNames(view), name);
-    });
+    return llvm::any_of(layoutsOf(runner.signature()),
+                        [&](const TensorLayout &tensor) {
+                          return tensor.view->isRead() && tensor.name == name;
+                        });
   };
   LW_ASSIGN(TensorMap inputs, readSafetensors(inputPath, isTaken));
   Result<TensorMap> outputs = runner.run(std::move(inputs), settings);

@@ -17,7 +17,14 @@ static Term pieces(double x, double corner, Term below, Term above) {
     return x;
   if (x != corner)
     return x < corner ? below : above;
-  return {below.value, std::abs(above.value - below.value) * (1 + 0x1p-7)};
+  // Measured from the steeper side, whose rounding is the larger.
+  Term either = {std::abs(above.value) > std::abs(below.value) ? above.value
+                                                               : below.value,
+                 std::abs(above.value - below.value) * (1 + 0x1p-7)};
+  if (below.cut != Term::Cut::No || above.cut != Term::Cut::No)
+    either.cut = Term::Cut::Maybe;
+  either.isAtCorner = true;
+  return either;
 }
 
 /// x * weight(x), for a weight that rises from 0 to 1.
@@ -40,6 +47,17 @@ static Curve sigmoidGated(double alpha, double tailError) {
                    tailError);
 }
 
+/// For a kernel that clamps x where its result has vanished in f32.
+static Curve withFloor(Curve curve) {
+  curve.slope = [slope = curve.slope](double x) {
+    Term term = slope(x);
+    if (x < 0 && std::abs(term.value) < 0x1p-149)
+      term.cut = Term::Cut::Maybe;
+    return term;
+  };
+  return curve;
+}
+
 static Curve geluCurve() {
   return selfGated(normalCdf, normalDensity, geluTailError);
 }
@@ -58,18 +76,21 @@ static Curve mishCurve() {
 static Curve hardswishCurve() {
   return {[](double x) { return weighted(x, std::clamp(x + 3, 0.0, 6.0) / 6); },
           [](double x) {
-            return pieces(x, -3, 0, pieces(x, 3, sum(x / 3, 0.5), 1));
+            return pieces(x, -3, cutOff(), pieces(x, 3, sum(x / 3, 0.5), 1));
           }};
 }
 
+static Curve relu() {
+  return {[](double x) { return std::max(x, 0.0); },
+          [](double x) { return pieces(x, 0, cutOff(), 1); }};
+}
+
 static Curve leakyRelu(double slope) {
+  if (static_cast<float>(slope) == 0)
+    return relu();
   return {
       [=](double x) { return x > 0 ? x : withFactor(weighted(x, slope), x); },
       [=](double x) { return pieces(x, 0, slope, 1); }};
-}
-
-static Curve relu() {
-  return {[](double x) { return std::max(x, 0.0); }, leakyRelu(0).slope};
 }
 
 static Curve elu(double alpha) {
@@ -101,11 +122,14 @@ static Curve identity() {
 /// on both sides, then raised by one.
 static Activation clampedSwiglu(double alpha, double limit) {
   Curve open = sigmoidGated(alpha, geluTailError);
-  Curve gate = {[=](double x) { return open.value(std::min(x, limit)); },
-                [=](double x) { return pieces(x, limit, open.slope(x), 0); }};
-  Curve up = {
-      [=](double x) { return std::clamp(x, -limit, limit) + 1; },
-      [=](double x) { return pieces(x, -limit, 0, pieces(x, limit, 1, 0)); }};
+  Curve gate = {
+      [=](double x) { return open.value(std::min(x, limit)); },
+      [=](double x) { return pieces(x, limit, open.slope(x), cutOff()); }};
+  Curve up = {[=](double x) { return std::clamp(x, -limit, limit) + 1; },
+              [=](double x) {
+                return pieces(x, -limit, cutOff(),
+                              pieces(x, limit, 1, cutOff()));
+              }};
   return {gate, up};
 }
 
@@ -123,7 +147,7 @@ static std::optional<Curve> findCurve(llvm::StringRef name, KeyReader &keys) {
     return relu();
   if (name == "relu2")
     return Curve{[=](double x) { return positive(x) * positive(x); },
-                 [=](double x) { return 2 * positive(x); }};
+                 [](double x) { return pieces(x, 0, cutOff(), 2 * x); }};
   if (name == "leaky_relu")
     return leakyRelu(keys.number("slope", 0.01));
   if (name == "elu")
@@ -131,7 +155,7 @@ static std::optional<Curve> findCurve(llvm::StringRef name, KeyReader &keys) {
   if (name == "silu")
     return sigmoidGated(1, 0);
   if (name == "quick_gelu")
-    return sigmoidGated(1.702, geluTailError);
+    return withFloor(sigmoidGated(1.702, geluTailError));
   if (name == "gelu")
     return geluCurve();
   if (name == "gelu_tanh")
@@ -139,7 +163,7 @@ static std::optional<Curve> findCurve(llvm::StringRef name, KeyReader &keys) {
   if (name == "softplus")
     return Curve{softplus, sigmoid};
   if (name == "mish")
-    return mishCurve();
+    return withFloor(mishCurve());
   if (name == "hardswish")
     return hardswishCurve();
   if (name == "softcap")

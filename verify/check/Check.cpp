@@ -25,6 +25,7 @@ static Reference boundedBy(Reference steps, Reference formula) {
       stored[slot].bounds = ofSteps[slot].bounds;
       stored[slot].leavesRange = ofSteps[slot].leavesRange;
       stored[slot].range = {};
+      stored[slot].alternative = nullptr;
       if (stored[slot].kind == Expected::Kind::Exact)
         stored[slot].kind = Expected::Kind::Rounded;
     }
@@ -38,16 +39,19 @@ static Reference allowingFlush(Reference formula) {
              const Instance &instance, std::span<Expected> stored) mutable {
     auto isSubnormal = [](double x) { return x != 0 && std::abs(x) < FLT_MIN; };
     formula(instance, stored);
-    if (std::ranges::none_of(instance.loaded, isSubnormal))
+    // A sum can be subnormal only if its terms are this small.
+    if (std::ranges::none_of(instance.loaded, [](double x) {
+          return x != 0 && std::abs(x) < 0x1p-100;
+        }))
       return;
     flushed.assign(instance.loaded.begin(), instance.loaded.end());
     std::ranges::replace_if(flushed, isSubnormal, 0);
     ofFlushed.resize(stored.size());
-    formula({instance.row, instance.column, flushed, instance.scalars},
+    formula({instance.row, instance.column, flushed, instance.scalars,
+             /*flushes=*/true},
             ofFlushed);
     for (auto [expected, other] : llvm::zip_equal(stored, ofFlushed))
-      if (double gap = std::abs(expected.value - other.value); gap > 0)
-        expected.slack = std::max(expected.slack, gap + other.slack);
+      expected.alternative = std::make_shared<Expected>(other);
   };
 }
 

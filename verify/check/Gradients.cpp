@@ -21,6 +21,8 @@ struct Adjoint {
   /// Whether the order of the chain rule's steps decides the value, or a select
   /// that f32 may take either way.
   bool isDoubtful = false;
+  /// The sum of its terms' magnitudes, which bounds double's own rounding.
+  double size = std::abs(value);
 };
 
 class GradientReference {
@@ -76,7 +78,8 @@ void GradientReference::runForward(const Instance &instance) {
 void GradientReference::accumulate(size_t node, Adjoint adjoint) {
   Adjoint sum = adjoints[node].value_or(Adjoint());
   adjoints[node] = {sum.value + adjoint.value,
-                    sum.isDoubtful || adjoint.isDoubtful};
+                    sum.isDoubtful || adjoint.isDoubtful,
+                    sum.size + adjoint.size};
 }
 
 void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
@@ -85,9 +88,10 @@ void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
     return values[node.operands[index]].value;
   };
   auto pass = [&](size_t index, double slope = 1) {
-    accumulate(
-        node.operands[index],
-        {adjoint.value * slope, adjoint.isDoubtful || !std::isfinite(slope)});
+    accumulate(node.operands[index],
+               {adjoint.value * slope,
+                adjoint.isDoubtful || !std::isfinite(slope),
+                adjoint.size * std::abs(slope)});
   };
   auto passToEither = [&](size_t first, size_t second) {
     adjoint.isDoubtful = true;
@@ -167,6 +171,10 @@ static void correct(Expected &expected, std::optional<Adjoint> adjoint) {
     return;
   }
   double gradient = adjoint ? adjoint->value : 0;
+  // Terms that cancel even in double leave only their size to judge by.
+  if (adjoint && std::abs(gradient) < 0x1p-24 * adjoint->size &&
+      widen(*expected.bounds, 0, 0x1p-46 * adjoint->size).contains(gradient))
+    return;
   if (!agree(gradient, *expected.bounds))
     expected = {.value = gradient};
   else if (expected.kind == Expected::Kind::Rounded)

@@ -85,6 +85,17 @@ Verdict Judge::measure(double result, const Expected &expected) const {
 
 Verdict Judge::operator()(double result, const Expected &expected,
                           bool excuseNan) const {
+  Verdict verdict = judge(result, expected, excuseNan);
+  if (!expected.alternative || (!verdict.fault && verdict.error <= 0.5))
+    return verdict;
+  Verdict other = judge(result, *expected.alternative, excuseNan);
+  return !other.fault && (verdict.fault || other.error < verdict.error)
+             ? other
+             : verdict;
+}
+
+Verdict Judge::judge(double result, const Expected &expected,
+                     bool excuseNan) const {
   auto require = [](bool holds, CheckFault fault) {
     return holds ? Verdict() : Verdict{fault};
   };

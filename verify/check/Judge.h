@@ -36,6 +36,7 @@ public:
   double ulpLimit() const { return isNarrow ? 1 : 8; }
 
 private:
+  Verdict judge(double result, const Expected &expected, bool excuseNan) const;
   double ulpOf(double value) const;
   double distance(double result, double value) const;
   bool isWithin(double result, Interval bounds) const;

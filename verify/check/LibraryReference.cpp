@@ -17,8 +17,16 @@ using Kind = Expected::Kind;
 using Slot = std::optional<size_t>;
 
 static Expected expect(Term term) {
-  return {term.value, term.mayOverflow ? Kind::Unspecified : Kind::Rounded,
-          term.slack};
+  if (term.cut == Term::Cut::Yes)
+    return {0, Kind::Exact};
+  if (term.cut == Term::Cut::Maybe && !std::isfinite(term.value))
+    return {.kind = Kind::Unspecified};
+  Expected expected = {term.value,
+                       term.mayOverflow ? Kind::Unspecified : Kind::Rounded,
+                       term.slack};
+  if (term.isAtCorner)
+    expected.bounds = widen(Interval::of(term.value), 0, term.slack);
+  return expected;
 }
 
 static bool isInfinite(double value) { return std::isinf(value); }
@@ -35,9 +43,10 @@ struct Argument {
   /// The sum with the bias is an f32, like any other value in a kernel.
   double read(const Instance &instance) const {
     double value = input ? instance.loaded[*input] : 1;
-    return bias ? static_cast<float>(value) +
-                      static_cast<float>(instance.loaded[*bias])
-                : value;
+    if (bias)
+      value = static_cast<float>(value) +
+              static_cast<float>(instance.loaded[*bias]);
+    return instance.flushes && std::abs(value) < FLT_MIN ? 0 : value;
   }
 };
 
@@ -130,7 +139,9 @@ void ActivationReference::operator()(const Instance &instance,
       !isUnary && llvm::any_of(std::array{x, multiplier, incoming}, isInfinite);
 
   auto store = [&](Slot slot, Expected expected) {
-    if (hasNoPromise || (truncates && std::isnan(expected.value)))
+    bool isCutOff = dy && expected.kind == Kind::Exact;
+    if ((hasNoPromise && !isCutOff) ||
+        (truncates && std::isnan(expected.value)))
       expected.kind = Kind::Unspecified;
     // Truncation may use the whole ULP, on top of f32's own error.
     if (truncates)

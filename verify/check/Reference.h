@@ -7,6 +7,7 @@
 #include "verify/check/Interval.h"
 
 #include <functional>
+#include <memory>
 #include <span>
 
 namespace lanewise::check {
@@ -32,6 +33,8 @@ struct Instance {
   /// By slot.
   std::span<const double> loaded;
   const ScalarValues &scalars;
+  /// Whether a subnormal sum of inputs counts as zero.
+  bool flushes = false;
 };
 
 /// What is promised about one stored element.
@@ -61,6 +64,8 @@ struct Expected {
   /// Any NaN that `bounds` allow comes from that, in a way that the contract
   /// exempts, such as an overflowed product times zero.
   bool nanIsExempt = false;
+  /// Another answer that the contract allows just as well.
+  std::shared_ptr<const Expected> alternative;
 };
 
 /// Fills the slots of the written views.

@@ -20,7 +20,18 @@ struct Term {
   double slack;
   /// Some of its factors overflow f32 together, though the whole may not.
   bool mayOverflow = false;
+  /// A slope that is zero because its input is cut off makes a product zero,
+  /// whatever the other factors are. At a corner it may or may not.
+  enum class Cut { No, Maybe, Yes } cut = Cut::No;
+  /// `slack` reaches to the slope on a corner's other side, before rounding.
+  bool isAtCorner = false;
 };
+
+inline Term cutOff() {
+  Term zero = 0;
+  zero.cut = Term::Cut::Yes;
+  return zero;
+}
 
 /// `term`, which may count as zero if `factor`, a part of it, is tiny.
 inline Term withFactor(Term term, double factor) {
@@ -33,20 +44,29 @@ inline Term withFactor(Term term, double factor) {
 inline Term product(std::initializer_list<Term> factors) {
   Term result = 1;
   double smallest = 1, largest = 1;
+  result.cut = std::ranges::max(factors, {}, &Term::cut).cut;
+  if (result.cut == Term::Cut::Yes)
+    return cutOff();
   for (const Term &factor : factors) {
-    if (std::isnan(factor.value))
-      return factor;
     double size = std::abs(factor.value);
     result.slack =
         (result.slack == 0 ? 0 : result.slack * size) +
         (factor.slack == 0 ? 0 : factor.slack * std::abs(result.value));
     result.value *= factor.value;
     result.mayOverflow |= factor.mayOverflow;
+    result.isAtCorner |= factor.isAtCorner;
     smallest *= std::min(size, 1.0);
     largest *= std::max(size, 1.0);
   }
+  if (std::isnan(result.value)) {
+    // Without a NaN among the factors, it is an overflow times zero.
+    result.mayOverflow = std::ranges::none_of(
+        factors, [](const Term &factor) { return std::isnan(factor.value); });
+    return result;
+  }
+  // A factor that is computed for a 16-bit result is this inexact.
   result.mayOverflow |=
-      largest > FLT_MAX &&
+      largest * (1 + 0x1p-8) > FLT_MAX &&
       (smallest < tinyValue || std::abs(result.value) <= FLT_MAX);
   return withFactor(result, smallest);
 }

@@ -47,7 +47,7 @@ TEST(Model, EveryKnownTypeReadsFromItsDefaults) {
       if (!model.ok())
         model = tryRead(type, size);
     ASSERT_THAT(model, IsOk()) << type;
-    EXPECT_EQ(model->activation.has_value(), type != "apertus") << type;
+    EXPECT_TRUE(model->activation) << type;
   }
 }
 
@@ -172,10 +172,10 @@ TEST(Model, ChoosesTheActivationKernel) {
   for (const auto &[type, members, expected] : cases)
     EXPECT_EQ(read(type, members).activation.value().kernel, expected) << type;
 
-  Model model = read("llama", R"("hidden_act": "laplace")");
+  Model model = read("llama", R"("hidden_act": "prelu")");
   EXPECT_FALSE(model.activation);
   EXPECT_EQ(model.ropes.size(), 1u);
-  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("'laplace'")));
+  EXPECT_THAT(model.warnings, ElementsAre(HasSubstr("'prelu'")));
 }
 
 TEST(Model, ANullSoftcapIsNone) {
@@ -252,4 +252,63 @@ TEST(Model, NamesWhatIsWrongWithAConfig) {
   EXPECT_THAT(readModel("{}"), FailsWith("no model_type"));
   EXPECT_THAT(tryRead("nanochat", "", {{"pairing", "half"}}),
               FailsWith("turn the other way"));
+}
+
+TEST(Model, ReadsSettingsForEachLayer) {
+  Text layers =
+      R"("layer_types": ["full_attention", "sliding_attention", "sliding_attention"], "partial_rotary_factors": [0.5, 1, 1], )";
+  EXPECT_EQ(
+      summary(read("step3p5", layers + R"("rope_theta": [5e6, 1e4, 1e4, 7])")),
+      "rope_full_attention 128/64 half 5000000 none; rope_sliding_attention "
+      "128/128 half 10000 none");
+  EXPECT_EQ(
+      summary(read(
+          "step3p5",
+          layers +
+              R"("rope_theta": 300, "rope_scaling": {"rope_type": "linear", "factor": 2})")),
+      "rope_full_attention 128/64 half 300 linear; rope_sliding_attention "
+      "128/128 half 300 none");
+  EXPECT_THAT(tryRead("step3p5", layers + R"("rope_theta": [1e4])"),
+              FailsWith("each of 3 layers"));
+
+  Model granite =
+      read("granite_swa", R"("layer_rope_theta": [100, 0, 200, 100])");
+  EXPECT_EQ(
+      summary(granite),
+      "rope_layer_0 128/128 half 100 none; rope_layer_2 128/128 half 200 none");
+  EXPECT_THAT(granite.notes,
+              AllOf(Contains(HasSubstr("layers 1 do not rotate")),
+                    Contains(HasSubstr("layers 0, 3"))));
+  EXPECT_THAT(granite.doubts, IsEmpty());
+
+  EXPECT_EQ(
+      summary(read(
+          "molmo2",
+          R"("num_hidden_layers": 2, "rope_scaling_layers": [1], "rope_scaling": {"rope_type": "linear", "factor": 2})")),
+      "rope_layer_0 128/128 half 10000 none; rope_layer_1 128/128 half 10000 "
+      "linear");
+  EXPECT_EQ(read("step3p5", R"("swiglu_limits": [0, 7, null, 7])")
+                .activationVariants.at(0)
+                .name,
+            "swiglu_limit_7");
+}
+
+TEST(Model, SaysWhatItDoesAndDoesNotKnow) {
+  EXPECT_THAT(read("llama", R"("rope_warp": 2)").doubts,
+              ElementsAre(HasSubstr("not understood")));
+  EXPECT_THAT(read("t5").warnings, ElementsAre(HasSubstr("has no RoPE")));
+  EXPECT_EQ(
+      read("t5", R"("feed_forward_proj": "gated-gelu")").activation->kernel,
+      "gelu_tanh_and_mul");
+  EXPECT_EQ(read("recurrent_gemma", R"("logits_soft_cap": 25.0)")
+                .softcaps.at(0)
+                .find("cap")
+                ->value,
+            "25");
+  EXPECT_THAT(
+      read("mistral", R"("rope_parameters": {"llama_4_scaling_beta": 0.0})")
+          .warnings,
+      IsEmpty());
+  EXPECT_THAT(read("deepseek_v3").notes, Contains(HasSubstr("even")));
+  EXPECT_THAT(read("deepseek_v2").notes, IsEmpty());
 }

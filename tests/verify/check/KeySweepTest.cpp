@@ -75,3 +75,38 @@ TEST_P(KeySweep, PassesCheck) {
 
 INSTANTIATE_TEST_SUITE_P(Seed, KeySweep, randomSeeds(),
                          testing::PrintToStringParamName());
+
+// Flushing, overflow and corners are the reference's to allow for.
+TEST(CheckVerdict, PassesRightKernels) {
+  for (auto [words, target] :
+       std::initializer_list<std::pair<const char *, const char *>>{
+           {"silu_and_mul bias=true dtype=f32", "wormhole"},
+           {"relu bias=true backward=true", "wormhole"},
+           {"silu_and_mul bias=true backward=true", "blackhole"},
+           {"swiglu_clamped dtype=f16 backward=true", "gfx942"},
+           {"leaky_relu slope=0", "cpu"},
+           {"expr body=a*b*c", "cpu"}})
+    EXPECT_THAT(checkKernel(valueOf(kernelFrom(words)), target), PassesCheck())
+        << words;
+}
+
+TEST(CheckVerdict, CountsOverflowAndCancellationApart) {
+  CheckReport report =
+      valueOf(checkKernel(valueOf(kernelFrom("expr body=x*c+y*s")), "cpu"));
+  EXPECT_LT(report.ulps.worstError, 1);
+  EXPECT_GT(report.overflows.count, 0U);
+}
+
+// As a backward kernel that multiplies by a mask would be.
+TEST(CheckVerdict, FailsAGradientThatIsNotCutOff) {
+  Kernel backward =
+      valueOf(kernelFrom("expr body=sqrt(relu(x)) backward=true"));
+  Runner runner = valueOf(Runner::load(backward, "cpu"));
+  ASSERT_THAT(checkKernel(backward, runner), PassesCheck());
+  Kernel wrong = valueOf(kernelFrom(
+      "expr inputs=x,dy output=dx body=dy*(x>0)*0.5*rsqrt(relu(x))"));
+  runner.executable() =
+      std::move(valueOf(Runner::load(wrong, "cpu")).executable());
+  EXPECT_TRUE(valueOf(checkKernel(backward, runner))
+                  .faults.contains(CheckFault::UnexpectedNan));
+}

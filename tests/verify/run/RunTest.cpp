@@ -103,7 +103,11 @@ TEST(Run, ChecksRopeTensors) {
     return runner.run({{name, tensor}, {"q", q}, {"positions", positions}});
   };
   EXPECT_EQ(valueOf(runWith("k", Tensor(BF16, {2, 3, 0, 8}))).size(), 2U);
-  EXPECT_THAT(runWith("k", Tensor(BF16, {6, 1, 8})),
+  EXPECT_THAT(runWith("k", Tensor(BF16, {6, 1, 8})), IsOk());
+  EXPECT_THAT(runWith("positions", Tensor(I64, {6})), IsOk());
+  EXPECT_THAT(runWith("k", Tensor(BF16, {3, 2, 1, 8})),
+              FailsWith("tokens of 'q'"));
+  EXPECT_THAT(runWith("positions", Tensor(I64, {3, 2})),
               FailsWith("tokens of 'q'"));
   EXPECT_THAT(runWith("q", Tensor(BF16, {6, 1, 16})),
               FailsWith("takes [tokens, heads, 8]"));
@@ -122,4 +126,29 @@ TEST(Run, GivesEveryAxisATextPosition) {
                       {"positions", Tensor(I64, {2}, {3, 70})}};
   EXPECT_TRUE(runWords("rope head_dim=8 mrope_section=2,1,1", "cpu", inputs) ==
               runWords("rope head_dim=8", "cpu", inputs));
+}
+
+TEST(Run, RefusesRowsInAnotherOrder) {
+  Runner runner = load("silu_and_mul gating=tensors");
+  auto runWith = [&](const Shape &up) {
+    return runner.run(
+        {{"gate", Tensor(BF16, {2, 3, 4})}, {"up", Tensor(BF16, up)}});
+  };
+  EXPECT_THAT(runWith({6, 4}), IsOk());
+  EXPECT_THAT(runWith({1, 2, 3, 4}), IsOk());
+  EXPECT_THAT(runWith({3, 2, 4}),
+              FailsWith("rows of 'gate' have shape [2, 3]"));
+}
+
+TEST(Run, TakesPositionsForAxesThatNoPairFollows) {
+  for (const char *sections : {"1,1,0", "2,0,0"}) {
+    Runner runner = load(
+        std::string("rope dtype=f32 head_dim=4 mrope_section=") + sections);
+    TensorMap out =
+        valueOf(runner.run({{"q", Tensor(F32, {1, 1, 4}, {1, 1, 0, 0})},
+                            {"positions", Tensor(I64, {3, 1}, {1, 50, 7})}}));
+    EXPECT_NEAR(out.at("q").get(0), std::cos(1), 1e-6);
+    EXPECT_NEAR(out.at("q").get(1), std::cos(sections[0] == '1' ? 0.5 : 0.01),
+                1e-6);
+  }
 }

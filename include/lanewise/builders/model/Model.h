@@ -45,7 +45,7 @@ struct ModelRope : ModelKernel {
 };
 
 struct Model {
-  /// The RoPEs, then the activation, then the softcaps.
+  /// The RoPEs, then the activation and its variants, then the softcaps.
   std::vector<ModelKernel *> kernels();
   std::vector<const ModelKernel *> kernels() const;
 
@@ -56,13 +56,18 @@ struct Model {
   std::vector<ModelRope> ropes;
   /// The config's own name for the activation.
   std::optional<Finding> hiddenAct;
-  /// Absent, with a warning, if the library lacks the function.
+  /// Absent, with a warning, if the function's formula is not known.
   std::optional<ModelKernel> activation;
   std::vector<ModelKernel> softcaps;
   /// What was ignored or assumed.
   std::vector<std::string> warnings;
   /// What the model does around its kernels.
   std::vector<std::string> notes;
+  /// The warnings about RoPE keys that were not understood. With any, a table
+  /// may be wrong.
+  std::vector<std::string> doubts;
+  /// What some layers have in the place of `activation`.
+  std::vector<ModelKernel> activationVariants;
 };
 
 /// `userKeys` override what the config says. RoPE's keys go to each RoPE, those

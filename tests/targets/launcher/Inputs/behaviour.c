@@ -150,11 +150,20 @@ static void racing_threads_keep_one_module(void) {
 #endif
 }
 
+static void loading_early_reaches_the_context(void) {
+  Function function;
+  assert(lanewise_gated_load(&function) == 0 && function);
+#ifdef CUDA_VERSION
+  assert(context_loads == 1);
+#endif
+}
+
 int main(void) {
   empty_work_touches_nothing();
   errors_are_returned_and_not_remembered();
   racing_threads_keep_one_module();
   impossible_sizes_and_layouts_are_refused();
   scalars_keep_their_bounds();
+  loading_early_reaches_the_context();
   return 0;
 }
