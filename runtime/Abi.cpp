@@ -48,7 +48,8 @@ static void appendTensor(KernelAbi &abi, const TensorLayout &tensor,
   using enum ArgumentKind;
   const View &view = *tensor.view;
   unsigned size = byteSize(view.type);
-  unsigned alignment = options.aligned ? schedule.accessBytes(tensor.map, view.type) : size;
+  unsigned alignment =
+      options.aligned ? schedule.accessBytes(tensor.map, view.type) : size;
   Argument &data = append(abi, Data, tensor.name, view.type);
   data.role = view.role;
   data.multipleOf = alignment;
