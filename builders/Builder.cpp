@@ -6,6 +6,8 @@
 #include "builders/KernelModule.h"
 #include "builders/OperatorOps.h"
 #include "ir/Diagnostics.h"
+#include "ir/Levels.h"
+#include "ir/PostOrder.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -52,6 +54,10 @@ public:
   Result<Value> scalar(const Scalar &scalar);
   Result<Value> random(Rng rng, uint32_t stream);
   Result<Value> apply(Operator op, std::span<const Operand> operands);
+  Result<Value> covers(ViewRef ref);
+  Result<Value> reduce(Combiner combiner, const Operand &operand, Scope scope);
+  Result<Value> tolerate(const Operand &operand, double error);
+  std::optional<Scope> scopeOf(mlir::Value value) const;
   Result<Kernel> finish();
 
   Value constant(double value) { return handleOf(createConstant(value)); }
@@ -83,6 +89,15 @@ private:
       return createConstant(*operand.number);
     return lookUp(operand.value);
   }
+  Result<mlir::Value> resolveFloat(StringRef user, const Operand &operand) {
+    LW_ASSIGN(mlir::Value value, resolve(operand));
+    if (value.getType().isF32())
+      return value;
+    return Status(
+        StatusCode::TypeMismatch,
+        formatText("{0} cannot take ({1})", user, typeName(value.getType())));
+  }
+
   /// Checks a new op with the dialect's own verifier.
   Status verify(llvm::function_ref<mlir::LogicalResult()> verifier) {
     return captureErrors(context.get(), StatusCode::InvalidArgument, verifier);
@@ -208,6 +223,41 @@ Result<Value> Builder::Body::apply(Operator op,
   return handleOf(result);
 }
 
+Result<Value> Builder::Body::covers(ViewRef ref) {
+  LW_TRY(checkHandle("view", ref, views.size()));
+  return handleOf(lw::CoversOp::create(emitter, views[ref.index].name));
+}
+
+Result<Value> Builder::Body::reduce(Combiner combiner, const Operand &operand,
+                                    Scope scope) {
+  LW_ASSIGN(mlir::Value value, resolveFloat("reduce", operand));
+  auto op = lw::ReduceOp::create(emitter, combiner, value, scope);
+  LW_TRY(verify([&] { return op.verifyInvariants(); }));
+  return handleOf(op);
+}
+
+Result<Value> Builder::Body::tolerate(const Operand &operand, double error) {
+  LW_ASSIGN(mlir::Value value, resolveFloat("tolerate", operand));
+  auto op =
+      lw::TolerateOp::create(emitter, value, emitter.getF32FloatAttr(error));
+  LW_TRY(verify([&] { return op.verify(); }));
+  return handleOf(op);
+}
+
+std::optional<Scope> Builder::Body::scopeOf(mlir::Value value) const {
+  OpList sources = postOrder(value.getDefiningOp());
+  auto reduction = llvm::find_if(sources, llvm::IsaPred<lw::ReduceOp>);
+  int64_t level = lw::Levels(kernel).of(value);
+  if (reduction == sources.end() || level == 1)
+    return std::nullopt;
+  if (level != lw::Levels::wholeRow)
+    return Scope::group(level);
+  return llvm::cast<lw::ReduceOp>(*reduction).getScope().kind ==
+                 Scope::Kind::Head
+             ? Scope::head()
+             : Scope::row();
+}
+
 Result<Kernel> Builder::Body::finish() {
   LW_TRY(validate(kernel.getSignature()));
   return KernelModule::capture(*module);
@@ -291,6 +341,25 @@ Value Builder::random(Rng rng, uint32_t stream, At at) {
 
 Value Builder::apply(Operator op, std::span<const Operand> operands, At at) {
   return attempt<Value>(at, [&] { return body->apply(op, operands); });
+}
+
+Value Builder::covers(ViewRef view, At at) {
+  return attempt<Value>(at, [&] { return body->covers(view); });
+}
+
+Value Builder::reduce(Combiner combiner, Operand x, Scope scope, At at) {
+  return attempt<Value>(at, [&] { return body->reduce(combiner, x, scope); });
+}
+
+Value Builder::tolerate(Operand x, double relativeError, At at) {
+  return attempt<Value>(at, [&] { return body->tolerate(x, relativeError); });
+}
+
+std::optional<Scope> Builder::scopeOf(Value value) const {
+  if (!body)
+    return std::nullopt;
+  Result<mlir::Value> resolved = body->lookUp(value);
+  return resolved.ok() ? body->scopeOf(*resolved) : std::nullopt;
 }
 
 std::optional<ValueType> Builder::typeOf(Value value) const {

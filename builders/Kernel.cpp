@@ -1,4 +1,5 @@
 #include "builders/KernelModule.h"
+#include "ir/BackwardViews.h"
 #include "ir/Diagnostics.h"
 #include "ir/Idioms.h"
 #include "ir/ModuleText.h"
@@ -47,13 +48,17 @@ Result<Kernel> Kernel::parse(std::string_view text, std::string_view fileName) {
   return KernelModule::capture(*module);
 }
 
-Result<Kernel> Kernel::backward() const {
+Result<Kernel> Kernel::backward() const { return backward({}); }
+
+Result<Kernel> Kernel::backward(const GradientOptions &options) const {
   LW_ASSIGN(KernelModule opened, KernelModule::open(*this));
   lw::recogniseFunctions(opened.kernel());
   LW_ASSIGN(Kernel recognised, KernelModule::capture(*opened.module));
-  LW_TRY(captureErrors(opened.context.get(), StatusCode::InvalidArgument,
-                       [&] { return lw::differentiate(opened.kernel()); }));
+  LW_TRY(captureErrors(opened.context.get(), StatusCode::InvalidArgument, [&] {
+    return lw::differentiate(opened.kernel(), options);
+  }));
   LW_ASSIGN(Kernel result, KernelModule::capture(*opened.module));
+  result.cautions = lw::findLostGradients(interface, options);
   result.primal = std::make_shared<Kernel>(std::move(recognised));
   for (const Scalar &scalar : interface.scalars)
     if (!result.interface.findScalar(scalar.name))

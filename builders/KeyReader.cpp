@@ -131,6 +131,18 @@ std::vector<int64_t> KeyReader::integers(std::string_view key, int64_t min,
       .value_or(std::vector<int64_t>());
 }
 
+std::vector<std::string> KeyReader::names(std::string_view key) {
+  using Names = std::vector<std::string>;
+  auto parse = [](StringRef text) {
+    llvm::SmallVector<StringRef> items;
+    llvm::SplitString(text, items, "[], \t");
+    return std::optional(Names(items.begin(), items.end()));
+  };
+  auto print = [](const Names &names) { return llvm::join(names, ","); };
+  return read<Names>(key, "names, joined by commas", {}, parse, print)
+      .value_or(Names());
+}
+
 std::string KeyReader::text(std::string_view key, std::string_view fallback) {
   auto verbatim = [](StringRef text) { return text.str(); };
   return *read<std::string>(key, "text", std::string(fallback), verbatim,

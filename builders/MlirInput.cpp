@@ -53,8 +53,9 @@ static Result<Kernel> applyKeys(const Kernel &kernel, const KeyMap &keys) {
   op.setAssumeFinite(common.options.assumeFinite);
   op.setAligned(common.options.aligned);
   op.setReplaySlots(common.options.replaySlots);
+  op.replaceDeviceScalars(common.options.deviceScalars);
   LW_ASSIGN(Kernel changed, KernelModule::capture(*source.module));
-  return common.backward ? changed.backward() : changed;
+  return common.backward ? changed.backward(common.gradients) : changed;
 }
 
 static Result<Kernel> findKernel(ModuleOp module, std::string_view fileName,

@@ -190,6 +190,7 @@ Result<std::string> lanewise::emit(const Kernel &kernel, Format format,
                    nameOf(format), llvm::join(names, ", ")));
   }
   if (format == Format::Ir) {
+    warnings = kernel.warnings();
     LW_TRY(checkSettings(format, settings));
     return kernel.ir();
   }
@@ -200,7 +201,9 @@ Result<std::string> lanewise::emit(const Kernel &kernel, Format format,
 }
 
 std::vector<std::string> CompiledKernel::warnings() const {
-  return state->program->warnings();
+  std::vector<std::string> all = kernel().warnings();
+  llvm::append_range(all, state->program->warnings());
+  return all;
 }
 
 Result<std::unique_ptr<Executable>> CompiledKernel::load() const {

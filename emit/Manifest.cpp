@@ -13,10 +13,15 @@ static Json describe(const View &view) {
                 {"role", nameOf(view.role)},
                 {"access", nameOf(view.access)},
                 {"indexing", nameOf(view.indexing)}};
-  for (const HeadGroup &group : view.heads)
-    entry["heads"].push_back({{"name", group.name},
-                              {"head_dim", group.headDim},
-                              {"offset", group.offset}});
+  for (const HeadGroup &group : view.heads) {
+    Json &slice = entry["heads"].emplace_back();
+    if (!group.name.empty())
+      slice = {{"name", group.name},
+               {"head_dim", group.headDim},
+               {"offset", group.offset}};
+    if (group.whole)
+      slice["whole"] = true;
+  }
   for (RowTerm term : view.rowMap)
     entry["row_map"].push_back(
         {{"divisor", term.divisor}, {"extent", term.extent}});
@@ -24,6 +29,16 @@ static Json describe(const View &view) {
     entry["axes"] = view.axes;
   if (!view.shape.empty())
     entry["shape"] = view.shape;
+  if (view.indexing == Indexing::Group)
+    entry["group_size"] = view.groupSize;
+  if (view.batched)
+    entry["batched"] = true;
+  if (!view.scatter.empty())
+    entry["scatter"] = view.scatter;
+  if (view.chunk > 0)
+    entry["chunk"] = view.chunk;
+  if (!view.fallback.empty())
+    entry["fallback"] = view.fallback;
   return entry;
 }
 
@@ -34,6 +49,8 @@ static Json describe(const Scalar &scalar) {
         std::pair("min", scalar.min), std::pair("max", scalar.max)})
     if (std::isfinite(value))
       entry[key] = value;
+  if (scalar.isOnDevice)
+    entry["on_device"] = true;
   return entry;
 }
 

@@ -1,6 +1,6 @@
 // Where a view's elements lie. A view's clauses are spellings of one map from
-// (row, head, column, part) to an element, and everything that computes an
-// address or a shape reads the map, not the clauses.
+// (batch, row, head, column, part) to an element, and everything that computes
+// an address or a shape reads the map, not the clauses.
 //
 // An element's offset is the sum, over its tensor's dimensions, of a place
 // times a stride. `input "x" : bf16 halves` is
@@ -25,10 +25,20 @@ enum class Coordinate {
   Axis,
   /// The index that another view holds for the row: see `Lookup`.
   Lookup,
+  Batch,
+  /// The column, divided by `AddressMap::groupSize`.
+  Group,
+  /// The row's slot divided by the page size, and the remainder.
+  Page,
+  Place,
+  /// The channel divided by `AddressMap::chunk`. Channel is then the remainder.
+  Chunk,
+  /// The row, in a tensor that has a length of its own.
+  Entry,
 };
 
 /// The launch argument that holds a dimension's stride, in elements.
-enum class Stride { One, Row, Head };
+enum class Stride { One, Row, Head, Batch, Group, Page };
 
 struct Dimension {
   Coordinate coordinate;
@@ -51,19 +61,25 @@ struct Channels {
 
 /// A tensor behind a view, and the view's place among its channels.
 struct TensorSlice {
+  /// Empty if the view has no tensor for this group of heads.
   std::string name;
   int64_t firstChannel = 0;
   /// All of the tensor's, or 0 if it has only the view's.
   int64_t channels = 0;
+  /// Whether its other channels make columns after the kernel's width.
+  bool whole = false;
 };
 
 /// An index that is negative, or not below the tensor's count of rows, is out
-/// of range. Then nothing of that row of the kernel is written.
+/// of range.
 struct Lookup {
   /// The view that holds the indices.
   std::string indices;
   /// Each column's axis. Empty means axis 0 for all.
   std::vector<int64_t> axes;
+  /// Whether an index out of range leaves the kernel's row unwritten. If not,
+  /// the view's fallback is loaded.
+  bool skipsRow = true;
 };
 
 struct AddressMap {
@@ -75,13 +91,29 @@ struct AddressMap {
   Channels channels;
   /// Set if a dimension has Coordinate::Lookup.
   std::optional<Lookup> lookup;
+  /// For Coordinate::Group. 0 stands for the whole row.
+  int64_t groupSize = 0;
+  /// For Coordinate::Chunk.
+  int64_t chunk = 0;
 
   /// Null if there is none.
   const Dimension *find(Coordinate coordinate) const;
   const Dimension *find(Stride stride) const;
   bool has(auto coordinateOrStride) const { return find(coordinateOrStride); }
-  /// Whether the view serves lookups, and so never reaches the body.
-  bool holdsIndices() const { return has(Coordinate::Axis); }
+  bool isScattered() const { return has(Coordinate::Page); }
+  /// Whether it has a tensor for each group of heads.
+  bool isGrouped() const {
+    return tensors.front().channels > 0 || tensors.size() > 1;
+  }
+  /// The one that a group of heads uses.
+  const TensorSlice &tensorOf(size_t group) const {
+    return tensors[isGrouped() ? group : 0];
+  }
+  /// How many of the first columns of a group of heads the view has.
+  int64_t countColumns(size_t group, int64_t width) const;
+  /// Where in its tensor one of those columns has `part`.
+  int64_t channelOf(size_t group, int64_t width, int64_t column,
+                    unsigned part) const;
   /// Whether each row has elements of its own, in the order of the rows.
   bool followsRows() const;
   /// Whether each row and column has an element of its own.
@@ -90,6 +122,17 @@ struct AddressMap {
 
 /// `view` is one of the signature's.
 AddressMap addressMapOf(const View &view, const Signature &signature);
+
+/// The heads that a kernel runs over, one group after the other.
+struct HeadSet {
+  /// The first of the group's tensors, which their number is named after.
+  std::string leader;
+  /// The most that any view has.
+  int64_t columns = 0;
+};
+
+/// Empty for a kernel without heads.
+std::vector<HeadSet> findHeadSets(const Signature &signature);
 
 /// How many indices each row has in the index view of that name.
 int64_t countAxes(std::string_view indices, const Signature &signature);

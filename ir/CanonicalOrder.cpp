@@ -60,6 +60,16 @@ constantsInOrderOfUse(ArrayRef<Operation *> users) {
   return constants.takeVector();
 }
 
+static void forgetDeadScalars(KernelOp kernel) {
+  if (!kernel.getDeviceScalars())
+    return;
+  std::vector<std::string> names;
+  for (const Scalar &scalar : kernel.getSignature().scalars)
+    if (scalar.isOnDevice)
+      names.push_back(scalar.name);
+  kernel.replaceDeviceScalars(names);
+}
+
 void lw::canonicalizeOrder(KernelOp kernel) {
   Block &body = *kernel.getBody();
   mergeIdenticalOps(body);
@@ -86,4 +96,5 @@ void lw::canonicalizeOrder(KernelOp kernel) {
     op->moveBefore(&body, body.end());
   while (!order.empty() && order.front()->getPrevNode())
     order.front()->getPrevNode()->erase();
+  forgetDeadScalars(kernel);
 }

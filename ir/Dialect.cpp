@@ -99,7 +99,7 @@ std::optional<Target> lw::getTarget(Operation *op) {
 }
 
 Type lw::getBodyType(MLIRContext *context, ElementType type) {
-  if (isFloat(type))
+  if (isFloat(type) || isQuantized(type))
     return Float32Type::get(context);
   return IntegerType::get(context, type == ElementType::Bool ? 1 : 32);
 }

@@ -60,6 +60,20 @@ def Lw_Generator : Lw_Enum<"Generator", "random number generator", [
   I32EnumAttrCase<"Hardware", 2, "hardware">,
 ]>;
 
+// In the order of lanewise::Combiner.
+def Lw_CombinerKind : Lw_Enum<"CombinerKind", "way to combine values", [
+  I32EnumAttrCase<"Add", 0, "add">,
+  I32EnumAttrCase<"Max", 1, "max">,
+  I32EnumAttrCase<"Min", 2, "min">,
+]>;
+
+// In the order of lanewise::Scope::Kind.
+def Lw_ScopeKind : Lw_Enum<"ScopeKind", "set of columns", [
+  I32EnumAttrCase<"Row", 0, "row">,
+  I32EnumAttrCase<"Head", 1, "head">,
+  I32EnumAttrCase<"Group", 2, "group">,
+]>;
+
 class Lw_Op<string mnemonic, list<Trait> traits = []>
     : Op<Lw_Dialect, mnemonic, traits>;
 

@@ -1,8 +1,10 @@
 // Rewrites a kernel, views and body, into its backward kernel.
 
 #include "ir/AddressMap.h"
+#include "ir/BackwardViews.h"
 #include "ir/Diagnostics.h"
 #include "ir/Idioms.h"
+#include "ir/Levels.h"
 #include "ir/Tangents.h"
 #include "lanewise/ir/Passes.h"
 #include "llvm/ADT/StringSet.h"
@@ -16,76 +18,119 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::lw;
 
-static std::string gradientName(StringRef name) { return ("d" + name).str(); }
+namespace {
+/// Within a column, derivatives go forward from each load. Reductions cut the
+/// body into phases, and gradients cross those in reverse: a reduction's is the
+/// sum over its scope of what depends on it, and weighs its operand in turn.
+class GradientBuilder {
+public:
+  GradientBuilder(KernelOp kernel, const Signature &backward)
+      : kernel(kernel), backward(backward),
+        builder(ImplicitLocOpBuilder::atBlockEnd(kernel.getLoc(),
+                                                 kernel.getBody())) {
+    for (Operation &op : *kernel.getBody())
+      if (!isa<StoreOp>(op))
+        ops.push_back(&op);
+  }
 
-/// A broadcast input's gradient would need a sum over the elements.
-static bool hasGradient(const View &view, const Signature &forward) {
-  return isFloat(view.type) && addressMapOf(view, forward).isDense();
-}
+  LogicalResult replaceStores(const Signature &forward);
 
-static View gradientView(View view) {
-  view.name = gradientName(view.name);
-  for (HeadGroup &group : view.heads)
-    group.name = gradientName(group.name);
-  if (view.role != Role::InPlace)
-    view.role = view.role == Role::Input ? Role::Output : Role::Input;
-  return view;
-}
+private:
+  void weighOutput(StoreOp store);
+  LogicalResult weighOperand(ReduceOp reduce);
+  FailureOr<Value> gradientOf(Value variable);
 
-/// Forward inputs, then incoming gradients, then outgoing ones. A view that is
-/// in place stays where it was.
-static std::vector<View> backwardViews(const Signature &forward) {
-  std::vector<View> views;
-  for (const View &view : forward.views)
-    if (view.role == Role::Input)
-      views.push_back(view);
-    else if (view.role == Role::InPlace && hasGradient(view, forward))
-      views.push_back(gradientView(view));
-  for (Role role : {Role::Output, Role::Input})
-    for (const View &view : forward.views)
-      if (view.role == role && hasGradient(view, forward))
-        views.push_back(gradientView(view));
-  return views;
-}
+  Value constant(float value) {
+    return arith::ConstantOp::create(builder, builder.getF32FloatAttr(value));
+  }
+  Value sum(Value value, Scope scope) {
+    return ReduceOp::create(builder, Combiner::Add, value, scope);
+  }
 
-static LogicalResult replaceStoresWithGradients(KernelOp kernel,
-                                                const Signature &forward) {
-  auto builder =
-      ImplicitLocOpBuilder::atBlockEnd(kernel.getLoc(), kernel.getBody());
-  Type f32 = builder.getF32Type();
+  KernelOp kernel;
+  const Signature &backward;
+  ImplicitLocOpBuilder builder;
   SmallVector<Operation *> ops;
-  for (Operation &op : *kernel.getBody())
-    if (!isa<StoreOp>(op))
-      ops.push_back(&op);
+  /// Values, each with the gradient that arrives at it.
+  SmallVector<std::pair<Value, Value>> weighted;
+};
+} // namespace
+
+void GradientBuilder::weighOutput(StoreOp store) {
+  Value weight =
+      LoadOp::create(builder, builder.getF32Type(),
+                     gradientName(store.getViewName()), store.getPart());
+  // The columns that store one element share its gradient.
+  if (int64_t level = levelOf(store.getView()); level != 1)
+    weight = arith::DivFOp::create(
+        builder, weight,
+        sum(constant(1), level ? Scope::group(level) : Scope::row()));
+  weighted.emplace_back(store.getValue(), weight);
+}
+
+LogicalResult GradientBuilder::weighOperand(ReduceOp reduce) {
+  FailureOr<Value> local = gradientOf(reduce);
+  if (failed(local))
+    return failure();
+  Value weight = sum(*local, reduce.getScope());
+  Value weighed = reduce.getOperand();
+  if (reduce.getCombiner() != Combiner::Add) {
+    // Equal extremes share the gradient evenly, as in PyTorch's amax.
+    Value isExtreme = arith::CmpFOp::create(builder, arith::CmpFPredicate::UEQ,
+                                            weighed, reduce);
+    Value ties = sum(
+        arith::SelectOp::create(builder, isExtreme, constant(1), constant(0)),
+        reduce.getScope());
+    weight = arith::DivFOp::create(builder, weight, ties);
+    weighed = arith::SelectOp::create(builder, isExtreme, weighed, constant(0));
+    ops.push_back(weighed.getDefiningOp());
+  }
+  weighted.emplace_back(weighed, weight);
+  return success();
+}
+
+FailureOr<Value> GradientBuilder::gradientOf(Value variable) {
+  FailureOr<Tangents> tangents = Tangents::compute(builder, ops, variable);
+  if (failed(tangents))
+    return failure();
+  return tangents->weightedSum(weighted);
+}
+
+LogicalResult GradientBuilder::replaceStores(const Signature &forward) {
   DenseMap<std::pair<StringRef, unsigned>, LoadOp> loads;
   for (LoadOp load : kernel.getOps<LoadOp>())
     loads[{load.getViewName(), load.getPart()}] = load;
+  auto reductions = llvm::to_vector(kernel.getOps<ReduceOp>());
 
-  SmallVector<std::pair<Value, Value>> outputs;
   for (StoreOp store : llvm::to_vector(kernel.getOps<StoreOp>())) {
-    if (hasGradient(store.getView(), forward))
-      outputs.emplace_back(store.getValue(),
-                           LoadOp::create(builder, f32,
-                                          gradientName(store.getViewName()),
-                                          store.getPart()));
+    if (isFloat(store.getView().type))
+      weighOutput(store);
     store.erase();
   }
+  for (ReduceOp reduce : llvm::reverse(reductions))
+    if (!reduce.isCount() && failed(weighOperand(reduce)))
+      return failure();
 
   for (const View &view : forward.views) {
-    if (!view.isRead() || !hasGradient(view, forward))
+    const View *gradient = backward.findView(gradientName(view.name));
+    if (!view.isRead() || !gradient || !gradient->isWritten())
       continue;
     for (unsigned part : llvm::seq(view.parts())) {
       LoadOp load = loads.lookup({view.name, part});
-      if (!load)
-        load = LoadOp::create(builder, f32, view.name, part);
-      FailureOr<Tangents> tangents = Tangents::compute(builder, ops, load);
-      if (failed(tangents))
+      FailureOr<Value> value = load ? gradientOf(load) : constant(0);
+      if (failed(value))
         return failure();
-      StoreOp::create(builder, tangents->weightedSum(outputs),
-                      gradientName(view.name), part);
+      StoreOp::create(builder, *value, gradient->name, part);
     }
   }
   return success();
+}
+
+/// A view that was in place, or an output, gives way to its gradient.
+static void redirectCoverTests(KernelOp kernel) {
+  for (CoversOp covers : kernel.getOps<CoversOp>())
+    if (covers.getView().isWritten())
+      covers.setViewName(gradientName(covers.getViewName()));
 }
 
 static LogicalResult dropUnreadInputs(KernelOp kernel) {
@@ -98,25 +143,35 @@ static LogicalResult dropUnreadInputs(KernelOp kernel) {
              << "', which the forward kernel overwrites in place";
     read.insert(load.getViewName());
   }
-  // Tables and positions also decide which rows are written.
+  for (CoversOp covers : kernel.getOps<CoversOp>())
+    read.insert(covers.getViewName());
+  // Tables and indices also decide which rows are written.
   kernel.replaceViews(
       llvm::filter_to_vector<1>(signature.views, [&](const View &view) {
-        AddressMap map = addressMapOf(view, signature);
-        return view.isWritten() || read.contains(view.name) || map.lookup ||
-               map.holdsIndices();
+        return view.isWritten() || read.contains(view.name) ||
+               addressMapOf(view, signature).lookup || view.holdsIndices();
       }));
   return success();
 }
 
 LogicalResult lw::differentiate(KernelOp kernel) {
+  return differentiate(kernel, {});
+}
+
+LogicalResult lw::differentiate(KernelOp kernel,
+                                const GradientOptions &options) {
   // A whole function's derivative does not overflow where its steps' do.
   recogniseFunctions(kernel);
   Signature forward = kernel.getSignature(), backward = forward;
   backward.name += "_backward";
-  backward.views = backwardViews(forward);
+  Result<std::vector<View>> views = backwardViews(forward, options);
+  if (failed(report(kernel.getLoc(), views.status())))
+    return failure();
+  backward.views = *views;
+  redirectCoverTests(kernel);
   if (failed(report(kernel.getLoc(),
                     validate(backward).in("in the backward kernel"))) ||
-      failed(replaceStoresWithGradients(kernel, forward)))
+      failed(GradientBuilder(kernel, backward).replaceStores(forward)))
     return failure();
   kernel.setSymName(backward.name);
   kernel.replaceViews(backward.views);
@@ -126,10 +181,18 @@ LogicalResult lw::differentiate(KernelOp kernel) {
 
 namespace {
 struct Differentiate : lw::impl::DifferentiatePassBase<Differentiate> {
+  using Base::Base;
+
   void runOnOperation() override {
-    for (KernelOp kernel : getOperation().getOps<KernelOp>())
-      if (failed(differentiate(kernel)))
+    GradientOptions options = {{unreduced.begin(), unreduced.end()},
+                               {omitted.begin(), omitted.end()}};
+    for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
+      for (const std::string &warning :
+           findLostGradients(kernel.getSignature(), options))
+        emitWarning(kernel.getLoc(), warning);
+      if (failed(differentiate(kernel, options)))
         return signalPassFailure();
+    }
   }
 };
 } // namespace

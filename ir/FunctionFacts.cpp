@@ -188,6 +188,31 @@ static FunctionFacts factsOf(GeluTanhOp) {
   return {.range = gatedRange, .slopes = {slope}};
 }
 
+//===----------------------------------------------------------------------===//
+// Waves and steps
+//===----------------------------------------------------------------------===//
+
+static FloatRange wave(FloatRange x) {
+  return {-1, 1, propagateNaN(x.nan, x.nan, /*invalid=*/x.mayBeInfinite())};
+}
+
+static FunctionFacts factsOf(math::SinOp) {
+  return {.range = wave, .slopes = {call<math::CosOp>}};
+}
+
+static FunctionFacts factsOf(math::CosOp) {
+  return {.range = wave,
+          .slopes = {[](Symbolic x) { return -call<math::SinOp>(x); }}};
+}
+
+static FunctionFacts factsOf(math::FloorOp) {
+  return {.range = [](FloatRange x) {
+    return FloatRange{std::floor(x.lo),
+                      x.hi > -smallestNormal && x.hi < 0 ? 0 : std::floor(x.hi),
+                      x.nan};
+  }};
+}
+
 const FunctionFacts *lw::findFacts(Operation *op) {
   static const DenseMap<TypeID, FunctionFacts> all = {
 #define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \

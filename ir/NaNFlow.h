@@ -14,7 +14,7 @@ inline bool passesNaNOn(mlir::Operation *op) {
     return facts->keepsNaN;
   return isa<arith::AddFOp, arith::DivFOp, arith::SubFOp, arith::MulFOp,
              arith::NegFOp, arith::MinimumFOp, arith::MaximumFOp, math::FmaOp,
-             math::AbsFOp, lw::RoundOp>(op);
+             math::AbsFOp, lw::RoundOp, lw::TolerateOp>(op);
 }
 
 } // namespace lanewise::lw

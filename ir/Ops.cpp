@@ -7,6 +7,8 @@
 #include <cmath>
 #include <map>
 
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::lw;
@@ -60,6 +62,16 @@ static ArrayAttr getViewArray(MLIRContext *context, ArrayRef<View> views) {
       }));
 }
 
+static ArrayAttr getNameArray(MLIRContext *context,
+                              ArrayRef<std::string> names) {
+  if (names.empty())
+    return nullptr;
+  SmallVector<StringRef> sorted(names.begin(), names.end());
+  llvm::sort(sorted);
+  sorted.erase(llvm::unique(sorted), sorted.end());
+  return Builder(context).getStrArrayAttr(sorted);
+}
+
 void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
                      ArrayRef<View> views, const KernelOptions &options) {
   auto unitIf = [&](bool set) { return set ? builder.getUnitAttr() : nullptr; };
@@ -71,15 +83,22 @@ void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
   properties.aligned = unitIf(options.aligned);
   properties.replay_slots = builder.getI32IntegerAttr(options.replaySlots);
   properties.width = builder.getI64IntegerAttr(options.width);
+  properties.device_scalars =
+      getNameArray(builder.getContext(), options.deviceScalars);
   state.addRegion()->emplaceBlock();
 }
 
 KernelOptions KernelOp::getOptions() {
+  std::vector<std::string> deviceScalars;
+  if (ArrayAttr names = getDeviceScalarsAttr())
+    for (StringRef name : names.getAsValueRange<StringAttr>())
+      deviceScalars.push_back(name.str());
   return {.accuracy = getFast() ? Accuracy::Fast : Accuracy::Accurate,
           .assumeFinite = getAssumeFinite(),
           .aligned = getAligned(),
           .replaySlots = static_cast<int>(getReplaySlots()),
-          .width = static_cast<int64_t>(getWidth())};
+          .width = static_cast<int64_t>(getWidth()),
+          .deviceScalars = std::move(deviceScalars)};
 }
 
 static SmallVector<std::pair<StringRef, Type>> getPinnedScalars(KernelOp op) {
@@ -114,7 +133,14 @@ Signature KernelOp::getSignature() {
         signature.scalars, Scalar{std::string(seedScalar), ElementType::I64, 0},
         Scalar{std::string(offsetScalar), ElementType::I64, 0},
         Scalar{std::string(columnOffsetScalar), ElementType::I32, 0, 0});
+  for (Scalar &scalar : signature.scalars)
+    scalar.isOnDevice =
+        llvm::is_contained(signature.options.deviceScalars, scalar.name);
   return signature;
+}
+
+void KernelOp::replaceDeviceScalars(ArrayRef<std::string> names) {
+  setDeviceScalarsAttr(getNameArray(getContext(), names));
 }
 
 void KernelOp::replaceViews(ArrayRef<View> views) {
@@ -138,6 +164,26 @@ const View &LoadOp::getView() {
 
 const View &StoreOp::getView() {
   return getParentOp().getView(*getParentOp().findViewIndex(getViewName()));
+}
+
+const View &CoversOp::getView() {
+  return getParentOp().getView(*getParentOp().findViewIndex(getViewName()));
+}
+
+void ReduceOp::build(OpBuilder &builder, OperationState &state,
+                     Combiner combiner, Value operand, Scope scope) {
+  build(builder, state, static_cast<CombinerKind>(combiner), operand,
+        static_cast<ScopeKind>(scope.kind), scope.columns);
+}
+
+Scope ReduceOp::getScope() {
+  return {static_cast<Scope::Kind>(getOver()),
+          static_cast<int64_t>(getColumns())};
+}
+
+bool ReduceOp::isCount() {
+  return getCombiner() == Combiner::Add &&
+         matchPattern(getOperand(), m_OneFloat());
 }
 
 void ScalarOp::build(OpBuilder &builder, OperationState &state,

@@ -14,9 +14,9 @@ def Lw_KernelOp : Lw_Op<"kernel", [
     NoTerminator, SingleBlock, Symbol]> {
   let summary = "A set of views and the scalar body that runs over them";
   let description = [{
-    The body runs once for each row, head and column. It stores each part of
-    each written view exactly once. Loads see the tensors as they were before
-    any store, which makes running in place safe.
+    The body runs once for each batch, row, head and column. It stores each
+    part of each written view exactly once. Loads see the tensors as they were
+    before any store, which makes running in place safe.
 
     ```mlir
     lw.kernel @silu_and_mul(
@@ -37,7 +37,8 @@ def Lw_KernelOp : Lw_Op<"kernel", [
     UnitAttr:$assume_finite,
     UnitAttr:$aligned,
     DefaultValuedAttr<I32Attr, "16">:$replay_slots,
-    DefaultValuedAttr<I64Attr, "0">:$width);
+    DefaultValuedAttr<I64Attr, "0">:$width,
+    OptionalAttr<StrArrayAttr>:$device_scalars);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $sym_name `` custom<Views>($views) attr-dict-with-keyword
@@ -53,6 +54,7 @@ def Lw_KernelOp : Lw_Op<"kernel", [
     Signature getSignature();
     KernelOptions getOptions();
     void replaceViews(::llvm::ArrayRef<View> views);
+    void replaceDeviceScalars(::llvm::ArrayRef<std::string> names);
     /// The view's place among the kernel's views.
     std::optional<unsigned> findViewIndex(::llvm::StringRef name);
     const View &getView(unsigned index);
@@ -62,8 +64,9 @@ def Lw_KernelOp : Lw_Op<"kernel", [
 def Lw_LoadOp : Lw_Op<"load", [Pure, HasParent<"KernelOp">]> {
   let summary = "The current element of one part of a view";
   let description = [{
-    Floats arrive as f32, i32 as itself and bool as i1. It is pure because it
-    never sees the kernel's own stores.
+    Floats arrive as f32, i32 as itself and bool as i1. Where the view has no
+    element, it gives the view's fallback. It is pure because it never sees the
+    kernel's own stores.
   }];
   let arguments = (ins
     StrAttr:$view_name, DefaultValuedAttr<I32Attr, "0">:$part);
@@ -80,8 +83,12 @@ def Lw_StoreOp : Lw_Op<"store", [
   let description = [{
     Rounds to the nearest value of the view's type. Ties go to even, except on
     the SFPU, where they may go either way: put `lw.round` first if that
-    matters. fp8 saturates. With `truncate`, a bf16 view gets the value's high
+    matters. fp8, e2m1 and i8 saturate; the last two have no NaN. u8 takes the
+    low byte of an i32. With `truncate`, a bf16 view gets the value's high
     16 bits, and a NaN may be lost.
+
+    A view indexed by row or group takes a value that is the same throughout.
+    Where the view has no element, nothing is written.
   }];
   let arguments = (ins
     Lw_BodyType:$value, StrAttr:$view_name,
@@ -119,6 +126,60 @@ def Lw_RandomOp : Lw_Op<"random", [Pure, HasParent<"KernelOp">]> {
   let arguments = (ins Lw_Generator:$generator, I32Attr:$stream);
   let results = (outs I32:$result);
   let assemblyFormat = "$generator `stream` $stream attr-dict";
+  let hasVerifier = 1;
+}
+
+def Lw_ReduceOp : Lw_Op<"reduce", [Pure, HasParent<"KernelOp">]> {
+  let summary = "Combines a value over a row, a head or a group of columns";
+  let description = [{
+    Every column of the scope gets the result, which is NaN if any operand is.
+    The order of a sum depends on the target and the scope's size alone.
+
+    ```mlir
+    %sum = lw.reduce add %squares over head
+    %amax = lw.reduce max %sizes over group<32>
+    ```
+  }];
+  let arguments = (ins
+    Lw_CombinerKind:$kind, F32:$operand, Lw_ScopeKind:$over,
+    DefaultValuedAttr<I64Attr, "0">:$columns);
+  let results = (outs F32:$result);
+  let assemblyFormat =
+    "$kind $operand `over` $over (`` `<` $columns^ `>`)? attr-dict";
+  let builders = [OpBuilder<(ins
+    "::lanewise::Combiner":$combiner, "::mlir::Value":$operand,
+    "::lanewise::Scope":$scope)>];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    Combiner getCombiner() { return static_cast<Combiner>(getKind()); }
+    Scope getScope();
+    /// Whether it is a sum of ones, and so the number of columns in its scope.
+    bool isCount();
+  }];
+}
+
+def Lw_CoversOp : Lw_Op<"covers", [Pure, HasParent<"KernelOp">]> {
+  let summary = "Whether a view has the current column";
+  let description = [{
+    Only a kernel with heads has columns that some view lacks: those that a
+    whole head adds, and those of a group for which the view has no tensor.
+  }];
+  let arguments = (ins StrAttr:$view_name);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$view_name attr-dict";
+  let hasVerifier = 1;
+  let extraClassDeclaration = "const View &getView();";
+}
+
+def Lw_TolerateOp : Lw_Op<"tolerate", [Pure]> {
+  let summary = "Its operand, which may be off by a relative error";
+  let description = [{
+    A function's recipe is chosen by what its result is stored as. This op
+    states the error itself, whatever follows.
+  }];
+  let arguments = (ins F32:$operand, F32Attr:$error);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$operand `within` $error attr-dict";
   let hasVerifier = 1;
 }
 

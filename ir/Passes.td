@@ -11,6 +11,12 @@ def CanonicalOrderPass : Pass<"lw-canonical-order", "::mlir::ModuleOp"> {
 
 def DifferentiatePass : Pass<"lw-differentiate", "::mlir::ModuleOp"> {
   let summary = "Turn each kernel into its backward kernel";
+  let options = [
+    ListOption<"unreduced", "gradients", "std::string",
+      "Broadcast inputs whose gradient is stored unreduced">,
+    ListOption<"omitted", "no-gradient", "std::string",
+      "Inputs that need no gradient">,
+  ];
 }
 
 def SetTargetPass : Pass<"lw-set-target", "::mlir::ModuleOp"> {

@@ -24,6 +24,10 @@ const Scalar *Signature::findScalar(std::string_view scalarName) const {
   return found == scalars.end() ? nullptr : &*found;
 }
 
+bool Signature::isBatched() const {
+  return std::ranges::any_of(views, &View::batched);
+}
+
 using Names = std::vector<std::string>;
 
 const Names &lanewise::namesOf(Role) {
@@ -37,8 +41,18 @@ const Names &lanewise::namesOf(Access) {
 }
 
 const Names &lanewise::namesOf(Indexing) {
-  static const Names names = {"element", "column", "row",
-                              "single",  "table",  "position"};
+  static const Names names = {"element",  "column", "row",  "single", "table",
+                              "position", "group",  "slot", "count"};
+  return names;
+}
+
+const Names &lanewise::namesOf(Combiner) {
+  static const Names names = {"add", "max", "min"};
+  return names;
+}
+
+const Names &lanewise::namesOf(Scope::Kind) {
+  static const Names names = {"row", "head", "group"};
   return names;
 }
 

@@ -10,7 +10,7 @@ using arith::CmpFPredicate;
 
 FailureOr<Tangents> Tangents::compute(ImplicitLocOpBuilder &builder,
                                       ArrayRef<Operation *> ops,
-                                      LoadOp variable) {
+                                      Value variable) {
   Tangents all(builder);
   all.tangents[variable] = Term();
   for (Operation *op : ops) {
@@ -36,7 +36,7 @@ Value Tangents::weightedSum(ArrayRef<std::pair<Value, Value>> weighted) {
 
 FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
   // Steps are flat, but an op on a float's bits can be anything.
-  if (isa<arith::CmpFOp, arith::FPToSIOp>(op))
+  if (isa<arith::CmpFOp, arith::FPToSIOp, ReduceOp>(op))
     return Tangent();
   if (const FunctionFacts *facts = findFacts(op))
     return chainRule(op, *facts);
@@ -53,7 +53,7 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
                   second);
   };
   return llvm::TypeSwitch<Operation *, FailureOr<Tangent>>(op)
-      .Case([&](RoundOp) { return of(a); })
+      .Case<RoundOp, TolerateOp>([&](auto) { return of(a); })
       .Case([&](arith::NegFOp) { return negate(of(a)); })
       .Case([&](arith::AddFOp) { return add(of(a), of(b)); })
       .Case([&](arith::SubFOp) { return add(of(a), negate(of(b))); })

@@ -1,4 +1,4 @@
-// Forward-mode derivatives of a kernel's values with respect to one load.
+// Forward-mode derivatives of a kernel's values with respect to one of them.
 //
 // Forward mode, because a select then picks between finished derivatives.
 // Reverse mode would multiply the unused side, which may be infinite, by zero.
@@ -13,10 +13,11 @@ namespace lanewise::lw {
 class Tangents {
 public:
   /// Differentiates `ops`, which are in order of definition, with respect to
-  /// `variable`. New ops go to the builder's insertion point.
+  /// `variable`, column by column: nothing passes through a reduction. New ops
+  /// go to the builder's insertion point.
   static mlir::FailureOr<Tangents>
   compute(mlir::ImplicitLocOpBuilder &builder,
-          llvm::ArrayRef<mlir::Operation *> ops, LoadOp variable);
+          llvm::ArrayRef<mlir::Operation *> ops, mlir::Value variable);
 
   /// The sum of weight * d(value) over `weighted`, as (value, weight) pairs.
   mlir::Value

@@ -1,6 +1,7 @@
 // The rules for signatures. The builder and the dialect's verifier share them.
 
 #include "lanewise/ir/Signature.h"
+#include "lanewise/support/Tensor.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"
@@ -61,12 +62,13 @@ static bool inRange(int64_t value, int64_t min, int64_t max) {
 static Status validateType(const View &view) {
   using enum ElementType;
   std::vector<ElementType> allowed = {BF16, F16, F32};
-  if (view.indexing == Indexing::Position)
+  if (view.holdsIndices())
     allowed = {I32, I64};
   else if (view.indexing != Indexing::Table)
     allowed.insert(allowed.end(), {I32, Bool});
   if (view.role == Role::Output)
-    allowed.insert(allowed.end(), {F8E4M3FN, F8E4M3FNUZ, F8E5M2});
+    allowed.insert(allowed.end(),
+                   {F8E4M3FN, F8E4M3FNUZ, F8E5M2, I8, U8, F4E2M1});
   if (llvm::is_contained(allowed, view.type))
     return {};
   auto names = llvm::map_range(
@@ -79,13 +81,33 @@ static Status validateType(const View &view) {
 static Status validateLayout(const View &view) {
   using enum Indexing;
   bool hasColumns = llvm::is_contained({Element, Column, Table}, view.indexing);
-  LW_TRY(require(!view.isWritten() || view.indexing == Element,
-                 "only a view indexed by element can be written"));
+  LW_TRY(require(!view.isWritten() || view.indexing == Element ||
+                     (view.role == Role::Output &&
+                      llvm::is_contained({Row, Group}, view.indexing)),
+                 "only a view indexed by element, or an output by row or "
+                 "group, can be written"));
+  LW_TRY(require(
+      view.groupSize == 0 ||
+          (view.indexing == Group && inRange(view.groupSize, 2, maxGroupSize)),
+      formatText("only a view indexed by group has a group size, from 2 to {0}",
+                 maxGroupSize)));
+  LW_TRY(require(packingOf(view.type) == 1 ||
+                     (view.indexing == Element &&
+                      view.access == Access::Plain && view.heads.empty()),
+                 "a type narrower than a byte needs a plain view by element, "
+                 "without heads"));
+  LW_TRY(require(!view.batched ||
+                     (!llvm::is_contained({Table, Count}, view.indexing) &&
+                      view.scatter.empty() && view.shape.empty()),
+                 "a table, a count, a scattered view and a fixed shape cannot "
+                 "be batched"));
   LW_TRY(require(hasColumns || view.access == Access::Plain,
                  "a view without columns cannot have two parts"));
-  LW_TRY(require(view.indexing == Table ||
-                     (view.axes.empty() && !view.typeFollowsTarget),
-                 "only a table can have axes or follow the target's type"));
+  LW_TRY(require(view.indexing == Table || view.axes.empty(),
+                 "only a table can have axes"));
+  LW_TRY(require(!view.typeFollowsTarget ||
+                     (view.role == Role::Input && isFloat(view.type)),
+                 "only a float input can follow the target's type"));
   for (int64_t axis : view.axes)
     LW_TRY(require(inRange(axis, 0, maxAxes - 1),
                    formatText("an axis is from 0 to {0}", maxAxes - 1)));
@@ -113,22 +135,66 @@ static Status validateLayout(const View &view) {
 static Status validateHeads(const View &view) {
   if (view.heads.empty())
     return {};
-  LW_TRY(require(view.role == Role::InPlace && view.heads.size() <= 2,
-                 "a view with heads is in place, and has one or two groups"));
+  LW_TRY(require(llvm::is_contained({Indexing::Element, Indexing::Column},
+                                    view.indexing) &&
+                     view.rowMap.empty() && view.heads.size() <= 2 &&
+                     (view.heads.front() != HeadGroup() ||
+                      view.heads.back() != HeadGroup()),
+                 "a view with heads is indexed by element or column, and has "
+                 "one or two groups"));
   for (const HeadGroup &group : view.heads) {
+    if (group == HeadGroup())
+      continue;
     LW_TRY(validateName("tensor", group.name));
     LW_TRY(require(inRange(group.headDim, 1, maxHeadDim) &&
                        inRange(group.offset, 0, group.headDim),
                    formatText("a head has from 1 to {0} channels, and its "
                               "offset lies within it",
                               maxHeadDim)));
+    LW_TRY(require(
+        (!group.whole && view.chunk == 0) ||
+            (group.headDim % view.parts() == 0 &&
+             (view.access != Access::Adjacent || group.offset % 2 == 0)),
+        formatText("a whole head is taken in pairs, but {0} has {1} "
+                   "channels and an offset of {2}",
+                   quote(group.name), group.headDim, group.offset)));
+    LW_TRY(require(
+        view.chunk <= 0 || group.headDim % view.chunk == 0,
+        formatText("a head of {0} channels is not made of chunks of {1}",
+                   group.headDim, view.chunk)));
   }
   return {};
 }
 
+static Status validateScatter(const View &view) {
+  LW_TRY(require(view.scatter.empty() ||
+                     (view.role == Role::Output &&
+                      view.indexing == Indexing::Element && view.shape.empty()),
+                 "only an output indexed by element can be scattered"));
+  return require(view.chunk == 0 ||
+                     (!view.scatter.empty() && !view.heads.empty() &&
+                      view.chunk > 0 && llvm::isPowerOf2_64(view.chunk)),
+                 "only a scattered view with heads has chunks, whose size is a "
+                 "power of two");
+}
+
+static Status validateFallback(const View &view) {
+  auto isExact = [&](double value) {
+    return roundTo(ElementType::BF16, value) == value &&
+           roundTo(view.type, value) == value;
+  };
+  return require(view.fallback.empty() ||
+                     (view.role == Role::Input && isFloat(view.type) &&
+                      view.fallback.size() == view.parts() &&
+                      llvm::all_of(view.fallback, isExact)),
+                 "a fallback is for a float input, and has a number for each "
+                 "part that is exact in its type and in bf16");
+}
+
 Status lanewise::validate(const View &view) {
   LW_TRY(validateName("view", view.name));
-  for (auto check : {validateType, validateLayout, validateHeads})
+  for (auto check : {validateType, validateLayout, validateHeads,
+                     validateScatter, validateFallback})
     LW_TRY(check(view).in("view " + quote(view.name)));
   return {};
 }
@@ -173,7 +239,9 @@ static Status validateUniqueNames(const Signature &signature) {
   for (const View &view : signature.views) {
     LW_TRY(claim(view.name));
     for (auto [index, group] : llvm::enumerate(view.heads))
-      if (index > 0 || group.name != view.name)
+      if (!group.name.empty() &&
+          (group.name != view.name ||
+           (index > 0 && view.heads[0].name == view.name)))
         LW_TRY(claim(group.name));
   }
   for (const Scalar &scalar : signature.scalars)
@@ -185,17 +253,72 @@ static Status validateFit(const View &view, const Signature &signature) {
   int64_t width = signature.options.width;
   LW_TRY(require(view.axes.empty() || std::ssize(view.axes) == width,
                  "a table with axes needs one for each column"));
+  const View *slots = signature.findView(view.scatter);
+  LW_TRY(require(view.scatter.empty() ||
+                     (slots && slots->indexing == Indexing::Slot),
+                 "it must be scattered by a view that is indexed by slot"));
+  LW_TRY(require(!view.isWritten() ||
+                     (slots ? slots : &view)->batched == signature.isBatched(),
+                 "in a kernel with batches, a written view is batched, or else "
+                 "its slots are"));
   if (view.heads.empty())
     return {};
   LW_TRY(require(width > 0, "a view with heads needs a fixed width"));
-  LW_TRY(require(
-      llvm::count_if(signature.views, std::mem_fn(&View::isWritten)) == 1,
-      "a view with heads must be the only one written"));
+  for (const View &other : signature.views)
+    LW_TRY(require(other.heads.empty()
+                       ? !other.isWritten() && other.indexing != Indexing::Group
+                       : other.heads.size() == view.heads.size(),
+                   formatText("{0} must have the same groups of heads, or be "
+                              "an input that is not indexed by group",
+                              quote(other.name))));
   for (const HeadGroup &group : view.heads)
     LW_TRY(
-        require(group.offset + view.parts() * width <= group.headDim,
+        require(group.name.empty() ||
+                    group.offset + view.parts() * width <= group.headDim,
                 formatText("{0} channels from {1} do not fit a head of {2}",
                            view.parts() * width, group.offset, group.headDim)));
+  return {};
+}
+
+static Status validateIndices(const Signature &signature) {
+  auto count = [&](Indexing indexing) {
+    return std::ranges::count(signature.views, indexing, &View::indexing);
+  };
+  LW_TRY(require(
+      count(Indexing::Position) == (count(Indexing::Table) > 0),
+      "a kernel with a table has one position view, and others have none"));
+  bool scatters = llvm::any_of(
+      signature.views, [](const View &view) { return !view.scatter.empty(); });
+  LW_TRY(require(
+      count(Indexing::Slot) == scatters,
+      "a kernel that scatters has one slot view, and others have none"));
+  return require(
+      count(Indexing::Count) <= signature.isBatched(),
+      "only a kernel with batches may have a count view, and only one");
+}
+
+/// Each group's number of heads is that of a tensor which has rows.
+static Status validateGroups(const Signature &signature) {
+  std::vector<bool> isCounted;
+  for (const View &view : signature.views) {
+    isCounted.resize(std::max(isCounted.size(), view.heads.size()));
+    for (auto [index, group] : llvm::enumerate(view.heads))
+      if (!group.name.empty() && view.indexing == Indexing::Element)
+        isCounted[index] = true;
+  }
+  return require(
+      !llvm::is_contained(isCounted, false),
+      "each group of heads needs a tensor that is indexed by element");
+}
+
+static Status validateDeviceScalars(const Signature &signature) {
+  std::vector<std::string> names;
+  names.reserve(signature.scalars.size());
+  for (const Scalar &scalar : signature.scalars)
+    names.push_back(scalar.name);
+  for (const std::string &name : signature.options.deviceScalars)
+    if (!signature.findScalar(name))
+      return unknownChoice("scalar", name, names).in("device_scalars");
   return {};
 }
 
@@ -212,10 +335,7 @@ Status lanewise::validate(const Signature &signature) {
   LW_TRY(validateUniqueNames(signature));
   LW_TRY(require(llvm::any_of(signature.views, std::mem_fn(&View::isWritten)),
                  "a kernel needs an output"));
-  auto positions = llvm::count_if(signature.views, [](const View &view) {
-    return view.indexing == Indexing::Position;
-  });
-  return require(positions == (signature.findView(Indexing::Table) ? 1 : 0),
-                 "a kernel with a table has one position view, and others "
-                 "have none");
+  LW_TRY(validateGroups(signature));
+  LW_TRY(validateIndices(signature));
+  return validateDeviceScalars(signature);
 }

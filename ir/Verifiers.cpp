@@ -2,8 +2,11 @@
 
 #include "ir/Diagnostics.h"
 #include "ir/FunctionFacts.h"
+#include "ir/Levels.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/StringMap.h"
+
+#include <numeric>
 
 using namespace mlir;
 using namespace lanewise;
@@ -14,7 +17,8 @@ static bool isBodyOp(Operation *op) {
   using namespace math;
   // No integer multiply: Wormhole has none.
   return findFacts(op) ||
-         isa<LoadOp, StoreOp, ScalarOp, RandomOp, lw::RoundOp>(op) ||
+         isa<LoadOp, StoreOp, ScalarOp, RandomOp, ReduceOp, CoversOp,
+             TolerateOp, lw::RoundOp>(op) ||
          isa<ConstantOp, AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MinimumFOp,
              MaximumFOp, MinNumFOp, MaxNumFOp, CmpFOp, CmpIOp, SelectOp, AddIOp,
              SubIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRUIOp, ShRSIOp, BitcastOp,
@@ -78,8 +82,8 @@ static LogicalResult verifyAccess(Operation *op, StringRef name, unsigned part,
 LogicalResult LoadOp::verify() {
   if (failed(verifyAccess(*this, getViewName(), getPart(), getType())))
     return failure();
-  if (!getView().isRead() || getView().indexing == Indexing::Position)
-    return emitOpError("cannot read an output or a position view");
+  if (!getView().isRead() || getView().holdsIndices())
+    return emitOpError("cannot read an output or a view of indices");
   return success();
 }
 
@@ -94,18 +98,54 @@ LogicalResult StoreOp::verify() {
   return success();
 }
 
+static bool hasHeads(KernelOp kernel) {
+  return llvm::any_of(
+      kernel.getViews().getAsRange<ViewAttr>(),
+      [](ViewAttr view) { return !view.getValue().heads.empty(); });
+}
+
 LogicalResult RandomOp::verify() {
-  for (ViewAttr view : getParentOp().getViews().getAsRange<ViewAttr>())
-    if (!view.getValue().heads.empty())
-      return emitOpError("cannot be used in a kernel with heads");
+  if (hasHeads(getParentOp()))
+    return emitOpError("cannot be used in a kernel with heads");
+  return success();
+}
+
+LogicalResult ReduceOp::verify() {
+  auto [kind, columns] = getScope();
+  if (kind == Scope::Kind::Group ? columns < 2 || columns > maxGroupSize
+                                 : columns != 0)
+    return emitOpError("takes a size only for a group, from 2 to ")
+           << maxGroupSize;
+  if (hasHeads(getParentOp()) != (kind == Scope::Kind::Head))
+    return emitOpError("goes over a head in a kernel with heads, and over a "
+                       "row or a group in any other");
+  return success();
+}
+
+LogicalResult CoversOp::verify() {
+  if (!getParentOp().findViewIndex(getViewName()))
+    return emitOpError("names '") << getViewName() << "', which is not a view";
+  return success();
+}
+
+LogicalResult TolerateOp::verify() {
+  float error = getError().convertToFloat();
+  if (!(error >= 0 && error <= 0x1p-8))
+    return emitOpError("must allow an error from 0 to 2^-8");
   return success();
 }
 
 static LogicalResult verifyStores(KernelOp kernel, const Signature &signature) {
   DenseSet<std::pair<StringRef, unsigned>> stored;
-  for (StoreOp store : kernel.getOps<StoreOp>())
+  Levels levels(kernel);
+  for (StoreOp store : kernel.getOps<StoreOp>()) {
     if (!stored.insert({store.getViewName(), store.getPart()}).second)
       return store.emitOpError("writes a part that is already written");
+    int64_t needed = levelOf(store.getView());
+    if (std::gcd(needed, levels.of(store.getValue())) != needed)
+      return store.emitOpError("has a value that varies within an element of '")
+             << store.getViewName() << "'; reduce it first";
+  }
   for (const View &view : signature.views)
     for (unsigned part : llvm::seq(view.isWritten() ? view.parts() : 0))
       if (!stored.contains({view.name, part}))

@@ -1,5 +1,8 @@
 #include "ir/ViewSyntax.h"
 
+#include "ir/Diagnostics.h"
+#include "lanewise/ir/Dialect.h"
+#include "mlir/AsmParser/AsmParser.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -29,10 +32,27 @@ static ParseResult parseItem(AsmParser &parser, int64_t &number) {
   return parser.parseInteger(number);
 }
 
+static ParseResult parseItem(AsmParser &parser, double &number) {
+  return parser.parseFloat(number);
+}
+
 static ParseResult parseItem(AsmParser &parser, HeadGroup &group) {
+  if (succeeded(parser.parseOptionalKeyword("none")))
+    return success();
+  if (parser.parseString(&group.name) || parser.parseInteger(group.headDim) ||
+      parser.parseKeyword("at") || parser.parseInteger(group.offset))
+    return failure();
+  group.whole = succeeded(parser.parseOptionalKeyword("whole"));
+  return success();
+}
+
+/// `by group<32>`.
+static ParseResult parseIndexing(AsmParser &parser, View &view) {
+  if (parseEnum(parser, view.indexing))
+    return failure();
   return failure(
-      parser.parseString(&group.name) || parser.parseInteger(group.headDim) ||
-      parser.parseKeyword("at") || parser.parseInteger(group.offset));
+      succeeded(parser.parseOptionalLess()) &&
+      (parser.parseInteger(view.groupSize) || parser.parseGreater()));
 }
 
 static ParseResult parseItem(AsmParser &parser, RowTerm &term) {
@@ -56,7 +76,14 @@ static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
   if (succeeded(parseOptionalEnum(parser, view.access)))
     return success();
   if (next("by"))
-    return parseEnum(parser, view.indexing);
+    return parseIndexing(parser, view);
+  if (next("scatter"))
+    return failure(parser.parseString(&view.scatter) ||
+                   parser.parseKeyword("or") || parser.parseKeyword("skip"));
+  if (next("chunk"))
+    return parser.parseInteger(view.chunk);
+  if (next("fallback"))
+    return parseList(parser, view.fallback);
   if (next("heads"))
     return parseList(parser, view.heads);
   if (next("axes"))
@@ -65,9 +92,12 @@ static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
     return parseList(parser, view.rowMap);
   if (next("shape"))
     return parseList(parser, view.shape);
-  if (!next("type_follows_target"))
+  if (next("batched"))
+    view.batched = true;
+  else if (next("type_follows_target"))
+    view.typeFollowsTarget = true;
+  else
     return std::nullopt;
-  view.typeFollowsTarget = true;
   return success();
 }
 
@@ -93,13 +123,33 @@ ParseResult lw::parseView(AsmParser &parser, View &view) {
   return success();
 }
 
+Result<View> lw::parseView(std::string_view text) {
+  std::unique_ptr<MLIRContext> context = createContext();
+  Attribute parsed;
+  LW_TRY(captureErrors(context.get(), StatusCode::InvalidArgument, [&] {
+    parsed =
+        parseAttribute("#lw.view<" + std::string(text) + ">", context.get());
+    return success(parsed != nullptr);
+  }));
+  return cast<ViewAttr>(parsed).getValue();
+}
+
 static void printItem(AsmPrinter &printer, int64_t number) {
   printer << number;
 }
 
+static void printItem(AsmPrinter &printer, double number) {
+  printer.printFloat(APFloat(number));
+}
+
 static void printItem(AsmPrinter &printer, const HeadGroup &group) {
+  if (group.name.empty()) {
+    printer << "none";
+    return;
+  }
   printer.printString(group.name);
-  printer << ' ' << group.headDim << " at " << group.offset;
+  printer << ' ' << group.headDim << " at " << group.offset
+          << (group.whole ? " whole" : "");
 }
 
 static void printItem(AsmPrinter &printer, RowTerm term) {
@@ -127,7 +177,19 @@ void lw::printView(AsmPrinter &printer, const View &view) {
     printer << ' ' << nameOf(view.access);
   if (view.indexing != Indexing::Element)
     printer << " by " << nameOf(view.indexing);
+  if (view.groupSize > 0)
+    printer << '<' << view.groupSize << '>';
+  if (view.batched)
+    printer << " batched";
   printList(printer, "heads", view.heads);
+  if (!view.scatter.empty()) {
+    printer << " scatter ";
+    printer.printString(view.scatter);
+    printer << " or skip";
+  }
+  if (view.chunk > 0)
+    printer << " chunk " << view.chunk;
+  printList(printer, "fallback", view.fallback);
   printList(printer, "axes", view.axes);
   printList(printer, "row_map", view.rowMap);
   printList(printer, "shape", view.shape);

@@ -17,6 +17,9 @@ namespace lanewise::lw {
 mlir::ParseResult parseView(mlir::AsmParser &parser, View &view);
 void printView(mlir::AsmPrinter &printer, const View &view);
 
+/// A view that stands alone.
+Result<View> parseView(std::string_view text);
+
 } // namespace lanewise::lw
 
 #endif // LANEWISE_IR_VIEWSYNTAX_H

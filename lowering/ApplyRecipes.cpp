@@ -54,6 +54,7 @@ private:
   void lower(Operation *op);
   Value expand(Operation *op);
   void raiseTailOf(Operation *function);
+  void orderNaNsFirst(lw::ReduceOp reduce);
   void replace(Operation *op, Value replacement);
 
   lw::KernelOp kernel;
@@ -136,9 +137,23 @@ void KernelExpansion::raiseTailOf(Operation *function) {
   tailFactors[*function->user_begin()] = tail.factor;
 }
 
+/// The SFPU compares bits, so a NaN wins only if it has the right sign.
+void KernelExpansion::orderNaNsFirst(lw::ReduceOp reduce) {
+  if (reduce.getCombiner() == Combiner::Add)
+    return;
+  Value x = reduce.getOperand();
+  reduce.setOperand(e.select(
+      e.isNaN(x), reduce.getCombiner() == Combiner::Max ? quietNaN : -quietNaN,
+      x));
+}
+
 Value KernelExpansion::expand(Operation *op) {
   if (e.isUniform(op->getResult(0)))
     return {};
+  if (auto stated = dyn_cast<lw::TolerateOp>(op))
+    return stated.getOperand();
+  if (auto reduce = dyn_cast<lw::ReduceOp>(op); reduce && e.onSfpu())
+    orderNaNsFirst(reduce);
   if (auto round = dyn_cast<lw::RoundOp>(op))
     return expandRound(e, round);
   auto found = chosen.find(op);

@@ -1,5 +1,6 @@
 #include "lowering/Fold.h"
 
+#include "ir/AddressMap.h"
 #include "lowering/Uniformity.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -109,6 +110,16 @@ static Value foldInvolution(Operation *op) {
   return {};
 }
 
+static bool coversAllColumns(lw::CoversOp op) {
+  Signature signature = op.getParentOp().getSignature();
+  AddressMap map = addressMapOf(op.getView(), signature);
+  return !map.has(Coordinate::Channel) ||
+         llvm::all_of(llvm::enumerate(findHeadSets(signature)), [&](auto set) {
+           return map.countColumns(set.index(), signature.options.width) ==
+                  set.value().columns;
+         });
+}
+
 static Value foldToOperand(Operation *op, const RangeAnalysis &ranges) {
   auto operandIf = [&](bool holds) {
     return holds ? op->getOperand(0) : Value();
@@ -143,6 +154,9 @@ Value lanewise::foldExactly(OpBuilder &builder, Operation *op,
   TypedAttr constant = foldConstants(op);
   if (auto comparison = dyn_cast<arith::CmpFOp>(op); comparison && !constant)
     constant = decideComparison(comparison, ranges);
+  if (auto covers = dyn_cast<lw::CoversOp>(op);
+      covers && coversAllColumns(covers))
+    constant = builder.getBoolAttr(true);
   if (!constant)
     return {};
   return arith::ConstantOp::create(builder, op->getLoc(), constant);

@@ -57,6 +57,9 @@ private:
 } // namespace
 
 SmallVector<Value> lanewise::findNaNSources(lw::KernelOp kernel) {
+  // A load's NaN must then reach the other columns too.
+  if (!kernel.getOps<lw::ReduceOp>().empty())
+    return {};
   Poisoning poisoning;
   LoadSet guarded = 0, inEveryStore = ~LoadSet{0};
   for (Operation &op : *kernel.getBody()) {

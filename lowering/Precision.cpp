@@ -14,7 +14,7 @@ static double budgetOf(lw::StoreOp store) {
     return 0x1p-12;
   // Truncation takes the whole of the last place.
   bool isRoundedBf16 = type == ElementType::BF16 && !store.getTruncate();
-  return isRoundedBf16 || isFp8(type) ? 0x1p-9 : 0;
+  return isRoundedBf16 || isQuantized(type) ? 0x1p-9 : 0;
 }
 
 static bool haveSameSign(const FloatRange &a, const FloatRange &b) {
@@ -40,6 +40,8 @@ Precision::Precision(lw::KernelOp kernel) : ranges(kernel) {
   for (Operation &op : llvm::reverse(*kernel.getBody())) {
     auto store = dyn_cast<lw::StoreOp>(op);
     double budget = store ? budgetOf(store) : budgets.lookup(op.getResult(0));
+    if (auto stated = dyn_cast<lw::TolerateOp>(op))
+      budget = stated.getError().convertToFloat();
     if (needsBudget(&op, uniformity)) {
       // A function that passes errors on keeps half for its own.
       if (hasInexactOperand(op) && sharesOf(&op).front() > 0)
@@ -68,9 +70,13 @@ SmallVector<double, 3> Precision::sharesOf(Operation *op) const {
   };
   auto each = [&](double share) { return Shares(op->getNumOperands(), share); };
   return llvm::TypeSwitch<Operation *, Shares>(op)
-      .Case<lw::StoreOp, arith::NegFOp, math::AbsFOp, arith::MinimumFOp,
-            arith::MaximumFOp, arith::MinNumFOp, arith::MaxNumFOp>(
-          [&](auto) { return each(1); })
+      .Case([&](lw::ReduceOp reduce) {
+        return each(reduce.getCombiner() != Combiner::Add ||
+                    haveSameSign(range(0), range(0)));
+      })
+      .Case<lw::StoreOp, lw::TolerateOp, arith::NegFOp, math::AbsFOp,
+            arith::MinimumFOp, arith::MaximumFOp, arith::MinNumFOp,
+            arith::MaxNumFOp>([&](auto) { return each(1); })
       .Case([&](math::CopySignOp) { return Shares{1, 0}; })
       .Case([&](arith::SelectOp) { return Shares{0, 1, 1}; })
       .Case<arith::MulFOp, arith::DivFOp>(

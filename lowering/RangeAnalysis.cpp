@@ -54,6 +54,16 @@ static FloatRange roundedToBf16(const FloatRange &x) {
   return {result.lo, result.hi, std::min(x.nan, NaNKind::Moved), true};
 }
 
+static FloatRange rangeOfReduction(lw::ReduceOp reduce, FloatRange x) {
+  if (reduce.isCount())
+    return FloatRange::between(1, 0x1p48);
+  NaNKind nan = x.mayBeNaN() ? NaNKind::Any : NaNKind::Never;
+  if (reduce.getCombiner() != Combiner::Add)
+    return x.withNaN(nan);
+  return {x.lo < 0 ? -infinity : 0, x.hi > 0 ? infinity : 0,
+          x.lo < 0 && x.hi > 0 ? NaNKind::Any : nan};
+}
+
 FloatRange RangeAnalysis::evaluate(Operation *op) const {
   auto operand = [&](unsigned index) {
     return index < op->getNumOperands() ? rangeOf(op->getOperand(index))
@@ -72,6 +82,8 @@ FloatRange RangeAnalysis::evaluate(Operation *op) const {
       .Case(
           [](arith::SIToFPOp) { return FloatRange::between(-0x1p31, 0x1p31); })
       .Case([&](lw::RoundOp) { return roundedToBf16(a); })
+      .Case([&](lw::ReduceOp reduce) { return rangeOfReduction(reduce, a); })
+      .Case([&](lw::TolerateOp) { return a; })
       .Case([&](arith::NegFOp) { return -a; })
       .Case([&](arith::AddFOp) { return a + b; })
       .Case([&](arith::SubFOp) { return a + -b; })

@@ -17,9 +17,18 @@ static constexpr uint64_t maxCount = uint64_t{1} << 48;
 
 std::string_view simt::nameOf(ArgumentKind kind) {
   static constexpr std::string_view names[] = {
-      "data", "row_stride", "heads",  "head_stride", "table_rows",
-      "rows", "width",      "scalar", "derived"};
+      "data",         "row_stride",  "heads",  "head_stride", "table_rows",
+      "rows",         "width",       "scalar", "derived",     "batch_stride",
+      "group_stride", "page_stride", "length", "batches",     "pages",
+      "page_size",    "address"};
   return names[static_cast<int>(kind)];
+}
+
+ArgumentKind simt::argumentKindOf(Stride stride) {
+  using enum ArgumentKind;
+  constexpr ArgumentKind kinds[] = {RowStride, HeadStride, BatchStride,
+                                    GroupStride, PageStride};
+  return kinds[static_cast<int>(stride) - static_cast<int>(Stride::Row)];
 }
 
 std::string simt::argumentName(ArgumentKind kind, std::string_view owner) {
@@ -30,7 +39,7 @@ std::string simt::argumentName(ArgumentKind kind, std::string_view owner) {
 static Argument &append(KernelAbi &abi, ArgumentKind kind,
                         const std::string &owner = "",
                         ElementType type = ElementType::I64) {
-  unsigned bytes = kind == ArgumentKind::Data ? 8 : byteSize(type);
+  unsigned bytes = Argument{kind}.isAddress() ? 8 : byteSize(type);
   unsigned offset = (abi.argumentBytes + bytes - 1) / bytes * bytes;
   abi.argumentBytes = offset + bytes;
   abi.arguments.push_back({.kind = kind,
@@ -43,9 +52,9 @@ static Argument &append(KernelAbi &abi, ArgumentKind kind,
 }
 
 static void appendTensor(KernelAbi &abi, const TensorLayout &tensor,
-                         const KernelOptions &options,
-                         const Schedule &schedule) {
+                         const Signature &signature, const Schedule &schedule) {
   using enum ArgumentKind;
+  const KernelOptions &options = signature.options;
   const View &view = *tensor.view;
   unsigned size = byteSize(view.type);
   unsigned alignment =
@@ -53,15 +62,24 @@ static void appendTensor(KernelAbi &abi, const TensorLayout &tensor,
   Argument &data = append(abi, Data, tensor.name, view.type);
   data.role = view.role;
   data.multipleOf = alignment;
-  if (tensor.map.has(Stride::Row))
-    append(abi, RowStride, tensor.name).multipleOf = alignment / size;
+  auto appendStride = [&](Stride stride) {
+    if (tensor.map.has(stride))
+      append(abi, argumentKindOf(stride), tensor.name).multipleOf =
+          alignment / size;
+  };
+  for (Stride stride :
+       {Stride::Batch, Stride::Page, Stride::Row, Stride::Group})
+    appendStride(stride);
   if (tensor.map.has(Coordinate::Lookup))
     append(abi, TableRows, tensor.name).limit = maxCount;
-  if (tensor.map.has(Coordinate::Head)) {
+  if (tensor.map.has(Coordinate::Entry))
+    append(abi, Length, tensor.name).limit = maxCount;
+  if (tensor.leader == tensor.name)
     append(abi, Heads, tensor.name).limit =
-        maxHeadSlots / (options.width / schedule.vectorColumns);
-    append(abi, HeadStride, tensor.name).multipleOf = alignment / size;
-  }
+        maxHeadSlots / (schedule.hasTeams()
+                            ? schedule.teamThreads
+                            : options.width / schedule.vectorColumns);
+  appendStride(Stride::Head);
 }
 
 uint64_t simt::multipleOf(const Scalar &scalar) {
@@ -70,6 +88,11 @@ uint64_t simt::multipleOf(const Scalar &scalar) {
 }
 
 static void appendScalar(KernelAbi &abi, const Scalar &scalar) {
+  if (scalar.isOnDevice) {
+    append(abi, ArgumentKind::ScalarAddress, scalar.name, scalar.type)
+        .multipleOf = byteSize(scalar.type);
+    return;
+  }
   Argument &argument =
       append(abi, ArgumentKind::Scalar, scalar.name, scalar.type);
   argument.multipleOf = multipleOf(scalar);
@@ -88,13 +111,18 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule) {
   const KernelOptions &options = signature.options;
   KernelAbi abi = {.symbol = "lanewise_" + signature.name};
   for (const TensorLayout &tensor : layoutsOf(signature))
-    appendTensor(abi, tensor, options, schedule);
+    appendTensor(abi, tensor, signature, schedule);
+  if (signature.isBatched())
+    append(abi, Batches).limit = maxCount;
   append(abi, Rows).limit = maxCount;
   if (options.width == 0) {
     Argument &width = append(abi, Width);
     width.limit = maxCount;
     width.multipleOf = schedule.hasTail ? 1 : schedule.vectorColumns;
   }
+  if (signature.findView(Indexing::Slot))
+    for (ArgumentKind kind : {Pages, PageSize})
+      append(abi, kind).limit = maxSlots;
   for (const lanewise::Scalar &scalar : signature.scalars)
     appendScalar(abi, scalar);
   if (!schedule.isSerial()) {

@@ -28,7 +28,22 @@ enum class ArgumentKind {
   Scalar,
   /// The value of the launch rule's definition of the same name.
   Derived,
+  /// In elements.
+  BatchStride,
+  GroupStride,
+  PageStride,
+  /// How many slots there are.
+  Length,
+  Batches,
+  /// Shared by all scattered views.
+  Pages,
+  PageSize,
+  /// Where a scalar is in device memory. Its value cannot be checked.
+  ScalarAddress,
 };
+
+/// `stride` is not Stride::One.
+ArgumentKind argumentKindOf(Stride stride);
 
 /// "data", "row_stride" and so on.
 std::string_view nameOf(ArgumentKind kind);
@@ -58,10 +73,14 @@ struct Argument {
   /// The caller must pass a multiple of this power of two. For Data, it
   /// applies to the address.
   uint64_t multipleOf = 1;
-  /// For a count (Heads, TableRows, Rows, Width): it is from 0 to this.
+  /// For a count, such as Heads or Rows: it is from 0 to this.
   std::optional<uint64_t> limit;
   /// For a Scalar of F32 or I32.
   std::optional<Bounds> bounds;
+
+  bool isAddress() const {
+    return kind == ArgumentKind::Data || kind == ArgumentKind::ScalarAddress;
+  }
 };
 
 /// A launch that fails one of these is refused.
@@ -84,7 +103,7 @@ struct Definition {
 
 /// What both HIP and CUDA can launch.
 struct LaunchRule {
-  /// The block is (blockThreads, 1, 1). No shared memory is used.
+  /// The block is (blockThreads, 1, 1). No dynamic shared memory is used.
   unsigned blockThreads = 0;
   /// To be evaluated in order. Each may use the earlier ones, and the arguments
   /// that are counts or strides, taken as unsigned.

@@ -20,24 +20,51 @@ using simt::argumentName;
 using SplitShape = std::vector<Shape>;
 
 static bool isRows(const Extent &extent) {
-  return extent.dimension.coordinate == Coordinate::Row;
+  return extent.dimension.coordinate == Coordinate::Row ||
+         extent.dimension.coordinate == Coordinate::Entry;
 }
 
-/// Indices with a single axis need no dimension for it.
-static bool isImplied(const Extent &extent) {
-  return extent.dimension.coordinate == Coordinate::Axis &&
-         extent.size.evaluate({}) == 1;
+/// A single axis of indices, or a chunk of one channel, needs no dimension.
+static bool isImplied(const Extent &extent, const TensorLayout &tensor) {
+  Coordinate coordinate = extent.dimension.coordinate;
+  return (coordinate == Coordinate::Axis && extent.size.evaluate({}) == 1) ||
+         (coordinate == Coordinate::Channel && tensor.map.chunk == 1);
+}
+
+/// An input of one batch serves them all.
+static bool mayBroadcast(const Extent &extent, const TensorLayout &tensor) {
+  return extent.dimension.stride == Stride::Batch && !tensor.view->isWritten();
+}
+
+/// Puts back a dimension of 1 that may be left out: that of such a batch, or of
+/// a cache's single head.
+static void restoreOptional(const TensorLayout &tensor, Shape &shape) {
+  std::optional<size_t> place;
+  size_t rank = 0;
+  for (const Extent &extent : tensor.shape) {
+    if (mayBroadcast(extent, tensor) ||
+        (extent.dimension.stride == Stride::Head && tensor.map.isScattered()))
+      place = rank;
+    rank += !isImplied(extent, tensor);
+  }
+  if (tensor.view->batched && isImplied(tensor.shape.front(), tensor) &&
+      shape.size() > rank && shape.front() == 1)
+    shape.erase(shape.begin());
+  if (place && shape.size() + 1 == rank)
+    shape.insert(shape.begin() + *place, 1);
 }
 
 /// Gives nothing if the rank is wrong.
 static std::optional<SplitShape> split(const TensorLayout &tensor,
                                        Shape shape) {
-  size_t single = std::ranges::count_if(tensor.shape, [](const Extent &extent) {
-    return !isRows(extent) && !isImplied(extent);
-  });
+  restoreOptional(tensor, shape);
+  size_t single =
+      std::ranges::count_if(tensor.shape, [&](const Extent &extent) {
+        return !isRows(extent) && !isImplied(extent, tensor);
+      });
   if (shape.empty() && single > 0)
     shape = {1};
-  bool hasRows = tensor.map.has(Coordinate::Row);
+  bool hasRows = std::ranges::any_of(tensor.shape, isRows);
   while (!hasRows && shape.size() > single && shape.front() == 1)
     shape.erase(shape.begin());
   // Without a dimension of rows, the heads could be mistaken for them.
@@ -47,7 +74,8 @@ static std::optional<SplitShape> split(const TensorLayout &tensor,
   SplitShape pieces;
   auto next = shape.begin();
   for (const Extent &extent : tensor.shape) {
-    size_t count = isRows(extent) ? shape.size() - single : !isImplied(extent);
+    size_t count =
+        isRows(extent) ? shape.size() - single : !isImplied(extent, tensor);
     pieces.emplace_back(next, next + count);
     next += count;
   }
@@ -70,13 +98,15 @@ static Status wrongShape(const std::string &name, const Shape &shape,
 }
 
 static Status wrongType(const TensorLayout &tensor, ElementType type) {
-  ElementType wanted = tensor.view->type;
+  ElementType wanted = storageType(tensor.view->type);
   std::string message =
       formatText("tensor '{0}' has type {1}, but the kernel takes {2}",
                  tensor.name, nameOf(type), nameOf(wanted));
   if (isFloat(type) && isFloat(wanted))
-    message += tensor.map.lookup ? " (a library kernel's key is table_dtype)"
-                                 : " (a library kernel's key is dtype)";
+    message += formatText(" (a library kernel's key is {0}dtype)",
+                          tensor.map.lookup          ? "table_"
+                          : tensor.map.isScattered() ? "cache_"
+                                                     : "");
   return {StatusCode::TypeMismatch, message};
 }
 
@@ -89,6 +119,14 @@ static const char *wordFor(const Extent &extent, const TensorLayout &tensor) {
     return "heads";
   case Coordinate::Lookup:
     return "positions";
+  case Coordinate::Batch:
+    return "batches";
+  case Coordinate::Page:
+    return "pages";
+  case Coordinate::Place:
+    return "page_size";
+  case Coordinate::Entry:
+    return "slots";
   default:
     return "columns";
   }
@@ -129,12 +167,18 @@ private:
 
   const std::string rows = argumentName(ArgumentKind::Rows);
   const std::string width = argumentName(ArgumentKind::Width);
+  const std::string batches = argumentName(ArgumentKind::Batches);
 };
 } // namespace
 
-/// Only the first group of heads is required.
+/// The second group of heads may be left out, with all of its tensors.
 bool Binder::isLeftOut(const TensorLayout &tensor) const {
-  return tensor.headGroup > 0 && !tensors.contains(tensor.name);
+  return tensor.headGroup > 0 &&
+         std::ranges::none_of(layouts, [&](const TensorLayout &other) {
+           return other.headGroup > 0 && other.isGiven() &&
+                  other.map.has(Coordinate::Head) &&
+                  tensors.contains(other.name);
+         });
 }
 
 Status Binder::checkPresence(const TensorLayout &tensor) const {
@@ -147,7 +191,7 @@ Status Binder::checkPresence(const TensorLayout &tensor) const {
         formatText("tensor '{0}' is missing; the input has {1}", tensor.name,
                    given.empty() ? "no tensors" : listChoices(given)));
   }
-  if (found->second.type() != tensor.view->type)
+  if (found->second.type() != storageType(tensor.view->type))
     return wrongType(tensor, found->second.type());
   const Shape &fixed = tensor.view->shape;
   if (!fixed.empty() && found->second.shape() != fixed)
@@ -157,7 +201,7 @@ Status Binder::checkPresence(const TensorLayout &tensor) const {
 }
 
 const Shape *Binder::knownShape(const TensorLayout &tensor) const {
-  if (tensor.view->isRead())
+  if (tensor.isGiven())
     return &tensors.at(tensor.name).shape();
   return tensor.view->shape.empty() ? nullptr : &tensor.view->shape;
 }
@@ -166,7 +210,7 @@ Result<SplitShape> Binder::splitKnownShape(const TensorLayout &tensor) const {
   Shape shape = *knownShape(tensor);
   // A row may span several dimensions of a fixed shape.
   if (!tensor.view->shape.empty() && sizes.contains(width) &&
-      !tensor.map.has(Coordinate::Head) && !tensor.map.holdsIndices()) {
+      !tensor.map.has(Coordinate::Head) && !tensor.view->holdsIndices()) {
     auto run = static_cast<int64_t>(tensor.run.evaluate(sizes));
     if (run > 0 && elementCount(shape) % run == 0)
       shape = {elementCount(shape) / run, run};
@@ -197,8 +241,8 @@ Status Binder::measureFrom(const TensorLayout &tensor) {
                           "its last dimension holds pairs, and must be even");
     } else if (extent.size.isName() &&
                learn(extent.size.print(), size, tensor.name) &&
-               isRows(extent)) {
-      rowShape = tensor.map.holdsIndices() ? Shape{size} : piece;
+               extent.dimension.coordinate == Coordinate::Row) {
+      rowShape = tensor.view->holdsIndices() ? Shape{size} : piece;
       if (!tensor.map.isDense() && rowShape.size() > 1 && rowShape.back() == 1)
         rowShape.pop_back();
     }
@@ -215,6 +259,7 @@ Status Binder::measure() {
       if (tensor.map.isDense() == isDense && knownShape(tensor))
         LW_TRY(measureFrom(tensor));
   learn(rows, 1, "");
+  learn(batches, 1, "");
   if (!sizes.contains(width))
     return invalidArgument(
         "no input of this kernel has columns, so its width is unknown");
@@ -234,7 +279,7 @@ Status Binder::refuseShape(const TensorLayout &tensor) const {
       else if (other.empty())
         other = source->second;
     }
-    if (!isImplied(extent))
+    if (!isImplied(extent, tensor))
       wanted.push_back(isFree ? wordFor(extent, tensor)
                               : std::to_string(extent.size.evaluate(sizes)));
   }
@@ -266,10 +311,14 @@ Status Binder::checkShape(const TensorLayout &tensor) {
     const Extent &extent = tensor.shape[index];
     if (!extent.dimension.digits.empty() && sizes.at(rows) == 0)
       continue;
+    if (mayBroadcast(extent, tensor) && elementCount(pieces[index]) == 1)
+      continue;
     if (std::cmp_not_equal(elementCount(pieces[index]),
                            extent.size.evaluate(sizes)))
       return refuseShape(tensor);
-    if (isRows(extent) && extent.dimension.digits.empty() && sizes.at(rows) > 0)
+    if (isRows(extent) && extent.dimension.digits.empty() &&
+        sizes.at(rows) > 0 &&
+        std::cmp_equal(elementCount(pieces[index]), sizes.at(rows)))
       LW_TRY(checkRows(tensor, pieces[index]));
   }
   return {};
@@ -297,21 +346,23 @@ Status Binder::addOutput(const TensorLayout &tensor) {
 }
 
 Buffer Binder::describe(const TensorLayout &tensor) const {
-  Buffer buffer = {.data = tensors.at(tensor.name).bytes().data(),
-                   .rowStride =
-                       static_cast<int64_t>(tensor.run.evaluate(sizes))};
+  Buffer buffer = {.data = tensors.at(tensor.name).bytes().data()};
+  std::optional<SplitShape> given;
+  if (tensor.view->batched && tensor.isGiven())
+    given = split(tensor, *knownShape(tensor));
   int64_t stride = 1;
-  for (auto extent = tensor.shape.rbegin(); extent != tensor.shape.rend();
-       ++extent) {
-    auto size = static_cast<int64_t>(extent->size.evaluate(sizes));
-    if (extent->dimension.stride == Stride::Row)
-      buffer.rowStride = stride;
-    if (extent->dimension.coordinate == Coordinate::Lookup)
+  for (size_t index = tensor.shape.size(); index-- > 0;) {
+    const auto &[dimension, formula] = tensor.shape[index];
+    auto size = given ? elementCount((*given)[index])
+                      : static_cast<int64_t>(formula.evaluate(sizes));
+    if (dimension.stride != Stride::One)
+      strideIn(buffer, dimension.stride) =
+          mayBroadcast(tensor.shape[index], tensor) && size == 1 ? 0 : stride;
+    if (dimension.coordinate == Coordinate::Lookup ||
+        dimension.coordinate == Coordinate::Entry)
       buffer.tableRows = size;
-    if (extent->dimension.coordinate == Coordinate::Head) {
+    if (dimension.coordinate == Coordinate::Head)
       buffer.heads = size;
-      buffer.headStride = stride;
-    }
     stride *= size;
   }
   return buffer;
@@ -319,26 +370,33 @@ Buffer Binder::describe(const TensorLayout &tensor) const {
 
 Result<Launch> Binder::bind() {
   Launch launch;
-  std::erase_if(layouts, [&](const TensorLayout &tensor) {
+  std::vector<TensorLayout> present;
+  for (const TensorLayout &tensor : layouts) {
     launch.buffers[tensor.name] = {};
-    return isLeftOut(tensor);
-  });
+    if (!isLeftOut(tensor))
+      present.push_back(tensor);
+  }
+  layouts = std::move(present);
   // Tables come last: one may be missing only because its positions are.
   for (bool isTable : {false, true})
     for (const TensorLayout &tensor : layouts)
-      if (tensor.view->isRead() && tensor.map.lookup.has_value() == isTable)
+      if (tensor.isGiven() && tensor.map.lookup.has_value() == isTable)
         LW_TRY(checkPresence(tensor));
   LW_TRY(measure());
   for (const TensorLayout &tensor : layouts)
     if (knownShape(tensor))
       LW_TRY(checkShape(tensor));
   for (const TensorLayout &tensor : layouts) {
-    if (!tensor.view->isRead())
+    if (!tensor.isGiven())
       LW_TRY(addOutput(tensor));
     launch.buffers[tensor.name] = describe(tensor);
   }
   launch.rows = static_cast<int64_t>(sizes.at(rows));
   launch.width = static_cast<int64_t>(sizes.at(width));
+  launch.batches = static_cast<int64_t>(sizes.at(batches));
+  launch.pages = static_cast<int64_t>(sizes[argumentName(ArgumentKind::Pages)]);
+  launch.pageSize =
+      static_cast<int64_t>(sizes[argumentName(ArgumentKind::PageSize)]);
   return launch;
 }
 

@@ -11,13 +11,20 @@ using namespace lanewise::simt;
 static Result<uint64_t> getValue(const Argument &argument,
                                  const Launch &launch) {
   using enum ArgumentKind;
-  if (argument.kind == Rows || argument.kind == Width)
-    return argument.kind == Rows ? launch.rows : launch.width;
-  if (argument.kind == Scalar) {
+  for (auto [kind, size] : {std::pair(Rows, launch.rows),
+                            {Width, launch.width},
+                            {Batches, launch.batches},
+                            {Pages, launch.pages},
+                            {PageSize, launch.pageSize}})
+    if (argument.kind == kind)
+      return size;
+  if (argument.kind == Scalar || argument.kind == ScalarAddress) {
     auto scalar = launch.scalars.find(argument.owner);
     if (scalar == launch.scalars.end())
       return invalidArgument("no value for " + quote(argument.owner));
-    return scalar->second;
+    return argument.kind == Scalar
+               ? scalar->second
+               : reinterpret_cast<uintptr_t>(&scalar->second);
   }
   auto found = launch.buffers.find(argument.owner);
   if (found == launch.buffers.end())
@@ -31,7 +38,14 @@ static Result<uint64_t> getValue(const Argument &argument,
   case HeadStride:
     return buffer.headStride;
   case TableRows:
+  case Length:
     return buffer.tableRows;
+  case BatchStride:
+    return buffer.batchStride;
+  case GroupStride:
+    return buffer.groupStride;
+  case PageStride:
+    return buffer.pageStride;
   default:
     return reinterpret_cast<uintptr_t>(buffer.data);
   }

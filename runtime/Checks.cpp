@@ -28,6 +28,15 @@ static std::vector<Check> checkValues(const KernelAbi &abi) {
     if (isCountOrScalar(argument) && argument.multipleOf > 1)
       checks.push_back(
           checkMultiple(argument, argument.kind == ArgumentKind::Width));
+    if (argument.kind == ArgumentKind::PageSize)
+      checks.push_back(
+          {argument.name,
+           "times pages must be at most " + std::to_string(maxSlots),
+           {AtMost,
+            {{Multiply,
+              {Formula(argumentName(ArgumentKind::Pages)),
+               Formula(argument.name)}},
+             maxSlots}}});
   }
   return checks;
 }
@@ -39,7 +48,9 @@ static std::vector<Formula> measureWork(const KernelAbi &abi) {
     Formula size(argument.name);
     if (argument.kind == ArgumentKind::Heads)
       heads = heads ? Formula(Add, {*heads, size}) : size;
-    else if (argument.limit && argument.owner.empty())
+    else if (argument.kind == ArgumentKind::Batches ||
+             argument.kind == ArgumentKind::Rows ||
+             argument.kind == ArgumentKind::Width)
       sizes.push_back(size);
   }
   if (heads)
@@ -53,10 +64,8 @@ static void checkOverlaps(const TensorLayout &tensor,
   for (const Extent &extent : tensor.shape) {
     if (extent.dimension.stride == Stride::One)
       continue;
-    std::string stride = argumentName(extent.dimension.stride == Stride::Row
-                                          ? ArgumentKind::RowStride
-                                          : ArgumentKind::HeadStride,
-                                      tensor.name);
+    std::string stride =
+        argumentName(argumentKindOf(extent.dimension.stride), tensor.name);
     checks.push_back({stride,
                       "must not make results overlap",
                       {AtMost, {tensor.run, {Magnitude, {Formula(stride)}}}},
@@ -64,22 +73,35 @@ static void checkOverlaps(const TensorLayout &tensor,
   }
 }
 
+static Check checkNotNull(const std::string &address) {
+  return {address, "must not be null", {AtMost, {1, Formula(address)}}};
+}
+
+/// A size of its own may make a tensor empty while there is work.
+static std::vector<Formula> findOwnSizes(const TensorLayout &tensor) {
+  using enum Coordinate;
+  std::vector<Formula> sizes;
+  if (!tensor.leader.empty())
+    sizes.emplace_back(argumentName(ArgumentKind::Heads, tensor.leader));
+  for (const Extent &extent : tensor.shape)
+    if (Coordinate at = extent.dimension.coordinate;
+        at == Lookup || at == Page || at == Place || at == Entry)
+      sizes.push_back(extent.size);
+  return sizes;
+}
+
 static std::vector<Check> checkTensor(const TensorLayout &tensor,
                                       const KernelAbi &abi, bool isAligned) {
-  std::string data = argumentName(ArgumentKind::Data, tensor.name);
   std::vector<Check> checks = {
-      {data, "must not be null", {AtMost, {1, Formula(data)}}}};
+      checkNotNull(argumentName(ArgumentKind::Data, tensor.name))};
   for (const Argument &argument : abi.arguments)
     if (argument.owner == tensor.name && argument.multipleOf > 1)
       checks.push_back(checkMultiple(argument, isAligned));
   if (tensor.view->isWritten())
     checkOverlaps(tensor, checks);
-  // A size of its own may make this tensor empty while there is work.
-  for (const Extent &extent : tensor.shape)
-    if (extent.dimension.coordinate == Coordinate::Head ||
-        extent.dimension.coordinate == Coordinate::Lookup)
-      for (Check &check : checks)
-        check.given.push_back(extent.size);
+  for (const Formula &size : findOwnSizes(tensor))
+    for (Check &check : checks)
+      check.given.push_back(size);
   return checks;
 }
 
@@ -89,6 +111,11 @@ void simt::addChecks(KernelAbi &abi, const Signature &signature) {
   for (const TensorLayout &tensor : layoutsOf(signature))
     for (Check &check : checkTensor(tensor, abi, signature.options.aligned))
       abi.layoutChecks.push_back(std::move(check));
+  for (const Argument &argument : abi.arguments)
+    if (argument.kind == ArgumentKind::ScalarAddress)
+      abi.layoutChecks.insert(
+          abi.layoutChecks.end(),
+          {checkNotNull(argument.name), checkMultiple(argument, false)});
   if (!abi.launch)
     return;
   for (size_t axis = 0; axis < abi.launch->grid.size(); ++axis) {

@@ -10,23 +10,60 @@ static uint64_t log2Of(uint64_t powerOfTwo) {
   return std::countr_zero(powerOfTwo);
 }
 
+static Formula apply(Formula::Op op, Formula a, uint64_t b) {
+  return b == 1 ? a : Formula(op, {std::move(a), b});
+}
+
+static Formula countHeadShares(const HeadSet &set, const Schedule &schedule) {
+  Formula heads(argumentName(ArgumentKind::Heads, set.leader));
+  return apply(CeilDiv, heads, schedule.headsPerThread);
+}
+
+static Formula widthOf(const Signature &signature) {
+  uint64_t fixed = signature.options.width;
+  return fixed ? Formula(fixed) : Formula(argumentName(ArgumentKind::Width));
+}
+
+static Formula countTeamSlots(const Signature &signature,
+                              const Schedule &schedule) {
+  std::optional<Formula> slots;
+  for (const HeadSet &set : findHeadSets(signature)) {
+    Formula own =
+        apply(Multiply, countHeadShares(set, schedule), schedule.teamThreads);
+    // Each group of heads has code of its own, so no wave may hold two.
+    slots =
+        slots
+            ? Formula(Add, {apply(Multiply, apply(CeilDiv, *slots, waveThreads),
+                                  waveThreads),
+                            own})
+            : own;
+  }
+  if (slots)
+    return *slots;
+  if (schedule.spanColumns > 0)
+    return apply(Multiply,
+                 apply(CeilDiv, widthOf(signature), schedule.spanColumns),
+                 schedule.teamThreads);
+  // Only the width decides a team's size, and with it the order of its sums.
+  Formula wanted = apply(CeilDiv, widthOf(signature),
+                         schedule.vectorColumns * schedule.vectorsPerThread);
+  return {Min, {{Max, {wanted, schedule.teamThreads}}, schedule.blockThreads}};
+}
+
 static Formula countSlots(const Signature &signature,
                           const Schedule &schedule) {
-  auto apply = [](Formula::Op op, Formula a, uint64_t b) {
-    return b == 1 ? a : Formula(op, {std::move(a), b});
-  };
+  if (schedule.hasTeams())
+    return countTeamSlots(signature, schedule);
   uint64_t fixedWidth = signature.options.width;
   uint64_t columns = schedule.vectorColumns;
   std::optional<Formula> shares;
-  for (const std::string &group : findHeadGroups(signature)) {
-    Formula heads(argumentName(ArgumentKind::Heads, group));
-    Formula own = apply(CeilDiv, heads, schedule.headsPerThread);
+  for (const HeadSet &set : findHeadSets(signature)) {
+    Formula own = countHeadShares(set, schedule);
     shares = shares ? Formula(Add, {*shares, own}) : own;
   }
   if (shares)
     return apply(Multiply, *shares, fixedWidth / columns);
-  Formula width = fixedWidth ? Formula(fixedWidth)
-                             : Formula(argumentName(ArgumentKind::Width));
+  Formula width = widthOf(signature);
   Formula vectors(ShiftRight, {width, log2Of(columns)});
   Formula groups = apply(CeilDiv, vectors,
                          schedule.vectorsPerThread * schedule.vectorSpacing);
@@ -44,7 +81,7 @@ static Formula countSlots(const Signature &signature,
 static Formula wantedSlots(const Signature &signature, Formula slots) {
   for (const View &view : signature.views) {
     AddressMap map = addressMapOf(view, signature);
-    if (!map.followsRows() || map.holdsIndices())
+    if (!map.followsRows() || view.holdsIndices())
       continue;
     for (const TensorSlice &tensor : map.tensors) {
       Formula stride(argumentName(ArgumentKind::RowStride, tensor.name));
@@ -77,7 +114,9 @@ LaunchRule simt::makeLaunchRule(const Signature &signature,
   Formula slots(std::string("slots"));
   Formula slotsLog2 = defineArgument(
       slotsLog2Argument, Min,
-      {{CeilLog2, {wantedSlots(signature, slots)}}, log2Of(threads)});
+      {{CeilLog2,
+        {schedule.hasTeams() ? slots : wantedSlots(signature, slots)}},
+       log2Of(threads)});
   Formula blocks[] = {
       define("blocks_x", CeilDiv, {slots, {ShiftLeft, {1, slotsLog2}}}),
       define("blocks_y", CeilDiv,
@@ -94,6 +133,14 @@ LaunchRule simt::makeLaunchRule(const Signature &signature,
   };
   Formula foldsX = fold(0, "folds_x", "grid_x", foldSlotsArgument);
   Formula foldsY = fold(1, "folds_y", "grid_y", foldRowsArgument);
-  rule.grid[2] = define("grid_z", Multiply, {foldsX, foldsY});
+  if (signature.isBatched()) {
+    Formula foldsLog2 = defineArgument(foldsLog2Argument, CeilLog2,
+                                       {{Multiply, {foldsX, foldsY}}});
+    rule.grid[2] =
+        define("grid_z", ShiftLeft,
+               {Formula(argumentName(ArgumentKind::Batches)), foldsLog2});
+  } else {
+    rule.grid[2] = define("grid_z", Multiply, {foldsX, foldsY});
+  }
   return rule;
 }

@@ -14,6 +14,9 @@ LaunchRule makeLaunchRule(const Signature &signature, const Schedule &schedule);
 inline constexpr const char *slotsLog2Argument = "slots_log2";
 inline constexpr const char *foldSlotsArgument = "fold_slots";
 inline constexpr const char *foldRowsArgument = "fold_rows";
+/// With batches, only this many low bits of z count folds. The others give the
+/// batch.
+inline constexpr const char *foldsLog2Argument = "folds_log2";
 
 } // namespace lanewise::simt
 

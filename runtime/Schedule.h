@@ -5,6 +5,10 @@
 // heads, the same vector of `headsPerThread` heads. Each column after the last
 // whole vector has a slot to itself.
 //
+// Where columns work together, or addresses need more than that, a *team* of
+// neighbouring slots takes a *span*: a group of columns, a head or a whole row.
+// Its threads take the span's vectors in turn.
+//
 // A block's threads form a rectangle of rows by slots. Its shape is chosen at
 // launch, so that narrow rows fill a block as well as wide ones do.
 
@@ -18,12 +22,16 @@ namespace lanewise::simt {
 /// The widest load or store.
 inline constexpr unsigned vectorBytes = 16;
 
-/// All of its numbers are powers of two.
+/// The threads that every chip runs in step, and that can exchange registers.
+inline constexpr unsigned waveThreads = 32;
+
+/// All of its numbers but `spanColumns` are powers of two.
 struct Schedule {
   /// 0 for no threads at all: the function loops over rows and slots.
   unsigned blockThreads = 0;
   unsigned vectorColumns = 1;
-  /// One is fastest, unless a second shares work with it.
+  /// One is fastest, unless a second shares work with it. In a team, this many
+  /// stay in registers, and any others are loaded again for each phase.
   unsigned vectorsPerThread = 1;
   /// From one of a thread's vectors to the next, in vectors.
   unsigned vectorSpacing = 1;
@@ -34,13 +42,17 @@ struct Schedule {
   /// single elements if a vector would be misaligned.
   bool testsAlignment = false;
 
+  /// 0 if there are no teams. A whole row's team is at least this large, and
+  /// grows with the width, up to the block.
+  unsigned teamThreads = 0;
+  /// 0 if a span is a whole row or head.
+  unsigned spanColumns = 0;
+
   bool isSerial() const { return blockThreads == 0; }
+  bool hasTeams() const { return teamThreads > 0; }
   /// The bytes that one access to a view moves, and is aligned to at best.
   unsigned accessBytes(const AddressMap &map, ElementType type) const;
 };
-
-/// For each group of heads, the tensor that its count is named after.
-std::vector<std::string> findHeadGroups(const Signature &signature);
 
 } // namespace lanewise::simt
 

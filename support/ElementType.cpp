@@ -48,6 +48,10 @@ static constexpr TypeInfo types[] = {
     {"u64", 8, {}, {"uint64"}},
     {"c64", 8, {}, {"complex64"}},
     {"c128", 16, {}, {"complex128"}},
+    {"e2m1",
+     1,
+     APFloat::S_Float4E2M1FN,
+     {"fp4", "f4e2m1fn", "float4_e2m1fn_x2"}},
 };
 
 static const TypeInfo &infoOf(ElementType type) {
@@ -78,7 +82,19 @@ bool lanewise::isFloat(ElementType type) {
 }
 
 bool lanewise::isFp8(ElementType type) {
-  return isFloat(type) && byteSize(type) == 1;
+  return isFloat(type) && byteSize(type) == 1 && packingOf(type) == 1;
+}
+
+bool lanewise::isQuantized(ElementType type) {
+  return (isFloat(type) && byteSize(type) == 1) || type == ElementType::I8;
+}
+
+unsigned lanewise::packingOf(ElementType type) {
+  return type == ElementType::F4E2M1 ? 2 : 1;
+}
+
+ElementType lanewise::storageType(ElementType type) {
+  return packingOf(type) > 1 ? ElementType::U8 : type;
 }
 
 const llvm::fltSemantics *lanewise::floatSemantics(ElementType type) {

@@ -39,7 +39,7 @@ Result<size_t> lanewise::tensorByteSize(ElementType type, const Shape &shape) {
 }
 
 Tensor::Tensor(ElementType type, Shape shape)
-    : elementType(type), elementBytes(byteSize(type)),
+    : elementType(storageType(type)), elementBytes(byteSize(type)),
       dimensions(std::move(shape)),
       storage(elementCount(dimensions) * elementBytes) {}
 

@@ -3,6 +3,8 @@
 #include "builders/library/Activations.h"
 #include "support/Text.h"
 
+#include <cmath>
+
 using namespace lanewise;
 using namespace lanewise::expr;
 using Arguments = std::span<const Operand>;
@@ -30,10 +32,26 @@ static Value clamp(Builder &b, Arguments arguments) {
   return b.min(b.max(arguments[1], arguments[0]), arguments[2]);
 }
 
-const std::map<std::string, Function, std::less<>> &expr::allFunctions() {
+/// Over the row, or over groups of as many columns as a second argument says.
+template <Value (Builder::*Reduction)(Operand, Scope, Builder::At)>
+static Value reduce(Builder &b, Arguments arguments) {
+  if (arguments.size() == 1)
+    return (b.*Reduction)(arguments[0], Scope::row(), {});
+  double size = arguments[1].number.value_or(0);
+  if (size >= 2 && size <= maxGroupSize && size == std::trunc(size))
+    return (b.*Reduction)(arguments[0], Scope::group(size), {});
+  b.fail(StatusCode::InvalidArgument,
+         formatText("a group's size must be a whole number from 2 to {0}",
+                    maxGroupSize));
+  return {};
+}
+
+const Functions &expr::allFunctions() {
   static const auto functions = [] {
-    std::map<std::string, Function, std::less<>> all = {
-        {"clamp", {3, 3, clamp}}};
+    Functions all = {{"clamp", {3, 3, clamp}},
+                     {"sum", {1, 2, reduce<&Builder::sum>}},
+                     {"mean", {1, 2, reduce<&Builder::mean>}},
+                     {"amax", {1, 2, reduce<&Builder::amax>}}};
     for (const OperatorInfo &info : allOperators())
       if (info.takesF32 && !info.takesI32 && info.op != Operator::ToInt)
         all[std::string(info.name)] = {
@@ -45,6 +63,9 @@ const std::map<std::string, Function, std::less<>> &expr::allFunctions() {
       all[std::string(activation.name)] = {
           1, activation.parameter ? 2U : 1U,
           std::bind_front(callActivation, activation)};
+    for (const char *name :
+         {"sum", "mean", "amax", "sin", "cos", "pow", "floor"})
+      all.at(name).mayNameInput = true;
     return all;
   }();
   return functions;

@@ -50,16 +50,17 @@ struct Term {
 class Parser {
 public:
   Parser(StringRef source, llvm::ArrayRef<Token> tokens, Builder &builder,
-         NameResolver resolve)
-      : source(source), tokens(tokens), b(builder), resolve(resolve) {
+         NameResolver resolve, const Functions &functions)
+      : source(source), tokens(tokens), b(builder), resolve(resolve),
+        functions(functions) {
     for (auto [name, number] : constants)
       known.try_emplace(name, number);
   }
 
-  Result<Value> parseBody();
+  Result<ParsedBody> parseBody(bool mayEndInDefinition);
 
 private:
-  Status parseDefinition();
+  Status parseDefinition(ParsedBody &body);
   Result<Term> parseChoice();
   Result<Term> parseBinary(int loosest);
   Result<Term> parseUnary();
@@ -73,6 +74,7 @@ private:
   Result<Term> select(const Term &condition, const Term &ifTrue,
                       const Term &ifFalse);
   Operand asNumber(const Term &term);
+  Value asValue(const Term &term);
   Result<Value> asCondition(const Term &term);
   /// Turns an error of the builder into one at `place`.
   Result<Term> built(Value value, StringRef place);
@@ -91,6 +93,7 @@ private:
   llvm::ArrayRef<Token> tokens;
   Builder &b;
   NameResolver resolve;
+  const Functions &functions;
   llvm::StringMap<Operand> known;
   unsigned depth = 0;
 };
@@ -156,23 +159,36 @@ Result<Term> Parser::combine(const Infix &infix, const Term &left,
   return built(b.apply(infix.op, {first, second}), place);
 }
 
-Result<Value> Parser::parseBody() {
-  while (peek().kind == Token::Name && tokens[1].text == "=")
-    LW_TRY(parseDefinition());
+Value Parser::asValue(const Term &term) {
+  Operand number = asNumber(term);
+  return number.number ? b.constant(*number.number) : number.value;
+}
+
+Result<ParsedBody> Parser::parseBody(bool mayEndInDefinition) {
+  ParsedBody body;
+  while (peek().kind == Token::Name && tokens[1].text == "=") {
+    LW_TRY(parseDefinition(body));
+    bool isEnded = accept(";");
+    if (mayEndInDefinition && peek().kind == Token::End)
+      return body;
+    if (!isEnded)
+      return expected("';' and the expression to compute");
+  }
   LW_ASSIGN(Term term, parseChoice());
   accept(";");
   if (peek().kind != Token::End)
     return expected("an operator or the end");
-  Operand result = asNumber(term);
-  return result.number ? b.constant(*result.number) : result.value;
+  body.result = asValue(term);
+  return body;
 }
 
-Status Parser::parseDefinition() {
+Status Parser::parseDefinition(ParsedBody &body) {
   StringRef name = take().text;
   take();
   LW_ASSIGN(Term term, parseChoice());
   known.insert_or_assign(name, term.operand);
-  return accept(";") ? Status() : expected("';' and the expression to compute");
+  body.definitions[name] = asValue(term);
+  return {};
 }
 
 Result<Term> Parser::parseChoice() {
@@ -258,24 +274,26 @@ Result<Term> Parser::parsePrimary() {
 Result<Term> Parser::parseName(StringRef name) {
   if (auto entry = known.find(name); entry != known.end())
     return Term{entry->second, name};
-  if (allFunctions().contains(std::string_view(name)) || name == "select")
+  auto function = functions.find(std::string_view(name));
+  if (function == functions.end() ? name == "select"
+                                  : !function->second.mayNameInput)
     return error(name, formatText("{0} is a function: write {1}(...)",
                                   quote(name), name));
   return built(resolve(name), name);
 }
 
-static Status unknownFunction(StringRef name) {
+static Status unknownFunction(StringRef name, const Functions &functions) {
   std::vector<std::string> names = {"select"};
-  llvm::append_range(names, llvm::make_first_range(allFunctions()));
+  llvm::append_range(names, llvm::make_first_range(functions));
   llvm::sort(names);
   return unknownChoice("function", name, names);
 }
 
 Result<Term> Parser::parseCall(StringRef name) {
   bool isSelect = name == "select";
-  auto function = allFunctions().find(std::string_view(name));
-  if (!isSelect && function == allFunctions().end())
-    return error(name, unknownFunction(name).message());
+  auto function = functions.find(std::string_view(name));
+  if (!isSelect && function == functions.end())
+    return error(name, unknownFunction(name, functions).message());
 
   std::vector<Term> terms;
   do {
@@ -303,8 +321,10 @@ bool expr::isConstant(StringRef name) {
   return llvm::is_contained(llvm::make_first_range(constants), name);
 }
 
-Result<Value> expr::parse(StringRef body, Builder &builder,
-                          NameResolver resolve) {
+Result<ParsedBody> expr::parse(StringRef body, Builder &builder,
+                               NameResolver resolve, const Functions &functions,
+                               bool mayEndInDefinition) {
   LW_ASSIGN(std::vector<Token> tokens, tokenize(body));
-  return Parser(body, tokens, builder, resolve).parseBody();
+  return Parser(body, tokens, builder, resolve, functions)
+      .parseBody(mayEndInDefinition);
 }

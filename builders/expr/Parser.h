@@ -1,6 +1,6 @@
 // Reads an expression straight into a builder.
 //
-//   body    = {name "=" choice ";"} choice [";"]
+//   body    = {name "=" choice ";"} [name "="] choice [";"]
 //   choice  = binary ["?" choice ":" choice]
 //   binary  = unary {operator unary}    || && comparisons +- */, loosest first
 //   unary   = ("-" | "+" | "!") unary | primary [("^" | "**") whole-number]
@@ -9,8 +9,10 @@
 #ifndef LANEWISE_BUILDERS_EXPR_PARSER_H
 #define LANEWISE_BUILDERS_EXPR_PARSER_H
 
+#include "builders/expr/Functions.h"
 #include "lanewise/builders/Builder.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringRef.h"
 
 namespace lanewise::expr {
@@ -24,9 +26,18 @@ using NameResolver = llvm::function_ref<Value(llvm::StringRef name)>;
 /// Whether `name` stands for a number in every body, as `pi` does.
 bool isConstant(llvm::StringRef name);
 
-/// The result is an f32. An error shows its place with a caret.
-Result<Value> parse(llvm::StringRef body, Builder &builder,
-                    NameResolver resolve);
+/// All values are f32.
+struct ParsedBody {
+  /// Null if the body ends in a definition.
+  Value result;
+  llvm::StringMap<Value> definitions;
+};
+
+/// An error shows its place with a caret. Unless `mayEndInDefinition`, a body
+/// needs a result.
+Result<ParsedBody> parse(llvm::StringRef body, Builder &builder,
+                         NameResolver resolve, const Functions &functions,
+                         bool mayEndInDefinition);
 
 } // namespace lanewise::expr
 

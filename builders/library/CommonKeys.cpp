@@ -1,5 +1,7 @@
 #include "builders/library/CommonKeys.h"
 
+#include <utility>
+
 using namespace lanewise;
 
 CommonKeys lanewise::readCommonKeys(KeyReader &keys, std::string_view name,
@@ -10,8 +12,16 @@ CommonKeys lanewise::readCommonKeys(KeyReader &keys, std::string_view name,
   options.aligned = keys.flag("aligned", options.aligned);
   options.replaySlots = static_cast<int>(
       keys.integerChoice("replay_slots", options.replaySlots, {16, 32}));
-  CommonKeys common{keys.text("name", name), options,
-                    keys.flag("backward", false)};
+  if (std::vector<std::string> names = keys.names("device_scalars");
+      keys.has("device_scalars"))
+    options.deviceScalars = std::move(names);
+  CommonKeys common{keys.text("name", name),
+                    options,
+                    keys.flag("backward", false),
+                    {keys.names("gradients"), keys.names("no_gradient")}};
+  for (const char *key : {"gradients", "no_gradient"})
+    if (keys.has(key) && !common.backward)
+      keys.reject(std::string(key) + " needs backward=true");
   if (Status status = validateName("kernel", common.name); !status.ok())
     keys.reject(status.message());
   return common;

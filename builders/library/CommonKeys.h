@@ -12,6 +12,7 @@ struct CommonKeys {
   std::string name;
   KernelOptions options;
   bool backward = false;
+  GradientOptions gradients;
 };
 
 /// `name` and `options` are what holds where no key says otherwise.

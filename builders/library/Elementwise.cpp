@@ -24,8 +24,8 @@ buildUnary(KeyReader &keys, const CommonKeys &common, Epilogue::Dropout dropout,
   LW_TRY(keys.finish());
 
   Builder b(common.name, common.options);
-  Value x = loadBiased(b, epilogue.inputType(), hasBias);
-  epilogue.store(b, "y", function(b, x));
+  Value x = loadBiased(b, epilogue, hasBias);
+  epilogue.store(b, {"y", function(b, x)});
   return withPromise(b.finish(), epilogue.weaken(promise));
 }
 
@@ -38,8 +38,8 @@ buildBinary(KeyReader &keys, const CommonKeys &common,
   LW_TRY(keys.finish());
 
   Builder b(common.name, common.options);
-  auto [gate, up] = loadGated(b, epilogue.inputType(), gating, hasBias);
-  epilogue.store(b, "y", function(b, gate, up));
+  auto [gate, up] = loadGated(b, epilogue, gating, hasBias);
+  epilogue.store(b, {"y", function(b, gate, up)});
   return withPromise(b.finish(), epilogue.weaken(Promise::Formula));
 }
 

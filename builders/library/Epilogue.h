@@ -1,24 +1,47 @@
-// What may follow an elementwise kernel's function: dropout, and a scaled
-// store to fp8.
+// What surrounds an elementwise kernel's function: the layout of its tensors,
+// and the dropout, residual and scaled store that may follow it.
 
 #ifndef LANEWISE_BUILDERS_LIBRARY_EPILOGUE_H
 #define LANEWISE_BUILDERS_LIBRARY_EPILOGUE_H
 
-#include "lanewise/builders/Builder.h"
+#include "builders/library/Quantizer.h"
 
 namespace lanewise {
 
 class Epilogue {
 public:
-  enum class Dropout { Optional, Always };
+  enum class Dropout {
+    Optional,
+    Always,
+    /// As Optional, but the function itself calls `drop`.
+    InFunction
+  };
 
-  /// Reads dtype, out_dtype, dropout, rng and mask.
+  struct Output {
+    std::string name;
+    Value value;
+  };
+
+  /// Reads dtype, the quantizer's keys, dropout, rng, mask, residual and
+  /// experts.
   Epilogue(KeyReader &keys, bool backward, Dropout mode = Dropout::Optional);
 
-  ElementType inputType() const { return dataType; }
+  /// Of the data's type, and one for each expert if there are any.
+  ViewRef declareInput(Builder &b, std::string name,
+                       Access access = Access::Plain,
+                       Indexing indexing = Indexing::Element) const;
 
-  /// Declares the output, and the mask if there is one, and stores them.
-  void store(Builder &b, std::string_view name, Value result) const;
+  /// Each call has a mask of its own. Without `p`, it takes the scalar.
+  Builder::Dropped drop(Builder &b, Operand x, std::optional<Operand> p = {});
+  /// For a function that has declared the scalar `p` itself.
+  void useProbability(Value p) { probability = p; }
+
+  /// Declares the remaining views, and stores the outputs. Dropout, the
+  /// residual and the scale apply to the last.
+  void store(Builder &b, std::span<const Output> outputs);
+  void store(Builder &b, const Output &output) {
+    store(b, std::span(&output, 1));
+  }
 
   /// What is left of a function's promise after these steps.
   Promise weaken(Promise promise) const {
@@ -27,9 +50,17 @@ public:
   }
 
 private:
-  ElementType dataType, outputType;
-  bool drops, writesMask;
+  /// With one element for each row or group, if that is the `scope` of its
+  /// value.
+  ViewRef declareOutput(Builder &b, std::string name, ElementType type,
+                        std::optional<Scope> scope = {}) const;
+
+  ElementType dataType;
+  Quantizer quantizer;
+  bool drops, writesMask, addsResidual, hasExperts;
   Rng rng;
+  Value probability;
+  uint32_t streams = 0;
 };
 
 } // namespace lanewise

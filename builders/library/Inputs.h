@@ -4,6 +4,7 @@
 #ifndef LANEWISE_BUILDERS_LIBRARY_INPUTS_H
 #define LANEWISE_BUILDERS_LIBRARY_INPUTS_H
 
+#include "builders/library/Epilogue.h"
 #include "lanewise/builders/Builder.h"
 #include "lanewise/builders/KeyReader.h"
 
@@ -14,12 +15,13 @@ enum class Gating { Halves, Tensors, Interleaved };
 Gating readGating(KeyReader &keys);
 
 /// Declares `x`, and `bias` if there is one, and gives their sum.
-Value loadBiased(Builder &b, ElementType type, bool hasBias);
+Value loadBiased(Builder &b, const Epilogue &layout, bool hasBias);
 
 struct GateAndUp {
   Value gate, up;
 };
-GateAndUp loadGated(Builder &b, ElementType type, Gating gating, bool hasBias);
+GateAndUp loadGated(Builder &b, const Epilogue &layout, Gating gating,
+                    bool hasBias);
 
 } // namespace lanewise
 

@@ -29,7 +29,8 @@ static std::vector<Entry> createEntries() {
       Entry{{"swiglu_clamped",
              "gpt-oss's clamped (up + 1) * gate * sigmoid(alpha * gate)"},
             buildClampedSwiglu},
-      Entry{{"rope", "rotary position embedding, in place on q and k"},
+      Entry{{"rope",
+             "rotary position embedding of q and k, with norm and cache write"},
             buildRope},
       Entry{{"dropout", "x / (1 - p) where kept, else 0"}, buildDropout},
       Entry{{"expr", "the expression given as body='...'"}, buildExpression});
@@ -63,8 +64,12 @@ static Result<Kernel> build(const Entry &entry, KeyReader &keys) {
   // A place in the library's own source would mean nothing to the caller.
   if (!kernel.ok())
     return Status(kernel.status().code(), kernel.status().message());
-  return common.backward ? withPromise(kernel->backward(), kernel->promise())
-                         : kernel;
+  if (!common.backward)
+    return kernel;
+  // The formulas that `check` knows have just the usual gradients.
+  bool isUsual = common.gradients.unreduced.empty();
+  return withPromise(kernel->backward(common.gradients),
+                     isUsual ? kernel->promise() : Promise::PerOp);
 }
 
 Result<Kernel> lanewise::buildKernel(const Spec &spec) {

@@ -21,6 +21,7 @@ public:
   Value expand(Operation *op, ValueRange operands);
   /// Rounds an f32 to bf16 or f16, and leaves other types alone.
   Value roundTo(Type type, Value x);
+  Value power(Value x, Value y);
 
 private:
   Value value(Value operand) { return operand; }
@@ -47,7 +48,6 @@ private:
   Value floorOfSize(Value size);
   Value expandRounding(Operation *op, Value x);
   Value integerPower(Value x, int exponent);
-  Value power(Value x, Value y);
   Value expandFloat(Operation *op, ValueRange operands);
   Value expandInteger(Operation *op, ValueRange operands);
   Value expandBoolean(Operation *op, ValueRange operands);
@@ -136,6 +136,10 @@ Value Expander::power(Value x, Value y) {
                      result),
       make<SelectOp>(is(roundSize(half), ONE, half),
                      make<math::CopySignOp>(result, x), result));
+}
+
+Value importer::expandPower(ImplicitLocOpBuilder &builder, Value x, Value y) {
+  return Expander(builder).power(x, y);
 }
 
 Value Expander::expandFloat(Operation *op, ValueRange operands) {

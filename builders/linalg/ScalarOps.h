@@ -28,6 +28,10 @@ mlir::FailureOr<BodyValue> importOp(mlir::ImplicitLocOpBuilder &builder,
                                     mlir::Operation *op,
                                     mlir::ArrayRef<BodyValue> operands);
 
+/// x to the power y, in the ops of a body, with C's special cases.
+mlir::Value expandPower(mlir::ImplicitLocOpBuilder &builder, mlir::Value x,
+                        mlir::Value y);
+
 } // namespace lanewise::importer
 
 #endif // LANEWISE_BUILDERS_LINALG_SCALAROPS_H

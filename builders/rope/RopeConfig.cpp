@@ -158,6 +158,10 @@ static Status validateSections(const RopeConfig &config) {
     return config.interleavedSections
                ? invalidArgument("mrope_interleaved needs mrope_section")
                : Status();
+  if (config.restartsFrequencies &&
+      (config.interleavedSections || config.scaling.kind != Kind::None))
+    return invalidArgument(
+        "axes_dims cannot go with mrope_interleaved or scaling");
   if (sections.size() > maxAxes)
     return invalidArgument(
         formatText("mrope_section has {0} axes, but the limit is {1}",
@@ -232,6 +236,26 @@ static RopeScaling readScaling(KeyReader &keys) {
   return scaling;
 }
 
+static void readAxisDims(KeyReader &keys, RopeConfig &config) {
+  std::vector<int64_t> dims = keys.integers("axes_dims", 2, maxHeadDim);
+  if (dims.empty())
+    return;
+  int64_t total = std::accumulate(dims.begin(), dims.end(), int64_t{0});
+  if (!keys.has("rotary_dim"))
+    config.rotaryDim = total;
+  if (keys.has("mrope_section"))
+    keys.reject("give axes_dims or mrope_section, not both");
+  if (total != config.rotaryDim || dims.size() > maxAxes ||
+      llvm::any_of(dims, [](int64_t dim) { return dim % 2; }))
+    keys.reject(formatText("axes_dims must be up to {0} even numbers that add "
+                           "up to rotary_dim {1}",
+                           maxAxes, config.rotaryDim));
+  config.restartsFrequencies = true;
+  config.sections.clear();
+  for (int64_t dim : dims)
+    config.sections.push_back(dim / 2);
+}
+
 RopeConfig lanewise::readRopeConfig(KeyReader &keys) {
   using enum ElementType;
   RopeConfig config;
@@ -259,6 +283,7 @@ RopeConfig lanewise::readRopeConfig(KeyReader &keys) {
   config.sections = keys.integers("mrope_section", 0, maxHeadDim);
   config.interleavedSections = keys.flag("mrope_interleaved", false);
 
+  readAxisDims(keys, config);
   Status status = validateRopeConfig(config);
   if (status.ok())
     return config;

@@ -80,6 +80,17 @@ static double scaleFrequency(const RopeConfig &config, int64_t pair,
   return frequency;
 }
 
+/// How far `pair` is along the pairs that share a range of frequencies, from 0.
+static double depthOf(const RopeConfig &config, int64_t pair) {
+  if (config.restartsFrequencies)
+    for (int64_t size : config.sections) {
+      if (pair < size)
+        return static_cast<double>(pair) / size;
+      pair -= size;
+    }
+  return static_cast<double>(pair) / config.pairCount();
+}
+
 std::vector<double> lanewise::ropeFrequencies(const RopeConfig &config,
                                               int64_t sequenceLength) {
   if (config.scaling.sequenceLength != 0)
@@ -87,7 +98,7 @@ std::vector<double> lanewise::ropeFrequencies(const RopeConfig &config,
   double theta = scaledTheta(config, sequenceLength);
   std::vector<double> frequencies(config.pairCount());
   for (int64_t pair = 0; pair < config.pairCount(); ++pair) {
-    double unscaled = std::pow(theta, -2.0 * pair / config.rotaryDim);
+    double unscaled = std::pow(theta, -depthOf(config, pair));
     double scaled = scaleFrequency(config, pair, unscaled, sequenceLength);
     frequencies[pair] =
         config.angles == RopeAngles::F32 ? static_cast<float>(scaled) : scaled;

@@ -2,6 +2,7 @@
 
 #include "builders/library/CommonKeys.h"
 #include "emit/capi/Handles.h"
+#include "ir/ViewSyntax.h"
 #include "lanewise/builders/Builder.h"
 #include "support/Text.h"
 
@@ -12,7 +13,8 @@ struct LwBuilder {
   SourceLocation place() const { return {file.c_str(), line}; }
 
   Builder value;
-  bool isBackward = false;
+  /// Set if the backward kernel is wanted.
+  std::optional<GradientOptions> backward;
   std::string file;
   uint32_t line = 0;
 };
@@ -20,7 +22,10 @@ struct LwBuilder {
 static_assert(LW_SELECT == static_cast<int>(Operator::Select));
 static_assert(LW_IN_PLACE == static_cast<int>(Role::InPlace));
 static_assert(LW_ADJACENT == static_cast<int>(Access::Adjacent));
-static_assert(LW_POSITION == static_cast<int>(Indexing::Position));
+static_assert(LW_COUNT == static_cast<int>(Indexing::Count));
+static_assert(LW_POW == static_cast<int>(Operator::Pow));
+static_assert(LW_REDUCE_MIN == static_cast<int>(Combiner::Min));
+static_assert(LW_OVER_GROUP == static_cast<int>(Scope::Kind::Group));
 static_assert(LW_HARDWARE == static_cast<int>(Rng::Hardware));
 
 static Value unwrap(LwValue value) { return {value.builder, value.index}; }
@@ -68,6 +73,7 @@ static Result<CommonKeys> readOptions(const char *name, const LwKey *keys) {
   LW_ASSIGN(KeyMap map, readKeys(keys));
   KeyReader reader(map);
   CommonKeys common = readCommonKeys(reader, name);
+  common.options.width = reader.integer("width", 0, 0, INT32_MAX);
   LW_TRY(reader.finish());
   return common;
 }
@@ -78,7 +84,8 @@ LwBuilder *lwBuilderCreate(const char *name, const LwKey *keys) {
     Result<CommonKeys> common = readOptions(name, keys);
     if (common.ok())
       return new LwBuilder{Builder(common->name, common->options, nowhere),
-                           common->backward};
+                           common->backward ? std::optional(common->gradients)
+                                            : std::nullopt};
     auto *failed = new LwBuilder{Builder("failed")};
     failed->value.fail(common.status().code(), common.status().message(),
                        nowhere);
@@ -91,7 +98,7 @@ LwKernel *lwBuilderFinish(LwBuilder *builder, LwStatus *status) {
   return create<LwKernel>(status, [&]() -> Result<Kernel> {
     LW_TRY(require(builder, "builder"));
     LW_ASSIGN(Kernel kernel, builder->value.finish(builder->place()));
-    return builder->isBackward ? kernel.backward() : kernel;
+    return builder->backward ? kernel.backward(*builder->backward) : kernel;
   });
 }
 
@@ -123,6 +130,15 @@ LwView lwDeclare(LwBuilder *builder, const char *name, const char *type,
         LW_ASSIGN(view.indexing, readEnum<Indexing>("indexing", indexing));
         return b.declare(view, at);
       });
+}
+
+LwView lwDeclareText(LwBuilder *builder, const char *view) {
+  return build<LwView>(builder,
+                       [&](Builder &b, SourceLocation at) -> Result<ViewRef> {
+                         LW_TRY(require(view, "view"));
+                         LW_ASSIGN(View parsed, lw::parseView(view));
+                         return b.declare(parsed, at);
+                       });
 }
 
 LwView lwInput(LwBuilder *builder, const char *name, const char *type) {
@@ -190,6 +206,27 @@ LwValue lwDropout(LwBuilder *builder, LwValue x, LwValue p, LwRng rng,
   if (kept)
     *kept = {dropped.kept.builder, dropped.kept.index};
   return result;
+}
+
+LwValue lwReduce(LwBuilder *builder, LwCombiner combiner, LwValue x,
+                 LwScope scope, int64_t columns) {
+  return build(builder, [&](Builder &b, SourceLocation at) -> Result<Value> {
+    LW_ASSIGN(Combiner how, readEnum<Combiner>("combiner", combiner));
+    LW_ASSIGN(Scope::Kind kind, readEnum<Scope::Kind>("scope", scope));
+    return b.reduce(how, unwrap(x), {kind, columns}, at);
+  });
+}
+
+LwValue lwCovers(LwBuilder *builder, LwView view) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.covers(unwrap(view), at);
+  });
+}
+
+LwValue lwTolerate(LwBuilder *builder, LwValue x, double relativeError) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.tolerate(unwrap(x), relativeError, at);
+  });
 }
 
 LwValue lwSigmoidViaExp2(LwBuilder *builder, LwValue x) {

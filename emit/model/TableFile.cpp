@@ -11,7 +11,24 @@ static bool isTensix(const CompiledKernel &kernel) {
 }
 
 static ElementType tableType(const CompiledKernel &kernel) {
-  return kernel.signature().findView(Indexing::Table)->type;
+  const View *table = kernel.signature().findView(Indexing::Table);
+  return (table ? table : kernel.signature().findView("cos"))->type;
+}
+
+/// What cos_sin=tensors takes: each channel has the value of its pair.
+static TensorMap spreadOverChannels(const Tensor &table,
+                                    const RopeConfig &config) {
+  Tensor cos(table.type(), table.shape()), sin = cos;
+  int64_t pairs = config.pairCount();
+  for (size_t index = 0; index < table.size(); ++index) {
+    int64_t channel = index % config.rotaryDim;
+    size_t cosine =
+        index - channel +
+        (config.pairing == RopePairing::Half ? channel % pairs : channel / 2);
+    cos.setBits(index, table.getBits(cosine));
+    sin.setBits(index, table.getBits(cosine + pairs));
+  }
+  return {{"cos", std::move(cos)}, {"sin", std::move(sin)}};
 }
 
 Result<std::string> lanewise::printRopeTables(const CompiledKernel &kernel,
@@ -23,7 +40,14 @@ Result<std::string> lanewise::printRopeTables(const CompiledKernel &kernel,
         quote(kernel.signature().name)));
   LW_ASSIGN(RopeConfig config, ropeConfigOf(spec->keys));
   TensorMap tensors;
-  if (isTensix(kernel)) {
+  std::string layout = "cos_sin";
+  if (!kernel.signature().findView(Indexing::Table)) {
+    LW_ASSIGN(Tensor table,
+              buildRopeTable(config, tableType(kernel), positions));
+    tensors = spreadOverChannels(table, config);
+    layout = "tensors";
+  } else if (isTensix(kernel)) {
+    layout = "tensix";
     LW_ASSIGN(TensixRopeTables tables,
               buildTensixRopeTables(config, tableType(kernel), positions));
     tensors["cos"] = std::move(tables.cos);
@@ -33,7 +57,7 @@ Result<std::string> lanewise::printRopeTables(const CompiledKernel &kernel,
               buildRopeTable(config, tableType(kernel), positions));
   }
   return printSafetensors(tensors,
-                          {{"layout", isTensix(kernel) ? "tensix" : "cos_sin"},
+                          {{"layout", layout},
                            {"pairing", std::string(nameOf(config.pairing))},
                            {"positions", std::to_string(positions.rows())},
                            {"version", std::to_string(formatVersion)}});

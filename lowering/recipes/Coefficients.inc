@@ -126,3 +126,13 @@ inline constexpr std::array sfpuLogPhi = {
     float(0x1.601794p-16),
     float(-0x1.a43b56p-22),
 };
+
+/// sin(x) / x in x^2, for x on [0, 1.58].
+/// The fit's relative error is below 2^-27.
+inline constexpr std::array sine = {
+    float(0x1p0),
+    float(-0x1.55554cp-3),
+    float(0x1.110ed4p-7),
+    float(-0x1.9f6f2p-13),
+    float(0x1.5da7f2p-19),
+};

@@ -3,11 +3,13 @@
 //   lw.kernel @relu(input "x" : f32, output "y" : f32) {...}
 //
 //   llvm.func @lanewise_relu(%x, %xStride, %y, %yStride, %rows, %width, ...) {
-//     find the row and the slot   (Slots.cpp)
+//     find the row and the slot   (Grid.cpp, Slots.cpp)
 //     load its vectors            (Views.cpp)
 //     run the body on them        (Body.cpp)
 //     store the results           (Views.cpp)
 //   }
+//
+// With teams, the Team*.cpp files take the place of Slots.cpp and Views.cpp.
 
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
@@ -26,12 +28,26 @@ using namespace lanewise::simt;
 /// AMDGPU and NVPTX agree on it.
 static constexpr unsigned globalAddressSpace = 1;
 
+static void loadDeviceScalars(Thread &thread) {
+  ThreadBuilder &emit = thread.emit;
+  for (const Scalar &scalar : thread.signature.scalars) {
+    if (!scalar.isOnDevice)
+      continue;
+    unsigned size = byteSize(scalar.type);
+    Type type = isFloat(scalar.type) ? Type(emit.getF32Type())
+                                     : emit.getIntegerType(8 * size);
+    Value value = emit.load(
+        type, thread.get(ArgumentKind::ScalarAddress, scalar.name), size);
+    thread.arguments[argumentName(ArgumentKind::Scalar, scalar.name)] = value;
+  }
+}
+
 static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
   ThreadBuilder emit(kernel);
   Thread thread = {emit, kernel, kernel.getSignature(), schedule};
   KernelAbi abi = makeAbi(thread.signature, schedule);
   auto getType = [&](const Argument &argument) -> Type {
-    if (argument.kind == ArgumentKind::Data)
+    if (argument.isAddress())
       return emit.getPointerType(schedule.isSerial() ? 0 : globalAddressSpace);
     if (argument.type == ElementType::F32)
       return emit.getF32Type();
@@ -42,7 +58,11 @@ static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
       [&](ValueRange values) {
         for (auto [argument, value] : llvm::zip(abi.arguments, values))
           thread.arguments[argument.name] = value;
-        emitSlots(thread);
+        loadDeviceScalars(thread);
+        if (schedule.hasTeams())
+          emitTeams(thread);
+        else
+          emitSlots(thread);
       });
   orderByDataflow(function);
   setSchedule(function, schedule);

@@ -18,8 +18,9 @@ static LogicalResult checkLowerable(Operation &op) {
                      "rng=hardware is the Tensix SFPU's own generator; valid "
                      "choices on this target: threefry, philox");
   if (!isa<lw::LoadOp, lw::StoreOp, lw::ScalarOp, lw::RandomOp, lw::RoundOp,
-           lw::CleanNaNOp, lw::NativeExp2Op, lw::NativeRcpOp, lw::NativeSqrtOp,
-           math::FmaOp, math::AbsFOp, math::CopySignOp, math::SqrtOp>(op) &&
+           lw::ReduceOp, lw::CoversOp, lw::CleanNaNOp, lw::NativeExp2Op,
+           lw::NativeRcpOp, lw::NativeSqrtOp, math::FmaOp, math::AbsFOp,
+           math::CopySignOp, math::SqrtOp>(op) &&
       !isa<arith::ArithDialect>(op.getDialect()))
     return op.emitOpError("must be expanded by the target's recipes first");
   return success();

@@ -22,6 +22,12 @@ static constexpr unsigned registerBudget = 160;
 /// LLVM's time grows faster than the length of a block.
 static constexpr unsigned operationBudget = 4096;
 
+/// A block keeps a row of up to 16,384 columns in its registers.
+static constexpr unsigned rowBlockThreads = 512;
+static constexpr unsigned residentVectors = 4;
+/// A second vector halves what a group's addresses and scale cost an element.
+static constexpr unsigned groupVectors = 2;
+
 /// The most values that one column needs at once. Loads all come first.
 static unsigned countLiveValues(lw::KernelOp kernel) {
   Uniformity uniformity(kernel);
@@ -58,6 +64,63 @@ static unsigned chooseVectorColumns(const Signature &signature) {
                   findColumnGrain(signature));
 }
 
+static Schedule withColumns(unsigned columns, const Signature &signature,
+                            const ScheduleOptions &chip) {
+  return {.blockThreads = chip.blockThreads,
+          .vectorColumns = columns,
+          .hasTail = needsTail(signature.options, columns),
+          .testsAlignment = chip.needsAlignment && chip.blockThreads != 0 &&
+                            !signature.options.aligned && columns > 1};
+}
+
+static unsigned knob(const char *name, unsigned value) {
+  const char *text = getenv(name);
+  return text ? atoi(text) : value;
+}
+
+static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
+                            const ScheduleOptions &chip) {
+  Signature signature = kernel.getSignature();
+  unsigned copies = getCopyLimit(kernel);
+  unsigned mostThreads = chip.blockThreads == 0 ? 1 : waveThreads;
+  unsigned columns =
+      std::gcd(std::min(chooseVectorColumns(signature), copies),
+               std::gcd(sharing.span.value_or(0), sharing.innerGroup));
+  columns = std::max<int64_t>(
+      {columns, findPacking(signature), sharing.innerGroup / mostThreads});
+  copies = std::max(copies / columns, 1u);
+  unsigned resident = chip.blockThreads == 0
+                          ? 1
+                          : std::min(copies, knob("RES", residentVectors));
+
+  Schedule schedule = withColumns(columns, signature, chip);
+  if (chip.blockThreads)
+    schedule.blockThreads = knob("BT", chip.blockThreads);
+  schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
+  std::vector<HeadSet> heads = findHeadSets(signature);
+  if (heads.empty() && sharing.span == 0) {
+    schedule.blockThreads =
+        chip.blockThreads == 0 ? 0 : knob("BT", rowBlockThreads);
+    schedule.vectorsPerThread = resident;
+    return schedule;
+  }
+
+  schedule.spanColumns = heads.empty() ? sharing.span.value_or(columns) : 0;
+  unsigned vectors =
+      (heads.empty() ? schedule.spanColumns : heads.front().columns) / columns;
+  unsigned each =
+      std::min(resident, knob("K", heads.empty() ? groupVectors : 1));
+  schedule.teamThreads = std::clamp(llvm::bit_ceil(vectors) / each,
+                                    schedule.teamThreads, mostThreads);
+  schedule.vectorsPerThread =
+      std::min(resident,
+               llvm::bit_ceil(llvm::divideCeil(vectors, schedule.teamThreads)));
+  if (!heads.empty())
+    schedule.headsPerThread = std::min(knob("H", chip.headsPerThread),
+                                       copies / schedule.vectorsPerThread);
+  return schedule;
+}
+
 static Schedule chooseSchedule(lw::KernelOp kernel,
                                const ScheduleOptions &chip) {
   Signature signature = kernel.getSignature();
@@ -68,12 +131,9 @@ static Schedule chooseSchedule(lw::KernelOp kernel,
                std::max(drawsThreefry ? copies / 2 : copies, 1u));
   copies /= columns;
 
-  Schedule schedule = {.blockThreads = chip.blockThreads,
-                       .vectorColumns = columns,
-                       .hasTail = needsTail(signature.options, columns),
-                       .testsAlignment =
-                           chip.needsAlignment && chip.blockThreads != 0 &&
-                           !signature.options.aligned && columns > 1};
+  Schedule schedule = withColumns(columns, signature, chip);
+  if (chip.blockThreads)
+    schedule.blockThreads = knob("BT", chip.blockThreads);
   for (const View &view : signature.views) {
     AddressMap map = addressMapOf(view, signature);
     if (!map.has(Coordinate::Head))
@@ -81,12 +141,15 @@ static Schedule chooseSchedule(lw::KernelOp kernel,
     // Adjacent pairs come in one vector a head, and halves in two.
     bool isOneVector = map.channels.parts == map.channels.columnStep();
     schedule.headsPerThread =
-        std::min(chip.headsPerThread << isOneVector, copies);
+        std::min(knob("H", chip.headsPerThread << isOneVector), copies);
     return schedule;
   }
   if (drawsThreefry && columns > 1) {
     schedule.vectorsPerThread = 2;
     schedule.vectorSpacing = threefrySpacing / columns;
+  } else if (knob("VPT", 1) > 1) {
+    schedule.vectorsPerThread = knob("VPT", 1);
+    schedule.vectorSpacing = 32;
   }
   return schedule;
 }
@@ -104,9 +167,19 @@ struct ChooseSchedule : simt::impl::ChooseSchedulePassBase<ChooseSchedule> {
           "1024, and heads-per-thread is a power of two");
       return signalPassFailure();
     }
-    for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>())
-      if (!getSchedule(kernel))
-        setSchedule(kernel, chooseSchedule(kernel, chip));
+    for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>()) {
+      if (getSchedule(kernel))
+        continue;
+      FailureOr<Sharing> sharing = findSharing(kernel);
+      if (failed(sharing))
+        return signalPassFailure();
+      Schedule schedule = needsTeams(kernel)
+                              ? chooseTeams(kernel, *sharing, chip)
+                              : chooseSchedule(kernel, chip);
+      if (failed(verifyFit(schedule, kernel)))
+        return signalPassFailure();
+      setSchedule(kernel, schedule);
+    }
   }
 };
 } // namespace

@@ -15,7 +15,29 @@ inline constexpr unsigned maxCopies = 128;
 /// One Threefry call serves columns this far apart.
 inline constexpr unsigned threefrySpacing = 16;
 
+/// The largest group that can lie within a span: a vector for each of a wave's
+/// threads.
+inline constexpr unsigned maxInnerGroup = maxVectorColumns * waveThreads;
+
 bool isBlockSize(unsigned threads);
+
+/// Whether the kernel has anything that single threads cannot do alone, or that
+/// only teams have the masks and addresses for.
+bool needsTeams(lw::KernelOp kernel);
+
+/// The columns that a kernel's threads must share.
+struct Sharing {
+  /// The largest scope: a group's size, 0 for a row or head, or nothing.
+  std::optional<int64_t> span;
+  /// The size of the groups within that, or 0.
+  int64_t innerGroup = 0;
+};
+
+/// Emits an error if teams cannot serve the kernel's scopes.
+mlir::FailureOr<Sharing> findSharing(lw::KernelOp kernel);
+
+/// The fewest columns that fill whole bytes of every view.
+unsigned findPacking(const Signature &signature);
 bool draws(lw::KernelOp kernel, lw::Generator generator);
 
 /// What the columns of a vector must divide, or 0 if they are free.

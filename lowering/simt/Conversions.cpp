@@ -50,15 +50,18 @@ Value simt::decode(ThreadBuilder &emit, Int stored, ElementType type) {
 Int simt::encode(ThreadBuilder &emit, Value value, ElementType type,
                  Rounding rounding) {
   unsigned bits = 8 * byteSize(type);
-  if (type == ElementType::Bool)
+  if (type == ElementType::Bool || type == ElementType::U8)
     return emit.wrap(value).resize(bits);
   if (bits == 32)
     return bitsOf(emit, value);
   if (rounding == Rounding::Truncate)
     return (bitsOf(emit, value) >> 16).resize(bits);
-  return emit.wrap(NarrowOp::create(
-      emit, vectorLike(value, emit.getIntegerType(bits)), value,
-      static_cast<Encoding>(type), rounding == Rounding::NearestWithCleanNaN));
+  return emit.wrap(
+      NarrowOp::create(emit,
+                       VectorType::get(lengthOf(value) / packingOf(type),
+                                       emit.getIntegerType(bits)),
+                       value, static_cast<Encoding>(type),
+                       rounding == Rounding::NearestWithCleanNaN));
 }
 
 Int simt::narrowInPairs(ThreadBuilder &emit, Value value,
@@ -69,6 +72,8 @@ Int simt::narrowInPairs(ThreadBuilder &emit, Value value,
     words.push_back(narrow(emit.shuffle(
         value, value, 2, [&](int i) { return (start + i) % length; })));
   unsigned wordBits = words.front().getType().getIntOrFloatBitWidth();
+  if (wordBits == 8)
+    return emit.wrap(emit.assemble(words));
   Int stored =
       emit.reinterpret(emit.assemble(words), emit.getIntegerType(wordBits / 2));
   return length > 1 ? stored
@@ -122,7 +127,54 @@ static Int narrowToFp8(ThreadBuilder &emit, Value value, ElementType type) {
   return isNaN(emit, value).select(result.like(nan), result).resize(8);
 }
 
+/// Adding this leaves the nearest whole number in the sum's low bits.
+static constexpr float shifter = 0x1.8p23F;
+
+/// A NaN gives 0.
+static Int narrowToInt8(ThreadBuilder &emit, Value value) {
+  Value number = isNaN(emit, value).select(emit.floatLike(value, 0), value);
+  number =
+      arith::MaxNumFOp::create(emit, number, emit.floatLike(value, INT8_MIN));
+  number =
+      arith::MinNumFOp::create(emit, number, emit.floatLike(value, INT8_MAX));
+  return bitsOf(emit, arith::AddFOp::create(emit, number,
+                                            emit.floatLike(value, shifter)))
+      .resize(8);
+}
+
+/// The codes 0 to 7 stand for 0, 0.5, 1, 1.5, 2, 3, 4 and 6. As a function of
+/// the size, the code is the least of three lines and the constant 7.
+static Int narrowToFp4(ThreadBuilder &emit, Value value) {
+  Value size = math::AbsFOp::create(emit, value);
+  Value code = emit.floatLike(value, shifter + 7);
+  for (auto [slope, start] : {std::pair(2.0F, 0.0F), {1, 2}, {0.5, 4}})
+    code = arith::MinNumFOp::create(
+        emit, code,
+        math::FmaOp::create(emit, size, emit.floatLike(value, slope),
+                            emit.floatLike(value, shifter + start)));
+  // Signs and codes are packed apart, so that all signs share one mask.
+  unsigned perWord = std::min(lengthOf(value), 8u);
+  SmallVector<Value> words;
+  for (unsigned first = 0; first < lengthOf(value); first += perWord) {
+    Int codes = emit.constant(32, 0), signs = codes;
+    uint32_t excess = 0;
+    for (unsigned index : llvm::reverse(llvm::seq(first, first + perWord))) {
+      codes = codes * 16 + emit.wrap(emit.extract(bitsOf(emit, code), index));
+      excess = excess * 16 + llvm::bit_cast<uint32_t>(shifter);
+      signs =
+          signs.shiftIn(emit.wrap(emit.extract(bitsOf(emit, value), index)), 4);
+    }
+    words.push_back(
+        ((codes - excess) | (signs & 0x88888888)).resize(4 * perWord));
+  }
+  return emit.reinterpret(emit.assemble(words), emit.getI8Type());
+}
+
 Int simt::narrowPortably(ThreadBuilder &emit, Value value, ElementType type) {
+  if (type == ElementType::I8)
+    return narrowToInt8(emit, value);
+  if (type == ElementType::F4E2M1)
+    return narrowToFp4(emit, value);
   if (isFp8(type))
     return narrowToFp8(emit, value, type);
   if (type == ElementType::F16)

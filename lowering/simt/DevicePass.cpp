@@ -50,6 +50,8 @@ void DevicePass::runOnOperation() {
     ThreadBuilder emit(op);
     if (auto narrow = dyn_cast<NarrowOp>(op))
       return lowerNarrow(emit, narrow);
+    if (auto exchange = dyn_cast<ExchangeOp>(op))
+      return lowerExchange(emit, exchange);
     std::string intrinsic = getIntrinsic(op);
     if (intrinsic.empty())
       return nullptr;
@@ -63,7 +65,14 @@ void DevicePass::runOnOperation() {
     if (!schedule || isa<lw::KernelOp>(function) ||
         function.getNumRegions() != 1)
       continue;
-    for (Operation &op : function.getRegion(0).getOps()) {
+    for (Operation &op :
+         llvm::make_early_inc_range(function.getRegion(0).getOps())) {
+      if (isa<BarrierOp>(op)) {
+        ThreadBuilder emit(&op);
+        emitBarrier(emit);
+        op.erase();
+        continue;
+      }
       if (!isa_and_present<SimtDialect>(op.getDialect()))
         continue;
       Value replacement = lower(&op);

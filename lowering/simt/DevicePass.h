@@ -30,6 +30,10 @@ protected:
   virtual std::string getIntrinsic(mlir::Operation *) { return ""; }
   /// By default, in code that any chip can run.
   virtual mlir::Value lowerNarrow(ThreadBuilder &emit, NarrowOp op);
+  /// Null if the chip has no threads.
+  virtual mlir::Value lowerExchange(ThreadBuilder &, ExchangeOp) { return {}; }
+  virtual void emitBarrier(ThreadBuilder &) {}
+
   virtual void annotate(mlir::Operation *, const Schedule &) {}
 };
 

@@ -1,4 +1,5 @@
 #include "lowering/simt/Dialect.h"
+#include "runtime/Schedule.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -23,5 +24,14 @@ LogicalResult NarrowOp::verify() {
   unsigned bits = 8 * byteSize(getFormat());
   if (getType().getElementTypeBitWidth() != bits)
     return emitOpError("must give ") << bits << " bits for each element";
+  if (getType().getNumElements() * packingOf(getFormat()) !=
+      getOperand().getType().getNumElements())
+    return emitOpError("must hold as many values as its operand");
+  return success();
+}
+
+LogicalResult ExchangeOp::verify() {
+  if (!llvm::has_single_bit(getDistance()) || getDistance() >= waveThreads)
+    return emitOpError("must cross 1, 2, 4, 8 or 16 threads");
   return success();
 }

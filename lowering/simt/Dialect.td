@@ -39,7 +39,9 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"unsigned", "1">:$spacing,
     DefaultValuedParameter<"unsigned", "1">:$heads,
     DefaultValuedParameter<"bool", "false">:$tail,
-    DefaultValuedParameter<"bool", "false">:$tests_alignment);
+    DefaultValuedParameter<"bool", "false">:$tests_alignment,
+    DefaultValuedParameter<"unsigned", "0">:$team,
+    DefaultValuedParameter<"unsigned", "0">:$span);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -29,12 +29,14 @@ def Simt_Function : Simt_Enum<"NativeFunction", "approximate instruction", [
 ]>;
 
 // In the order of lanewise::ElementType.
-def Simt_Encoding : Simt_Enum<"Encoding", "narrow float format", [
+def Simt_Encoding : Simt_Enum<"Encoding", "narrow number format", [
   I32EnumAttrCase<"BF16", 0, "bf16">,
   I32EnumAttrCase<"F16", 1, "f16">,
   I32EnumAttrCase<"E4M3FN", 3, "e4m3fn">,
   I32EnumAttrCase<"E4M3FNUZ", 4, "e4m3fnuz">,
   I32EnumAttrCase<"E5M2", 5, "e5m2">,
+  I32EnumAttrCase<"I8", 11, "i8">,
+  I32EnumAttrCase<"E2M1", 19, "e2m1">,
 ]>;
 
 def Simt_ThreadIdOp : Simt_Op<"thread_id"> {
@@ -58,10 +60,29 @@ def Simt_NativeOp : Simt_Op<"native", [SameOperandsAndResultType]> {
   let assemblyFormat = "$function $operand attr-dict `:` type($result)";
 }
 
-def Simt_NarrowOp : Simt_Op<"narrow", [SameOperandsAndResultShape]> {
+def Simt_ExchangeOp : Simt_Op<"exchange"> {
+  let summary = "A neighbouring thread's value";
+  let description = [{
+    Each run of `distance` threads, which must all hold one value, swaps it
+    with the other such run in the same 2 * `distance` threads. The distance is
+    1, 2, 4, 8 or 16.
+  }];
+  let arguments = (ins I32:$operand, I32Attr:$distance);
+  let results = (outs I32:$result);
+  let assemblyFormat = "$operand `across` $distance attr-dict";
+  let hasVerifier = 1;
+}
+
+def Simt_BarrierOp : Op<Simt_Dialect, "barrier"> {
+  let summary = "Waits for the block's threads, and for their shared memory";
+  let assemblyFormat = "attr-dict";
+}
+
+def Simt_NarrowOp : Simt_Op<"narrow"> {
   let summary = "The bits of the nearest values of a narrower format";
   let description = [{
-    Ties go to even and a NaN stays one. The 8-bit formats saturate.
+    Ties go to even, and a NaN stays one where the format has any. Formats of 8
+    bits or fewer saturate, and e2m1 packs two values into each byte.
     `clean_nan` carries the promise of `lw.clean_nan`.
   }];
   let arguments = (ins

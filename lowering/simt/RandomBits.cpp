@@ -54,8 +54,23 @@ static Value pickColumns(ThreadBuilder &emit, Value words, Int column,
   return draws.resize(32);
 }
 
+/// One Philox call serves this many columns. A longer vector is drawn in
+/// halves.
+static constexpr unsigned longestDraw = 8;
+
+static Value drawInHalves(const Thread &thread, lw::RandomOp op, Piece piece,
+                          unsigned length) {
+  Batch halves = {.pieces = {piece, piece}, .length = length / 2};
+  halves.pieces[1].column.lane = piece.column.lane + halves.length;
+  Value first = emitRandomBits(thread, op, halves, 0);
+  return thread.emit.shuffle(first, emitRandomBits(thread, op, halves, 1),
+                             length, [](int i) { return i; });
+}
+
 Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
                            const Batch &batch, unsigned pieceIndex) {
+  if (batch.length > longestDraw)
+    return drawInHalves(thread, op, batch.pieces[pieceIndex], batch.length);
   ThreadBuilder &emit = thread.emit;
   auto scalar = [&](std::string_view name) {
     return thread.get(ArgumentKind::Scalar, name).resize(64);
@@ -66,8 +81,10 @@ Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
         .whole();
   };
   Int seed = scalar(seedScalar);
-  Int row =
-      Index{thread.row.block + scalar(offsetScalar), thread.row.lane}.whole();
+  Int firstRow = scalar(offsetScalar);
+  if (thread.batch)
+    firstRow = firstRow + thread.batch * thread.get(ArgumentKind::Rows);
+  Int row = Index{thread.row.block + firstRow, thread.row.lane}.whole();
   uint32_t stream = op.getStream();
 
   if (op.getGenerator() == lw::Generator::Philox) {
@@ -80,7 +97,7 @@ Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
   }
 
   // The schedule spaces a thread's two vectors so that they share their calls.
-  bool sharesCalls = batch.length > 1;
+  bool sharesCalls = batch.length > 1 && !thread.schedule.hasTeams();
   Int column = columnOf(sharesCalls ? 0 : pieceIndex);
   Int first =
       ((low(column >> 5) << 3) | ((low(column) >> 1) & 7)) + high(row) * golden;

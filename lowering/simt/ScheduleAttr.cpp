@@ -20,29 +20,36 @@ void SimtDialect::registerAttributes() { addAttributes<ScheduleAttr>(); }
 ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
   return get(context, schedule.blockThreads, schedule.vectorColumns,
              schedule.vectorsPerThread, schedule.vectorSpacing,
-             schedule.headsPerThread, schedule.hasTail,
-             schedule.testsAlignment);
+             schedule.headsPerThread, schedule.hasTail, schedule.testsAlignment,
+             schedule.teamThreads, schedule.spanColumns);
 }
 
 Schedule ScheduleAttr::getValue() const {
-  return {getThreads(), getColumns(), getVectors(),       getSpacing(),
-          getHeads(),   getTail(),    getTestsAlignment()};
+  return {getThreads(),        getColumns(), getVectors(),
+          getSpacing(),        getHeads(),   getTail(),
+          getTestsAlignment(), getTeam(),    getSpan()};
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    unsigned threads, unsigned columns,
                                    unsigned vectors, unsigned spacing,
                                    unsigned heads, bool /*tail*/,
-                                   bool testsAlignment) {
+                                   bool testsAlignment, unsigned team,
+                                   unsigned span) {
   if (!isBlockSize(threads))
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :
-       {std::tuple("columns", columns, maxVectorColumns),
+       {std::tuple("columns", columns,
+                   team && !threads ? maxInnerGroup : maxVectorColumns),
+        {"team", std::max(team, 1u), threads ? waveThreads : 1},
         {"vectors", vectors, maxCopies},
         {"spacing", spacing, threads ? threads : maxCopies},
         {"heads", heads, maxCopies}})
     if (!llvm::has_single_bit(number) || number > most)
       return emitError() << name << " must be a power of two up to " << most;
+  if (team ? spacing > 1 : span > 0)
+    return emitError()
+           << "only a schedule with teams has a span, and it has no spacing";
   if (testsAlignment && threads == 0)
     return emitError() << "a schedule without threads cannot test alignment";
   return success();

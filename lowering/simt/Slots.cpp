@@ -1,5 +1,6 @@
 // Schedule.h describes the threads' shares; this file finds a thread's own.
 
+#include "lowering/simt/Addresses.h"
 #include "lowering/simt/Dialect.h"
 #include "lowering/simt/Views.h"
 
@@ -10,51 +11,21 @@ using namespace lanewise::simt;
 /// Single elements in flight for each view, where vectors cannot be used.
 static constexpr unsigned elementsPerBatch = 4;
 
-static Int divideUp(Int value, unsigned divisor) {
-  return (value + (divisor - 1)) / divisor;
-}
-
 namespace {
 class Distributor {
 public:
   explicit Distributor(Thread &thread)
       : thread(thread), emit(thread.emit), schedule(thread.schedule),
-        groups(findHeadGroups(thread.signature)) {}
+        groups(findHeadSets(thread.signature)) {}
 
-  void emitGridThread() {
-    auto argument = [&](StringRef name) {
-      return emit.wrap(thread.arguments.at(name));
+  void run() {
+    auto countSlots = [&] {
+      return groups.empty() ? countVectorSlots() + countTailColumns()
+                            : (countHeadShares() * getHeadVectors()).resize(64);
     };
-    auto blockId = [&](Axis axis) {
-      return emit.wrap(BlockIdOp::create(emit, axis));
-    };
-    auto unfold = [&](Axis axis, StringRef step) {
-      return blockId(axis).resize(64) +
-             blockId(Axis::Z).resize(64) * argument(step).resize(64);
-    };
-    Int slotsLog2 = argument(slotsLog2Argument);
-    Int rowsLog2 =
-        slotsLog2.like(llvm::Log2_32(schedule.blockThreads)) - slotsLog2;
-    Int id = emit.wrap(ThreadIdOp::create(emit));
-    blockSlots = id.like(1) << slotsLog2;
-    thread.row = {unfold(Axis::Y, foldRowsArgument) << rowsLog2.resize(64),
-                  id >> slotsLog2};
-    Index slot = {unfold(Axis::X, foldSlotsArgument) << slotsLog2.resize(64),
-                  id & (blockSlots - 1)};
-    emit.when(thread.row.isBelow(thread.get(ArgumentKind::Rows)),
-              [&] { emitSlot(slot); });
-  }
-
-  void emitLoops() {
-    Int slots = groups.empty()
-                    ? countVectorSlots() + countTailColumns()
-                    : (countHeadShares() * getHeadVectors()).resize(64);
-    emit.loop(thread.get(ArgumentKind::Rows), [&](Int row) {
-      thread.row = {row, emit.constant(32, 0)};
-      emit.loop(slots, [&](Int slot) {
-        Int lane = slot % schedule.vectorSpacing;
-        emitSlot({slot - lane, lane.resize(32)});
-      });
+    forEachSlot(thread, countSlots, [&](const Slot &slot) {
+      blockSlots = slot.blockSlotsLog2.like(1) << slot.blockSlotsLog2;
+      emitSlot(slot.index);
     });
   }
 
@@ -66,21 +37,18 @@ private:
   Int countVectorSlots() {
     unsigned spacing = schedule.vectorSpacing;
     Int slots =
-        divideUp(countVectors(), spacing * schedule.vectorsPerThread) * spacing;
+        countVectors().divideUp(spacing * schedule.vectorsPerThread) * spacing;
     return spacing == 1 ? slots : slots.min(countVectors());
   }
   unsigned getHeadVectors() const {
     return thread.signature.options.width / schedule.vectorColumns;
   }
-  Int countHeads(const std::string &group) {
-    return thread.get(ArgumentKind::Heads, group).resize(32);
-  }
-  Int countHeadShares(const std::string &group) {
-    return divideUp(countHeads(group), schedule.headsPerThread);
+  Int countHeadShares(const HeadSet &group) {
+    return thread.countHeads(group).divideUp(schedule.headsPerThread);
   }
   Int countHeadShares() {
     Int total = emit.constant(32, 0);
-    for (const std::string &group : groups)
+    for (const HeadSet &group : groups)
       total = total + countHeadShares(group);
     return total;
   }
@@ -133,16 +101,15 @@ private:
     Int share = slot / getHeadVectors();
     Int vector = slot % getHeadVectors();
     emit.when(share.isBelow(countHeadShares()), [&] {
-      Int count = countHeads(groups.front());
+      Int count = thread.countHeads(groups.front());
       if (groups.size() == 2) {
         Int firstShares = countHeadShares(groups.front());
         thread.inFirstGroup = share.isBelow(firstShares);
-        count = thread.inFirstGroup.select(count, countHeads(groups.back()));
+        count =
+            thread.inFirstGroup.select(count, thread.countHeads(groups.back()));
         share = thread.inFirstGroup.select(share, share - firstShares);
       }
-      heads = {share * schedule.headsPerThread};
-      for (unsigned step : llvm::seq(1u, schedule.headsPerThread))
-        heads.push_back((heads.front() + step).min(count - 1));
+      heads = thread.findHeads(share, count);
 
       unsigned length = schedule.vectorColumns;
       Int zero = emit.constant(64, 0);
@@ -194,17 +161,11 @@ private:
   Thread &thread;
   ThreadBuilder &emit;
   const Schedule &schedule;
-  std::vector<std::string> groups;
+  std::vector<HeadSet> groups;
   /// The thread's heads; one null head in a kernel without any.
   SmallVector<Int> heads = {Int()};
   Int blockSlots;
 };
 } // namespace
 
-void simt::emitSlots(Thread &thread) {
-  Distributor distributor(thread);
-  if (thread.schedule.isSerial())
-    distributor.emitLoops();
-  else
-    distributor.emitGridThread();
-}
+void simt::emitSlots(Thread &thread) { Distributor(thread).run(); }

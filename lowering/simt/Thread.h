@@ -26,10 +26,18 @@ struct Piece {
   Index column;
   /// Within its group. Null in a kernel without heads.
   Int head;
+  /// In a team without heads: which of the row's spans it is in, and how many
+  /// of that span's columns are left from `column` on, as a signed i32.
+  Index span;
+  Int left;
+  /// Whether it is the first that its thread takes of the span.
+  bool isFirst = false;
+  /// In a team with heads: a column that no thread's piece reaches.
+  int64_t end = INT64_MAX;
 };
 
-/// The pieces that a thread loads together. A piece that would lie outside the
-/// tensors repeats the first one instead, which needs no branch.
+/// The pieces that a thread loads together. Without teams, one that would lie
+/// outside the tensors repeats the first instead, which needs no branch.
 struct Batch {
   llvm::SmallVector<Piece> pieces;
   /// The columns of each piece.
@@ -45,8 +53,12 @@ struct Thread {
   Schedule schedule;
   llvm::StringMap<mlir::Value> arguments;
   Index row;
-  /// Null unless the kernel has two groups of heads.
+  /// Null unless the kernel has batches.
+  Int batch;
+  /// Two groups of heads share one copy of the code if `inFirstGroup` is set.
+  /// Otherwise the code being written is for `headGroup`.
   Int inFirstGroup;
+  size_t headGroup = 0;
 
   Int get(ArgumentKind kind, std::string_view owner = "") const {
     return emit.wrap(arguments.at(argumentName(kind, owner)));
@@ -54,14 +66,44 @@ struct Thread {
   AddressMap mapOf(const View &view) const {
     return addressMapOf(view, signature);
   }
+  Int countHeads(const HeadSet &group) const {
+    return get(ArgumentKind::Heads, group.leader).resize(32);
+  }
+  /// The heads of one share, of `count` in all. The last fills up the share.
+  llvm::SmallVector<Int> findHeads(Int share, Int count) const {
+    llvm::SmallVector<Int> heads = {share * schedule.headsPerThread};
+    for (unsigned step = 1; step < schedule.headsPerThread; ++step)
+      heads.push_back((heads.front() + step).min(count - 1));
+    return heads;
+  }
+  bool takesWholeRows() const {
+    return schedule.hasTeams() && schedule.spanColumns == 0 &&
+           findHeadSets(signature).empty();
+  }
   Int getWidth() const {
     int64_t fixed = signature.options.width;
     return fixed ? emit.constant(64, fixed) : get(ArgumentKind::Width);
   }
 };
 
-/// Finds the thread's slot, or loops over all slots, and emits their batches.
+/// A thread's place in a row.
+struct Slot {
+  Index index;
+  /// How many slots wide the block is, as an exponent. 0 without threads.
+  Int blockSlotsLog2;
+  /// Whether the thread's row exists. Where a block must stay together, a
+  /// thread without one follows the block's first row, and stores nothing.
+  Int hasRow;
+};
+
+/// Sets the thread's batch and row, and calls `body` with its slot. Without
+/// threads, it loops over all rows and `countSlots()` slots.
+void forEachSlot(Thread &thread, llvm::function_ref<Int()> countSlots,
+                 llvm::function_ref<void(const Slot &)> body);
+
+/// Emits all of a thread's work, in a schedule without teams or with them.
 void emitSlots(Thread &thread);
+void emitTeams(Thread &thread);
 
 /// Loads the batch, runs the body on each piece, and stores the results.
 void emitBatch(const Thread &thread, const Batch &batch);

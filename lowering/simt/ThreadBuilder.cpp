@@ -3,6 +3,7 @@
 #include "lowering/simt/Dialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
@@ -56,9 +57,9 @@ Int Int::resize(unsigned bits) const {
                         : builder->createOrFold<arith::ExtUIOp>(type, value)};
 }
 
-Int Int::rotateLeft(unsigned bits) const {
+Int Int::shiftIn(Int source, unsigned bits) const {
   return builder->wrap(
-      LLVM::FshlOp::create(*builder, value, value, like(bits)));
+      LLVM::FshlOp::create(*builder, value, source, like(bits)));
 }
 
 Int Int::select(Value ifTrue, Value ifFalse) const {
@@ -68,6 +69,15 @@ Int Int::select(Value ifTrue, Value ifFalse) const {
 
 Int ThreadBuilder::constant(unsigned bits, uint64_t number) {
   return wrap(arith::ConstantIntOp::create(*this, number, bits));
+}
+
+Int ThreadBuilder::boolean(bool truth) {
+  return wrap(arith::ConstantOp::create(*this, getBoolAttr(truth)));
+}
+
+Value ThreadBuilder::floatLike(Value shape, float number) {
+  return makeConstant(*this, withElement(shape.getType(), getF32Type()),
+                      getF32FloatAttr(number));
 }
 
 Value ThreadBuilder::spread(Value value, unsigned length) {
@@ -121,6 +131,33 @@ Value ThreadBuilder::call(StringRef name, Type result, ValueRange arguments) {
       ->getResult(0);
 }
 
+void ThreadBuilder::perform(StringRef name, ValueRange arguments) {
+  LLVM::CallIntrinsicOp::create(*this, getStringAttr(name), arguments);
+}
+
+void ThreadBuilder::betweenFences(Body barrier) {
+  LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::release, "workgroup");
+  barrier();
+  LLVM::FenceOp::create(*this, LLVM::AtomicOrdering::acquire, "workgroup");
+}
+
+Value ThreadBuilder::allocateShared(unsigned words) {
+  // AMDGPU and NVPTX agree on it.
+  constexpr unsigned sharedAddressSpace = 3;
+  auto function = cast<LLVM::LLVMFuncOp>(getBlock()->getParentOp());
+  auto module = function->getParentOfType<ModuleOp>();
+  // No kernel's name has two underscores in a row.
+  std::string name =
+      function.getName().str() + "__shared" +
+      std::to_string(llvm::range_size(module.getOps<LLVM::GlobalOp>()));
+  OpBuilder atEnd = OpBuilder::atBlockEnd(module.getBody());
+  auto global = LLVM::GlobalOp::create(
+      atEnd, getLoc(), LLVM::LLVMArrayType::get(getI32Type(), words),
+      /*isConstant=*/false, LLVM::Linkage::Internal, name, Attribute(),
+      /*alignment=*/4, sharedAddressSpace);
+  return LLVM::AddressOfOp::create(*this, global);
+}
+
 Type ThreadBuilder::getPointerType(unsigned addressSpace) {
   return LLVM::LLVMPointerType::get(getContext(), addressSpace);
 }
@@ -168,38 +205,78 @@ static void enter(ThreadBuilder &emit, Block *block) {
   emit.setInsertionPointToEnd(block);
 }
 
-void ThreadBuilder::fill(Block *block, Body body, Block *next) {
+void ThreadBuilder::fill(Block *block, Arm body, Block *next) {
   enter(*this, block);
-  body();
-  LLVM::BrOp::create(*this, next);
+  Values results = body();
+  if (next->args_empty())
+    for (Value result : results)
+      next->addArgument(result.getType(), getLoc());
+  LLVM::BrOp::create(*this, results, next);
+}
+
+static auto withoutValues(ThreadBuilder::Body body) {
+  return [body] {
+    body();
+    return ThreadBuilder::Values();
+  };
 }
 
 void ThreadBuilder::when(Int condition, Body body) {
+  if (matchPattern(Value(condition), m_One()))
+    return body();
+  if (matchPattern(Value(condition), m_Zero()))
+    return;
   Block *taken = appendBlock(), *next = appendBlock();
   LLVM::CondBrOp::create(*this, Value(condition), taken, next);
-  fill(taken, body, next);
+  fill(taken, withoutValues(body), next);
   enter(*this, next);
 }
 
 void ThreadBuilder::usually(Int condition, Body body, Body rarely) {
+  choose(condition, withoutValues(body), withoutValues(rarely),
+         /*isUsuallyTrue=*/true);
+}
+
+ThreadBuilder::Values ThreadBuilder::choose(Int condition, Arm ifTrue,
+                                            Arm ifFalse, bool isUsuallyTrue) {
+  if (matchPattern(Value(condition), m_Constant()))
+    return matchPattern(Value(condition), m_One()) ? ifTrue() : ifFalse();
   Block *taken = appendBlock(), *other = appendBlock(), *next = appendBlock();
-  LLVM::CondBrOp::create(*this, Value(condition), taken, ValueRange(), other,
-                         ValueRange(), std::pair(2000u, 1u));
-  fill(taken, body, next);
-  fill(other, rarely, next);
+  LLVM::CondBrOp::create(
+      *this, Value(condition), taken, ValueRange(), other, ValueRange(),
+      isUsuallyTrue ? std::optional(std::pair(2000u, 1u)) : std::nullopt);
+  fill(taken, ifTrue, next);
+  fill(other, ifFalse, next);
   enter(*this, next);
+  return Values(next->getArguments());
 }
 
 void ThreadBuilder::loop(Int count, function_ref<void(Int)> body) {
+  loop(count, {}, [&](Int index, ValueRange) {
+    body(index);
+    return Values();
+  });
+}
+
+ThreadBuilder::Values
+ThreadBuilder::loop(Int count, ValueRange start,
+                    function_ref<Values(Int, ValueRange)> body) {
   Block *header = appendBlock(), *trip = appendBlock(), *next = appendBlock();
-  Int index = wrap(header->addArgument(Value(count).getType(), getLoc()));
-  LLVM::BrOp::create(*this, ValueRange{count.like(0)}, header);
+  Values values = {count.like(0)};
+  llvm::append_range(values, start);
+  for (Value value : values)
+    header->addArgument(value.getType(), getLoc());
+  Int index = wrap(header->getArgument(0));
+  Values carried(header->getArguments().drop_front());
+  LLVM::BrOp::create(*this, values, header);
   enter(*this, header);
   LLVM::CondBrOp::create(*this, Value(index.isBelow(count)), trip, next);
   enter(*this, trip);
-  body(index);
-  LLVM::BrOp::create(*this, ValueRange{index + 1}, header);
+  values = body(index, carried);
+  values.insert(values.begin(), index + 1);
+  LLVM::BrOp::create(*this, values, header);
   enter(*this, next);
+  return carried;
 }
 
 void lanewise::simt::registerEmittedDialects(DialectRegistry &registry) {

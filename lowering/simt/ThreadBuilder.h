@@ -40,6 +40,9 @@ public:
   Int operator*(uint64_t number) const;
   Int operator/(uint64_t number) const;
   Int operator%(uint64_t number) const;
+  Int divideUp(uint64_t number) const {
+    return (*this + (number - 1)) / number;
+  }
   Int operator&(auto other) const { return apply<mlir::arith::AndIOp>(other); }
   Int operator|(auto other) const { return apply<mlir::arith::OrIOp>(other); }
   Int operator^(auto other) const { return apply<mlir::arith::XOrIOp>(other); }
@@ -47,12 +50,16 @@ public:
   Int operator>>(auto other) const {
     return apply<mlir::arith::ShRUIOp>(other);
   }
-  Int rotateLeft(unsigned bits) const;
+  /// Shifts left, and fills up from the top of `source`.
+  Int shiftIn(Int source, unsigned bits) const;
+  Int rotateLeft(unsigned bits) const { return shiftIn(*this, bits); }
   Int min(auto other) const { return apply<mlir::arith::MinUIOp>(other); }
   Int max(auto other) const { return apply<mlir::arith::MaxUIOp>(other); }
 
   Int isBelow(auto other) const { return compare(Predicate::ult, other); }
   Int isSignedBelow(auto other) const { return compare(Predicate::slt, other); }
+  Int signedMin(auto other) const { return apply<mlir::arith::MinSIOp>(other); }
+  Int isPositive() const { return compare(Predicate::sgt, 0); }
   Int isZero() const { return compare(Predicate::eq, 0); }
   Int isNonZero() const { return compare(Predicate::ne, 0); }
   /// On a condition.
@@ -74,6 +81,8 @@ private:
 class ThreadBuilder : public mlir::ImplicitLocOpBuilder {
 public:
   using Body = llvm::function_ref<void()>;
+  using Values = llvm::SmallVector<mlir::Value>;
+  using Arm = llvm::function_ref<Values()>;
 
   /// Writes before `op`.
   explicit ThreadBuilder(mlir::Operation *op)
@@ -81,6 +90,9 @@ public:
 
   Int wrap(mlir::Value value) { return {*this, value}; }
   Int constant(unsigned bits, uint64_t number);
+  Int boolean(bool truth);
+  /// An f32, or a vector of them.
+  mlir::Value floatLike(mlir::Value shape, float number);
 
   /// `length` copies of a scalar or of a vector's only element. Any other
   /// vector is left as it is.
@@ -97,8 +109,14 @@ public:
   /// A call of an LLVM intrinsic.
   mlir::Value call(llvm::StringRef name, mlir::Type result,
                    mlir::ValueRange arguments = {});
+  /// A call that gives nothing, and is kept for its effect.
+  void perform(llvm::StringRef name, mlir::ValueRange arguments = {});
+  /// Runs `barrier` between fences for the block's memory.
+  void betweenFences(Body barrier);
 
   mlir::Type getPointerType(unsigned addressSpace);
+  /// New memory that the block's threads share.
+  mlir::Value allocateShared(unsigned words);
   mlir::Value advance(mlir::Value pointer, Int bytes);
   Int getAddress(mlir::Value pointer);
   mlir::Value load(mlir::Type type, mlir::Value pointer, unsigned alignment);
@@ -114,9 +132,16 @@ public:
   /// For each index from 0 to `count`, which may be 0.
   void loop(Int count, llvm::function_ref<void(Int)> body);
 
+  /// The values of the arm that runs.
+  Values choose(Int condition, Arm ifTrue, Arm ifFalse,
+                bool isUsuallyTrue = false);
+  /// A loop that hands values from each trip to the next, and gives the last.
+  Values loop(Int count, mlir::ValueRange start,
+              llvm::function_ref<Values(Int, mlir::ValueRange)> body);
+
 private:
   mlir::Block *appendBlock();
-  void fill(mlir::Block *block, Body body, mlir::Block *next);
+  void fill(mlir::Block *block, Arm body, mlir::Block *next);
 };
 
 /// The number of elements; 1 for a scalar.

@@ -3,16 +3,18 @@
 #include "ir/PostOrder.h"
 #include "lowering/simt/ThreadBuilder.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Dominance.h"
 
 using namespace mlir;
 using namespace lanewise::simt;
 
 void lanewise::simt::orderByDataflow(Operation *function) {
   OpList roots, dead;
-  // A ThreadBuilder calls only intrinsics that have no effect.
+  // Of a ThreadBuilder's intrinsics, only those without a result have effects.
   for (Operation &op : function->getRegion(0).getOps())
     if (op.hasTrait<OpTrait::IsTerminator>() ||
-        !(isa<LLVM::CallIntrinsicOp>(op) || isMemoryEffectFree(&op)))
+        (isa<LLVM::CallIntrinsicOp>(op) ? op.getNumResults() == 0
+                                        : !isMemoryEffectFree(&op)))
       roots.push_back(&op);
   OpList order = postOrder(roots);
   DenseSet<Operation *> live(order.begin(), order.end());
@@ -30,15 +32,20 @@ void lanewise::simt::orderByDataflow(Operation *function) {
 
 void lanewise::simt::callBeforeAccesses(Operation *function,
                                         StringRef intrinsic) {
-  for (Block &block : function->getRegion(0)) {
-    auto access =
-        llvm::find_if(block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
-    if (access == block.end())
-      continue;
-    ThreadBuilder emit(&*access);
-    LLVM::CallIntrinsicOp::create(emit, emit.getStringAttr(intrinsic),
-                                  ValueRange());
-  }
+  auto findAccess = [](Block &block) {
+    return llvm::find_if(block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
+  };
+  DominanceInfo dominance;
+  Block *common = nullptr;
+  for (Block &block : function->getRegion(0))
+    if (findAccess(block) != block.end())
+      common = common ? dominance.findNearestCommonDominator(common, &block)
+                      : &block;
+  if (!common)
+    return;
+  auto access = findAccess(*common);
+  ThreadBuilder(access == common->end() ? common->getTerminator() : &*access)
+      .perform(intrinsic);
 }
 
 void lanewise::simt::markAsKernel(

@@ -11,8 +11,8 @@ namespace lanewise::simt {
 /// loads, stores and branches, which keep their order.
 void orderByDataflow(mlir::Operation *function);
 
-/// Calls an intrinsic without operands or results before each block's first
-/// load or store. A later `orderByDataflow` would drop the calls.
+/// Calls an intrinsic without operands or results, at the last place that comes
+/// before every load and store.
 void callBeforeAccesses(mlir::Operation *function, llvm::StringRef intrinsic);
 
 enum class KernelConvention { Amdgpu, Ptx };

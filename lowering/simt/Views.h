@@ -1,4 +1,4 @@
-// Loads and stores of each kind of view.
+// Between a body's values and the vectors that are loaded and stored.
 
 #ifndef LANEWISE_LOWERING_SIMT_VIEWS_H
 #define LANEWISE_LOWERING_SIMT_VIEWS_H
@@ -13,37 +13,29 @@ struct StoredPart {
   Rounding rounding = Rounding::Nearest;
 };
 
-/// The memory accesses of one batch.
-class ViewAccess {
-public:
-  ViewAccess(const Thread &thread, const Batch &batch)
-      : thread(thread), batch(batch), emit(thread.emit) {}
+/// How many accesses a piece of the view takes. One has all interleaved parts.
+inline unsigned countAccesses(const AddressMap &map) {
+  return map.channels.interleaved ? 1 : map.channels.parts;
+}
 
-  /// Gives whether they all lie within the tables. Only then may a table be
-  /// loaded. Null in a kernel without tables.
-  Int loadPositions();
-  /// As the body sees it. A view without columns gives a single element.
-  mlir::Value load(const View &view, unsigned part, const Piece &piece);
-  void store(const View &view, llvm::ArrayRef<StoredPart> parts,
-             const Piece &piece);
+/// What an access to `columns` columns moves. A view without columns gives a
+/// single element.
+mlir::VectorType getStoredType(const Thread &thread, const View &view,
+                               unsigned columns);
 
-private:
-  mlir::Value locate(const View &view, unsigned part, const Piece &piece,
-                     int64_t axis = 0);
-  mlir::Value locateIn(const std::string &tensor, const View &view,
-                       Index column, int64_t axis);
-  mlir::Value locateInHead(const View &view, Index column, Int head);
-  Int usesAxis(const Lookup &lookup, int64_t axis, Index column);
-  unsigned getAlignment(const View &view) const;
+/// In bytes, of an access to a piece of `batch`.
+unsigned getAlignment(const Thread &thread, const View &view,
+                      const Batch &batch);
 
-  const Thread &thread;
-  const Batch &batch;
-  ThreadBuilder &emit;
-  std::map<int64_t, Int> positions;
-};
+/// `part` as the body sees it. `load` gives the access that holds it, at the
+/// position of an axis.
+mlir::Value decodePart(const Thread &thread, const View &view, unsigned part,
+                       const Piece &piece,
+                       llvm::function_ref<mlir::Value(int64_t axis)> load);
 
-/// Whether every vector of every view is aligned to `Schedule::accessBytes`.
-Int areVectorsAligned(const Thread &thread);
+/// What one of a piece's accesses stores.
+mlir::Value encodeAccess(const Thread &thread, const View &view,
+                         llvm::ArrayRef<StoredPart> parts, unsigned access);
 
 } // namespace lanewise::simt
 

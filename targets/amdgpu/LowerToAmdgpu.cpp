@@ -53,8 +53,25 @@ static Int narrowToFp8(simt::ThreadBuilder &emit, Value value,
   });
 }
 
+/// Each instruction fills one byte of a word, and saturates.
+static Int narrowToFp4(simt::ThreadBuilder &emit, Value value) {
+  unsigned length = simt::lengthOf(value);
+  Value word = emit.constant(32, 0);
+  for (unsigned first = 0; first < length; first += 2)
+    word = emit.call("llvm.amdgcn.cvt.scalef32.pk.fp4.f32", emit.getI32Type(),
+                     {word, emit.extract(value, first),
+                      emit.extract(value, first + 1), emit.floatLike(word, 1),
+                      emit.constant(32, first / 2)});
+  return emit.reinterpret(
+      emit.assemble(Value(emit.wrap(word).resize(4 * length))),
+      emit.getI8Type());
+}
+
 static bool convertsInHardware(StringRef chip, ElementType type) {
   switch (type) {
+  case ElementType::I8:
+    return false;
+  case ElementType::F4E2M1:
   case ElementType::BF16:
     return chip == "gfx950";
   case ElementType::F8E4M3FNUZ:
@@ -74,6 +91,8 @@ Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
   // of +0, which turns -0 into +0.
   if (type == ElementType::F16)
     value = emit.call("llvm.arithmetic.fence", value.getType(), value);
+  if (type == ElementType::F4E2M1 && convertsInHardware(getChip(), type))
+    return narrowToFp4(emit, value);
   if (convertsInHardware(getChip(), type))
     return isFp8(type) ? narrowToFp8(emit, value, type)
                        : narrowNatively(emit, value, type);
@@ -81,6 +100,29 @@ Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
     return narrowPortably(emit, value, type);
   return op.getCleanNan() ? narrowByAddition(emit, value)
                           : narrowKeepingNaN(emit, value);
+}
+
+/// DPP is part of the instruction that uses it, but stays within 16 lanes.
+Value LowerToAmdgpu::lowerExchange(simt::ThreadBuilder &emit,
+                                   simt::ExchangeOp op) {
+  constexpr unsigned swapNeighbours = 0xB1, swapPairs = 0x4E,
+                     mirrorEight = 0x141, mirrorSixteen = 0x140;
+  constexpr unsigned swizzleSwapSixteen = 0x401F, allLanes = 0xF;
+  constexpr unsigned controls[] = {swapNeighbours, swapPairs, mirrorEight,
+                                   mirrorSixteen};
+  Int value = emit.wrap(op.getOperand());
+  if (op.getDistance() == 16)
+    return emit.call("llvm.amdgcn.ds.swizzle", emit.getI32Type(),
+                     {value, value.like(swizzleSwapSixteen)});
+  return emit.call("llvm.amdgcn.update.dpp", emit.getI32Type(),
+                   {value.like(0), value,
+                    value.like(controls[llvm::Log2_32(op.getDistance())]),
+                    value.like(allLanes), value.like(allLanes),
+                    emit.boolean(true)});
+}
+
+void LowerToAmdgpu::emitBarrier(simt::ThreadBuilder &emit) {
+  emit.betweenFences([&] { emit.perform("llvm.amdgcn.s.barrier"); });
 }
 
 void LowerToAmdgpu::annotate(Operation *function,

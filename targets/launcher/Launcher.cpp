@@ -203,8 +203,7 @@ static std::string printPlan(const simt::KernelAbi &abi) {
       continue;
     members += formatText("    uint64_t {0};\n", argument.name);
     copies += formatText("  plan.{0} = ({1}){0};\n", argument.name,
-                         argument.kind == ArgumentKind::Data ? "uintptr_t"
-                                                             : "uint64_t");
+                         argument.isAddress() ? "uintptr_t" : "uint64_t");
   }
   for (const simt::Definition &definition : abi.launch->definitions)
     members += formatText("    uint64_t {0};\n", definition.name);

@@ -43,6 +43,9 @@ static Parameter describeScalar(const Argument &argument,
                                 const Scalar &scalar) {
   std::string type =
       scalar.type == ElementType::I64 ? "uint64_t" : pointeeName(scalar.type);
+  if (scalar.isOnDevice)
+    return {formatText("const {0} *{1}", type, argument.name),
+            "in device memory"};
   Parameter parameter = {type + " " + argument.name};
   if (std::isfinite(scalar.min) && std::isfinite(scalar.max))
     parameter.note = formatText("from {0} to {1}", formatNumber(scalar.min),
@@ -65,12 +68,12 @@ launcher::describeParameters(const Signature &signature,
       continue;
     }
     parameters.push_back(
-        argument.kind == ArgumentKind::Scalar
+        argument.kind == ArgumentKind::Scalar || argument.isAddress()
             ? describeScalar(argument,
                              *std::ranges::find(signature.scalars,
                                                 argument.owner, &Scalar::name))
             : Parameter{"int64_t " + argument.name});
-    if (argument.multipleOf > 1)
+    if (argument.multipleOf > 1 && !argument.isAddress())
       parameters.back().note =
           formatText("a multiple of {0}", argument.multipleOf);
   }

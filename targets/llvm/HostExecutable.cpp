@@ -4,6 +4,7 @@
 #include "support/Text.h"
 #include "targets/llvm/CodeGenerator.h"
 #include "targets/llvm/HostModel.h"
+#include "targets/llvm/Lockstep.h"
 #include "llvm/AsmParser/Parser.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
@@ -21,9 +22,9 @@ public:
   using Function = void(uint64_t *words);
 
   HostExecutable(std::unique_ptr<orc::LLJIT> jit, Function *function,
-                 KernelAbi abi, const Target &target)
+                 KernelAbi abi, const Target &target, size_t frameWords)
       : jit(std::move(jit)), function(function), abi(std::move(abi)),
-        target(target) {}
+        target(target), frameWords(frameWords) {}
 
   Status run(const Launch &launch, DeviceMath math) override {
     LW_ASSIGN(std::optional<Call> call, planCall(abi, launch));
@@ -60,21 +61,26 @@ private:
     words[OtherErrorWord] = error(math == WorstLow || math == WorstExpHigh, 1);
   }
 
-  Status runGrid(uint64_t *words, std::array<uint64_t, 3> grid) const {
-    auto each = [&](ModelWord word, uint64_t count, auto body) {
-      for (uint64_t index = 0; index < count; ++index) {
-        words[word] = index;
-        body();
-      }
+  Status runBlock(uint64_t *words) const {
+    auto resume = [&](unsigned thread, uint32_t *frame) {
+      words[ThreadIdWord] = thread;
+      words[FrameWord] = reinterpret_cast<uintptr_t>(frame);
+      function(words);
     };
-    each(BlockZWord, grid[2], [&] {
-      each(BlockYWord, grid[1], [&] {
-        each(BlockXWord, grid[0], [&] {
-          each(ThreadIdWord, abi.launch->blockThreads,
-               [&] { function(words); });
-        });
-      });
-    });
+    if (frameWords > 0)
+      return runInStep(abi.launch->blockThreads, frameWords, resume);
+    for (unsigned thread = 0; thread < abi.launch->blockThreads; ++thread)
+      resume(thread, nullptr);
+    return {};
+  }
+
+  Status runGrid(uint64_t *words, std::array<uint64_t, 3> grid) const {
+    uint64_t &x = words[BlockXWord], &y = words[BlockYWord],
+             &z = words[BlockZWord];
+    for (z = 0; z < grid[2]; ++z)
+      for (y = 0; y < grid[1]; ++y)
+        for (x = 0; x < grid[0]; ++x)
+          LW_TRY(runBlock(words));
     if (words[MisalignedWord] != 0)
       return internalError("the kernel made a misaligned access");
     return {};
@@ -84,6 +90,7 @@ private:
   Function *function;
   KernelAbi abi;
   Target target;
+  size_t frameWords;
 };
 } // namespace
 
@@ -142,10 +149,12 @@ lanewise::loadOnHost(std::string_view ir, const KernelAbi &abi,
     return internalError(error.getMessage().str());
   module->setTargetTriple(jit->getTargetTriple());
   module->setDataLayout(jit->getDataLayout());
-  makeCallableOnHost(*module->getFunction(abi.symbol), abi.launch.has_value());
+  size_t frameWords = makeCallableOnHost(*module->getFunction(abi.symbol),
+                                         abi.launch.has_value());
 
   LW_TRY(toStatus(jit->addIRModule({std::move(module), std::move(context)})));
   LW_ASSIGN(auto address, toResult(jit->lookup(abi.symbol)));
   return std::make_unique<HostExecutable>(
-      std::move(jit), address.toPtr<HostExecutable::Function>(), abi, target);
+      std::move(jit), address.toPtr<HostExecutable::Function>(), abi, target,
+      frameWords);
 }

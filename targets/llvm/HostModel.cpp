@@ -1,8 +1,10 @@
 #include "targets/llvm/HostModel.h"
+#include "targets/llvm/Lockstep.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/IntrinsicsAMDGPU.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
 
@@ -27,17 +29,23 @@ public:
           read(FirstArgumentWord + argument.getArgNo(), argument.getType()));
   }
 
-  void modelDevice() {
+  /// Leaves the calls at which threads meet, and gives them.
+  SmallVector<Meeting> modelDevice() {
+    SmallVector<Meeting> meetings;
     for (Instruction *instruction :
          to_vector(make_pointer_range(instructions(function)))) {
       builder.SetInsertPoint(instruction);
-      if (waitsForPreviousKernel(*instruction)) {
+      if (std::optional<Meeting> meeting = readMeeting(*instruction)) {
+        meetings.push_back(*meeting);
+      } else if (waitsForPreviousKernel(*instruction) ||
+                 isa<FenceInst>(instruction)) {
         instruction->eraseFromParent();
       } else if (Value *replacement = model(*instruction)) {
         instruction->replaceAllUsesWith(replacement);
         instruction->eraseFromParent();
       }
     }
+    return meetings;
   }
 
 private:
@@ -69,6 +77,33 @@ private:
            call->getIntrinsicID() == Intrinsic::nvvm_griddepcontrol_wait;
   }
 
+  /// Every pattern that the back ends use swaps threads in pairs.
+  static std::optional<Meeting> readMeeting(Instruction &instruction) {
+    auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    if (!call)
+      return std::nullopt;
+    auto number = [&](unsigned operand) -> unsigned {
+      return cast<ConstantInt>(call->getArgOperand(operand))->getZExtValue();
+    };
+    switch (call->getIntrinsicID()) {
+    case Intrinsic::amdgcn_s_barrier:
+    case Intrinsic::nvvm_barrier_cta_sync_aligned_all:
+      return Meeting{call};
+    case Intrinsic::nvvm_shfl_sync_bfly_i32:
+      return Meeting{call, &call->getArgOperandUse(1), number(2)};
+    case Intrinsic::amdgcn_ds_swizzle:
+      return Meeting{call, &call->getArgOperandUse(0), number(1) >> 10};
+    case Intrinsic::amdgcn_update_dpp:
+      // A permutation of four names lane 0's source first. The others mirror.
+      return Meeting{call, &call->getArgOperandUse(1),
+                     number(2) <= 0xFF    ? number(2) & 3
+                     : number(2) == 0x141 ? 7
+                                          : 15};
+    default:
+      return std::nullopt;
+    }
+  }
+
   Value *model(Instruction &instruction) {
     if (isa<LoadInst, StoreInst>(instruction))
       checkAlignment(instruction);
@@ -85,6 +120,8 @@ private:
       return read(ThreadIdWord, call->getType());
     if (name.contains("workgroup.id.") || name.contains("ctaid."))
       return read(BlockXWord + name.back() - 'x', call->getType());
+    if (name.contains(".fp4.") || name.contains(".e2m1x2."))
+      return convertToFp4(*call, name.contains("nvvm"));
     if (name.contains(".cvt.pk.") || name.contains(".ff.to."))
       return convertToFp8(*call, name);
     if (name.contains(".exp2.") || name.contains(".ex2."))
@@ -103,17 +140,37 @@ private:
       format = APFloat::S_Float8E5M2;
     else if (chip == "gfx942")
       format = APFloat::S_Float8E4M3FNUZ;
-    Type *word = builder.getInt32Ty();
-    FunctionCallee convert = function.getParent()->getOrInsertFunction(
-        fp8ModelSymbol, word, builder.getFloatTy(), word, word);
     auto byte = [&](unsigned operand) {
-      return builder.CreateCall(convert, {call.getArgOperand(operand),
-                                          builder.getInt32(format),
-                                          builder.getInt32(isNvidia)});
+      return convert(call.getArgOperand(operand), format, isNvidia);
     };
     Value *upper = builder.CreateShl(byte(!isNvidia), 8);
     return builder.CreateTrunc(builder.CreateOr(upper, byte(isNvidia)),
                                call.getType());
+  }
+
+  /// AMD's instruction puts the pair into one byte of its first operand. Its
+  /// scale is always 1 here.
+  Value *convertToFp4(CallInst &call, bool isNvidia) {
+    auto half = [&](unsigned operand) {
+      return convert(call.getArgOperand(operand), APFloat::S_Float4E2M1FN,
+                     /*saturates=*/true);
+    };
+    Value *upper = builder.CreateShl(half(isNvidia ? 0 : 2), 4);
+    Value *pair = builder.CreateOr(upper, half(1));
+    if (isNvidia)
+      return builder.CreateTrunc(pair, call.getType());
+    unsigned shift =
+        8 * cast<ConstantInt>(call.getArgOperand(4))->getZExtValue();
+    Value *others = builder.CreateAnd(call.getArgOperand(0), ~(0xFFu << shift));
+    return builder.CreateOr(others, builder.CreateShl(pair, shift));
+  }
+
+  Value *convert(Value *value, APFloat::Semantics format, bool saturates) {
+    Type *word = builder.getInt32Ty();
+    FunctionCallee model = function.getParent()->getOrInsertFunction(
+        fp8ModelSymbol, word, builder.getFloatTy(), word, word);
+    return builder.CreateCall(
+        model, {value, builder.getInt32(format), builder.getInt32(saturates)});
   }
 
   /// A GPU would fault. The host notes it, and makes the access all the same.
@@ -242,13 +299,15 @@ uint32_t lanewise::modelFp8(float value, int format, int saturates) {
   const fltSemantics &semantics =
       APFloat::EnumToSemantics(static_cast<APFloat::Semantics>(format));
   float largest = APFloat::getLargest(semantics).convertToFloat();
+  if (std::isnan(value) && !APFloat::semanticsHasNaN(semantics))
+    value = largest;
   APFloat number(saturates ? std::clamp(value, -largest, largest) : value);
   bool isInexact = false;
   number.convert(semantics, APFloat::rmNearestTiesToEven, &isInexact);
   return number.bitcastToAPInt().getZExtValue();
 }
 
-void lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
+size_t lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
   LLVMContext &context = kernel.getContext();
   auto *type = FunctionType::get(Type::getVoidTy(context),
                                  PointerType::getUnqual(context), false);
@@ -263,6 +322,8 @@ void lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
                   kernel.getFnAttribute("target-cpu").getValueAsString());
   model.readArguments(kernel);
   kernel.eraseFromParent();
-  if (isDevice)
-    model.modelDevice();
+  if (!isDevice)
+    return 0;
+  SmallVector<Meeting> meetings = model.modelDevice();
+  return meetings.empty() ? 0 : makeResumable(*function, meetings, FrameWord);
 }

@@ -24,6 +24,8 @@ enum ModelWord {
   OtherErrorWord,
   /// Becomes non-zero if an address lacks the alignment that the code assumes.
   MisalignedWord,
+  /// The address of the thread's frame, if threads run in step.
+  FrameWord,
   FirstArgumentWord,
 };
 
@@ -36,7 +38,8 @@ inline constexpr const char *fp8ModelSymbol = "__lanewise_model_fp8";
 
 /// Replaces `kernel` by a function of the same name, which takes the words
 /// above. If `isDevice`, it runs one thread, and models what only a GPU has.
-void makeCallableOnHost(llvm::Function &kernel, bool isDevice);
+/// Gives the size of a frame for `runInStep`, or 0 if threads never meet.
+size_t makeCallableOnHost(llvm::Function &kernel, bool isDevice);
 
 } // namespace lanewise
 

@@ -25,6 +25,16 @@ static std::string ptxFeatureOf(StringRef chip) {
   return "+ptx" + std::to_string(versions.at(capabilityOf(chip)));
 }
 
+static bool convertsToFp4(StringRef chip) { return capabilityOf(chip) >= 100; }
+
+/// That conversion exists only in the variants that run on one chip alone.
+static std::string processorOf(StringRef chip, const Signature &signature) {
+  bool storesFp4 = llvm::is_contained(
+      llvm::map_range(signature.views, std::mem_fn(&View::type)),
+      ElementType::F4E2M1);
+  return chip.str() + (storesFp4 && convertsToFp4(chip) ? "a" : "");
+}
+
 /// From sm_90 on, a kernel can find its addresses while the one before it is
 /// still ending. On a few rows, that is a noticeable part of its time.
 static bool mayStartEarly(StringRef chip) { return capabilityOf(chip) >= 90; }
@@ -52,17 +62,40 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
 
   Value lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) override {
     ElementType type = op.getFormat();
-    if (!isFp8(type))
+    if (!isQuantized(type))
       return simt::narrowNatively(emit, op.getOperand(), type);
-    if (capabilityOf(getChip()) < 89 || type == ElementType::F8E4M3FNUZ)
+    StringRef intrinsic = getConversion(type);
+    if (intrinsic.empty())
       return simt::narrowPortably(emit, op.getOperand(), type);
     // These saturate, and take the upper element first.
     return simt::narrowInPairs(emit, op.getOperand(), [&](Value pair) {
-      return emit.call(
-          type == ElementType::F8E5M2 ? "llvm.nvvm.ff.to.e5m2x2.rn"
-                                      : "llvm.nvvm.ff.to.e4m3x2.rn",
-          emit.getI16Type(), {emit.extract(pair, 1), emit.extract(pair, 0)});
+      Value both = emit.call(intrinsic, emit.getI16Type(),
+                             {emit.extract(pair, 1), emit.extract(pair, 0)});
+      return emit.wrap(both).resize(16 / packingOf(type));
     });
+  }
+
+  StringRef getConversion(ElementType type) {
+    if (type == ElementType::F4E2M1 && convertsToFp4(getChip()))
+      return "llvm.nvvm.ff.to.e2m1x2.rn.satfinite";
+    if (capabilityOf(getChip()) < 89)
+      return "";
+    return type == ElementType::F8E5M2     ? "llvm.nvvm.ff.to.e5m2x2.rn"
+           : type == ElementType::F8E4M3FN ? "llvm.nvvm.ff.to.e4m3x2.rn"
+                                           : "";
+  }
+
+  Value lowerExchange(simt::ThreadBuilder &emit, simt::ExchangeOp op) override {
+    simt::Int value = emit.wrap(op.getOperand());
+    return emit.call("llvm.nvvm.shfl.sync.bfly.i32", emit.getI32Type(),
+                     {value.like(UINT32_MAX), value,
+                      value.like(op.getDistance()),
+                      value.like(simt::waveThreads - 1)});
+  }
+
+  void emitBarrier(simt::ThreadBuilder &emit) override {
+    emit.perform("llvm.nvvm.barrier.cta.sync.aligned.all",
+                 Value(emit.constant(32, 0)));
   }
 
   void annotate(Operation *function, const simt::Schedule &schedule) override {
@@ -79,7 +112,7 @@ public:
   NvptxProgram(ModuleOp module, const Signature &signature,
                const Target &target)
       : LlvmProgram(module, signature, target,
-                    {"nvptx64-nvidia-cuda", std::string(target.name),
+                    {"nvptx64-nvidia-cuda", processorOf(target.name, signature),
                      ptxFeatureOf(target.name)}) {
     abi.launch->mayStartEarly = mayStartEarly(target.name);
   }

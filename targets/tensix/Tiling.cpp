@@ -45,8 +45,21 @@ std::vector<ColumnGroup> Tiling::groups() const {
 Result<DstMode> chooseMode(const Signature &signature) {
   using enum ElementType;
   DstMode mode = DstMode::BF16;
+  if (!signature.options.deviceScalars.empty())
+    return unsupported("the SFPU has no device_scalars: it cannot read memory, "
+                       "and takes scalars as arguments");
   for (const View &view : signature.views) {
-    if (addressMapOf(view, signature).holdsIndices())
+    if (!view.scatter.empty())
+      return unsupported(
+          formatText("the SFPU has no scattered stores, which {0} and kv_cache "
+                     "need: it writes only to Dst",
+                     quote(view.name)));
+    if (view.indexing == Indexing::Count)
+      return unsupported(
+          formatText("the SFPU has no counts of rows, which {0} and "
+                     "experts=true need: it cannot read memory",
+                     quote(view.name)));
+    if (view.holdsIndices())
       continue;
     if (!llvm::is_contained({BF16, F32, I32, Bool}, view.type))
       return unsupported(formatText(
@@ -74,8 +87,8 @@ static Status validateSide(const DstLayout &layout, const Signature &signature,
   llvm::ArrayRef<Placement> placements =
       isInput ? layout.inputs : layout.outputs;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
-    bool isNeeded = (isInput ? view.isRead() : view.isWritten()) &&
-                    !addressMapOf(view, signature).holdsIndices();
+    bool isNeeded =
+        (isInput ? view.isRead() : view.isWritten()) && !view.holdsIndices();
     for (unsigned part : llvm::seq(view.parts())) {
       int count =
           llvm::count_if(placements, [&, at = index](const Placement &each) {

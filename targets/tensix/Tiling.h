@@ -38,6 +38,8 @@ struct DstLayout {
   /// One call covers 32 rows of this many of the kernel's columns. The scalars
   /// `offset` and `column_offset` include the place of that block.
   int columns = kTileSide;
+  /// Whether those are one whole head, or one whole group of a reduction.
+  bool takesSpans = false;
   std::vector<Placement> inputs;
   std::vector<Placement> outputs;
   /// The tiles from 0 that inputs and outputs take, and the scratch after them.
@@ -77,7 +79,8 @@ struct Tiling {
   }
 };
 
-/// The narrower mode that holds every view. Refuses a type that the SFPU lacks.
+/// The narrower mode that holds every view. Refuses a type, a kind of view or a
+/// kind of scalar that the SFPU lacks.
 Result<DstMode> chooseMode(const Signature &signature);
 
 /// Whether every vector of a tile holds columns of the call, in the same lanes.

@@ -50,8 +50,8 @@ TEST(MlirInput, AnImportedKernelReadsBackTheSame) {
 }
 
 TEST(MlirInput, ErrorsNameThePlace) {
-  EXPECT_THAT(read(function("f", "math.sin")),
-              FailsWith("f.mlir:2:8: 'math.sin' op cannot be compiled"));
+  EXPECT_THAT(read(function("f", "math.tan")),
+              FailsWith("f.mlir:2:8: 'math.tan' op cannot be compiled"));
   EXPECT_THAT(read(""), FailsWith("there is no kernel here"));
 }
 

@@ -9,6 +9,7 @@
 // CHECK-NEXT: %1 = lw.load "dy"
 // CHECK-NEXT: %2 = arith.mulf %0, %1
 // CHECK-NEXT: lw.store %2, "dx"
+// expected-warning @below {{'gain' is broadcast, and gets no gradient}}
 lw.kernel @scale(input "x" : f16, input "gain" : f32 by column, output "y" : bf16) {
   %x = lw.load "x" : f32
   %gain = lw.load "gain" : f32

@@ -47,7 +47,7 @@ lw.kernel @k(input "x" : e5m2, output "y" : bf16) {
 
 // -----
 
-// expected-error @below {{only a view indexed by element can be written}}
+// expected-error @below {{only a view indexed by element, or an output by row or group, can be written}}
 lw.kernel @k(input "x" : bf16, output "y" : bf16 by column) {
   %0 = lw.load "x" : f32
   lw.store %0, "y" : f32
@@ -187,7 +187,7 @@ lw.kernel @k(input "x" : bf16, output "y" : bf16) {
 lw.kernel @k(input "x" : bf16, output "y" : bf16) {
   %0 = lw.load "x" : f32
   // expected-error @below {{cannot be compiled in a kernel}}
-  %1 = math.sin %0 : f32
+  %1 = math.tan %0 : f32
   lw.store %0, "y" : f32
 }
 

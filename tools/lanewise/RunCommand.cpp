@@ -53,7 +53,7 @@ Result<Outcome> RunCommand::run() {
   auto isTaken = [&](std::string_view name) {
     return llvm::any_of(layoutsOf(runner.signature()),
                         [&](const TensorLayout &tensor) {
-                          return tensor.view->isRead() && tensor.name == name;
+                          return tensor.isGiven() && tensor.name == name;
                         });
   };
   LW_ASSIGN(TensorMap inputs, readSafetensors(inputPath, isTaken));
@@ -62,6 +62,7 @@ Result<Outcome> RunCommand::run() {
   LW_ASSIGN(std::string file, printSafetensors(*outputs));
   LW_TRY(writeOutput(outputPath, file, /*isBinary=*/true));
 
+  printWarnings(kernel.warnings());
   printWarnings(runner.warnings());
   llvm::raw_ostream &report = reportStream(outputPath);
   report << formatText("{0} on {1}: ran {2}\n", runner.signature().name,

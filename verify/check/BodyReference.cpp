@@ -8,6 +8,8 @@
 #include "llvm/ADT/STLExtras.h"
 
 #include <bit>
+#include <cfloat>
+#include <numeric>
 #include <set>
 
 using namespace lanewise;
@@ -24,12 +26,32 @@ static Interval withError(Interval exact, int ulps) {
   return roundOutward(widen(exact, ulps * 0x1p-23, tinyValue));
 }
 
+static Estimate callWave(const Function &function, const Estimate &x) {
+  Interval operand = allowFlush(x.bounds);
+  if (!operand.hasNumbers())
+    return known(NAN);
+  double size = magnitude(operand).high;
+  if (size > waveRange)
+    return undecided({-1, 1, operand.mayBeNan || std::isinf(size)});
+  // Its slope is at most 1.
+  double reach = (operand.high - operand.low) / 2;
+  Interval exact = widen(Interval::of(function.value(operand.low + reach)), 0,
+                         reach + (size > 1 ? waveError : 0));
+  exact.mayBeNan = operand.mayBeNan;
+  return {function.value(x.value), withError(exact, function.ulps)};
+}
+
 static Estimate call(const Function &function, const Estimate &x) {
+  if (function.isWave)
+    return callWave(function, x);
   Interval operand = allowFlush(x.bounds);
   Interval exact = image(operand, function.value, function.domainStart,
                          function.turningPoint);
   if (function.hasPoleAtZero && operand.contains(0))
     exact = {-infinity, infinity, exact.mayBeNan};
+  if (function.ulps == 0)
+    return {function.value(x.value), exact,
+            exact.isPoint() || !exact.hasNumbers()};
   Interval bounds = withError(exact, function.ulps);
   if (function.hasGeluTail && operand.low < -1)
     bounds = hull(bounds, widen(exact, geluTailError, 0));
@@ -170,8 +192,9 @@ Estimate Evaluator::evaluateArithmetic(const PlainOp &node) const {
   }
 }
 
-Estimate Evaluator::evaluate(const PlainOp &node,
-                             const Instance &instance) const {
+Estimate Evaluator::evaluate(const PlainOp &node, const Row &row,
+                             int64_t column) const {
+  Instance instance = row[column];
   auto scalarBits = [&] {
     return static_cast<uint32_t>(instance.scalars.at(node.scalarName));
   };
@@ -191,6 +214,14 @@ Estimate Evaluator::evaluate(const PlainOp &node,
                             instance.column));
   case Identity:
     return operand(node, 0);
+  case Covers:
+    return known(instance.column <
+                 row.covered[static_cast<size_t>(node.immediate)]);
+  case Tolerate: {
+    Estimate given = operand(node, 0);
+    given.bounds = widen(given.bounds, node.immediate, 0);
+    return given;
+  }
   case Store:
   case TruncatingStore: {
     Estimate stored = operand(node, 0);
@@ -212,6 +243,51 @@ Estimate Evaluator::evaluate(const PlainOp &node,
   for (size_t index : node.operands)
     result.isDecided &= estimates[index].isDecided;
   return result;
+}
+
+/// Whatever the order of a sum of n terms, it rounds n - 1 times.
+static Interval allowAnyOrder(Interval exact, double magnitudes,
+                              int64_t terms) {
+  if (!exact.hasNumbers())
+    return exact;
+  if (magnitudes > FLT_MAX / 2)
+    return {.mayBeNan = true};
+  return roundOutward(widen(exact, 0,
+                            magnitudes * std::expm1(terms * 0x1p-24) +
+                                (magnitudes > 0 ? terms * FLT_MIN : 0)));
+}
+
+Estimate Evaluator::reduce(const PlainOp &node, int64_t start,
+                           int64_t end) const {
+  Estimate total;
+  double magnitudes = 0;
+  bool areCounts = true;
+  for (int64_t column = start; column < end; ++column) {
+    const Estimate &x = all[column][node.operands[0]];
+    Interval bounds = flushed(x.bounds);
+    magnitudes += bounds.hasNumbers() ? magnitude(bounds).high : 0;
+    areCounts &= bounds.isPoint() && (x.value == 0 || x.value == 1);
+    if (column == start || node.kind == ReduceAdd) {
+      total.value += x.value;
+      total.bounds = column == start ? bounds : total.bounds + bounds;
+    } else {
+      bool isLarger = x.value > total.value;
+      if (std::isnan(x.value) ||
+          (!std::isnan(total.value) && isLarger == (node.kind == ReduceMax)))
+        total.value = x.value;
+      total.bounds = node.kind == ReduceMin ? minimum(total.bounds, bounds)
+                                            : -minimum(-total.bounds, -bounds);
+    }
+    total.isDecided &= x.isDecided;
+    total.rangeLoss = std::max(total.rangeLoss, x.rangeLoss);
+    total.nanIsExempt &= x.nanIsExempt || !x.bounds.mayBeNan;
+  }
+  if (node.kind != ReduceAdd || areCounts)
+    return total;
+  total.bounds = allowAnyOrder(total.bounds, magnitudes, end - start);
+  if (magnitudes > FLT_MAX / 2)
+    total.rangeLoss = std::max(total.rangeLoss, RangeLoss::InArithmetic);
+  return total;
 }
 
 static bool leavesRange(const Estimate &x) {
@@ -247,24 +323,57 @@ void Evaluator::traceRange(size_t index) {
 }
 
 Evaluator::Evaluator(PlainBody body, TargetFamily family)
-    : nodes(std::move(body)), estimates(nodes.size()),
-      alwaysFlushes(family == TargetFamily::Tensix) {
+    : nodes(std::move(body)), alwaysFlushes(family == TargetFamily::Tensix) {
   std::vector<std::set<double>> loads(nodes.size());
   for (auto [node, own] : llvm::zip_equal(nodes, loads)) {
     if (node.kind == Load)
       own.insert(node.immediate);
     for (size_t place : node.operands)
       own.insert(loads[place].begin(), loads[place].end());
+    // A reduction takes in the loads of other columns, which have no slots.
+    if (node.isReduction())
+      own.insert({-1, -2});
     isUnary.push_back(own.size() <= 1);
   }
 }
 
-std::span<const Estimate> Evaluator::run(const Instance &instance) {
+const Grid<Estimate> &Evaluator::run(const Row &row) {
+  all.reset(row.columns(), nodes.size());
   for (size_t index = 0; index < nodes.size(); ++index) {
-    estimates[index] = evaluate(nodes[index], instance);
-    traceRange(index);
+    const PlainOp &node = nodes[index];
+    if (node.isReduction()) {
+      row.forEachGroup(node.immediate, [&](int64_t start, int64_t end) {
+        Estimate total = reduce(node, start, end);
+        for (int64_t column = start; column < end; ++column)
+          all[column][index] = total;
+      });
+      continue;
+    }
+    for (int64_t column = 0; column < row.columns(); ++column) {
+      estimates = all[column];
+      estimates[index] = evaluate(node, row, column);
+      traceRange(index);
+    }
   }
-  return estimates;
+  return all;
+}
+
+Grouping check::findGrouping(const PlainBody &body, const Signature &signature,
+                             TargetFamily family) {
+  Grouping grouping;
+  auto add = [&](int64_t size) {
+    grouping.sharesColumns = true;
+    // The SFPU has no short last group.
+    if (size > 0 && family == TargetFamily::Tensix)
+      grouping.widthStep = std::lcm(grouping.widthStep, size);
+  };
+  for (const PlainOp &node : body)
+    if (node.isReduction())
+      add(node.immediate);
+  for (const View &view : signature.views)
+    if (view.indexing == Indexing::Group)
+      add(view.groupSize);
+  return grouping;
 }
 
 static Expected expectStored(const PlainOp &store, const Estimate &result) {
@@ -281,11 +390,12 @@ static Expected expectStored(const PlainOp &store, const Estimate &result) {
 
 Reference check::bodyReference(PlainBody body, TargetFamily family) {
   return [evaluator = Evaluator(std::move(body), family)](
-             const Instance &instance, std::span<Expected> stored) mutable {
-    std::span<const Estimate> results = evaluator.run(instance);
-    for (auto [node, result] : llvm::zip_equal(evaluator.body(), results))
-      if (node.kind == Store || node.kind == TruncatingStore)
-        stored[static_cast<size_t>(node.immediate)] =
-            expectStored(node, result);
+             const Row &row, Grid<Expected> &stored) mutable {
+    const Grid<Estimate> &results = evaluator.run(row);
+    for (auto [index, node] : llvm::enumerate(evaluator.body()))
+      if (node.isStore())
+        for (int64_t column = 0; column < row.columns(); ++column)
+          stored[column][static_cast<size_t>(node.immediate)] =
+              expectStored(node, results[column][index]);
   };
 }

@@ -5,6 +5,7 @@
 
 #include "lanewise/ir/Target.h"
 #include "verify/check/PlainBody.h"
+#include "verify/check/Samples.h"
 
 namespace lanewise::check {
 
@@ -27,12 +28,13 @@ class Evaluator {
 public:
   Evaluator(PlainBody body, TargetFamily family);
 
-  /// An estimate for each node. A store has that of its operand.
-  std::span<const Estimate> run(const Instance &instance);
+  /// An estimate for each column and node. A store has that of its operand.
+  const Grid<Estimate> &run(const Row &row);
   const PlainBody &body() const { return nodes; }
 
 private:
-  Estimate evaluate(const PlainOp &node, const Instance &instance) const;
+  Estimate evaluate(const PlainOp &node, const Row &row, int64_t column) const;
+  Estimate reduce(const PlainOp &node, int64_t start, int64_t end) const;
   Estimate evaluateArithmetic(const PlainOp &node) const;
   void traceRange(size_t index);
   const Estimate &operand(const PlainOp &node, size_t index) const {
@@ -44,11 +46,17 @@ private:
   Interval rounded(Interval a) const { return flushed(roundOutward(a)); }
 
   PlainBody nodes;
-  std::vector<Estimate> estimates;
+  Grid<Estimate> all;
+  /// Those of the column in hand.
+  std::span<Estimate> estimates;
   /// For each node, whether it is a function of at most one load.
   std::vector<bool> isUnary;
   bool alwaysFlushes;
 };
+
+/// What the reductions of `body`, and the views by group, ask of the samples.
+Grouping findGrouping(const PlainBody &body, const Signature &signature,
+                      TargetFamily family);
 
 /// Expects of each store what an Evaluator gives for it.
 Reference bodyReference(PlainBody body, TargetFamily family);

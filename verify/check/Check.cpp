@@ -5,6 +5,7 @@
 #include "verify/check/Gradients.h"
 #include "verify/check/LibraryReference.h"
 #include "verify/check/Measure.h"
+#include "verify/check/ScaleReference.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <cfloat>
@@ -16,41 +17,40 @@ using namespace lanewise::check;
 /// Errors are measured from `formula`, but allowed as far as `steps` allows.
 static Reference boundedBy(Reference steps, Reference formula) {
   return [steps = std::move(steps), formula = std::move(formula),
-          ofSteps = std::vector<Expected>()](
-             const Instance &instance, std::span<Expected> stored) mutable {
-    ofSteps.resize(stored.size());
-    steps(instance, ofSteps);
-    formula(instance, stored);
-    for (size_t slot = 0; slot < stored.size(); ++slot) {
-      stored[slot].bounds = ofSteps[slot].bounds;
-      stored[slot].leavesRange = ofSteps[slot].leavesRange;
-      stored[slot].range = {};
-      stored[slot].alternative = nullptr;
-      if (stored[slot].kind == Expected::Kind::Exact)
-        stored[slot].kind = Expected::Kind::Rounded;
+          ofSteps = Grid<Expected>()](const Row &row,
+                                      Grid<Expected> &stored) mutable {
+    ofSteps.reset(row.columns(), stored.cellsPerColumn());
+    steps(row, ofSteps);
+    formula(row, stored);
+    for (auto [expected, step] : llvm::zip_equal(stored.cells, ofSteps.cells)) {
+      expected.bounds = step.bounds;
+      expected.leavesRange = step.leavesRange;
+      expected.range = {};
+      expected.alternative = nullptr;
+      if (expected.kind == Expected::Kind::Exact)
+        expected.kind = Expected::Kind::Rounded;
     }
   };
 }
 
 /// The SFPU reads a subnormal as zero, so either reading's answer passes.
 static Reference allowingFlush(Reference formula) {
-  return [formula = std::move(formula), flushed = std::vector<double>(),
-          ofFlushed = std::vector<Expected>()](
-             const Instance &instance, std::span<Expected> stored) mutable {
+  return [formula = std::move(formula), ofFlushed = Grid<Expected>()](
+             const Row &row, Grid<Expected> &stored) mutable {
     auto isSubnormal = [](double x) { return x != 0 && std::abs(x) < FLT_MIN; };
-    formula(instance, stored);
+    formula(row, stored);
     // A sum can be subnormal only if its terms are this small.
-    if (std::ranges::none_of(instance.loaded, [](double x) {
+    if (std::ranges::none_of(row.loaded.cells, [](double x) {
           return x != 0 && std::abs(x) < 0x1p-100;
         }))
       return;
-    flushed.assign(instance.loaded.begin(), instance.loaded.end());
-    std::ranges::replace_if(flushed, isSubnormal, 0);
-    ofFlushed.resize(stored.size());
-    formula({instance.row, instance.column, flushed, instance.scalars,
-             /*flushes=*/true},
-            ofFlushed);
-    for (auto [expected, other] : llvm::zip_equal(stored, ofFlushed))
+    Row flushed = row;
+    flushed.flushes = true;
+    std::ranges::replace_if(flushed.loaded.cells, isSubnormal, 0);
+    ofFlushed.reset(row.columns(), stored.cellsPerColumn());
+    formula(flushed, ofFlushed);
+    for (auto [expected, other] :
+         llvm::zip_equal(stored.cells, ofFlushed.cells))
       expected.alternative = std::make_shared<Expected>(other);
   };
 }
@@ -59,22 +59,29 @@ Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
                                           const CheckOptions &options) {
   TargetFamily family = runner.target().family;
   bool hasFormula = kernel.promise() != Promise::PerOp;
+  const Signature &signature = runner.signature();
+  LW_ASSIGN(PlainBody body, readPlainBody(kernel));
+  Grouping grouping = findGrouping(body, signature, family);
+  bool findsScale = kernel.spec() && hasDynamicScale(*kernel.spec());
+  if (findsScale)
+    bypassScale(body, signature);
   Reference reference;
   std::string description = "the kernel's formula in double precision";
   if (hasFormula) {
-    LW_ASSIGN(reference, libraryReference(*kernel.spec(), runner.signature()));
+    LW_ASSIGN(reference, libraryReference(*kernel.spec(), signature));
     if (family == TargetFamily::Tensix)
       reference = allowingFlush(std::move(reference));
   }
   if (!hasFormula || kernel.promise() == Promise::Steps) {
-    LW_ASSIGN(PlainBody body, readPlainBody(kernel));
     Reference steps = bodyReference(std::move(body), family);
     if (hasFormula) {
       reference = boundedBy(steps, reference);
     } else if (const Kernel *forward = kernel.forward()) {
       LW_ASSIGN(PlainBody forwardBody, readPlainBody(*forward));
+      grouping.sharesColumns |=
+          findGrouping(forwardBody, forward->signature(), family).sharesColumns;
       reference = gradientReference(forwardBody, forward->signature(),
-                                    runner.signature(), steps, family);
+                                    signature, steps, family);
       description = "the forward body's gradient in double precision";
     } else {
       reference = steps;
@@ -82,8 +89,10 @@ Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
     }
     description += ", and the error bounds of its steps";
   }
+  if (findsScale)
+    reference = withDynamicScale(reference, *kernel.spec(), signature);
   LW_ASSIGN(CheckReport report,
-            measure(reference, runner, options, NanPolicy::Report));
+            measure(reference, runner, options, NanPolicy::Report, grouping));
   report.reference = description;
   return report;
 }

@@ -8,15 +8,36 @@
 
 namespace lanewise::check {
 
+/// Which run of a body over a row or head.
+struct Place {
+  int64_t batch = 0;
+  int64_t row = 0;
+  int64_t head = 0;
+};
+
 /// One part of one view, for one head group, over dense tensors.
 class Elements {
 public:
   Elements(const Signature &signature, size_t viewIndex, unsigned part,
            size_t group, const Launch &launch, const TensorMap &tensors);
 
-  /// Absent if the row's position is outside the table.
-  std::optional<size_t> indexOf(int64_t row, int64_t head,
-                                int64_t column) const;
+  /// How many of the first columns it has.
+  int64_t columns() const;
+
+  /// Whether it is a table without a fallback, and a position is outside it.
+  bool skipsRow(Place place) const {
+    return view.fallback.empty() && isOutsideTable(place);
+  }
+
+  /// Counts values, which may be narrower than the tensor's elements. Absent
+  /// past its columns, outside its table, or without a slot.
+  std::optional<size_t> indexOf(Place place, int64_t column) const;
+
+  // A value of `from`, which is `tensor` or a run's copy of it.
+  uint64_t getBits(const Tensor &from, size_t index) const;
+  double get(const Tensor &from, size_t index) const;
+  /// Copies that value back from `tensor`.
+  void restore(Tensor &copy, size_t index) const;
   /// "x", or "x[1]" for a part of a view with two.
   std::string label() const;
 
@@ -27,12 +48,20 @@ public:
   const Tensor &tensor;
 
 private:
-  std::optional<int64_t> rowOf(int64_t row, int64_t column) const;
+  bool isOutsideTable(Place place) const;
+  int64_t readIndex(Place place, int64_t axis) const;
+  int64_t rowOf(Place place, int64_t column) const;
+  int64_t channelOf(int64_t column) const;
+  std::optional<size_t> scatter(Place place, int64_t channel) const;
 
   const Launch &launch;
-  const Buffer &buffer;
-  const Tensor *positions = nullptr;
-  int64_t firstColumn = 0, columnStep = 0;
+  /// Without heads, the view is taken as one head of its own channels.
+  HeadGroup slice;
+  int64_t heads = 1;
+  /// Its positions or slots.
+  const Tensor *indices = nullptr;
+  bool indicesAreBatched = false;
+  int64_t axes = 1;
 };
 
 } // namespace lanewise::check

@@ -66,6 +66,18 @@ static constexpr Function functions[] = {
      .turningPoint = -0.7524614221,
      .hasGeluTail = true},
     {.name = "softplus", .value = softplus, .slope = sigmoid},
+    {.name = "sin",
+     .value = [](double x) { return std::sin(x); },
+     .slope = [](double x) { return std::cos(x); },
+     .isWave = true},
+    {.name = "cos",
+     .value = [](double x) { return std::cos(x); },
+     .slope = [](double x) { return -std::sin(x); },
+     .isWave = true},
+    {.name = "floor",
+     .value = [](double x) { return std::floor(x); },
+     .slope = nullptr,
+     .ulps = 0},
 };
 
 const Function *lanewise::check::findFunction(std::string_view name) {

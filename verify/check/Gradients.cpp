@@ -2,10 +2,12 @@
 // that a select, maximum or minimum cuts off gets no adjoint, rather than zero.
 
 #include "verify/check/Gradients.h"
+#include "verify/check/Views.h"
 
 #include "llvm/ADT/STLExtras.h"
 
 #include <bit>
+#include <cfloat>
 
 using namespace lanewise;
 using namespace lanewise::check;
@@ -23,6 +25,11 @@ struct Adjoint {
   bool isDoubtful = false;
   /// The sum of its terms' magnitudes, which bounds double's own rounding.
   double size = std::abs(value);
+
+  Adjoint operator+(const Adjoint &other) const {
+    return {value + other.value, isDoubtful || other.isDoubtful,
+            size + other.size};
+  }
 };
 
 class GradientReference {
@@ -30,23 +37,30 @@ public:
   GradientReference(Evaluator evaluator, const Signature &forward,
                     const Signature &backward, Reference steps);
 
-  void operator()(const Instance &instance, std::span<Expected> stored);
+  void operator()(const Row &row, Grid<Expected> &stored);
 
 private:
-  void runForward(const Instance &instance);
+  void runForward(const Row &row);
+  void visit(size_t index, const Row &row, int64_t column);
+  void propagateReduction(size_t index, int64_t start, int64_t end);
   void propagate(const PlainOp &node, Adjoint adjoint, double result);
   void accumulate(size_t node, Adjoint adjoint);
 
   Evaluator evaluator;
   Reference steps;
-  std::vector<Scalar> forwardScalars;
+  Signature forward;
   /// By the forward kernel's slot: where the backward one has its value, and
   /// where its gradient.
   std::vector<Slot> valueSlots, gradientSlots;
 
-  std::vector<double> loaded;
+  Row forwardRow;
+  const Grid<Estimate> *allValues = nullptr;
+  /// By node, and by the backward kernel's slot.
+  Grid<std::optional<Adjoint>> allAdjoints, gradients;
+
+  // Those of the column in hand.
   std::span<const Estimate> values;
-  std::vector<std::optional<Adjoint>> adjoints;
+  std::span<std::optional<Adjoint>> adjoints;
 };
 } // namespace
 
@@ -54,7 +68,7 @@ GradientReference::GradientReference(Evaluator evaluator,
                                      const Signature &forward,
                                      const Signature &backward, Reference steps)
     : evaluator(std::move(evaluator)), steps(std::move(steps)),
-      forwardScalars(forward.scalars) {
+      forward(forward) {
   for (const View &view : forward.views) {
     for (unsigned part : {0, 1}) {
       valueSlots.push_back(findSlot(backward, view.name, part));
@@ -63,23 +77,28 @@ GradientReference::GradientReference(Evaluator evaluator,
   }
 }
 
-void GradientReference::runForward(const Instance &instance) {
-  loaded.clear();
-  for (Slot slot : valueSlots)
-    loaded.push_back(slot ? instance.loaded[*slot] : anyValue);
-  ScalarValues scalars = instance.scalars;
-  for (const Scalar &scalar : forwardScalars)
-    scalars.try_emplace(scalar.name, scalar.type == ElementType::F32
-                                         ? std::bit_cast<uint32_t>(anyValue)
-                                         : 0);
-  values = evaluator.run({instance.row, instance.column, loaded, scalars});
+void GradientReference::runForward(const Row &row) {
+  forwardRow = {.index = row.index,
+                .firstColumn = row.firstColumn,
+                .scalars = row.scalars};
+  forwardRow.loaded.reset(row.columns(), valueSlots.size());
+  for (auto [index, slot] : llvm::enumerate(valueSlots)) {
+    Slot alike = slot ? slot : gradientSlots[index];
+    forwardRow.covered.push_back(alike ? row.covered[*alike] : INT64_MAX);
+    for (int64_t column = 0; column < row.columns(); ++column)
+      forwardRow.loaded[column][index] =
+          slot ? row.loaded[column][*slot] : anyValue;
+  }
+  for (const Scalar &scalar : forward.scalars)
+    forwardRow.scalars.try_emplace(scalar.name,
+                                   scalar.type == ElementType::F32
+                                       ? std::bit_cast<uint32_t>(anyValue)
+                                       : 0);
+  allValues = &evaluator.run(forwardRow);
 }
 
 void GradientReference::accumulate(size_t node, Adjoint adjoint) {
-  Adjoint sum = adjoints[node].value_or(Adjoint());
-  adjoints[node] = {sum.value + adjoint.value,
-                    sum.isDoubtful || adjoint.isDoubtful,
-                    sum.size + adjoint.size};
+  adjoints[node] = adjoints[node].value_or(Adjoint()) + adjoint;
 }
 
 void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
@@ -105,6 +124,7 @@ void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
 
   switch (node.kind) {
   case Identity:
+  case Tolerate:
   case Round:
     return pass(0);
   case Neg:
@@ -125,7 +145,9 @@ void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
   case Rcp:
     return pass(0, -result * result);
   case Call:
-    return pass(0, node.callee->slope(operand(0)));
+    if (node.callee->slope)
+      pass(0, node.callee->slope(operand(0)));
+    return;
   case Abs:
     if (operand(0) != 0)
       pass(0, std::isnan(result) ? result : signOf(operand(0)));
@@ -155,6 +177,35 @@ void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
   }
 }
 
+/// A sum's adjoint goes to every column, and an extreme's evenly to its ties.
+void GradientReference::propagateReduction(size_t index, int64_t start,
+                                           int64_t end) {
+  const PlainOp &node = evaluator.body()[index];
+  const Estimate &result = (*allValues)[start][index];
+  std::optional<Adjoint> total;
+  std::vector<int64_t> receivers;
+  for (int64_t column = start; column < end; ++column) {
+    if (const std::optional<Adjoint> &own = allAdjoints[column][index])
+      total = total.value_or(Adjoint()) + *own;
+    Interval bounds = allowFlush((*allValues)[column][node.operands[0]].bounds);
+    if (node.kind == ReduceAdd || result.bounds.mayBeNan ||
+        (bounds.high >= result.bounds.low && bounds.low <= result.bounds.high))
+      receivers.push_back(column);
+  }
+  if (!total)
+    return;
+  if (node.kind != ReduceAdd) {
+    total->isDoubtful |=
+        receivers.size() > 1 &&
+        (!result.bounds.isPoint() || std::abs(result.value) < FLT_MIN);
+    total->value /= receivers.size();
+  }
+  for (int64_t column : receivers) {
+    adjoints = allAdjoints[column];
+    accumulate(node.operands[0], *total);
+  }
+}
+
 /// The constants of a derivative's formula are rounded, which its interval does
 /// not know.
 static bool agree(double gradient, Interval bounds) {
@@ -175,33 +226,48 @@ static void correct(Expected &expected, std::optional<Adjoint> adjoint) {
   if (adjoint && std::abs(gradient) < 0x1p-24 * adjoint->size &&
       widen(*expected.bounds, 0, 0x1p-46 * adjoint->size).contains(gradient))
     return;
+  // The sum in a reduction's gradient may overflow, though it would cancel.
+  if (adjoint && adjoint->size > FLT_MAX && expected.leavesRange)
+    return;
   if (!agree(gradient, *expected.bounds))
     expected = {.value = gradient};
   else if (expected.kind == Expected::Kind::Rounded)
     expected.value = gradient;
 }
 
-void GradientReference::operator()(const Instance &instance,
-                                   std::span<Expected> stored) {
-  steps(instance, stored);
-  runForward(instance);
-  const PlainBody &body = evaluator.body();
-  adjoints.assign(body.size(), std::nullopt);
-  std::vector<std::optional<Adjoint>> gradients(stored.size());
-  for (size_t index = body.size(); index-- > 0;) {
-    const PlainOp &node = body[index];
-    bool isStore = node.kind == Store || node.kind == TruncatingStore;
-    Slot slot = isStore || node.kind == Load
-                    ? gradientSlots[static_cast<size_t>(node.immediate)]
-                    : Slot();
-    if (slot && isStore)
-      accumulate(node.operands[0], {instance.loaded[*slot]});
-    else if (slot)
-      gradients[*slot] = adjoints[index];
-    else if (adjoints[index])
-      propagate(node, *adjoints[index], values[index].value);
+void GradientReference::visit(size_t index, const Row &row, int64_t column) {
+  const PlainOp &node = evaluator.body()[index];
+  values = (*allValues)[column];
+  adjoints = allAdjoints[column];
+  auto own = static_cast<size_t>(node.immediate);
+  Slot slot = node.isStore() || node.kind == Load ? gradientSlots[own] : Slot();
+  if (slot && node.isStore()) {
+    if (startsElement(forward.views[own / 2], row.firstColumn + column))
+      accumulate(node.operands[0], {row.loaded[column][*slot]});
+  } else if (slot) {
+    gradients[column][*slot] = adjoints[index];
+  } else if (adjoints[index]) {
+    propagate(node, *adjoints[index], values[index].value);
   }
-  for (auto [expected, gradient] : llvm::zip_equal(stored, gradients))
+}
+
+void GradientReference::operator()(const Row &row, Grid<Expected> &stored) {
+  steps(row, stored);
+  runForward(row);
+  const PlainBody &body = evaluator.body();
+  allAdjoints.reset(row.columns(), body.size());
+  gradients.reset(row.columns(), stored.cellsPerColumn());
+  for (size_t index = body.size(); index-- > 0;) {
+    if (body[index].isReduction())
+      row.forEachGroup(body[index].immediate, [&](int64_t start, int64_t end) {
+        propagateReduction(index, start, end);
+      });
+    else
+      for (int64_t column = 0; column < row.columns(); ++column)
+        visit(index, row, column);
+  }
+  for (auto [expected, gradient] :
+       llvm::zip_equal(stored.cells, gradients.cells))
     if (expected.bounds)
       correct(expected, gradient);
 }

@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
+
+#include "llvm/ADT/STLExtras.h"
 
 using namespace lanewise;
 
 namespace {
-/// A tensor's rows, or its heads, with filler between them.
+/// A tensor with filler after each step of each of its strides.
 class SpreadTensor {
 public:
   /// Points `buffer`, which described `dense`, at the new memory.
@@ -16,6 +19,7 @@ public:
   uint64_t gather();
 
 private:
+  int64_t spreadIndex(int64_t index) const;
   template <typename Copy>
   void forEachRun(Copy copy);
 
@@ -23,39 +27,54 @@ private:
 
   Tensor *dense;
   Tensor spread;
-  int64_t runLength, runsPerRow, runStride, rowStride;
+  /// Each of the dense strides, and what it has become.
+  std::map<int64_t, int64_t, std::greater<>> strides;
   std::byte filler;
 };
 } // namespace
 
 SpreadTensor::SpreadTensor(Tensor &dense, Buffer &buffer, int64_t gap,
                            std::byte filler)
-    : dense(&dense),
-      runLength(buffer.heads > 0 ? buffer.headStride : buffer.rowStride),
-      runsPerRow(std::max<int64_t>(buffer.heads, 1)),
-      runStride(runLength + gap), rowStride(runsPerRow * runStride + gap),
-      filler(filler) {
-  int64_t rows = dense.size() / buffer.rowStride;
-  spread = Tensor(dense.type(), {rows * rowStride + 2 * margin});
+    : dense(&dense), filler(filler) {
+  std::array members = {&buffer.rowStride, &buffer.headStride,
+                        &buffer.batchStride, &buffer.groupStride,
+                        &buffer.pageStride};
+  for (int64_t *stride : members)
+    if (*stride > 0)
+      strides[*stride] = 0;
+  std::pair<int64_t, int64_t> inner = {1, 1};
+  for (auto &[stride, widened] : llvm::reverse(strides)) {
+    widened = stride / inner.first * inner.second + gap;
+    inner = {stride, widened};
+  }
+  spread = Tensor(dense.type(), {spreadIndex(dense.size()) + 2 * margin});
   std::ranges::fill(spread.bytes(), filler);
   forEachRun([](std::byte *inDense, std::byte *inSpread, size_t bytes) {
     std::memcpy(inSpread, inDense, bytes);
   });
   buffer.data = &spread.bytes()[margin * byteSize(dense.type())];
-  buffer.rowStride = rowStride;
-  buffer.headStride = runStride;
+  for (int64_t *stride : members)
+    if (*stride > 0)
+      *stride = strides.at(*stride);
+}
+
+int64_t SpreadTensor::spreadIndex(int64_t index) const {
+  int64_t start = 0;
+  for (auto [stride, widened] : strides) {
+    start += index / stride * widened;
+    index %= stride;
+  }
+  return start + index;
 }
 
 template <typename Copy>
 void SpreadTensor::forEachRun(Copy copy) {
   int64_t size = byteSize(dense->type());
-  int64_t runs = dense->size() / runLength;
-  for (int64_t run = 0; run < runs; ++run) {
-    int64_t start =
-        margin + run / runsPerRow * rowStride + run % runsPerRow * runStride;
-    copy(&dense->bytes()[run * runLength * size], &spread.bytes()[start * size],
-         runLength * size);
-  }
+  int64_t end = dense->size();
+  int64_t run = strides.empty() ? end : strides.rbegin()->first;
+  for (int64_t start = 0; start < end; start += run)
+    copy(&dense->bytes()[start * size],
+         &spread.bytes()[(margin + spreadIndex(start)) * size], run * size);
 }
 
 uint64_t SpreadTensor::gather() {

@@ -12,15 +12,19 @@ using Kind = Expected::Kind;
 using Measure = Verdict::Measure;
 
 Judge::Judge(ElementType type, Accuracy accuracy)
-    : isInteger(!isFloat(type)), isNarrow(byteSize(type) < 4),
-      saturates(isFp8(type)), hasLimit(accuracy == Accuracy::Accurate) {
-  if (isInteger)
+    : isInteger(!isFloat(type) && !isQuantized(type)),
+      isNarrow(byteSize(type) < 4), saturates(isQuantized(type)),
+      hasLimit(accuracy == Accuracy::Accurate), type(type) {
+  if (type == ElementType::I8)
+    std::tie(precision, lowest, largest) = std::tuple(1, INT8_MIN, INT8_MAX);
+  if (!isFloat(type))
     return;
   const llvm::fltSemantics &semantics = *floatSemantics(type);
   precision = APFloat::semanticsPrecision(semantics);
   minExponent = APFloat::semanticsMinExponent(semantics);
   maxExponent = APFloat::semanticsMaxExponent(semantics);
   largest = APFloat::getLargest(semantics).convertToDouble();
+  lowest = -largest;
 }
 
 static double powerOfTwo(int exponent) {
@@ -37,7 +41,7 @@ double Judge::ulpOf(double value) const {
 /// An infinite result stands for every number past the largest finite one.
 double Judge::distance(double result, double value) const {
   if (saturates)
-    return std::abs(result - std::clamp(value, -largest, largest));
+    return std::abs(result - std::clamp(value, lowest, largest));
   if (!std::isinf(result))
     return std::abs(result - value);
   double towards = result > 0 ? value : -value;
@@ -108,6 +112,15 @@ Verdict Judge::judge(double result, const Expected &expected,
 
   bool isBounded = expected.kind == Kind::Bounded;
   bool wantsNan = !isBounded && std::isnan(expected.value);
+  bool mayBeNan = wantsNan || (expected.bounds && expected.bounds->mayBeNan);
+  if (mayBeNan && (type == ElementType::I8 || type == ElementType::F4E2M1))
+    return {};
+  if (type == ElementType::U8 && expected.bounds &&
+      (expected.bounds->low < 0 || expected.bounds->high > UINT8_MAX))
+    return require(isBounded ||
+                       result == static_cast<uint8_t>(
+                                     static_cast<int32_t>(expected.value)),
+                   CheckFault::NotExact);
   if (std::isnan(result) && !wantsNan && expected.nanIsExempt &&
       expected.bounds->mayBeNan)
     return {.isExcused = expected.leavesRange};

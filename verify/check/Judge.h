@@ -44,7 +44,8 @@ private:
 
   bool isInteger, isNarrow, saturates, hasLimit;
   int precision = 0, minExponent = 0, maxExponent = 0;
-  double largest = 0;
+  double largest = 0, lowest = 0;
+  ElementType type;
 };
 
 } // namespace lanewise::check

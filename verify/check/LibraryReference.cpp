@@ -1,5 +1,5 @@
-// Puts the activations together with bias, gate, dropout and scale, forward and
-// backward, and does the same for RoPE.
+// Puts the activations together with bias, gate, dropout, residual and scale,
+// forward and backward.
 
 #include "verify/check/LibraryReference.h"
 
@@ -7,6 +7,7 @@
 #include "support/Text.h"
 #include "verify/check/Activations.h"
 #include "verify/check/RandomBits.h"
+#include "verify/check/RopeReference.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <bit>
@@ -16,24 +17,7 @@ using namespace lanewise::check;
 using Kind = Expected::Kind;
 using Slot = std::optional<size_t>;
 
-static Expected expect(Term term) {
-  if (term.cut == Term::Cut::Yes)
-    return {0, Kind::Exact};
-  if (term.cut == Term::Cut::Maybe && !std::isfinite(term.value))
-    return {.kind = Kind::Unspecified};
-  Expected expected = {term.value,
-                       term.mayOverflow ? Kind::Unspecified : Kind::Rounded,
-                       term.slack};
-  if (term.isAtCorner)
-    expected.bounds = widen(Interval::of(term.value), 0, term.slack);
-  return expected;
-}
-
 static bool isInfinite(double value) { return std::isinf(value); }
-
-//===----------------------------------------------------------------------===//
-// Activations and dropout
-//===----------------------------------------------------------------------===//
 
 namespace {
 /// The gate or the up of a kernel: where it, its bias and its gradient are.
@@ -61,16 +45,20 @@ public:
   ActivationReference(Activation activation, std::optional<Rng> rng,
                       const Signature &signature);
 
-  void operator()(const Instance &instance, std::span<Expected> stored) const;
+  void operator()(const Row &row, Grid<Expected> &stored) const {
+    for (int64_t column = 0; column < row.columns(); ++column)
+      expectAt(row[column], stored[column]);
+  }
 
 private:
+  void expectAt(const Instance &instance, std::span<Expected> stored) const;
   Dropout drawDropout(const Instance &instance) const;
   Expected forward(double x, double multiplier, double scale) const;
 
   Activation activation;
   std::optional<Rng> rng;
   Argument gate, up;
-  Slot y, dy, mask;
+  Slot y, dy, mask, residual, dresidual;
   bool truncates;
 };
 } // namespace
@@ -91,18 +79,24 @@ ActivationReference::ActivationReference(Activation activation,
       gate(findArgument(signature, "gate", 0)),
       up(findArgument(signature, "up", 1)), y(findSlot(signature, "y")),
       dy(findSlot(signature, "dy")), mask(findSlot(signature, "mask")),
+      residual(findSlot(signature, "residual")),
+      dresidual(findSlot(signature, "dresidual")),
       truncates(rng == Rng::Hardware) {}
 
-static double floatScalar(const Instance &instance, std::string_view name,
-                          double fallback) {
-  auto found = instance.scalars.find(name);
-  return found == instance.scalars.end()
-             ? fallback
-             : std::bit_cast<float>(static_cast<uint32_t>(found->second));
+/// `result` has the output's scale already.
+static Expected addResidual(const Expected &result, double residual,
+                            double scale) {
+  if (result.kind == Kind::Unspecified || result.mayBeDropped ||
+      std::isinf(result.value) || std::isinf(residual))
+    return {.kind = Kind::Unspecified};
+  Term unscaled = {result.value / scale, result.slack / scale};
+  Term total = sum(unscaled, residual);
+  total.mayOverflow |= std::abs(total.value) > FLT_MAX;
+  return expect(product({total, scale}));
 }
 
 Dropout ActivationReference::drawDropout(const Instance &instance) const {
-  double p = rng ? floatScalar(instance, "p", 0) : 0;
+  double p = rng ? floatScalar(instance.scalars, "p", 0) : 0;
   if (p == 0 || p == 1)
     return {p == 0};
   if (rng == Rng::Hardware)
@@ -127,18 +121,21 @@ Expected ActivationReference::forward(double x, double multiplier,
   return expected;
 }
 
-void ActivationReference::operator()(const Instance &instance,
-                                     std::span<Expected> stored) const {
+void ActivationReference::expectAt(const Instance &instance,
+                                   std::span<Expected> stored) const {
   double x = gate.read(instance), multiplier = up.read(instance);
   double incoming = dy ? instance.loaded[*dy] : 1;
   Dropout dropout = drawDropout(instance);
-  double scale = dropout.scale / floatScalar(instance, "scale", 1);
+  double outputScale = 1 / floatScalar(instance.scalars, "scale", 1);
+  double scale = dropout.scale * outputScale;
   // Only a function of one input has a limit.
   bool isUnary = !activation.up && !gate.bias && !(dy && gate.input);
   bool hasNoPromise =
       !isUnary && llvm::any_of(std::array{x, multiplier, incoming}, isInfinite);
 
   auto store = [&](Slot slot, Expected expected) {
+    if (!slot)
+      return;
     bool isCutOff = dy && expected.kind == Kind::Exact;
     if ((hasNoPromise && !isCutOff) ||
         (truncates && std::isnan(expected.value)))
@@ -154,8 +151,15 @@ void ActivationReference::operator()(const Instance &instance,
   if (mask)
     stored[*mask] = {dropout.isKept == true ? 1.0 : 0.0,
                      dropout.isKept ? Kind::Exact : Kind::Unspecified};
-  if (y)
-    return store(y, forward(x, multiplier, scale));
+  if (y) {
+    store(y, forward(x, multiplier, scale));
+    if (residual)
+      stored[*y] =
+          addResidual(stored[*y], instance.loaded[*residual], outputScale);
+    return;
+  }
+  if (dresidual)
+    stored[*dresidual] = {incoming};
   Term ofUp = activation.up ? activation.up->value(multiplier) : 1;
   store(gate.gradient,
         expect(product({activation.gate.slope(x), ofUp, incoming, scale})));
@@ -165,60 +169,11 @@ void ActivationReference::operator()(const Instance &instance,
                           activation.up->slope(multiplier), incoming, scale})));
 }
 
-//===----------------------------------------------------------------------===//
-// RoPE
-//===----------------------------------------------------------------------===//
-
-/// a * b + c * d.
-static Expected rotateOnce(double a, double b, double c, double d) {
-  return expect(sum(product({a, b}), product({c, d})));
-}
-
-static Expected rotateStaged(double a, double b, double c, double d) {
-  auto round = [](double x) {
-    return roundTo(ElementType::BF16, roundTo(ElementType::F32, x));
-  };
-  auto isSubnormal = [](double x) { return x != 0 && std::abs(x) < FLT_MIN; };
-  double first = round(a * b), second = round(c * d);
-  if (llvm::any_of(std::array{a, b, c, d, a * b, c * d, first + second},
-                   isSubnormal) ||
-      std::isinf(first) || std::isinf(second))
-    return {.kind = Kind::Unspecified};
-  return {round(first + second), Kind::Exact};
-}
-
-static Reference ropeReference(const Signature &signature, bool isStaged,
-                               bool isBackward) {
-  auto slotWith = [&](Indexing indexing) {
-    return *findSlot(signature, signature.findView(indexing)->name);
-  };
-  return [rotate = isStaged ? rotateStaged : rotateOnce, isBackward, isStaged,
-          type = signature.findView(Indexing::Element)->type,
-          pair = slotWith(Indexing::Element),
-          table = slotWith(Indexing::Table)](const Instance &instance,
-                                             std::span<Expected> stored) {
-    double low = instance.loaded[pair], high = instance.loaded[pair + 1];
-    double cos = instance.loaded[table], sin = instance.loaded[table + 1];
-    // The transpose of a rotation turns the other way.
-    if (isBackward)
-      sin = -sin;
-    stored[pair] = rotate(low, cos, -high, sin);
-    stored[pair + 1] = rotate(low, sin, high, cos);
-    for (Expected &expected : stored.subspan(pair, 2)) {
-      if (isStaged)
-        expected.value = roundTo(type, expected.value);
-      if (std::isinf(low) || std::isinf(high))
-        expected.kind = Kind::Unspecified;
-    }
-  };
-}
-
 Result<Reference> check::libraryReference(const Spec &spec,
                                           const Signature &signature) {
   KeyReader keys(spec.keys);
   if (spec.kernel == "rope")
-    return ropeReference(signature, keys.text("rounding", "") == "staged",
-                         keys.flag("backward", false));
+    return ropeReference(keys, signature);
   std::optional<Activation> activation = findActivation(spec.kernel, keys);
   if (!activation)
     return unsupported("there is no reference for " + quote(spec.kernel));

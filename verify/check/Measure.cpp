@@ -28,14 +28,17 @@ struct Output {
 
 class Measurement {
 public:
-  Measurement(const Reference &reference, Runner &runner, NanPolicy nanPolicy);
+  Measurement(const Reference &reference, Runner &runner, NanPolicy nanPolicy,
+              bool sharesColumns);
 
   Status runTrial(const Trial &trial, const Settings &settings);
   CheckReport finish(const SamplePlan &plan);
 
 private:
-  void judgeGroup(size_t group, int64_t heads);
-  bool loadInputs(int64_t row, int64_t head, int64_t column);
+  void judgeGroup(size_t group);
+  void judgeColumns(Place place, int64_t first, int64_t count);
+  void loadInputs(Place place, int64_t count);
+  int64_t countRows(int64_t batch) const;
   void judgeElement(Output &output, size_t index);
   void record(const Verdict &verdict, const Output &output, double result);
   void tally(CheckTally &tally, double error, const Output &output,
@@ -47,6 +50,7 @@ private:
   Runner &runner;
   const Signature &signature;
   NanPolicy nanPolicy;
+  bool sharesColumns;
   std::vector<DeviceMath> modes = {DeviceMath::Nominal};
   std::optional<size_t> sweptSlot;
   CheckReport report;
@@ -58,18 +62,21 @@ private:
   std::vector<TensorMap> runs;
   std::vector<Elements> inputs;
 
-  // The instance in hand.
-  std::vector<double> loaded;
-  std::vector<Expected> expected;
+  std::vector<Output> outputs;
+
+  // The columns in hand, and one of them.
+  Row row;
+  Grid<Expected> allExpected;
+  std::span<const double> loaded;
+  std::span<const Expected> expected;
   bool inputsAreFinite = true;
 };
 } // namespace
 
 Measurement::Measurement(const Reference &reference, Runner &runner,
-                         NanPolicy nanPolicy)
+                         NanPolicy nanPolicy, bool sharesColumns)
     : reference(reference), runner(runner), signature(runner.signature()),
-      nanPolicy(nanPolicy), bins(1 << binBits),
-      loaded(slotOf(signature.views.size(), 0)), expected(loaded.size()) {
+      nanPolicy(nanPolicy), sharesColumns(sharesColumns), bins(1 << binBits) {
   using enum DeviceMath;
   TargetFamily family = runner.target().family;
   if (family == TargetFamily::Amdgpu || family == TargetFamily::Nvptx)
@@ -144,42 +151,81 @@ void Measurement::judgeElement(Output &output, size_t index) {
   auto severity = [](const Verdict &verdict) {
     return std::pair(verdict.fault.has_value(), verdict.error);
   };
-  uint64_t nominalBits = output.runs.front()->getBits(index);
+  const Elements &elements = output.elements;
+  uint64_t nominalBits = elements.getBits(*output.runs.front(), index);
   std::optional<Verdict> worst;
   double worstResult = 0;
   for (Tensor *run : output.runs) {
-    if (!worst || run->getBits(index) != nominalBits) {
-      double result = run->get(index);
+    if (!worst || elements.getBits(*run, index) != nominalBits) {
+      double result = elements.get(*run, index);
       Verdict verdict =
           output.judge(result, expected[output.elements.slot], excuseNan);
       if (!worst || severity(verdict) > severity(*worst))
         std::tie(worst, worstResult) = std::pair(verdict, result);
     }
-    run->setBits(index, output.elements.tensor.getBits(index));
+    elements.restore(*run, index);
   }
   record(*worst, output, worstResult);
 }
 
-/// False for a row that the kernel must skip.
-bool Measurement::loadInputs(int64_t row, int64_t head, int64_t column) {
-  inputsAreFinite = true;
+void Measurement::loadInputs(Place place, int64_t count) {
+  row.index = place.batch * launch.rows + place.row;
+  row.loaded.reset(count, row.covered.size());
   for (const Elements &input : inputs) {
-    std::optional<size_t> index = input.indexOf(row, head, column);
-    if (!index)
-      return false;
-    loaded[input.slot] = input.tensor.get(*index);
-    inputsAreFinite &= std::isfinite(loaded[input.slot]);
+    double fallback =
+        input.view.fallback.empty() ? 0 : input.view.fallback[input.part];
+    for (int64_t column = 0; column < count; ++column) {
+      std::optional<size_t> index =
+          input.indexOf(place, row.firstColumn + column);
+      row.loaded[column][input.slot] =
+          index ? input.tensor.get(*index) : fallback;
+    }
   }
-  return true;
 }
 
-void Measurement::judgeGroup(size_t group, int64_t heads) {
+void Measurement::judgeColumns(Place place, int64_t first, int64_t count) {
+  auto areFinite = [](std::span<const double> values) {
+    return std::ranges::all_of(
+        values, [](double value) { return std::isfinite(value); });
+  };
+  row.firstColumn = first;
+  loadInputs(place, count);
+  allExpected.reset(count, row.covered.size());
+  reference(row, allExpected);
+  bool othersAreFinite = !sharesColumns || areFinite(row.loaded.cells);
+  for (int64_t column = 0; column < count; ++column) {
+    loaded = row.loaded[column];
+    expected = allExpected[column];
+    inputsAreFinite = othersAreFinite && areFinite(loaded);
+    for (Output &output : outputs)
+      if (std::optional<size_t> index =
+              output.elements.indexOf(place, first + column);
+          index && startsElement(output.elements.view, first + column))
+        judgeElement(output, *index);
+  }
+}
+
+int64_t Measurement::countRows(int64_t batch) const {
+  const View *counts = signature.findView(Indexing::Count);
+  return counts
+             ? std::min(before.at(counts->name).getInteger(batch), launch.rows)
+             : launch.rows;
+}
+
+void Measurement::judgeGroup(size_t group) {
   inputs.clear();
-  std::vector<Output> outputs;
+  outputs.clear();
+  row.covered.assign(slotOf(signature.views.size(), 0), 0);
+  int64_t heads = 1, columns = launch.width;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
+    if (view.holdsIndices() || tensorName(view, group).empty())
+      continue;
     for (unsigned part = 0; part < view.parts(); ++part) {
       Elements elements(signature, index, part, group, launch, before);
-      if (view.isRead() && view.indexing != Indexing::Position)
+      row.covered[elements.slot] = elements.columns();
+      heads = std::max(heads, launch.buffers.at(elements.name).heads);
+      columns = std::max(columns, hasColumns(view) ? elements.columns() : 0);
+      if (view.isRead())
         inputs.push_back(elements);
       if (!view.isWritten())
         continue;
@@ -188,18 +234,16 @@ void Measurement::judgeGroup(size_t group, int64_t heads) {
         outputs.back().runs.push_back(&run.at(elements.name));
     }
   }
-
-  for (int64_t row = 0; row < launch.rows; ++row) {
-    for (int64_t head = 0; head < heads; ++head) {
-      for (int64_t column = 0; column < launch.width; ++column) {
-        if (!loadInputs(row, head, column))
-          continue;
-        reference({row, column, loaded, launch.scalars}, expected);
-        for (Output &output : outputs)
-          judgeElement(output, *output.elements.indexOf(row, head, column));
-      }
-    }
-  }
+  // A reference holds every step of every column that it is given.
+  int64_t step = sharesColumns ? columns : 64;
+  for (Place place; place.batch < launch.batches; ++place.batch)
+    for (place.row = 0; place.row < countRows(place.batch); ++place.row)
+      if (llvm::none_of(inputs, [&](const Elements &input) {
+            return input.skipsRow(place);
+          }))
+        for (place.head = 0; place.head < heads; ++place.head)
+          for (int64_t first = 0; first < columns; first += step)
+            judgeColumns(place, first, std::min(step, columns - first));
 }
 
 uint64_t Measurement::countChanges(const TensorMap &after) const {
@@ -228,8 +272,10 @@ Status Measurement::runTrial(const Trial &trial, const Settings &settings) {
 
   const View &written = *llvm::find_if(
       signature.views, [](const View &view) { return view.isWritten(); });
-  for (auto [group, name] : llvm::enumerate(tensorNames(written)))
-    judgeGroup(group, std::max<int64_t>(launch.buffers.at(name).heads, 1));
+  row.scalars = launch.scalars;
+  for (size_t group = 0; group < std::max<size_t>(written.heads.size(), 1);
+       ++group)
+    judgeGroup(group);
 
   for (auto [run, count] : llvm::zip_equal(runs, strays))
     count += countChanges(run);
@@ -243,14 +289,14 @@ CheckReport Measurement::finish(const SamplePlan &plan) {
   report.target = runner.target().name;
   report.method = runner.method();
   report.ranWorstCases = modes.size() > 1;
-  if (const View *swept = sweptView(signature)) {
+  if (const View *swept = sweptView(signature); swept && !sharesColumns) {
     report.sweptInput = swept->name;
     report.sweptType = swept->type;
     report.sweptValues = plan.sweptValues;
     report.isExhaustive = plan.isExhaustive;
   }
   for (const View &view : llvm::reverse(signature.views))
-    if (view.isWritten() && isFloat(view.type) &&
+    if (view.isWritten() && (isFloat(view.type) || isQuantized(view.type)) &&
         signature.options.accuracy == Accuracy::Accurate)
       report.ulpLimit = Judge(view.type, Accuracy::Accurate).ulpLimit();
   for (const std::optional<ErrorBin> &bin : bins)
@@ -262,9 +308,10 @@ CheckReport Measurement::finish(const SamplePlan &plan) {
 
 Result<CheckReport> check::measure(const Reference &reference, Runner &runner,
                                    const CheckOptions &options,
-                                   NanPolicy nanPolicy) {
-  LW_ASSIGN(SamplePlan plan, planSamples(runner.signature(), options));
-  Measurement measurement(reference, runner, nanPolicy);
+                                   NanPolicy nanPolicy, Grouping grouping) {
+  LW_ASSIGN(SamplePlan plan,
+            planSamples(runner.signature(), options, grouping));
+  Measurement measurement(reference, runner, nanPolicy, grouping.sharesColumns);
   for (auto [index, trial] : llvm::enumerate(plan.trials)) {
     LW_TRY(measurement.runTrial(trial, options.settings));
     if (options.onProgress)

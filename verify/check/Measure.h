@@ -5,6 +5,7 @@
 
 #include "lanewise/verify/check/Check.h"
 #include "verify/check/Reference.h"
+#include "verify/check/Samples.h"
 
 namespace lanewise::check {
 
@@ -13,7 +14,8 @@ namespace lanewise::check {
 enum class NanPolicy { Report, Excuse };
 
 Result<CheckReport> measure(const Reference &reference, Runner &runner,
-                            const CheckOptions &options, NanPolicy nanPolicy);
+                            const CheckOptions &options, NanPolicy nanPolicy,
+                            Grouping grouping = {});
 
 } // namespace lanewise::check
 

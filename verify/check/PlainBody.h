@@ -24,6 +24,7 @@ enum class OpKind {
   AddInt, SubInt, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned,
   Identity, FloatToBits, BitsToFloat, IntToFloat, FloatToInt,
   Rcp, Call,
+  Covers, Tolerate, ReduceAdd, ReduceMax, ReduceMin,
 };
 // clang-format on
 
@@ -34,11 +35,17 @@ struct PlainOp {
   OpKind kind;
   /// Places of earlier nodes.
   std::vector<size_t> operands;
-  /// A constant, a load's or store's slot, a draw's stream, or a set of Orders.
+  /// A constant, a view's slot, a draw's stream, a set of Orders, a relative
+  /// error, or the size of a reduction's groups, which is 0 for a row or head.
   /// Integers are signed, and booleans are 0 or 1.
   double immediate = 0;
   std::string scalarName;
   const Function *callee = nullptr;
+
+  bool isStore() const {
+    return kind == OpKind::Store || kind == OpKind::TruncatingStore;
+  }
+  bool isReduction() const { return kind >= OpKind::ReduceAdd; }
 };
 
 using PlainBody = std::vector<PlainOp>;

@@ -86,6 +86,19 @@ static std::optional<PlainOp> readOp(Operation *op, lw::KernelOp kernel) {
         return withImmediate(store.getTruncate() ? TruncatingStore : Store,
                              slot(store));
       })
+      .Case([&](lw::CoversOp covers) {
+        return withImmediate(
+            Covers, slotOf(*kernel.findViewIndex(covers.getViewName()), 0));
+      })
+      .Case([](lw::TolerateOp stated) {
+        return withImmediate(Tolerate, stated.getError().convertToFloat());
+      })
+      .Case([](lw::ReduceOp reduce) {
+        constexpr OpKind byCombiner[] = {ReduceAdd, ReduceMax, ReduceMin};
+        return withImmediate(
+            byCombiner[static_cast<size_t>(reduce.getCombiner())],
+            reduce.getScope().columns);
+      })
       .Case([](lw::ScalarOp scalar) {
         return PlainOp{.kind =
                            scalar.getType().isF32() ? FloatScalar : IntScalar,

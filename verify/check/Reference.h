@@ -6,6 +6,7 @@
 #include "lanewise/runtime/Launch.h"
 #include "verify/check/Interval.h"
 
+#include <bit>
 #include <functional>
 #include <memory>
 #include <span>
@@ -35,6 +36,66 @@ struct Instance {
   const ScalarValues &scalars;
   /// Whether a subnormal sum of inputs counts as zero.
   bool flushes = false;
+};
+
+/// The value of an f32 scalar, or `fallback` if the kernel has none of that
+/// name.
+inline double floatScalar(const ScalarValues &scalars, std::string_view name,
+                          double fallback) {
+  auto found = scalars.find(name);
+  return found == scalars.end()
+             ? fallback
+             : std::bit_cast<float>(static_cast<uint32_t>(found->second));
+}
+
+/// The same number of cells for each column.
+template <typename T>
+class Grid {
+public:
+  void reset(int64_t columns, size_t cellsPerColumn) {
+    step = cellsPerColumn;
+    cells.assign(columns * step, T());
+  }
+
+  int64_t columns() const { return cells.size() / step; }
+  size_t cellsPerColumn() const { return step; }
+  std::span<T> operator[](int64_t column) {
+    return {&cells[column * step], step};
+  }
+  std::span<const T> operator[](int64_t column) const {
+    return {&cells[column * step], step};
+  }
+
+  std::vector<T> cells;
+
+private:
+  size_t step = 1;
+};
+
+/// The runs of a body on neighbouring columns. If the body reduces, they are
+/// all those of a row or head.
+struct Row {
+  int64_t index = 0;
+  int64_t firstColumn = 0;
+  /// By slot.
+  Grid<double> loaded;
+  ScalarValues scalars;
+  /// By slot: how many of the first columns its view has.
+  std::vector<int64_t> covered;
+  bool flushes = false;
+
+  int64_t columns() const { return loaded.columns(); }
+  Instance operator[](int64_t column) const {
+    return {index, firstColumn + column, loaded[column], scalars, flushes};
+  }
+
+  /// Calls `visit` with the start and the end of each group of `size` columns.
+  /// A size of 0 makes one group.
+  void forEachGroup(int64_t size, auto visit) const {
+    size = size > 0 ? size : columns();
+    for (int64_t start = 0; start < columns(); start += size)
+      visit(start, std::min(start + size, columns()));
+  }
 };
 
 /// What is promised about one stored element.
@@ -68,8 +129,8 @@ struct Expected {
   std::shared_ptr<const Expected> alternative;
 };
 
-/// Fills the slots of the written views.
-using Reference = std::function<void(const Instance &, std::span<Expected>)>;
+/// Fills the slots of the written views, in a grid like the row's own.
+using Reference = std::function<void(const Row &, Grid<Expected> &)>;
 
 } // namespace lanewise::check
 

@@ -118,11 +118,11 @@ std::string lanewise::printCheckText(const CheckReport &report) {
   if (!report.ulpLimit && report.ulps.count > 0)
     line("", formatError(report.scaledError) + " of max(|reference|, 1)");
   if (report.ulpLimit && report.allowances.count > 0)
-    line("allowance",
-         formatText("{0} results are tiny, cancel or lie in a GELU's tail; the "
-                    "worst uses {1} of its allowance",
-                    report.allowances.count,
-                    formatError(report.allowances.worstError)));
+    line("allowance", formatText("{0} results are tiny, cancel, are scales or "
+                                 "lie in a GELU's tail; the "
+                                 "worst uses {1} of its allowance",
+                                 report.allowances.count,
+                                 formatError(report.allowances.worstError)));
   for (const auto &[fault, tally] : report.faults) {
     line("FAULT", formatText("{0} {1}", tally.count, wordsFor(fault).sentence));
     example(tally);

@@ -8,6 +8,7 @@
 #include <cfloat>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <random>
 
 using namespace lanewise;
@@ -20,6 +21,12 @@ static constexpr int64_t wideRow = 1024;
 static constexpr int64_t tableRows = 61;
 /// The heads of q and of k: unequal, and no powers of two.
 static constexpr int64_t headCounts[] = {5, 3};
+
+static constexpr int64_t pageSize = 5;
+
+static int64_t countBatches(const Signature &signature) {
+  return signature.isBatched() ? 3 : 1;
+}
 
 static bool isFullSize(const View &view) {
   return view.indexing == Indexing::Element && view.rowMap.empty();
@@ -97,7 +104,7 @@ Status Planner::checkSize() const {
 void Planner::add(Values values, uint64_t count, int64_t width,
                   unsigned variant) {
   width = fixedWidth.value_or(width);
-  int64_t perRow = width * heads;
+  int64_t perRow = width * heads * countBatches(signature);
   for (uint64_t end = plan.samples + count; plan.samples < end;) {
     int64_t wanted = std::min<uint64_t>(end - plan.samples, trialElements);
     int64_t rows = fixedRows.value_or(llvm::divideCeilSigned(wanted, perRow));
@@ -106,17 +113,34 @@ void Planner::add(Values values, uint64_t count, int64_t width,
   }
 }
 
+/// The widths go from one thread's share to more than a block keeps.
+static void addRowsToReduce(Planner &planner, uint64_t samples, int64_t step) {
+  planner.add(Values::Ordinary, samples / 4, llvm::alignTo(wideRow, step), 0);
+  unsigned variant = 0;
+  for (int64_t width : {256, 77, 3000, 1, 8200, 131, 20000, 17001})
+    planner.add(Values::ScaledRows, samples / (width > 1 ? 12 : 512) + 1,
+                llvm::alignTo(width, step), variant++ % 4);
+  planner.add(Values::Edges, samples / 64 + 1, llvm::alignTo(3, step), 1);
+}
+
 Result<SamplePlan> check::planSamples(const Signature &signature,
-                                      const CheckOptions &options) {
+                                      const CheckOptions &options,
+                                      Grouping grouping) {
   Planner planner(signature);
   LW_TRY(planner.checkSize());
   const View *swept = sweptView(signature);
-  if (options.exhaustive && !swept)
+  if (options.exhaustive && (!swept || grouping.sharesColumns))
     return invalidArgument("this kernel has no one input to take every value");
   // The narrow rows end in a part of a vector, where the kernel allows that.
   int64_t narrow = signature.options.aligned ? 80 : 77;
   uint64_t samples = std::max<uint64_t>(options.samples, 1);
 
+  if (grouping.sharesColumns) {
+    addRowsToReduce(
+        planner, samples,
+        std::lcm(grouping.widthStep, signature.options.aligned ? 16 : 1));
+    return planner.plan;
+  }
   bool isShort = swept && byteSize(swept->type) == 2;
   bool isExhaustive = options.exhaustive || (isShort && samples >= 1 << 16);
   if (isExhaustive && isShort) {
@@ -155,6 +179,9 @@ public:
       : signature(signature), trial(trial), random(trial.first) {}
 
   Tensor sample(const View &view, const Shape &shape);
+  int64_t countPages() const {
+    return countBatches(signature) * trial.rows / pageSize + 2;
+  }
 
 private:
   /// The standard's distributions differ between libraries; its engines do not.
@@ -166,6 +193,8 @@ private:
   void setFloat(Tensor &tensor, size_t index);
   void sweep(const View &view, Tensor &tensor) const;
   void fillTable(Tensor &table);
+  void fillSlots(Tensor &slots);
+  void scaleRows(Tensor &tensor);
 
   const Signature &signature;
   const Trial &trial;
@@ -208,7 +237,8 @@ void Sampler::setFloat(Tensor &tensor, size_t index) {
 /// An odd multiplier visits every bit pattern once, and spreads any shorter run
 /// evenly over them.
 void Sampler::sweep(const View &view, Tensor &tensor) const {
-  for (int64_t sample = 0; sample < trial.rows * trial.width; ++sample) {
+  for (int64_t sample = 0; sample < std::ssize(tensor) / view.parts();
+       ++sample) {
     int64_t index = view.access == Access::Halves
                         ? sample + sample / trial.width * trial.width
                         : sample * view.parts();
@@ -231,10 +261,44 @@ void Sampler::fillTable(Tensor &table) {
   }
 }
 
+/// No two are equal, and some are out of range at either end.
+void Sampler::fillSlots(Tensor &slots) {
+  int64_t count = countPages() * pageSize;
+  std::vector<int64_t> unused(count);
+  std::iota(unused.begin(), unused.end(), 0);
+  int64_t outside[] = {-1, count, -count,
+                       slots.type() == ElementType::I64 ? int64_t{1} << 32
+                                                        : INT32_MAX};
+  for (size_t index = 0; index < slots.size(); ++index) {
+    std::swap(unused[index], unused[index + random() % (count - index)]);
+    slots.setBits(index,
+                  random() % 8 == 0 ? outside[random() % 4] : unused[index]);
+  }
+}
+
+void Sampler::scaleRows(Tensor &tensor) {
+  constexpr double factors[] = {1,       1,        1, 1,  0x1p-4, 0x1p-9,
+                                0x1p-30, 0x1p-120, 0, 32, 0x1p20};
+  size_t length = tensor.shape().empty() ? 1 : tensor.shape().back();
+  for (size_t start = 0; start < tensor.size(); start += length) {
+    double factor = factors[random() % std::size(factors)];
+    for (size_t index = start; index < start + length; ++index)
+      tensor.set(index, tensor.get(index) * factor);
+    if (random() % 8 == 0)
+      setEdge(tensor, start + random() % length);
+    if (random() % 32 == 0)
+      tensor.set(start + random() % length, NAN);
+  }
+}
+
 Tensor Sampler::sample(const View &view, const Shape &shape) {
   Tensor tensor(view.type, view.shape.empty() ? shape : view.shape);
   if (view.indexing == Indexing::Table) {
     fillTable(tensor);
+    return tensor;
+  }
+  if (view.indexing == Indexing::Slot) {
+    fillSlots(tensor);
     return tensor;
   }
   bool isSwept = trial.values == Values::Sweep && &view == sweptView(signature);
@@ -245,6 +309,11 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
     else if (view.indexing == Indexing::Position)
       // From -1 to just past the table: those rows must stay as they are.
       tensor.setBits(index, random() % (tableRows + 2) - 1);
+    else if (view.indexing == Indexing::Count)
+      // A sweep must reach every row. Otherwise one count is out of range.
+      tensor.set(index, trial.values == Values::Sweep ? trial.rows
+                        : index == 1 ? (trial.variant % 2 ? -2 : trial.rows + 2)
+                                     : int64_t(random() % (trial.rows + 1)));
     else if (view.type == ElementType::Bool)
       tensor.setBits(index, random() % 2);
     else
@@ -254,6 +323,9 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
   }
   if (isSwept)
     sweep(view, tensor);
+  if (trial.values == Values::ScaledRows && isFloat(view.type) &&
+      view.isRead() && isFullSize(view))
+    scaleRows(tensor);
   if (signature.options.assumeFinite)
     for (size_t index = 0; index < tensor.size(); ++index)
       if (!std::isfinite(tensor.get(index)))
@@ -261,23 +333,60 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
   return tensor;
 }
 
+static Shape shapeOfHeads(const View &view, int64_t rows, int64_t pages,
+                          int64_t heads, int64_t headDim) {
+  if (view.indexing == Indexing::Column)
+    return {headDim};
+  if (view.chunk == 1)
+    return {pages, heads, headDim, pageSize};
+  if (view.chunk > 0)
+    return {pages, heads, headDim / view.chunk, pageSize, view.chunk};
+  if (!view.scatter.empty())
+    return {pages, pageSize, heads, headDim};
+  return view.batched ? Shape{heads, rows, headDim}
+                      : Shape{rows, heads, headDim};
+}
+
+static Shape shapeOfRows(const View &view, const Signature &signature,
+                         const Trial &trial, int64_t pages) {
+  int64_t length = rowLength(view, trial.width);
+  switch (view.indexing) {
+  case Indexing::Table:
+    return {tableRows, length};
+  case Indexing::Column:
+    return {length};
+  case Indexing::Count:
+    return {countBatches(signature)};
+  case Indexing::Slot:
+    return {trial.rows - trial.variant % 2};
+  case Indexing::Element:
+  case Indexing::Group:
+    return view.scatter.empty() ? Shape{rowsOfView(view, trial.rows), length}
+                                : Shape{pages, pageSize, length};
+  default:
+    return {rowsOfView(view, trial.rows)};
+  }
+}
+
 TensorMap check::sampleTensors(const Signature &signature, const Trial &trial) {
   Sampler sampler(signature, trial);
   TensorMap tensors;
   for (const View &view : signature.views) {
-    for (auto [group, heads] : llvm::zip(view.heads, headCounts))
-      tensors[group.name] =
-          sampler.sample(view, {trial.rows, heads, group.headDim});
-    if (!view.isRead() || !view.heads.empty())
+    if (!view.isRead() && view.scatter.empty())
       continue;
-    Shape shape = {rowsOfView(view, trial.rows)};
-    if (view.indexing == Indexing::Table)
-      shape = {tableRows};
-    else if (view.indexing == Indexing::Position)
-      shape = {positionAxisCount(signature), trial.rows};
-    if (hasColumns(view))
-      shape.push_back(view.parts() * trial.width);
-    tensors[view.name] = sampler.sample(view, shape);
+    auto add = [&](const std::string &name, Shape shape) {
+      if (view.batched)
+        shape.insert(shape.begin(), countBatches(signature));
+      if (view.indexing == Indexing::Position)
+        shape.insert(shape.begin(), positionAxisCount(signature));
+      tensors[name] = sampler.sample(view, shape);
+    };
+    if (view.heads.empty())
+      add(view.name, shapeOfRows(view, signature, trial, sampler.countPages()));
+    for (auto [group, heads] : llvm::zip(view.heads, headCounts))
+      if (!group.name.empty())
+        add(group.name, shapeOfHeads(view, trial.rows, sampler.countPages(),
+                                     heads, group.headDim));
   }
   return tensors;
 }
@@ -289,6 +398,8 @@ Settings check::sampleScalars(const Signature &signature, const Trial &trial,
   static const std::map<std::string_view, Variants> byName = {
       {"p", {0.1, 0.5, 0, 1}},
       {"scale", {1, 0.37, 256, 0x1p-10}},
+      {"k_scale", {1, 0.37, 16, 0x1p-6}},
+      {"v_scale", {0.5, 3, 1, 0x1p-4}},
       {seedScalar, {0x123456789ABCD, 42, 0, 0x1p63}},
       {offsetScalar, {0, 0x1p32 - 13, 7, 0x1p40}},
       {columnOffsetScalar, {0, 96, 0, 0x1p20}}};

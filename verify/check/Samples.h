@@ -20,9 +20,13 @@ struct Trial {
     AnyBits,
     /// Zeros, infinities, NaN, and where formulas overflow or switch.
     Edges,
+    /// Ordinary, but each row has a size of its own, and a few have an edge. Of
+    /// the other kinds, nearly every row would reduce to NaN.
+    ScaledRows,
   };
 
   Values values;
+  /// Of each batch.
   int64_t rows;
   int64_t width;
   /// How many samples the trials before this one hold.
@@ -40,8 +44,16 @@ struct SamplePlan {
   bool isExhaustive = false;
 };
 
+/// What reductions ask of the samples.
+struct Grouping {
+  /// Whether any result depends on other columns than its own.
+  bool sharesColumns = false;
+  /// Widths must be multiples of this.
+  int64_t widthStep = 1;
+};
+
 Result<SamplePlan> planSamples(const Signature &signature,
-                               const CheckOptions &options);
+                               const CheckOptions &options, Grouping grouping);
 
 TensorMap sampleTensors(const Signature &signature, const Trial &trial);
 

@@ -4,6 +4,7 @@
 #define LANEWISE_VERIFY_CHECK_TERM_H
 
 #include "verify/check/Interval.h"
+#include "verify/check/Reference.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -69,6 +70,20 @@ inline Term product(std::initializer_list<Term> factors) {
       largest * (1 + 0x1p-8) > FLT_MAX &&
       (smallest < tinyValue || std::abs(result.value) <= FLT_MAX);
   return withFactor(result, smallest);
+}
+
+inline Expected expect(Term term) {
+  using Kind = Expected::Kind;
+  if (term.cut == Term::Cut::Yes)
+    return {0, Kind::Exact};
+  if (term.cut == Term::Cut::Maybe && !std::isfinite(term.value))
+    return {.kind = Kind::Unspecified};
+  Expected expected = {term.value,
+                       term.mayOverflow ? Kind::Unspecified : Kind::Rounded,
+                       term.slack};
+  if (term.isAtCorner)
+    expected.bounds = widen(Interval::of(term.value), 0, term.slack);
+  return expected;
 }
 
 /// A sum that can cancel.

@@ -5,14 +5,20 @@
 
 using namespace lanewise;
 
-std::vector<std::string> check::tensorNames(const View &view) {
-  if (view.heads.empty())
-    return {view.name};
-  std::vector<std::string> names;
-  names.reserve(view.heads.size());
-  for (const HeadGroup &group : view.heads)
-    names.push_back(group.name);
-  return names;
+const std::string &check::tensorName(const View &view, size_t group) {
+  return view.heads.empty() ? view.name : view.heads[group].name;
+}
+
+bool check::startsElement(const View &view, int64_t column) {
+  return hasColumns(view) ||
+         (view.groupSize > 0 ? column % view.groupSize : column) == 0;
+}
+
+int64_t check::rowLength(const View &view, int64_t width) {
+  if (hasColumns(view))
+    return view.type == ElementType::F4E2M1 ? (width + 1) / 2
+                                            : view.parts() * width;
+  return view.groupSize > 0 ? llvm::divideCeilSigned(width, view.groupSize) : 1;
 }
 
 int64_t check::positionAxisCount(const Signature &signature) {

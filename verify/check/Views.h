@@ -8,8 +8,14 @@
 
 namespace lanewise::check {
 
-/// The tensors that a view stands for: its head groups, or else itself.
-std::vector<std::string> tensorNames(const View &view);
+/// The tensor that a view stands for in a group of heads. It may be empty.
+const std::string &tensorName(const View &view, size_t group);
+
+/// Whether `column` is the first to have its element of `view`.
+bool startsElement(const View &view, int64_t column);
+
+/// How many elements a row of a view without heads has in its tensor.
+int64_t rowLength(const View &view, int64_t width);
 
 /// How many positions each row of the kernel has.
 int64_t positionAxisCount(const Signature &signature);

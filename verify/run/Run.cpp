@@ -9,11 +9,11 @@
 
 using namespace lanewise;
 
-/// Positions come as i32 or i64, whichever the kernel takes. A text-only prompt
+/// Indices come as i32 or i64, whichever the kernel takes. A text-only prompt
 /// gives a multimodal RoPE one position a token, which stands for every axis.
 /// The kernel does not take the last of `declaredAxes` if no pair follows them.
-static void adaptPositions(const Signature &signature, const View &view,
-                           int64_t declaredAxes, TensorMap &tensors) {
+static void adaptIndices(const Signature &signature, const View &view,
+                         int64_t declaredAxes, TensorMap &tensors) {
   Tensor &given = tensors.at(view.name);
   if (given.type() != ElementType::I32 && given.type() != ElementType::I64)
     return;
@@ -29,6 +29,21 @@ static void adaptPositions(const Signature &signature, const View &view,
     adapted.setBits(index,
                     std::clamp<int64_t>(given.getInteger(index % given.size()),
                                         -1, largest));
+  given = std::move(adapted);
+}
+
+/// An input whose type the target chooses may come in any float type.
+static void adaptFloats(const View &view, Tensor &given,
+                        std::vector<std::string> &warnings) {
+  if (!isFloat(given.type()) || given.type() == view.type)
+    return;
+  if (view.type != ElementType::F32 || given.type() == ElementType::F64)
+    warnings.push_back(formatText(
+        "'{0}' is rounded to {1}, which the kernel takes on this target",
+        view.name, nameOf(view.type)));
+  Tensor adapted(view.type, given.shape());
+  for (size_t index = 0; index < adapted.size(); ++index)
+    adapted.set(index, given.get(index));
   given = std::move(adapted);
 }
 
@@ -89,13 +104,17 @@ static std::vector<std::string> findWarnings(const Signature &signature,
     std::optional<Lookup> lookup = addressMapOf(view, signature).lookup;
     if (!lookup)
       continue;
-    if (int64_t outside =
-            countRowsOutsideTable(tensors.at(lookup->indices), launch.rows,
-                                  launch.buffers.at(view.name).tableRows))
+    const Tensor &positions = tensors.at(lookup->indices);
+    int64_t rows = positions.size() / countAxes(lookup->indices, signature);
+    if (int64_t outside = countRowsOutsideTable(
+            positions, rows, launch.buffers.at(view.name).tableRows))
       warnings.push_back(
           formatText("{0} of {1} rows have a position that is negative or past "
-                     "the end of '{2}', and are left as they were",
-                     outside, launch.rows, view.name));
+                     "the end of '{2}', and {3}",
+                     outside, rows, view.name,
+                     lookup->skipsRow
+                         ? "are left as they were"
+                         : "take its fallback, which for RoPE is no rotation"));
   }
   return warnings;
 }
@@ -104,6 +123,7 @@ Result<Runner> Runner::load(const Kernel &kernel, std::string_view target) {
   LW_ASSIGN(CompiledKernel compiled, compile(kernel, target));
   Runner runner;
   runner.interface = compiled.signature();
+  runner.declared = kernel.signature().views;
   runner.chip = compiled.target();
   runner.spec = kernel.spec();
   LW_ASSIGN(runner.code, compiled.load());
@@ -113,6 +133,14 @@ Result<Runner> Runner::load(const Kernel &kernel, std::string_view target) {
 Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
   lastWarnings.clear();
   LW_ASSIGN(ScalarValues scalars, bindScalars(interface, settings));
+  for (auto [view, asDeclared] : llvm::zip_equal(interface.views, declared)) {
+    if (!inputs.contains(view.name))
+      continue;
+    if (view.holdsIndices() && view.indexing != Indexing::Position)
+      adaptIndices(interface, view, 1, inputs);
+    if (asDeclared.typeFollowsTarget && view.indexing != Indexing::Table)
+      adaptFloats(view, inputs.at(view.name), lastWarnings);
+  }
   std::vector<TensorLayout> layouts = layoutsOf(interface);
   for (const TensorLayout &table : layouts) {
     if (!table.map.lookup)
@@ -121,14 +149,14 @@ Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
     LW_ASSIGN(RopeConfig config,
               spec ? ropeConfigOf(spec->keys) : RopeConfig());
     if (inputs.contains(positions.name))
-      adaptPositions(interface, positions, positionAxisCount(config), inputs);
+      adaptIndices(interface, positions, positionAxisCount(config), inputs);
     if (spec)
       LW_TRY(addRopeTable(interface, config, *table.view, positions, inputs));
   }
 
   LW_ASSIGN(Launch launch, bindTensors(interface, inputs));
   launch.scalars = std::move(scalars);
-  lastWarnings = findWarnings(interface, launch, inputs);
+  llvm::append_range(lastWarnings, findWarnings(interface, launch, inputs));
   TensorMap outputs;
   for (const TensorLayout &tensor : layouts)
     if (tensor.view->isWritten())

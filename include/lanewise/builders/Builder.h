@@ -91,7 +91,33 @@ public:
   /// scalars seed, offset and column_offset. One stream gives one value.
   Value random(Rng rng = Rng::Threefry, uint32_t stream = 0, At at = {});
 
+  /// Whether `view` has the current column. Only whole heads make columns that
+  /// some view lacks.
+  Value covers(ViewRef view, At at = {});
+
+  // Reductions. Every column of the scope gets the result.
+
+  Value reduce(Combiner combiner, Operand x, Scope scope, At at = {});
+  Value sum(Operand x, Scope scope = Scope::row(), At at = {}) {
+    return reduce(Combiner::Add, x, scope, at);
+  }
+  Value mean(Operand x, Scope scope = Scope::row(), At at = {}) {
+    Value total = sum(x, scope, at);
+    return div(total, sum(1, scope, at), at);
+  }
+  /// The largest magnitude.
+  Value amax(Operand x, Scope scope = Scope::row(), At at = {}) {
+    return reduce(Combiner::Max, abs(x, at), scope, at);
+  }
+
+  /// For a value that reductions make the same throughout a row, a head or each
+  /// group of columns: that scope.
+  std::optional<Scope> scopeOf(Value value) const;
+
   // Operators.
+
+  /// `x`, which may be computed with this relative error whatever uses it.
+  Value tolerate(Operand x, double relativeError, At at = {});
 
   Value apply(Operator op, std::span<const Operand> operands, At at = {});
   Value apply(Operator op, std::initializer_list<Operand> operands,
@@ -126,6 +152,7 @@ public:
   LANEWISE_ARITY_2(max, Max)
   LANEWISE_ARITY_2(minNum, MinNum)
   LANEWISE_ARITY_2(maxNum, MaxNum)
+  LANEWISE_ARITY_2(pow, Pow)
   LANEWISE_ARITY_1(neg, Neg)
   LANEWISE_ARITY_1(abs, Abs)
   LANEWISE_ARITY_1(roundToBf16, RoundToBf16)

@@ -39,6 +39,10 @@ public:
   /// The kernel `<name>_backward`. For each float output `y` it takes `dy`,
   /// and for each float input `x` that is indexed by element it gives `dx`.
   Result<Kernel> backward() const;
+  Result<Kernel> backward(const GradientOptions &options) const;
+
+  /// For a backward kernel: the inputs that get no gradient, unasked.
+  const std::vector<std::string> &warnings() const { return cautions; }
   /// For a kernel that `backward` made, what it differentiated. Else null.
   const Kernel *forward() const { return primal.get(); }
 
@@ -55,6 +59,7 @@ private:
   std::optional<Spec> origin;
   Promise promised = Promise::PerOp;
   std::shared_ptr<const Kernel> primal;
+  std::vector<std::string> cautions;
 };
 
 /// Builds a kernel of the library. An error names the valid choices.

@@ -43,6 +43,8 @@ public:
   /// Empty if the key is absent.
   std::vector<double> numbers(std::string_view key);
   std::vector<int64_t> integers(std::string_view key, int64_t min, int64_t max);
+  std::vector<std::string> names(std::string_view key);
+
   std::string text(std::string_view key, std::string_view fallback);
   ElementType type(std::string_view key, ElementType fallback,
                    std::initializer_list<ElementType> allowed);

@@ -18,6 +18,8 @@ void canonicalizeOrder(KernelOp kernel);
 /// output `y` becomes an input `dy`, and each float input `x` that is indexed
 /// by element gets an output `dx`. Inputs that are no longer read go.
 mlir::LogicalResult differentiate(KernelOp kernel);
+mlir::LogicalResult differentiate(KernelOp kernel,
+                                  const GradientOptions &options);
 
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION

@@ -1,6 +1,6 @@
 // What a kernel takes and gives, as plain data with nothing of MLIR in it.
 //
-// A body runs once for each (row, head, column). Views say which tensor
+// A body runs once for each (batch, row, head, column). Views say which tensor
 // elements that instance reads and writes.
 
 #ifndef LANEWISE_IR_SIGNATURE_H
@@ -26,7 +26,7 @@ enum class Access {
   Adjacent,
 };
 
-/// What picks a view's element. Only Element views may be written.
+/// What picks a view's element. Element, Row and Group views may be written.
 enum class Indexing {
   /// [rows, parts * width], with a run-time row stride.
   Element,
@@ -38,19 +38,33 @@ enum class Indexing {
   Single,
   /// [table rows, parts * width], with a run-time row stride. The kernel's
   /// Position view picks the row. Where a position is outside the table,
-  /// nothing of that row of the kernel is written.
+  /// nothing of that row of the kernel is written, unless the table has a
+  /// fallback.
   Table,
   /// [axes, rows] of i32 or i64, with a run-time stride between axes. The body
   /// cannot load it.
   Position,
+  /// [rows, groups], with run-time strides: one value for each `groupSize`
+  /// columns.
+  Group,
+  /// [slots] of i32 or i64: where scattered views put each row. It has a length
+  /// of its own, and a row past that has no slot. The body cannot load it.
+  Slot,
+  /// [batches] of i32: how many rows each batch has. Later rows are neither
+  /// read nor written. The body cannot load it.
+  Count,
 };
 
 /// A tensor [rows, heads, headDim], with a run-time head count, row stride and
 /// head stride. The view covers `parts * width` channels from `offset`.
 struct HeadGroup {
+  /// Empty if the view has no tensor for this group of heads.
   std::string name;
   int64_t headDim = 0;
   int64_t offset = 0;
+  /// The head's other channels, in order, make further columns after `width`,
+  /// and are shared out among the parts as the view's access says.
+  bool whole = false;
 
   bool operator==(const HeadGroup &) const = default;
 };
@@ -70,9 +84,10 @@ struct View {
   Access access = Access::Plain;
   Indexing indexing = Indexing::Element;
   /// If not empty, the view stands for these tensors (one or two), and the
-  /// kernel runs over the heads of the first, then of the second. Such a view
-  /// is in place, is the only one written, and needs a fixed width. The other
-  /// views are the same for every head.
+  /// kernel runs over the heads of the first, then of the second. It needs a
+  /// fixed width, and only views with heads may be written. Indexed by column,
+  /// each tensor is one [headDim] for all heads of its group. Views without
+  /// heads are the same for every head.
   std::vector<HeadGroup> heads;
   /// For a table: each column's position axis. Empty means axis 0 for all.
   std::vector<int64_t> axes;
@@ -83,14 +98,58 @@ struct View {
   /// The tensor's shape as callers hold it, where that is fixed. Code
   /// generation ignores it.
   std::vector<int64_t> shape;
-  /// For a table: on Tensix, take the type of the written view instead.
+  /// For a float input: on Tensix, take the type of the written view instead.
   bool typeFollowsTarget = false;
+
+  /// For a Group view. 0 makes the whole row one group.
+  int64_t groupSize = 0;
+
+  /// The tensor has a leading dimension of batches, with a run-time stride.
+  bool batched = false;
+
+  /// For an Element output: the Slot view that says where each row goes. The
+  /// tensor is [pages, page size, ...] with run-time strides, and keeps what is
+  /// not written. A slot that is out of range skips this view's store alone.
+  std::string scatter;
+
+  /// For a scattered view with heads. If not 0, the tensor is
+  /// [pages, heads, headDim / chunk, page size, chunk].
+  int64_t chunk = 0;
+
+  /// What each part loads where the view has no element: past its columns, or
+  /// at a position outside a table. Empty gives zeros past the columns.
+  std::vector<double> fallback;
 
   unsigned parts() const { return access == Access::Plain ? 1 : 2; }
   bool isRead() const { return role != Role::Output; }
   bool isWritten() const { return role != Role::Input; }
+  /// Whether it only says where other views' elements are.
+  bool holdsIndices() const {
+    return indexing == Indexing::Position || indexing == Indexing::Slot ||
+           indexing == Indexing::Count;
+  }
   bool operator==(const View &) const = default;
 };
+
+/// The columns that a reduction combines. The last group of a row may be short.
+struct Scope {
+  enum class Kind { Row, Head, Group };
+
+  static Scope row() { return {Kind::Row}; }
+  static Scope head() { return {Kind::Head}; }
+  static Scope group(int64_t columns) { return {Kind::Group, columns}; }
+
+  bool operator==(const Scope &) const = default;
+
+  Kind kind = Kind::Row;
+  /// 0 unless it is a group.
+  int64_t columns = 0;
+};
+
+inline constexpr int64_t maxGroupSize = 1 << 16;
+
+/// Each gives NaN if any of its values is NaN.
+enum class Combiner { Add, Max, Min };
 
 /// A run-time value: F32, I32, or I64 (which is unsigned).
 struct Scalar {
@@ -100,6 +159,8 @@ struct Scalar {
   /// What callers promise. Scalars are always finite.
   double min = -std::numeric_limits<double>::infinity();
   double max = std::numeric_limits<double>::infinity();
+  /// Set in a signature for the scalars in KernelOptions::deviceScalars.
+  bool isOnDevice = false;
 };
 
 enum class Accuracy { Accurate, Fast };
@@ -116,6 +177,18 @@ struct KernelOptions {
   int replaySlots = 16;
   /// The number of columns, or 0 if it is a run-time value.
   int64_t width = 0;
+  /// The scalars that a launch passes by their address in device memory.
+  std::vector<std::string> deviceScalars;
+};
+
+/// Which float inputs a backward kernel gives gradients for, beside those that
+/// have an element for every row and column.
+struct GradientOptions {
+  /// Broadcast inputs whose gradient is stored for every row and column. The
+  /// caller sums it.
+  std::vector<std::string> unreduced;
+  /// Inputs that need none.
+  std::vector<std::string> omitted;
 };
 
 /// The scalars that a kernel gains by drawing random bits.
@@ -138,6 +211,8 @@ struct Signature {
   const View *findView(std::string_view viewName) const;
   const View *findView(Indexing indexing) const;
   const Scalar *findScalar(std::string_view scalarName) const;
+
+  bool isBatched() const;
 };
 
 /// The spellings of an enum's values, in order, as IR, keys and manifests have
@@ -147,6 +222,8 @@ const std::vector<std::string> &namesOf(Access);
 const std::vector<std::string> &namesOf(Indexing);
 const std::vector<std::string> &namesOf(Accuracy);
 const std::vector<std::string> &namesOf(Rng);
+const std::vector<std::string> &namesOf(Combiner);
+const std::vector<std::string> &namesOf(Scope::Kind);
 
 template <typename Enum>
   requires requires { namesOf(Enum()); }

@@ -23,13 +23,18 @@ Result<ScalarValues> bindScalars(const Signature &signature,
 /// elements.
 struct Buffer {
   void *data = nullptr;
-  /// For a position view, the stride between axes.
+  /// For a position view, the stride between axes. For a scattered view, that
+  /// between the places of a page.
   int64_t rowStride = 0;
   /// For a head group. With no heads, `data` may be null.
   int64_t heads = 0;
   int64_t headStride = 0;
-  /// For a table.
+  /// For a table, and for the slots.
   int64_t tableRows = 0;
+  int64_t batchStride = 0;
+  /// Between groups of columns, or between a head's chunks.
+  int64_t groupStride = 0;
+  int64_t pageStride = 0;
 };
 
 struct Launch {
@@ -39,6 +44,11 @@ struct Launch {
   /// By the name of the view, or of the head group where the view has those.
   std::map<std::string, Buffer, std::less<>> buffers;
   ScalarValues scalars;
+  /// For a kernel with batched views.
+  int64_t batches = 1;
+  /// For a kernel with scattered views.
+  int64_t pages = 0;
+  int64_t pageSize = 0;
 };
 
 /// How a GPU's approximate instructions behave when modelled on the host.

@@ -13,8 +13,8 @@ struct fltSemantics;
 
 namespace lanewise {
 
-/// Kernels take the types up to I64. The others occur in tensors that are
-/// compared. Bool is one byte, 0 or 1.
+/// Kernels take the types up to I64, and write I8, U8 and F4E2M1 too. The
+/// others occur in tensors that are compared. Bool is one byte, 0 or 1.
 enum class ElementType {
   BF16,
   F16,
@@ -35,6 +35,8 @@ enum class ElementType {
   U64,
   Complex64,
   Complex128,
+  /// Two to a byte, the first in the low half. A tensor holds them as U8.
+  F4E2M1,
 };
 
 /// The name used in keys, IR and manifests: "bf16", "e4m3fn", "i64".
@@ -42,10 +44,20 @@ std::string_view nameOf(ElementType type);
 /// Also takes other common spellings, in any case: "BF16", "torch.bfloat16".
 std::optional<ElementType> parseElementType(std::string_view name);
 
+/// The size of `storageType(type)`.
 unsigned byteSize(ElementType type);
+
+/// The type of a tensor that holds `type`. Strides count its elements.
+ElementType storageType(ElementType type);
+
+/// How many values share one element of the storage type.
+unsigned packingOf(ElementType type);
 /// True for the real floating-point types.
 bool isFloat(ElementType type);
 bool isFp8(ElementType type);
+
+/// True for fp8, F4E2M1 and I8: real numbers that need a scale, and saturate.
+bool isQuantized(ElementType type);
 /// Describes a real floating-point type to llvm::APFloat; null for others.
 const llvm::fltSemantics *floatSemantics(ElementType type);
 

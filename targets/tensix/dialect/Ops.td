@@ -78,7 +78,8 @@ def Sfpu_TilingAttr : AttrDef<Sfpu_Dialect, "Tiling"> {
     `sfpu-tile` puts it on a kernel as `sfpu.tiling`, and every later stage
     reads it there. A call covers `columns` of the kernel's columns, which lie
     `step` Dst columns apart. With `by_rows`, a step of the call takes all
-    columns of four rows; otherwise it takes one vector of each part.
+    columns of four rows; otherwise it takes one vector of each part. With
+    `spans`, those columns are one whole head or group.
 
     ```mlir
     #sfpu.tiling<mode = bf16, columns = 32
@@ -91,10 +92,11 @@ def Sfpu_TilingAttr : AttrDef<Sfpu_Dialect, "Tiling"> {
     "int":$columns,
     DefaultValuedParameter<"int", "1">:$step,
     DefaultValuedParameter<"bool", "false">:$by_rows,
+    DefaultValuedParameter<"bool", "false">:$spans,
     OptionalArrayRefParameter<"PlaceAttr">:$inputs,
     ArrayRefParameter<"PlaceAttr">:$outputs);
   let assemblyFormat = [{
-    `<` struct($mode, $columns, $step, $by_rows)
+    `<` struct($mode, $columns, $step, $by_rows, $spans)
     (`in` ` ` `[` $inputs^ `]`)? `out` ` ` `[` $outputs `]` `>`
   }];
   let genVerifyDecl = 1;

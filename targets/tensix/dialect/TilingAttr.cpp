@@ -1,6 +1,8 @@
 #include "targets/tensix/dialect/TilingAttr.h"
 
+#include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
+#include "ir/Levels.h"
 #include "support/Text.h"
 #include "targets/tensix/dialect/Dialect.h"
 
@@ -21,7 +23,8 @@ LogicalResult PlaceAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 
 LogicalResult TilingAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  CellFormat mode, int columns, int step, bool,
-                                 ArrayRef<PlaceAttr>, ArrayRef<PlaceAttr>) {
+                                 bool, ArrayRef<PlaceAttr>,
+                                 ArrayRef<PlaceAttr>) {
   if (mode == CellFormat::Bits)
     return emitError() << "mode must be bf16 or fp32";
   if (columns < 1 || columns > kMaxColumns)
@@ -41,12 +44,12 @@ void tensix::setTiling(lw::KernelOp kernel, const Tiling &tiling) {
   const DstLayout &layout = tiling.layout;
   kernel->setAttr(
       kTilingAttrName,
-      TilingAttr::get(context,
-                      layout.mode == DstMode::BF16 ? CellFormat::Bfloat
-                                                   : CellFormat::Float,
-                      layout.columns, tiling.columnStep(), tiling.byRows,
-                      llvm::map_to_vector(layout.inputs, toAttr),
-                      llvm::map_to_vector(layout.outputs, toAttr)));
+      TilingAttr::get(
+          context,
+          layout.mode == DstMode::BF16 ? CellFormat::Bfloat : CellFormat::Float,
+          layout.columns, tiling.columnStep(), tiling.byRows, layout.takesSpans,
+          llvm::map_to_vector(layout.inputs, toAttr),
+          llvm::map_to_vector(layout.outputs, toAttr)));
 }
 
 static Result<std::vector<Placement>>
@@ -70,7 +73,8 @@ Result<Tiling> tensix::getTiling(lw::KernelOp kernel) {
     return invalidArgument("the kernel's sfpu.tiling must be a #sfpu.tiling");
   DstLayout layout{.mode = attr.getMode() == CellFormat::Bfloat ? DstMode::BF16
                                                                 : DstMode::FP32,
-                   .columns = attr.getColumns()};
+                   .columns = attr.getColumns(),
+                   .takesSpans = attr.getSpans()};
   LW_ASSIGN(layout.inputs,
             readPlaces(kernel, attr.getInputs(), attr.getStep()));
   LW_ASSIGN(layout.outputs,
@@ -87,12 +91,53 @@ bool tensix::needsRows(lw::KernelOp kernel) {
   });
 }
 
-static Status validateTilingOf(lw::KernelOp kernel) {
+/// One call serves every group of heads.
+static Status checkHeadsAlike(const Signature &signature) {
+  for (const View &view : signature.views) {
+    AddressMap map = addressMapOf(view, signature);
+    int64_t width = signature.options.width;
+    if (map.countColumns(0, width) !=
+        map.countColumns(map.tensors.size() - 1, width))
+      return unsupported(formatText("the SFPU runs one program on all heads, "
+                                    "but those of {0} differ in size",
+                                    quote(view.name)));
+  }
+  return {};
+}
+
+Result<int> tensix::findSpanColumns(lw::KernelOp kernel) {
+  Signature signature = kernel.getSignature();
+  LW_TRY(checkHeadsAlike(signature));
+  int64_t width = signature.options.width;
+  SmallVector<int64_t, 2> levels = lw::findSharedLevels(kernel);
+  if (std::vector<HeadSet> heads = findHeadSets(signature); !heads.empty())
+    return levels.empty() && heads.front().columns == width
+               ? 0
+               : heads.front().columns;
+  if (levels.empty())
+    return 0;
+  if (levels.back() == lw::Levels::wholeRow &&
+      (width == 0 || width > kMaxColumns))
+    return unsupported("the SFPU has no reduction over a row of any width, "
+                       "since Dst must hold it; "
+                       "reduce over a head or a group, as in sum(x, 128)");
+  if (levels.size() > 1)
+    return unsupported(
+        "the SFPU has no reductions over groups of two sizes in one kernel");
+  return levels.back() ? levels.back() : width;
+}
+
+Status tensix::validateTilingOf(lw::KernelOp kernel) {
   Signature signature = kernel.getSignature();
   // MLIR verifies an op's attributes before the op.
   LW_TRY(validate(signature));
   LW_ASSIGN(Tiling tiling, getTiling(kernel));
   LW_TRY(validate(tiling, signature));
+  LW_ASSIGN(int span, findSpanColumns(kernel));
+  if (span > 0 && !(tiling.layout.takesSpans && tiling.byRows &&
+                    tiling.layout.columns == span))
+    return invalidArgument(formatText(
+        "the tiling must go by rows, and take spans of {0} columns", span));
   if (needsRows(kernel) && !tiling.byRows)
     return invalidArgument("a kernel that draws threefry bits must go by rows");
   if (needsRows(kernel) &&

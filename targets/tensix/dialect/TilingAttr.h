@@ -18,6 +18,13 @@ Result<Tiling> getTiling(lw::KernelOp kernel);
 /// Whether the body depends on where in a tile an element lies.
 bool needsRows(lw::KernelOp kernel);
 
+/// How many columns a call must take at once, to have a whole head or group. 0
+/// if that is free. Refuses what no call can hold.
+Result<int> findSpanColumns(lw::KernelOp kernel);
+
+/// Whether the kernel's tiling suits its body.
+Status validateTilingOf(lw::KernelOp kernel);
+
 } // namespace lanewise::tensix
 
 #endif // LANEWISE_TARGETS_TENSIX_DIALECT_TILINGATTR_H

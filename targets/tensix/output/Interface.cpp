@@ -92,14 +92,18 @@ static Json describePlacements(const DstLayout &layout,
 
 static Json describeDst(const DstLayout &layout, const Signature &signature) {
   int tiles = layout.dataTiles + layout.spillTiles;
-  return {{"mode", modeName(layout.mode)},
-          {"tiles", tiles},
-          {"fits_half", tiles <= dstTileCount(layout.mode) / 2},
-          {"rows", kTileSide},
-          {"columns", layout.columns},
-          {"inputs", describePlacements(layout, signature, layout.inputs)},
-          {"outputs", describePlacements(layout, signature, layout.outputs)},
-          {"spill_tiles", rangeOf(layout.dataTiles, tiles - 1)}};
+  Json dst = {
+      {"mode", modeName(layout.mode)},
+      {"tiles", tiles},
+      {"fits_half", tiles <= dstTileCount(layout.mode) / 2},
+      {"rows", kTileSide},
+      {"columns", layout.columns},
+      {"inputs", describePlacements(layout, signature, layout.inputs)},
+      {"outputs", describePlacements(layout, signature, layout.outputs)},
+      {"spill_tiles", rangeOf(layout.dataTiles, tiles - 1)}};
+  if (layout.takesSpans)
+    dst["spans"] = true;
+  return dst;
 }
 
 static Json describeRegisters(const TileProgram &program) {
@@ -196,6 +200,15 @@ static std::string explainDst(const DstLayout &layout,
   if (llvm::any_of(layout.outputs, std::mem_fn(&Placement::natural)))
     text += "  A head is cut into tiles at multiples of 32 channels. Its other "
             "channels keep their bits.\n";
+  if (layout.takesSpans)
+    text += "  Each row of a call is one whole head or group.\n";
+  if (int64_t width = signature.options.width; layout.takesSpans && width > 0 &&
+                                               width < layout.columns &&
+                                               !findHeadSets(signature).empty())
+    text += formatText(
+        "  Its first {0} columns are the view's own channels. The head's other "
+        "channels\n  follow, shared out among the parts in the same way.\n",
+        width);
   if (tiles > dstTileCount(layout.mode) / 2)
     text += "  This is more than half of Dst: set dst_full_sync_en.\n";
   return text;

@@ -21,7 +21,7 @@ public:
   Status run();
 
 private:
-  Status addHeads(int64_t firstRow);
+  Status addHeads(int64_t batch, int64_t firstRow);
   Status addBlocks(Strip first);
   Status addStrip(const Strip &strip);
   Status flush();
@@ -40,15 +40,18 @@ Status TileRun::run() {
   if (auto seed = launch.scalars.find(seedScalar); seed != launch.scalars.end())
     simulator.seedPrng(seed->second);
   call.bind(launch.scalars);
-  for (int64_t row = 0; row < launch.rows && launch.width > 0; row += kTileSide)
-    LW_TRY(addHeads(row));
+  for (int64_t batch = 0; batch < launch.batches; ++batch)
+    for (int64_t row = 0; row < launch.rows && launch.width > 0;
+         row += kTileSide)
+      LW_TRY(addHeads(batch, row));
   return flush();
 }
 
-Status TileRun::addHeads(int64_t firstRow) {
+Status TileRun::addHeads(int64_t batch, int64_t firstRow) {
   for (auto [group, count] : llvm::enumerate(packer.headCounts()))
     for (int64_t head = 0; head < count; ++head)
-      LW_TRY(addBlocks({.row = firstRow, .group = group, .head = head}));
+      LW_TRY(addBlocks(
+          {.row = firstRow, .group = group, .head = head, .batch = batch}));
   return {};
 }
 
@@ -81,7 +84,8 @@ Status TileRun::flush() {
     return {};
   if (draws) {
     ScalarValues scalars = launch.scalars;
-    scalars[std::string(offsetScalar)] += strips.front().row;
+    scalars[std::string(offsetScalar)] +=
+        strips.front().batch * launch.rows + strips.front().row;
     scalars[std::string(columnOffsetScalar)] += strips.front().column;
     call.bind(scalars);
   }
@@ -104,6 +108,12 @@ public:
         runner(std::move(runner)) {}
 
   Status run(const Launch &launch, DeviceMath) override {
+    const DstLayout &layout = program.layout;
+    if (layout.takesSpans && findHeadSets(signature).empty() &&
+        launch.width % layout.columns != 0)
+      return unsupported(formatText("the SFPU has no short last group: the "
+                                    "width {0} must be a multiple of {1}",
+                                    launch.width, layout.columns));
     LW_ASSIGN(Simulator simulator,
               runner ? Simulator(program.chip, program.layout.mode)
                      : runInit(program));

@@ -2,8 +2,10 @@
 
 #include "targets/tensix/run/Packing.h"
 
+#include "runtime/TensorLayout.h"
 #include "targets/tensix/isa/FloatBits.h"
 
+#include <bit>
 #include <cstring>
 
 namespace lanewise::tensix {
@@ -48,16 +50,9 @@ int64_t applyDigits(const Dimension &dimension, int64_t coordinate) {
   return place;
 }
 
-int64_t strideOf(const Dimension &dimension, const Buffer &buffer) {
-  switch (dimension.stride) {
-  case Stride::Row:
-    return buffer.rowStride;
-  case Stride::Head:
-    return buffer.headStride;
-  case Stride::One:
-    break;
-  }
-  return 1;
+int64_t strideOf(const Dimension &dimension, Buffer buffer) {
+  return dimension.stride == Stride::One ? 1
+                                         : strideIn(buffer, dimension.stride);
 }
 
 } // namespace
@@ -73,7 +68,8 @@ struct Packer::Span {
 
 Packer::Packer(const DstLayout &layout, const Signature &signature,
                const Launch &launch)
-    : layout(layout), launch(launch), tiles(layout.dataTiles) {
+    : layout(layout), launch(launch), headSets(findHeadSets(signature)),
+      tiles(layout.dataTiles) {
   for (const View &view : signature.views) {
     BoundView bound{addressMapOf(view, signature), view.type};
     for (const TensorSlice &tensor : bound.map.tensors)
@@ -81,20 +77,18 @@ Packer::Packer(const DstLayout &layout, const Signature &signature,
     if (bound.map.lookup)
       bound.indices = signature.findView(bound.map.lookup->indices) -
                       signature.views.data();
+    for (auto [cell, number] : llvm::zip(bound.fallback, view.fallback))
+      cell = std::bit_cast<uint32_t>(static_cast<float>(number));
     views.push_back(std::move(bound));
   }
 }
 
 std::vector<int64_t> Packer::headCounts() const {
-  for (const BoundView &view : views) {
-    if (!view.map.has(Coordinate::Head))
-      continue;
-    std::vector<int64_t> counts;
-    for (const Buffer *buffer : view.buffers)
-      counts.push_back(buffer->heads);
-    return counts;
-  }
-  return {1};
+  std::vector<int64_t> counts;
+  counts.reserve(headSets.size());
+  for (const HeadSet &set : headSets)
+    counts.push_back(launch.buffers.find(set.leader)->second.heads);
+  return counts.empty() ? std::vector<int64_t>{1} : counts;
 }
 
 int64_t Packer::lookUp(const BoundView &view, const Strip &strip,
@@ -105,16 +99,20 @@ int64_t Packer::lookUp(const BoundView &view, const Strip &strip,
                                           : read<int64_t>(index);
 }
 
+bool Packer::isInTable(const BoundView &view, const Strip &strip) const {
+  if (!view.map.lookup)
+    return true;
+  auto isInside = [&](int64_t axis) {
+    int64_t index = lookUp(view, strip, axis);
+    return index >= 0 && index < view.buffers.front()->tableRows;
+  };
+  const std::vector<int64_t> &axes = view.map.lookup->axes;
+  return axes.empty() ? isInside(0) : llvm::all_of(axes, isInside);
+}
+
 bool Packer::isInTables(const Strip &strip) const {
   return llvm::all_of(views, [&](const BoundView &view) {
-    if (!view.map.lookup)
-      return true;
-    auto isInside = [&](int64_t axis) {
-      int64_t index = lookUp(view, strip, axis);
-      return index >= 0 && index < view.buffers.front()->tableRows;
-    };
-    const std::vector<int64_t> &axes = view.map.lookup->axes;
-    return axes.empty() ? isInside(0) : llvm::all_of(axes, isInside);
+    return isInTable(view, strip) || !view.map.lookup->skipsRow;
   });
 }
 
@@ -131,10 +129,13 @@ std::byte *Packer::firstChannel(const BoundView &view, const Strip &strip,
       return axis;
     case Coordinate::Lookup:
       return lookUp(view, strip, axis);
-    case Coordinate::Channel:
-      break;
+    case Coordinate::Batch:
+      return strip.batch;
+    case Coordinate::Group:
+      return view.map.groupSize ? strip.column / view.map.groupSize : 0;
+    default:
+      return 0;
     }
-    return 0;
   };
   const Buffer &buffer = *view.buffers[view.tensorOf(strip)];
   int64_t offset = 0;
@@ -154,14 +155,17 @@ Packer::Span Packer::locate(const Placement &placement, const Strip &strip,
             .columnStep = placement.step,
             .count = std::min<int64_t>(layout.columns - first,
                                        launch.width - column)};
+  // A whole head's further columns need not be evenly spaced.
+  if (column >= launch.width)
+    span.count = 1;
   if (!view.map.has(Coordinate::Channel))
     return span;
   if (view.map.lookup && !view.map.lookup->axes.empty())
     span.count = 1;
   const TensorSlice &tensor = view.map.tensors[view.tensorOf(strip)];
   span.channelStep = view.map.channels.columnStep();
-  span.channel = tensor.firstChannel + column * span.channelStep +
-                 placement.part * view.map.channels.partStep(launch.width);
+  span.channel =
+      view.map.channelOf(strip.group, launch.width, column, placement.part);
   if (!placement.natural)
     return span;
 
@@ -175,6 +179,7 @@ Packer::Span Packer::locate(const Placement &placement, const Strip &strip,
           .count = before + after};
 }
 
+/// `visit` gets a null element for a cell that has none.
 template <typename Visitor>
 void Packer::forEachCell(const Placement &placement,
                          llvm::ArrayRef<Strip> strips, Visitor visit) {
@@ -184,8 +189,19 @@ void Packer::forEachCell(const Placement &placement,
     axes = view.map.lookup->axes;
   int64_t elementBytes = byteSize(view.type);
   for (auto [row, strip] : llvm::enumerate(strips)) {
+    int64_t width = view.map.has(Coordinate::Channel) || headSets.empty()
+                        ? view.map.countColumns(strip.group, launch.width)
+                        : headSets[strip.group].columns;
     int64_t columns =
-        std::min<int64_t>(layout.columns, launch.width - strip.column);
+        isInTable(view, strip)
+            ? std::min<int64_t>(layout.columns, width - strip.column)
+            : 0;
+    for (int first = columns; first < layout.columns && !placement.natural;
+         ++first) {
+      size_t column = placement.column + placement.step * first;
+      visit(tiles[column / kTileSide][row * kTileSide + column % kTileSide],
+            nullptr);
+    }
     for (int first = 0; first < columns;) {
       Span span = locate(placement, strip, first);
       std::byte *data = firstChannel(
@@ -205,8 +221,9 @@ void Packer::copyIn(llvm::ArrayRef<Strip> strips, Dst &dst) {
   for (const Placement &placement : layout.inputs) {
     ElementType type = views[placement.view].type;
     uint32_t flip = placement.negated ? kSignBit : 0;
+    uint32_t fallback = views[placement.view].fallback[placement.part];
     forEachCell(placement, strips, [=](uint32_t &cell, std::byte *element) {
-      cell = (widen(type, element) ^ flip) >> shift;
+      cell = ((element ? widen(type, element) : fallback) ^ flip) >> shift;
     });
   }
   for (int tile : layout.tilesOf(layout.inputs))
@@ -220,7 +237,8 @@ void Packer::copyOut(llvm::ArrayRef<Strip> strips, const Dst &dst) {
   for (const Placement &placement : layout.outputs) {
     ElementType type = views[placement.view].type;
     forEachCell(placement, strips, [=](uint32_t cell, std::byte *element) {
-      narrow(type, element, cell << shift);
+      if (element)
+        narrow(type, element, cell << shift);
     });
   }
 }

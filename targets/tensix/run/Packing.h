@@ -18,6 +18,7 @@ struct Strip {
   size_t group = 0;
   int64_t head = 0;
   int64_t column = 0;
+  int64_t batch = 0;
 };
 
 class Packer {
@@ -29,8 +30,8 @@ public:
   /// For each group of heads. A kernel without heads has one group of one.
   std::vector<int64_t> headCounts() const;
 
-  /// False if one of the row's positions is outside its table. Such a strip
-  /// must not be copied either way.
+  /// False if one of the row's positions is outside a table that has no
+  /// fallback. Such a strip must not be copied either way.
   bool isInTables(const Strip &strip) const;
 
   /// Strip n goes to row n of the tiles, and comes from there.
@@ -45,12 +46,16 @@ private:
     llvm::SmallVector<const Buffer *, 2> buffers;
     /// The view that holds its lookup's indices.
     size_t indices = 0;
+    /// For each part, the cell that stands for a missing element.
+    std::array<uint32_t, 2> fallback = {};
 
     size_t tensorOf(const Strip &strip) const {
       return buffers.size() > 1 ? strip.group : 0;
     }
   };
   struct Span;
+
+  bool isInTable(const BoundView &view, const Strip &strip) const;
 
   int64_t lookUp(const BoundView &view, const Strip &strip, int64_t axis) const;
   std::byte *firstChannel(const BoundView &view, const Strip &strip,
@@ -62,6 +67,7 @@ private:
 
   const DstLayout &layout;
   const Launch &launch;
+  std::vector<HeadSet> headSets;
   std::vector<BoundView> views;
   std::vector<Tile> tiles;
 };

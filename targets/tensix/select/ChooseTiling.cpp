@@ -25,15 +25,18 @@ static int tilesFor(int columns) {
   return llvm::divideCeilSigned(columns, kTileSide);
 }
 
-/// Each part has a tile to itself, and outputs replace inputs from the first.
-static DstLayout layOutApart(const Signature &signature, DstMode mode) {
-  DstLayout layout{.mode = mode};
+/// Each part has tiles to itself, and outputs replace inputs from the first.
+static DstLayout layOutApart(const Signature &signature, DstMode mode,
+                             int span = 0) {
+  DstLayout layout{
+      .mode = mode, .columns = span ? span : kTileSide, .takesSpans = span > 0};
+  int stride = tilesFor(layout.columns) * kTileSide;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
-    if (addressMapOf(view, signature).holdsIndices())
+    if (view.holdsIndices())
       continue;
     for (unsigned part : llvm::seq(view.parts())) {
       auto addTo = [&, number = unsigned(index)](std::vector<Placement> &list) {
-        list.push_back({number, part, int(list.size()) * kTileSide});
+        list.push_back({number, part, int(list.size()) * stride});
       };
       if (view.isRead())
         addTo(layout.inputs);
@@ -65,7 +68,7 @@ static DstLayout layOutHead(const Signature &signature, unsigned head,
 
   for (auto [index, view] : llvm::enumerate(signature.views)) {
     AddressMap map = addressMapOf(view, signature);
-    if (index == head || map.holdsIndices())
+    if (index == head || view.holdsIndices())
       continue;
     for (unsigned part : llvm::seq(map.channels.parts)) {
       bool isSine = map.lookup && part == 1;
@@ -86,9 +89,12 @@ static DstLayout layOut(const Signature &signature, DstMode mode) {
   auto startsOnTile = [](const TensorSlice &slice) {
     return slice.firstChannel % kTileSide == 0;
   };
+  bool writesOne =
+      llvm::count_if(signature.views, std::mem_fn(&View::isWritten)) == 1;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
     AddressMap map = addressMapOf(view, signature);
-    if (!map.has(Coordinate::Head) || !llvm::all_of(map.tensors, startsOnTile))
+    if (!map.has(Coordinate::Head) || view.role != Role::InPlace ||
+        !writesOne || !llvm::all_of(map.tensors, startsOnTile))
       continue;
     DstLayout layout = layOutHead(signature, index, mode);
     int spare = layout.columns % kDstColumns == 0 ? 0 : kSpareTiles;
@@ -101,11 +107,13 @@ static DstLayout layOut(const Signature &signature, DstMode mode) {
 static Status tile(lw::KernelOp kernel) {
   Signature signature = kernel.getSignature();
   LW_ASSIGN(DstMode mode, chooseMode(signature));
-  DstLayout layout = layOut(signature, mode);
-  Tiling tiling{layout, needsRows(kernel) || !fillsTiles(layout)};
+  LW_ASSIGN(int span, findSpanColumns(kernel));
+  DstLayout layout =
+      span ? layOutApart(signature, mode, span) : layOut(signature, mode);
+  Tiling tiling{layout, span > 0 || needsRows(kernel) || !fillsTiles(layout)};
   LW_TRY(validate(tiling, signature));
   setTiling(kernel, tiling);
-  return {};
+  return validateTilingOf(kernel);
 }
 
 namespace {

@@ -28,17 +28,6 @@ int DstAccess::addressOf(int face) const {
          at % kTileSide / kDstColumns * kDstColumns + at % 2 * kVectorAddresses;
 }
 
-Condition DstAccess::isFromLane(int first) {
-  return emit.test(sfpu::Predicate::NonNegative,
-                   emit.subtract(emit.laneInRow(), emit.splatWord(first)));
-}
-
-Value DstAccess::rotate(Value x, int times) {
-  for (int turn = 0; turn < times; ++turn)
-    x = emit.make<sfpu::RotateOp>(x);
-  return x;
-}
-
 Value DstAccess::load() {
   auto loadFace = [&](int face) {
     return emit.make<sfpu::LoadOp>(negated ? "-" + label : label, format,
@@ -46,22 +35,22 @@ Value DstAccess::load() {
   };
   Value x = loadFace(0);
   if (endLane > kRowLanes)
-    x = emit.select(isFromLane(beginLane), x, loadFace(1));
-  x = rotate(x, (kRowLanes - beginLane) % kRowLanes);
+    x = emit.select(emit.isFromLane(beginLane), x, loadFace(1));
+  x = emit.rotate(x, (kRowLanes - beginLane) % kRowLanes);
   return negated ? emit.negate(x) : x;
 }
 
 void DstAccess::storeLanes(Value value, int face, int begin, int end) {
   llvm::SmallVector<Value> tests;
   if (begin > 0)
-    tests.append(isFromLane(begin).tests);
+    tests.append(emit.isFromLane(begin).tests);
   if (end < kRowLanes)
-    tests.append(emit.invert(isFromLane(end)).tests);
+    tests.append(emit.invert(emit.isFromLane(end)).tests);
   sfpu::StoreOp::create(emit, value, tests, label, format, addressOf(face));
 }
 
 void DstAccess::store(Value value) {
-  value = rotate(value, beginLane);
+  value = emit.rotate(value, beginLane);
   storeLanes(value, 0, beginLane, endLane);
   if (endLane > kRowLanes)
     storeLanes(value, 1, 0, endLane - kRowLanes);

@@ -21,8 +21,6 @@ public:
 
 private:
   int addressOf(int face) const;
-  Condition isFromLane(int first);
-  Value rotate(Value x, int times);
   void storeLanes(Value value, int face, int begin, int end);
 
   SfpuBuilder &emit;

@@ -1,7 +1,9 @@
 // Rewrites a body as SFPU instructions, once for each group of columns that a
 // step covers. Uniform ops stay as they are, for the RISC-V core.
 
+#include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
+#include "ir/FloatRange.h"
 #include "lowering/Uniformity.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
@@ -48,6 +50,10 @@ public:
 
   LogicalResult select(Operation *op);
 
+  /// Gives the result to each of `copies`, which are all of a span's.
+  static void selectReduction(lw::ReduceOp op,
+                              MutableArrayRef<Selection> copies);
+
 private:
   /// What has not been selected is uniform.
   Value lanesOf(Value value) {
@@ -70,6 +76,7 @@ private:
     return {emit, layout.mode, *view, *placement, group};
   }
 
+  int countCoveredLanes(lw::CoversOp op) const;
   void selectStore(lw::StoreOp store);
   std::optional<Condition> selectCondition(Operation *op);
   Value selectLanes(Operation *op);
@@ -84,6 +91,45 @@ private:
   DenseMap<Value, Condition> conditions;
 };
 } // namespace
+
+/// All of a kernel's lanes are covered, unless a call takes a whole head.
+int Selection::countCoveredLanes(lw::CoversOp op) const {
+  int columns = addressMapOf(op.getView(), signature)
+                    .countColumns(0, signature.options.width);
+  int columnsPerLane = 2 / layout.outputs.front().step;
+  return std::clamp<int>(
+      llvm::divideCeilSigned(columns - group.first, columnsPerLane), 0,
+      group.lanes);
+}
+
+/// The copies are combined lane by lane, and then a row's eight lanes.
+void Selection::selectReduction(lw::ReduceOp op,
+                                MutableArrayRef<Selection> copies) {
+  SfpuBuilder &emit = copies.front().emit;
+  Combiner combiner = op.getCombiner();
+  auto combine = [&](Value a, Value b) {
+    if (combiner == Combiner::Add)
+      return emit.multiplyAdd(emit.splatFloat(1), a, b);
+    return combiner == Combiner::Max ? emit.make<sfpu::MaxOp>(a, b)
+                                     : emit.make<sfpu::MinOp>(a, b);
+  };
+  constexpr float identities[] = {0, -infinity, infinity};
+  Value total;
+  for (Selection &copy : copies) {
+    Value x = copy.lanesOf(op.getOperand());
+    if (copy.group.lanes < kRowLanes)
+      x = emit.select(emit.isFromLane(copy.group.lanes),
+                      emit.splatFloat(identities[int(combiner)]), x);
+    total = total ? combine(total, x) : x;
+  }
+  // After a turn by four, lanes four apart are equal, and so on: every lane
+  // adds the same pairs, and ends with the same bits.
+  for (int distance = kRowLanes / 2; distance > 0; distance /= 2)
+    total = combine(total, emit.rotate(total, distance));
+  for (Selection &copy : copies)
+    copy.lanes[op] =
+        op.isCount() ? emit.splatFloat(copy.layout.columns) : total;
+}
 
 void Selection::selectStore(lw::StoreOp store) {
   Value value = store.getValue().getType().isInteger(1)
@@ -100,6 +146,8 @@ std::optional<Condition> Selection::selectCondition(Operation *op) {
   if (auto load = dyn_cast<lw::LoadOp>(op))
     return emit.test(sfpu::Predicate::NonZero,
                      access(load, layout.inputs).load());
+  if (auto covers = dyn_cast<lw::CoversOp>(op))
+    return emit.invert(emit.isFromLane(countCoveredLanes(covers)));
   if (auto compare = dyn_cast<arith::CmpIOp>(op);
       compare && predicateOf(compare))
     return emit.test(*predicateOf(compare), lanesOf(compare.getLhs()));
@@ -172,10 +220,15 @@ Value Selection::selectLanes(Operation *op) {
     return random.getGenerator() == lw::Generator::Threefry
                ? draws.bitsOf(emit, random.getStream(), group)
                : emit.make<sfpu::AbsOp>(emit.make<sfpu::DrawOp>());
-  if (auto choice = dyn_cast<arith::SelectOp>(op))
+  if (auto choice = dyn_cast<arith::SelectOp>(op)) {
+    auto covers = choice.getCondition().getDefiningOp<lw::CoversOp>();
+    if (covers && countCoveredLanes(covers) % group.lanes == 0)
+      return lanesOf(countCoveredLanes(covers) ? choice.getTrueValue()
+                                               : choice.getFalseValue());
     return emit.select(conditionOf(choice.getCondition()),
                        lanesOf(choice.getTrueValue()),
                        lanesOf(choice.getFalseValue()));
+  }
   return selectArithmetic(
       op, llvm::map_to_vector(op->getOperands(),
                               [&](Value operand) { return lanesOf(operand); }));
@@ -219,11 +272,20 @@ static LogicalResult selectKernel(lw::KernelOp kernel, Chip chip) {
   SfpuBuilder emit(kernel.getLoc(), chip);
   emit.setInsertionPointToEnd(kernel.getBody());
   ThreefryDraws draws;
-  for (ColumnGroup group : tiling->groups()) {
-    Selection selection(emit, draws, signature, tiling->layout, group);
-    for (Operation *op : laneOps)
-      if (failed(selection.select(op)))
-        return failure();
+  SmallVector<Selection, 0> copies;
+  for (ColumnGroup group : tiling->groups())
+    copies.emplace_back(emit, draws, signature, tiling->layout, group);
+  // Each phase of the body is selected for all copies before the next.
+  for (ArrayRef<Operation *> rest = laneOps; !rest.empty();) {
+    ArrayRef<Operation *> phase = rest.take_until(llvm::IsaPred<lw::ReduceOp>);
+    for (Selection &copy : copies)
+      for (Operation *op : phase)
+        if (failed(copy.select(op)))
+          return failure();
+    rest = rest.drop_front(phase.size());
+    if (!rest.empty())
+      Selection::selectReduction(cast<lw::ReduceOp>(rest.consume_front()),
+                                 copies);
   }
   for (Operation *op : llvm::reverse(laneOps))
     op->erase();

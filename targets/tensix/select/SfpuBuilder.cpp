@@ -112,4 +112,15 @@ Value SfpuBuilder::toFloat(const Condition &p) {
   return select(p, splatFloat(1), splatFloat(0));
 }
 
+Condition SfpuBuilder::isFromLane(int first) {
+  return test(sfpu::Predicate::NonNegative,
+              subtract(laneInRow(), splatWord(first)));
+}
+
+Value SfpuBuilder::rotate(Value x, int times) {
+  for (int turn = 0; turn < times; ++turn)
+    x = make<sfpu::RotateOp>(x);
+  return x;
+}
+
 } // namespace lanewise::tensix

@@ -45,6 +45,10 @@ public:
   /// The lane's row in its vector, and its place in that row.
   Value laneRow();
   Value laneInRow();
+  /// Whether that place is at least `first`.
+  Condition isFromLane(int first);
+  /// Turns each row's lanes by one, this many times.
+  Value rotate(Value x, int times);
 
   Condition test(sfpu::Predicate predicate, Value x);
   Condition invert(Condition p);

@@ -2,8 +2,8 @@
 
 func.func @op(%x: tensor<4xf32>) -> tensor<4xf32> {
   %y = linalg.map ins(%x : tensor<4xf32>) outs(%x : tensor<4xf32>) (%a: f32, %old: f32) {
-    // expected-error @below {{'math.sin' op cannot be compiled in a kernel}}
-    %0 = math.sin %a : f32
+    // expected-error @below {{'math.tan' op cannot be compiled in a kernel}}
+    %0 = math.tan %a : f32
     linalg.yield %0 : f32
   }
   return %y : tensor<4xf32>

@@ -74,6 +74,8 @@ struct RopeConfig {
   std::vector<int64_t> sections;
   /// The axes take turns pair by pair, instead of one section after another.
   bool interleavedSections = false;
+  /// Each section starts its frequencies again from 1, as in Flux and Wan.
+  bool restartsFrequencies = false;
 
   int64_t pairCount() const { return rotaryDim / 2; }
 };

@@ -112,7 +112,8 @@ typedef struct LwView {
   uint32_t index;
 } LwView;
 
-/* The keys are those that every kernel takes, such as accuracy and backward. */
+/* The keys are those that every kernel takes, such as accuracy and backward,
+ * and `width`, which fixes the number of columns. */
 LwBuilder *lwBuilderCreate(const char *name, const LwKey *keys);
 /* The builder must still be destroyed. */
 LwKernel *lwBuilderFinish(LwBuilder *builder, LwStatus *status);
@@ -130,12 +131,26 @@ enum { LW_INPUT, LW_OUTPUT, LW_IN_PLACE };
 typedef int32_t LwAccess;
 enum { LW_PLAIN, LW_HALVES, LW_ADJACENT };
 typedef int32_t LwIndexing;
-enum { LW_ELEMENT, LW_COLUMN, LW_ROW, LW_SINGLE, LW_TABLE, LW_POSITION };
+enum {
+  LW_ELEMENT,
+  LW_COLUMN,
+  LW_ROW,
+  LW_SINGLE,
+  LW_TABLE,
+  LW_POSITION,
+  LW_GROUP,
+  LW_SLOT,
+  LW_COUNT
+};
 
 /* Views become the kernel's arguments in the order declared. `type` is spelled
  * as for the key dtype: "bf16", "f32". */
 LwView lwDeclare(LwBuilder *builder, const char *name, const char *type,
                  LwRole role, LwAccess access, LwIndexing indexing);
+/* Any view, spelled as in the IR:
+ * "output \"scale\" : f32 by group<128>". */
+LwView lwDeclareText(LwBuilder *builder, const char *view);
+
 /* Plain views, indexed by element. */
 LwView lwInput(LwBuilder *builder, const char *name, const char *type);
 LwView lwOutput(LwBuilder *builder, const char *name, const char *type);
@@ -157,6 +172,22 @@ LwValue lwRandom(LwBuilder *builder, LwRng rng, uint32_t stream);
 /* x / (1 - p) where kept, and +0 elsewhere. `kept` may be NULL. */
 LwValue lwDropout(LwBuilder *builder, LwValue x, LwValue p, LwRng rng,
                   uint32_t stream, LwValue *kept);
+typedef int32_t LwCombiner;
+enum { LW_REDUCE_ADD, LW_REDUCE_MAX, LW_REDUCE_MIN };
+typedef int32_t LwScope;
+enum { LW_OVER_ROW, LW_OVER_HEAD, LW_OVER_GROUP };
+
+/* Every column of the scope gets the result. `columns` is the size of a group,
+ * and 0 for another scope. */
+LwValue lwReduce(LwBuilder *builder, LwCombiner combiner, LwValue x,
+                 LwScope scope, int64_t columns);
+
+/* Whether the view has the current column. */
+LwValue lwCovers(LwBuilder *builder, LwView view);
+
+/* x, which may be computed with this relative error whatever uses it. */
+LwValue lwTolerate(LwBuilder *builder, LwValue x, double relativeError);
+
 LwValue lwSigmoidViaExp2(LwBuilder *builder, LwValue x);
 LwValue lwTanhViaExp2(LwBuilder *builder, LwValue x);
 
@@ -197,6 +228,9 @@ enum {
   LW_TO_INT,
   /* On a boolean, and two values of one type. */
   LW_SELECT,
+  /* On f32. */
+  LW_POW = 48,
+
 /* The whole functions, on f32: LW_EXP, LW_TANH, LW_GELU and so on. */
 #define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
   LW_##NAME = (number),

@@ -1,0 +1,314 @@
+#include "lowering/simt/TeamAccess.h"
+
+#include "lanewise/support/Tensor.h"
+
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+Value simt::fillPastEnd(ThreadBuilder &emit, const Piece &piece, Value vector,
+                        Value filler) {
+  unsigned length = lengthOf(vector);
+  Value places = arith::ConstantOp::create(
+      emit, emit.getI32VectorAttr(llvm::to_vector(llvm::seq<int32_t>(length))));
+  return emit.wrap(places)
+      .isSignedBelow(piece.left)
+      .select(vector, emit.spread(filler, length));
+}
+
+TeamAccess::TeamAccess(const Thread &thread, const Team &team,
+                       const Addresses &addresses, const Batch &batch)
+    : thread(thread), team(team), addresses(addresses), batch(batch),
+      emit(thread.emit), whole(emit.boolean(true)) {
+  if (thread.schedule.hasTail)
+    for (const Piece &piece : batch.pieces)
+      whole =
+          whole & emit.constant(32, batch.length - 2).isBelow(piece.left - 1);
+}
+
+Int TeamAccess::isBelow(unsigned piece, int64_t columns) {
+  piece -= piece % team.heads.size();
+  Int &known = bounds[{piece, team.hasHeads() ? columns : 0}];
+  if (known)
+    return known;
+  const Piece &own = batch.pieces[piece];
+  if (team.hasHeads())
+    known = own.end <= columns || columns == 0
+                ? emit.boolean(columns > 0)
+                : own.column.lane.isBelow(columns);
+  else
+    known = team.columns == batch.length && team.mostThreads == 1
+                ? emit.boolean(true)
+                : own.left.isPositive();
+  return known;
+}
+
+Int TeamAccess::isCovered(unsigned piece, const View &view) {
+  AddressMap map = thread.mapOf(view);
+  if (!map.has(Coordinate::Channel))
+    return isPresent(piece);
+  return isBelow(piece, map.countColumns(thread.headGroup,
+                                         thread.signature.options.width));
+}
+
+Int TeamAccess::both(Int first, Int second) {
+  Int &known = conjunctions[{first, second}];
+  return known ? known : known = first & second;
+}
+
+/// One piece stores a value that several share.
+Int TeamAccess::startsGroup(unsigned piece, const View &view) {
+  const Piece &own = batch.pieces[piece];
+  if (view.groupSize != team.columns)
+    return (own.column.lane % view.groupSize).isZero();
+  if (own.isFirst)
+    return team.lane.isZero();
+  return emit.boolean(false);
+}
+
+Int TeamAccess::canUseVectors() const {
+  return thread.schedule.testsAlignment ? whole & areVectorsAligned(thread)
+                                        : whole;
+}
+
+Value TeamAccess::locate(const Transfer &transfer, Int element,
+                         unsigned skipped) const {
+  Piece piece = batch.pieces[transfer.piece];
+  if (element)
+    piece.column.lane = piece.column.lane + element;
+  return addresses.locate(*transfer.view, transfer.access, piece, transfer.axis,
+                          skipped);
+}
+
+unsigned TeamAccess::getAlignment(const Transfer &transfer, Int element) const {
+  return element ? byteSize(transfer.view->type)
+                 : simt::getAlignment(thread, *transfer.view, batch);
+}
+
+void TeamAccess::forEachCondition(
+    Transfers transfers, Int element,
+    function_ref<void(Int, ArrayRef<size_t>)> body) {
+  llvm::MapVector<Value, SmallVector<size_t>> members;
+  for (auto [index, transfer] : llvm::enumerate(transfers))
+    members[transfer.condition].push_back(index);
+  for (const auto &[condition, indices] : members) {
+    Int left = batch.pieces[transfers[indices.front()].piece].left;
+    body(element && left ? emit.wrap(condition) & element.isSignedBelow(left)
+                         : emit.wrap(condition),
+         indices);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Loads
+//===----------------------------------------------------------------------===//
+
+Value TeamAccess::getFallback(const Transfer &transfer,
+                              unsigned columns) const {
+  const View &view = *transfer.view;
+  VectorType type = getStoredType(thread, view, columns);
+  Tensor numbers(view.type, {view.parts()}, view.fallback);
+  unsigned step = thread.mapOf(view).channels.columnStep();
+  SmallVector<APInt> elements;
+  for (unsigned index : llvm::seq<unsigned>(type.getNumElements()))
+    elements.emplace_back(type.getElementTypeBitWidth(),
+                          numbers.getBits(transfer.access + index % step));
+  return arith::ConstantOp::create(emit,
+                                   DenseElementsAttr::get(type, elements));
+}
+
+TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
+  unsigned columns = element ? 1 : batch.length;
+  Values results(transfers.size());
+  forEachCondition(
+      transfers, element, [&](Int condition, ArrayRef<size_t> indices) {
+        auto forEach = [&](auto get) {
+          return [&, get] {
+            Values values;
+            for (size_t index : indices)
+              values.push_back(get(transfers[index]));
+            return values;
+          };
+        };
+        auto load = [&](const Transfer &transfer) {
+          return emit.load(getStoredType(thread, *transfer.view, columns),
+                           locate(transfer, element),
+                           getAlignment(transfer, element));
+        };
+        auto fallBack = [&](const Transfer &transfer) {
+          return getFallback(transfer, columns);
+        };
+        Values loaded =
+            emit.choose(condition, forEach(load), forEach(fallBack));
+        for (auto [index, value] : llvm::zip_equal(indices, loaded))
+          results[index] = value;
+      });
+  return results;
+}
+
+/// Each trip shifts a column in at the end, so that no index is a variable.
+TeamAccess::Values TeamAccess::loadByElement(Transfers transfers) {
+  Values start;
+  for (const Transfer &transfer : transfers)
+    start.push_back(getFallback(transfer, batch.length));
+  return emit.loop(
+      emit.constant(32, batch.length), start,
+      [&](Int element, ValueRange vectors) {
+        Values loaded = loadEach(transfers, element);
+        for (auto [value, vector] : llvm::zip_equal(loaded, vectors)) {
+          int step = lengthOf(value), length = lengthOf(vector);
+          Value widened = emit.shuffle(value, value, length,
+                                       [&](int i) { return i % step; });
+          value = emit.shuffle(vector, widened, length,
+                               [&](int i) { return i + step; });
+        }
+        return loaded;
+      });
+}
+
+void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
+                      MutableArrayRef<PieceBody> bodies) {
+  // Heads share what has no heads of its own.
+  auto keyOf = [&](lw::LoadOp op, unsigned piece, int64_t axis) {
+    AddressMap map = thread.mapOf(op.getView());
+    if (!map.has(Coordinate::Head))
+      piece -= piece % team.heads.size();
+    return std::tuple(&op.getView(), op.getPart() % countAccesses(map), piece,
+                      axis);
+  };
+  using Key = decltype(keyOf({}, 0, 0));
+  std::map<Key, Value> stored;
+  SmallVector<Transfer> singles, vectors;
+  // Tables come last, since they wait for their positions.
+  for (bool tables : {false, true}) {
+    for (lw::LoadOp op : loads) {
+      const View &view = op.getView();
+      AddressMap map = thread.mapOf(view);
+      if (map.lookup.has_value() != tables)
+        continue;
+      Int isInRange = tables ? addresses.isInRange(view) : Int();
+      for (unsigned piece : llvm::seq<unsigned>(bodies.size())) {
+        Int condition = tables ? both(isCovered(piece, view), isInRange)
+                               : isCovered(piece, view);
+        for (int64_t axis : getAxes(map))
+          if (Key key = keyOf(op, piece, axis); stored.try_emplace(key).second)
+            (map.has(Coordinate::Channel) ? vectors : singles)
+                .push_back({&view, std::get<1>(key), piece, axis, condition});
+      }
+    }
+  }
+
+  Values values = loadEach(singles);
+  if (!vectors.empty())
+    values.append(emit.choose(
+        canUseVectors(), [&] { return loadEach(vectors); },
+        [&] { return loadByElement(vectors); }, /*isUsuallyTrue=*/true));
+  for (auto [transfer, value] :
+       llvm::zip_equal(llvm::concat<Transfer>(singles, vectors), values))
+    stored[{transfer.view, transfer.access, transfer.piece, transfer.axis}] =
+        value;
+  for (auto [piece, body] : llvm::enumerate(bodies))
+    for (lw::LoadOp op : loads)
+      body.bind(op, decodePart(thread, op.getView(), op.getPart(),
+                               batch.pieces[piece], [&](int64_t axis) {
+                                 return stored.at(keyOf(op, piece, axis));
+                               }));
+}
+
+//===----------------------------------------------------------------------===//
+// Stores
+//===----------------------------------------------------------------------===//
+
+Value TeamAccess::encode(const Transfer &transfer) const {
+  return encodeAccess(thread, *transfer.view, transfer.parts, transfer.access);
+}
+
+void TeamAccess::storeEach(Transfers transfers,
+                           function_ref<Value(size_t)> getStored, Int element) {
+  auto write = [&](const Transfer &transfer, Value stored) {
+    int length = lengthOf(stored);
+    int run = transfer.view->chunk > 0
+                  ? std::min<int>(transfer.view->chunk, length)
+                  : length;
+    for (int start = 0; start < length; start += run)
+      emit.store(run == length ? stored
+                               : emit.shuffle(stored, stored, run,
+                                              [&](int i) { return start + i; }),
+                 locate(transfer, element, start),
+                 getAlignment(transfer, element));
+  };
+  forEachCondition(transfers, element,
+                   [&](Int condition, ArrayRef<size_t> indices) {
+                     emit.when(condition, [&] {
+                       for (size_t index : indices)
+                         write(transfers[index], getStored(index));
+                     });
+                   });
+}
+
+/// Each trip stores the first column, and moves the others up. The columns of
+/// a packed byte each store all of it, with zero for one past the end.
+void TeamAccess::storeByElement(Transfers transfers) {
+  Values start;
+  for (Transfer transfer : transfers) {
+    int packing = packingOf(transfer.view->type);
+    if (Value &value = transfer.parts.front().value; packing > 1)
+      value = fillPastEnd(emit, batch.pieces[transfer.piece], value,
+                          emit.floatLike(value, 0));
+    Value stored = encode(transfer);
+    start.push_back(emit.shuffle(stored, stored, lengthOf(stored) * packing,
+                                 [&](int i) { return i / packing; }));
+  }
+  emit.loop(emit.constant(32, batch.length), start,
+            [&](Int element, ValueRange vectors) {
+              Values rest, first;
+              for (Value vector : vectors) {
+                int length = lengthOf(vector), step = length / batch.length;
+                first.push_back(emit.shuffle(vector, vector, step,
+                                             [](int i) { return i; }));
+                rest.push_back(emit.shuffle(vector, vector, length,
+                                            [&](int i) { return i + step; }));
+              }
+              storeEach(
+                  transfers, [&](size_t index) { return first[index]; },
+                  element);
+              return rest;
+            });
+}
+
+void TeamAccess::store(ArrayRef<PieceBody> bodies) {
+  Int isRowWritten = addresses.isRowWritten(), isSlotInRange;
+  SmallVector<Transfer> singles, vectors;
+  for (auto [piece, body] : llvm::enumerate(bodies)) {
+    for (const auto &[index, parts] : body.getStoredParts()) {
+      const View &view = thread.signature.views[index];
+      AddressMap map = thread.mapOf(view);
+      if (map.tensorOf(thread.headGroup).name.empty())
+        continue;
+      Int condition = both(isCovered(piece, view), isRowWritten);
+      if (map.isScattered()) {
+        isSlotInRange =
+            isSlotInRange ? isSlotInRange : addresses.isInRange(view);
+        condition = both(condition, isSlotInRange);
+      }
+      if (!map.has(Coordinate::Channel))
+        singles.push_back({&view, 0, unsigned(piece), 0,
+                           condition & startsGroup(piece, view), parts});
+      else
+        for (unsigned access : llvm::seq(countAccesses(map)))
+          vectors.push_back(
+              {&view, access, unsigned(piece), 0, condition, parts});
+    }
+  }
+  auto storeWhole = [&](Transfers transfers) {
+    storeEach(transfers,
+              [&](size_t index) { return encode(transfers[index]); });
+  };
+  if (!vectors.empty())
+    emit.usually(
+        canUseVectors(), [&] { storeWhole(vectors); },
+        [&] { storeByElement(vectors); });
+  storeWhole(singles);
+}

@@ -1,0 +1,84 @@
+// A team's loads and stores. No thread may leave its team, so each access has
+// a condition of its own.
+
+#ifndef LANEWISE_LOWERING_SIMT_TEAMACCESS_H
+#define LANEWISE_LOWERING_SIMT_TEAMACCESS_H
+
+#include "lowering/simt/Addresses.h"
+#include "lowering/simt/Body.h"
+#include "lowering/simt/Team.h"
+
+namespace lanewise::simt {
+
+/// The accesses of one batch, whose pieces go through the team's heads for each
+/// vector in turn. They move whole vectors if all are aligned and none is cut
+/// short, and otherwise go through the columns in a loop.
+class TeamAccess {
+public:
+  TeamAccess(const Thread &thread, const Team &team, const Addresses &addresses,
+             const Batch &batch);
+
+  /// Whether the piece has any of its span's columns, or of a view's.
+  Int isPresent(unsigned piece) { return isBelow(piece, team.columns); }
+  Int isCovered(unsigned piece, const View &view);
+  /// Whether each piece has all of its columns or none.
+  Int areWhole() const { return whole; }
+
+  /// Binds each load in each piece's body.
+  void load(llvm::ArrayRef<lw::LoadOp> loads,
+            llvm::MutableArrayRef<PieceBody> bodies);
+  void store(llvm::ArrayRef<PieceBody> bodies);
+
+private:
+  /// One access to one piece.
+  struct Transfer {
+    const View *view;
+    unsigned access;
+    unsigned piece;
+    int64_t axis = 0;
+    Int condition;
+    llvm::SmallVector<StoredPart, 2> parts;
+  };
+  using Transfers = llvm::ArrayRef<Transfer>;
+  using Values = ThreadBuilder::Values;
+
+  Int isBelow(unsigned piece, int64_t columns);
+  Int both(Int first, Int second);
+  Int startsGroup(unsigned piece, const View &view);
+  Int canUseVectors() const;
+
+  /// With an `element`, these work on that column of each piece alone.
+  void
+  forEachCondition(Transfers transfers, Int element,
+                   llvm::function_ref<void(Int, llvm::ArrayRef<size_t>)> body);
+  Values loadEach(Transfers transfers, Int element = {});
+  void storeEach(Transfers transfers,
+                 llvm::function_ref<mlir::Value(size_t)> getStored,
+                 Int element = {});
+  mlir::Value locate(const Transfer &transfer, Int element,
+                     unsigned skipped = 0) const;
+  unsigned getAlignment(const Transfer &transfer, Int element) const;
+  mlir::Value getFallback(const Transfer &transfer, unsigned columns) const;
+
+  Values loadByElement(Transfers transfers);
+  void storeByElement(Transfers transfers);
+  mlir::Value encode(const Transfer &transfer) const;
+
+  const Thread &thread;
+  const Team &team;
+  const Addresses &addresses;
+  const Batch &batch;
+  ThreadBuilder &emit;
+  Int whole;
+  /// Equal conditions are one value, so that their accesses share a branch.
+  std::map<std::pair<unsigned, int64_t>, Int> bounds;
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, Int> conjunctions;
+};
+
+/// `vector`, with `filler` in the columns past the end of the piece's span.
+mlir::Value fillPastEnd(ThreadBuilder &emit, const Piece &piece,
+                        mlir::Value vector, mlir::Value filler);
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_TEAMACCESS_H

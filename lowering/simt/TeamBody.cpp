@@ -1,0 +1,299 @@
+// Runs a body on a team's span. The body falls into phases at its reductions
+// over the span. A thread keeps its first vectors in registers throughout, and
+// loads any others again for each phase.
+
+#include "ir/PostOrder.h"
+#include "lowering/simt/Reducer.h"
+#include "lowering/simt/TeamAccess.h"
+
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+using Values = ThreadBuilder::Values;
+
+namespace {
+/// What a thread knows of its span.
+struct Span {
+  const Thread &thread;
+  const Team &team;
+  Addresses addresses;
+  /// For each head, the reductions over the span that have been done.
+  SmallVector<DenseMap<Value, Value>> totals;
+
+  bool isReducedBy(Operation *op) const {
+    auto reduce = dyn_cast<lw::ReduceOp>(op);
+    return reduce && reduce.getScope().columns == thread.schedule.spanColumns;
+  }
+
+  /// `roots`, and what they need beside those reductions.
+  OpList findNeeded(ArrayRef<Operation *> roots) const {
+    return postOrder(roots, [&](Operation *op) {
+      return isReducedBy(op) ? OpList() : definingOpsOf(op);
+    });
+  }
+};
+
+/// Some of the thread's vectors, of each of its heads, which it holds at once.
+class Round {
+public:
+  /// A trip is which of the thread's vectors to take.
+  Round(const Span &span, ArrayRef<Int> trips, ArrayRef<Operation *> needed);
+
+  /// For each reduction and each head, the partial result of these vectors.
+  Values reduce(ArrayRef<lw::ReduceOp> reductions);
+  void store(ArrayRef<Operation *> stores);
+
+private:
+  static Batch makeBatch(const Span &span, ArrayRef<Int> trips);
+  void compute(ArrayRef<Operation *> roots);
+  Values reducePieces(ArrayRef<lw::ReduceOp> reductions);
+  void reduceInnerGroups(lw::ReduceOp op);
+
+  const Span &span;
+  ThreadBuilder &emit;
+  Batch batch;
+  TeamAccess access;
+  std::vector<PieceBody> bodies;
+};
+} // namespace
+
+/// Bounds a count of columns, so that it can be an i32.
+static constexpr int64_t manyColumns = 1 << 30;
+
+static Piece makePiece(const Thread &thread, const Team &team, Int trip) {
+  unsigned length = thread.schedule.vectorColumns;
+  Int passed = (trip << team.threadsLog2.resize(64)) * length;
+  Int own = team.lane * length;
+  std::optional<int64_t> knownTrip = getConstantIntValue(Value(trip));
+  Piece piece = {.span = team.span, .isFirst = knownTrip == 0};
+  if (team.hasHeads()) {
+    piece.column = {trip.like(0), own + passed.resize(32)};
+    if (knownTrip)
+      piece.end = (*knownTrip + 1) * team.mostThreads * length;
+    return piece;
+  }
+  piece.column = {team.span.block * team.columns + passed,
+                  team.span.lane * team.columns + own};
+  Int left = (thread.getWidth() - piece.column.block)
+                 .signedMin(manyColumns)
+                 .resize(32) -
+             piece.column.lane;
+  if (team.columns % (team.mostThreads * length) != 0)
+    left = left.signedMin(own.like(team.columns) - passed.resize(32) - own);
+  piece.left = team.hasRow.select(left, left.like(0));
+  return piece;
+}
+
+Batch Round::makeBatch(const Span &span, ArrayRef<Int> trips) {
+  const Thread &thread = span.thread;
+  Batch batch = {.length = thread.schedule.vectorColumns,
+                 .isAligned = thread.schedule.testsAlignment ||
+                              thread.signature.options.aligned};
+  for (Int trip : trips) {
+    Piece piece = makePiece(thread, span.team, trip);
+    for (Int head : span.team.heads) {
+      piece.head = head;
+      batch.pieces.push_back(piece);
+    }
+  }
+  return batch;
+}
+
+Round::Round(const Span &span, ArrayRef<Int> trips,
+             ArrayRef<Operation *> needed)
+    : span(span), emit(span.thread.emit), batch(makeBatch(span, trips)),
+      access(span.thread, span.team, span.addresses, batch) {
+  bodies.reserve(batch.pieces.size());
+  for (unsigned index : llvm::seq<unsigned>(batch.pieces.size()))
+    bodies.emplace_back(span.thread, batch, index);
+  SmallVector<lw::LoadOp> loads;
+  for (Operation *op : needed)
+    if (auto load = dyn_cast<lw::LoadOp>(op))
+      loads.push_back(load);
+  access.load(loads, bodies);
+}
+
+void Round::compute(ArrayRef<Operation *> roots) {
+  for (Operation *op : span.findNeeded(roots)) {
+    if (op->getNumResults() == 0 || bodies.front().lookUp(op->getResult(0)))
+      continue;
+    if (isa<lw::ReduceOp>(op) && !span.isReducedBy(op)) {
+      reduceInnerGroups(cast<lw::ReduceOp>(op));
+      continue;
+    }
+    for (auto [piece, body] : llvm::enumerate(bodies)) {
+      if (auto covers = dyn_cast<lw::CoversOp>(op))
+        body.bind(covers, access.isCovered(piece, covers.getView()));
+      else if (auto reduce = dyn_cast<lw::ReduceOp>(op))
+        body.bind(reduce, span.totals[piece % span.totals.size()].at(reduce));
+      else
+        body.compute(op);
+    }
+  }
+}
+
+/// For each reduction, the partial result of each piece.
+Values Round::reducePieces(ArrayRef<lw::ReduceOp> reductions) {
+  auto reduceEach = [&](bool masksColumns) {
+    Values partials;
+    for (lw::ReduceOp op : reductions) {
+      Reducer reducer(emit, op);
+      for (auto [piece, body] : llvm::enumerate(bodies)) {
+        Value values =
+            reducer.enter(body.lookUp(op.getOperand()), batch.length);
+        if (masksColumns)
+          values = fillPastEnd(emit, batch.pieces[piece], values,
+                               reducer.identity());
+        partials.push_back(access.isPresent(piece).select(
+            reducer.overVector(values), reducer.identity()));
+      }
+    }
+    return partials;
+  };
+  // Conditions are remembered, so they must be made outside the branch.
+  for (unsigned piece : llvm::seq<unsigned>(bodies.size()))
+    access.isPresent(piece);
+  return emit.choose(
+      access.areWhole(), [&] { return reduceEach(false); },
+      [&] { return reduceEach(true); },
+      /*isUsuallyTrue=*/true);
+}
+
+/// Such a group lies in one vector of neighbouring threads.
+void Round::reduceInnerGroups(lw::ReduceOp op) {
+  Reducer reducer(emit, op);
+  unsigned threads = op.getScope().columns / batch.length;
+  Int threadsLog2 = emit.constant(32, llvm::Log2_32(threads));
+  for (auto [body, partial] : llvm::zip_equal(bodies, reducePieces(op)))
+    body.bind(
+        op, reducer.leave(reducer.overThreads(partial, threadsLog2, threads)));
+}
+
+static OpList operandsOf(ArrayRef<lw::ReduceOp> reductions) {
+  OpList operands;
+  for (lw::ReduceOp op : reductions)
+    operands.push_back(op.getOperand().getDefiningOp());
+  return operands;
+}
+
+Values Round::reduce(ArrayRef<lw::ReduceOp> reductions) {
+  compute(operandsOf(reductions));
+  size_t heads = span.team.heads.size();
+  Values partials = reducePieces(reductions),
+         results(reductions.size() * heads);
+  for (auto [index, partial] : llvm::enumerate(partials)) {
+    size_t which = index / bodies.size();
+    Value &result = results[which * heads + index % heads];
+    result = result ? Reducer(emit, reductions[which]).combine(result, partial)
+                    : partial;
+  }
+  return results;
+}
+
+void Round::store(ArrayRef<Operation *> stores) {
+  compute(stores);
+  access.store(bodies);
+}
+
+/// The reductions over the span, each in the first phase that has its operand.
+/// A count needs no phase.
+static SmallVector<SmallVector<lw::ReduceOp>> findPhases(const Span &span) {
+  SmallVector<SmallVector<lw::ReduceOp>> phases;
+  DenseMap<Operation *, size_t> phaseOf;
+  lw::KernelOp kernel = span.thread.kernel;
+  for (Operation &op : kernel.getOps()) {
+    size_t phase = 0;
+    for (Operation *source : definingOpsOf(&op))
+      phase = std::max(phase, phaseOf.lookup(source));
+    if (span.isReducedBy(&op) && !cast<lw::ReduceOp>(op).isCount()) {
+      phases.resize(std::max(phases.size(), ++phase));
+      phases[phase - 1].push_back(cast<lw::ReduceOp>(op));
+    }
+    phaseOf[&op] = phase;
+  }
+  return phases;
+}
+
+static void countColumns(Span &span) {
+  const Team &team = span.team;
+  ThreadBuilder &emit = span.thread.emit;
+  Int count = span.thread.getWidth();
+  if (team.hasHeads())
+    count = count.like(team.columns);
+  else if (team.columns > 0)
+    count =
+        (count - team.span.whole() * team.columns).min(team.columns).resize(32);
+  Value number = emit.assemble(
+      emit.createOrFold<arith::UIToFPOp>(emit.getF32Type(), count));
+  lw::KernelOp kernel = span.thread.kernel;
+  for (lw::ReduceOp op : kernel.getOps<lw::ReduceOp>())
+    if (span.isReducedBy(op) && op.isCount())
+      for (auto &totals : span.totals)
+        totals[op] = number;
+}
+
+void simt::emitSpan(const Thread &thread, const Team &team) {
+  ThreadBuilder &emit = thread.emit;
+  lw::KernelOp kernel = thread.kernel;
+  Span span = {thread, team, Addresses(thread)};
+  span.totals.resize(team.heads.size());
+  span.addresses.loadIndices();
+  countColumns(span);
+
+  // Every thread of a wave makes as many trips, whether it has columns or not.
+  unsigned length = thread.schedule.vectorColumns;
+  Int vectors =
+      (team.columns ? emit.constant(64, team.columns) : thread.getWidth())
+          .divideUp(length);
+  Int trips = ((vectors - 1) >> team.threadsLog2.resize(64)) + 1;
+  int64_t resident =
+      std::min<int64_t>(thread.schedule.vectorsPerThread,
+                        getConstantIntValue(Value(trips)).value_or(INT64_MAX));
+  auto forLaterTrips = [&](ValueRange start, ArrayRef<Operation *> roots,
+                           function_ref<Values(Round &, ValueRange)> body) {
+    auto loop = [&] {
+      return emit.loop(
+          trips - resident, start, [&](Int trip, ValueRange carried) {
+            Round round(span, trip + resident, span.findNeeded(roots));
+            return body(round, carried);
+          });
+    };
+    return emit.choose(
+        trips.isBelow(resident + 1), [&] { return Values(start); }, loop,
+        /*isUsuallyTrue=*/true);
+  };
+
+  auto first = llvm::map_to_vector(llvm::seq(resident), [&](int64_t trip) {
+    return emit.constant(64, trip);
+  });
+  auto stores = llvm::to_vector_of<Operation *>(kernel.getOps<lw::StoreOp>());
+  Round held(span, first, postOrder(stores));
+  for (ArrayRef<lw::ReduceOp> phase : findPhases(span)) {
+    auto reducerOf = [&](size_t index) {
+      return Reducer(emit, phase[index / team.heads.size()]);
+    };
+    Values partials =
+        forLaterTrips(held.reduce(phase), operandsOf(phase),
+                      [&](Round &round, ValueRange carried) {
+                        Values next = round.reduce(phase);
+                        for (auto [index, partial] : llvm::enumerate(next))
+                          partial =
+                              reducerOf(index).combine(carried[index], partial);
+                        return next;
+                      });
+    for (auto [index, partial] : llvm::enumerate(partials)) {
+      Reducer reducer = reducerOf(index);
+      lw::ReduceOp op = phase[index / team.heads.size()];
+      span.totals[index % team.heads.size()][op] = reducer.leave(
+          reducer.overThreads(partial, team.threadsLog2, team.mostThreads));
+    }
+  }
+  held.store(stores);
+  forLaterTrips({}, stores, [&](Round &round, ValueRange) {
+    round.store(stores);
+    return Values();
+  });
+}

@@ -1,0 +1,144 @@
+#include "verify/check/RopeReference.h"
+
+#include "lanewise/support/Tensor.h"
+#include "verify/check/Term.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace lanewise;
+using namespace lanewise::check;
+using Kind = Expected::Kind;
+using Slot = std::optional<size_t>;
+
+namespace {
+/// A result, before it is stored in some type.
+struct Finished {
+  Term term;
+  /// It is a copy, or has been rounded as the kernel rounds it.
+  bool isExact = false;
+};
+
+class RopeReference {
+public:
+  RopeReference(KeyReader &keys, const Signature &signature);
+
+  void operator()(const Row &row, Grid<Expected> &stored) const;
+
+private:
+  Term findNormaliser(const Row &row) const;
+  Finished finish(const Instance &instance, unsigned part, Term normaliser,
+                  bool turns) const;
+  void store(std::span<Expected> stored, Slot slot, unsigned part,
+             Finished result, double scale = 1) const;
+
+  Signature signature;
+  bool isStaged, isBackward;
+  double eps, weightOffset;
+  Slot x, out, weight, table, cos, sin, v, keyCache, valueCache;
+};
+} // namespace
+
+RopeReference::RopeReference(KeyReader &keys, const Signature &signature)
+    : signature(signature), isStaged(keys.text("rounding", "") == "staged"),
+      isBackward(keys.flag("backward", false)),
+      eps(static_cast<float>(keys.number("eps", 1e-6))),
+      weightOffset(keys.text("qk_norm", "") == "rms_plus_one"),
+      x(findSlot(signature, isBackward ? "dqk" : "qk")),
+      out(findSlot(signature, "qk_out")),
+      weight(findSlot(signature, "qk_weight")),
+      table(findSlot(signature, "table")), cos(findSlot(signature, "cos")),
+      sin(findSlot(signature, "sin")), v(findSlot(signature, "v")),
+      keyCache(findSlot(signature, "key_cache")),
+      valueCache(findSlot(signature, "value_cache")) {}
+
+static Term unspecified() {
+  Term term = 0;
+  term.mayOverflow = true;
+  return term;
+}
+
+/// 1 / sqrt(mean(x^2) + eps).
+Term RopeReference::findNormaliser(const Row &row) const {
+  double squares = 0;
+  for (int64_t column = 0; column < row.covered[*x]; ++column)
+    for (double value : row.loaded[column].subspan(*x, 2))
+      squares += value * value;
+  double divisor = squares / (2 * row.covered[*x]) + eps;
+  if (squares > FLT_MAX / 2 || divisor < 0x1p-100)
+    return unspecified();
+  return 1 / std::sqrt(divisor);
+}
+
+/// a * b + c * d, with each step rounded to bf16.
+static Term rotateStaged(double a, double b, double c, double d) {
+  auto round = [](double x) {
+    return roundTo(ElementType::BF16, roundTo(ElementType::F32, x));
+  };
+  auto isSubnormal = [](double x) { return x != 0 && std::abs(x) < FLT_MIN; };
+  double first = round(a * b), second = round(c * d);
+  if (llvm::any_of(std::array{a, b, c, d, a * b, c * d, first + second},
+                   isSubnormal) ||
+      std::isinf(first) || std::isinf(second))
+    return unspecified();
+  return round(first + second);
+}
+
+Finished RopeReference::finish(const Instance &instance, unsigned part,
+                               Term normaliser, bool turns) const {
+  std::span<const double> loaded = instance.loaded;
+  double own = loaded[*x + part], partner = loaded[*x + 1 - part];
+  if (!turns && !weight)
+    return {own, true};
+  double cosine = table ? loaded[*table] : loaded[*cos + part];
+  double sine = table ? loaded[*table + 1] : loaded[*sin + part];
+  // The transpose of a rotation turns the other way.
+  if ((part == 0) != isBackward)
+    sine = -sine;
+  auto weightOf = [&](unsigned which) {
+    return weight ? loaded[*weight + which] + weightOffset : 1;
+  };
+  if (llvm::any_of(
+          std::array{own, partner, cosine, sine, weightOf(0), weightOf(1)},
+          [](double value) { return std::isinf(value); }))
+    return {unspecified()};
+  if (!turns)
+    return {product({own, normaliser, weightOf(part)})};
+  if (isStaged)
+    return {rotateStaged(own, cosine, partner, sine), true};
+  return {sum(product({own, normaliser, weightOf(part), cosine}),
+              product({partner, normaliser, weightOf(1 - part), sine}))};
+}
+
+void RopeReference::store(std::span<Expected> stored, Slot slot, unsigned part,
+                          Finished result, double scale) const {
+  if (!slot)
+    return;
+  ElementType type = signature.views[*slot / 2].type;
+  Expected &expected = stored[*slot + part];
+  expected =
+      expect(scale == 1 ? result.term : product({result.term, 1 / scale}));
+  if (result.isExact && !isQuantized(type) && expected.kind == Kind::Rounded)
+    expected = {roundTo(type, expected.value), Kind::Exact};
+}
+
+void RopeReference::operator()(const Row &row, Grid<Expected> &stored) const {
+  Term normaliser = weight ? findNormaliser(row) : 1;
+  for (int64_t column = 0; column < row.columns(); ++column) {
+    Instance instance = row[column];
+    for (unsigned part : {0, 1}) {
+      Finished result = finish(instance, part, normaliser,
+                               instance.column < signature.options.width);
+      store(stored[column], out ? out : x, part, result);
+      store(stored[column], keyCache, part, result,
+            floatScalar(row.scalars, "k_scale", 1));
+      if (v)
+        store(stored[column], valueCache, part,
+              {instance.loaded[*v + part], true},
+              floatScalar(row.scalars, "v_scale", 1));
+    }
+  }
+}
+
+Reference check::ropeReference(KeyReader &keys, const Signature &signature) {
+  return RopeReference(keys, signature);
+}
