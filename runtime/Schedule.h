@@ -30,8 +30,8 @@ struct Schedule {
   /// 0 for no threads at all: the function loops over rows and slots.
   unsigned blockThreads = 0;
   unsigned vectorColumns = 1;
-  /// One is fastest, unless a second shares work with it. In a team, this many
-  /// stay in registers, and any others are loaded again for each phase.
+  /// In a team, a span that needs more than this is loaded again for each
+  /// phase.
   unsigned vectorsPerThread = 1;
   /// From one of a thread's vectors to the next, in vectors.
   unsigned vectorSpacing = 1;

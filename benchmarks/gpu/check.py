@@ -141,6 +141,33 @@ def stream_order(launch: Launchers) -> Findings:
         yield stale == 0, f"{stale} stale reads of {width} from column {lead}"
 
 
+def waves(launch: Launchers) -> Findings:
+    """Every f32 of either sign up to 2^14."""
+    for name, function in ("sin", torch.sin), ("cos", torch.cos):
+        worst = 0.0
+        for start in range(0, 0x46800000, 2 ** 23):
+            x = torch.arange(start, start + 2 ** 23).int().view(torch.float32)
+            x = torch.cat([x, -x])
+            worst = max(worst, reference.worst(reference.ulps(
+                unary(launch, f"{name}_f32", x), function(x.double()),
+                2.0 ** -36 * (x.abs() > 1))))
+        yield worst <= 8, f"{name}: f32 {worst:.2f} ULP"
+
+
+def fused_kernels(launch: Launchers) -> Findings:
+    for tool in None, "memcheck", "racecheck", "synccheck":
+        prefix = ["compute-sanitizer", "--error-exitcode=9", f"--tool={tool}"]
+        run = subprocess.run(
+            [*(prefix if tool else []), sys.executable,
+             HERE / "check_fused.py", launch.folder],
+            env={**os.environ, "PYTORCH_NO_CUDA_MEMORY_CACHING": "1"},
+            text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        shown = run.stdout.strip()
+        if tool and run.returncode == 0:
+            shown = shown.splitlines()[-1]
+        yield run.returncode == 0, f"{tool or 'float64'}:\n{shown[-3000:]}"
+
+
 def sanitizer(launch: Launchers) -> Findings:
     def sanitize(*arguments: str) -> tuple[int, str]:
         # Without PyTorch's pool, each tensor ends where its allocation does.
@@ -162,7 +189,7 @@ CHECKS: dict[str, Callable[[Launchers], Findings]] = {
     check.__name__: check
     for check in [every_16_bit_input, every_f32_input, dropout_masks,
                   sizes_and_addressing, contexts_and_threads, stream_order,
-                  sanitizer]}
+                  waves, fused_kernels, sanitizer]}
 
 
 def main() -> int:

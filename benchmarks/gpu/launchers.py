@@ -35,8 +35,12 @@ class Launchers:
 
     def __call__(self, kernel: str, rows: int, width: int = 0, /,
                  **operands: Tensor | float) -> None:
-        values = [bind(argument, rows, width, operands)
-                  for argument in self.manifests[kernel]["arguments"]
+        manifest = self.manifests[kernel]
+        known = {"rows": rows, "width": width}
+        for view in manifest["tensors"]:
+            known.update(describe(view, operands))
+        values = [bind(argument, known, operands)
+                  for argument in manifest["arguments"]
                   if argument["kind"] != "derived"]
         address = ctypes.c_void_p.in_dll(self.library, f"address_{kernel}")
         launch = ctypes.CFUNCTYPE(ctypes.c_int)(address.value or 0)
@@ -45,17 +49,39 @@ class Launchers:
             raise RuntimeError(f"{kernel}: CUDA error {error}")
 
 
-def bind(argument: dict[str, Any], rows: int, width: int,
+def dimensions(view: dict[str, Any]) -> list[str]:
+    """What each leading dimension of a view's tensors steps through."""
+    heads = ["head"] if "heads" in view else []
+    if "chunk" in view:
+        return ["page", "head", "group", "row"]
+    if "scatter" in view:
+        return ["page", "row", *heads]
+    own = {"element": ["row"], "group": ["row", "group"], "row": ["row"],
+           "table": ["row"], "position": ["row"]}.get(view["indexing"], [])
+    return ["batch", *heads, *own] if "batched" in view else own + heads
+
+
+def describe(view: dict[str, Any], operands: dict[str, Any]) -> dict[str, int]:
+    """The sizes and strides of a view's tensors, by argument name."""
+    known: dict[str, int] = {}
+    for name in [head["name"] for head in view.get("heads", [view]) if head]:
+        tensor = operands[name]
+        known[f"table_rows_{name}"] = known[f"length_{name}"] = len(tensor)
+        for kind, size, stride in zip(dimensions(view), tensor.shape,
+                                      tensor.stride()):
+            known[f"{kind}_stride_{name}"] = stride
+            known[{"head": f"heads_{name}", "batch": "batches",
+                   "page": "pages",
+                   "row": "page_size" if "scatter" in view else ""
+                   }.get(kind, "")] = size
+    return known
+
+
+def bind(argument: dict[str, Any], known: dict[str, int],
          operands: dict[str, Any]) -> Any:
     """The C value of one of the manifest's arguments."""
-    kind = argument["kind"]
-    if kind in ("rows", "width"):
-        return ctypes.c_int64(rows if kind == "rows" else width)
-    operand = operands[argument["owner"]]
-    if kind == "scalar":
-        return C_TYPES[argument["type"]](operand)
-    if kind == "data":
-        return ctypes.c_void_p(operand.data_ptr())
-    axis = 1 if kind in ("heads", "head_stride") else 0
-    return ctypes.c_int64(
-        operand.stride(axis) if "stride" in kind else operand.size(axis))
+    if argument["kind"] == "scalar":
+        return C_TYPES[argument["type"]](operands[argument["owner"]])
+    if argument["kind"] in ("data", "address"):
+        return ctypes.c_void_p(operands[argument["owner"]].data_ptr())
+    return ctypes.c_int64(known[argument["name"]])

@@ -94,11 +94,55 @@ def dropout_error(y: Tensor, undropped: Tensor, p: float) -> float:
 def rope_error(y: Tensor, x: Tensor, angles: Tensor) -> float:
     """x and y are [tokens, heads, channels]; `angles` has each token's row."""
     rotated = angles.size(1)
-    if not torch.equal(y[..., rotated:], x[..., rotated:]):
+    if x.dtype == y.dtype and not torch.equal(y[..., rotated:],
+                                              x[..., rotated:]):
         return math.inf
     cos, sin = angles.double().unsqueeze(1).chunk(2, dim=-1)
     lo, hi = x[..., :rotated].double().chunk(2, dim=-1)
     first = torch.cat([lo * cos, lo * sin], dim=-1)
     second = torch.cat([-hi * sin, hi * cos], dim=-1)
     slack = torch.maximum(first.abs(), second.abs()) * 2.0 ** -20
-    return worst(ulps(y[..., :rotated], first + second, slack))
+    return max(worst(ulps(y[..., :rotated], first + second, slack)),
+               worst(ulps(y[..., rotated:], x[..., rotated:].double())))
+
+
+#: The sizes that e2m1 holds, by code.
+E2M1 = [0, 0.5, 1, 1.5, 2, 3, 4, 6]
+
+
+def in_groups(x: Tensor, size: int) -> Tensor:
+    """[rows, groups, size]. Zeros fill up the last group."""
+    return torch.nn.functional.pad(x, (0, -x.size(-1) % size)).unflatten(
+        -1, (-1, size))
+
+
+def quantized_error(y: Tensor, scale: Tensor, truth: Tensor,
+                    size: int) -> float:
+    """The worst error in steps of y's type; infinite for a wrong scale. Bytes
+    in `y` are pairs of e2m1, and bytes in `scale` are exponents."""
+    if y.dtype == torch.uint8:
+        codes = torch.stack([y & 15, y >> 4], dim=-1).flatten(-2).long()
+        values = torch.tensor(E2M1 + [-v for v in E2M1]).double()[codes]
+        largest, least_step, eps = 6.0, 0.5, 0.5
+    elif y.dtype == torch.int8:
+        values, largest, least_step, eps = y.double(), 127, 1, 0
+    else:
+        values, largest, least_step, eps = y.double(), 448, 2 ** -9, 2 ** -3
+    truth = in_groups(truth, size)
+    wanted = truth.abs().amax(dim=-1).clamp(min=1e-10) / largest
+    slack = 1 + 2 ** -11
+    if scale.dtype == torch.uint8:
+        scale, most = torch.exp2(scale.double() - 127), 2 * slack
+    else:
+        scale, most = scale.double(), slack
+    if not ((wanted <= scale * slack) & (scale <= wanted * most)).all():
+        return math.inf
+    truth = truth / scale.unsqueeze(-1)
+    binade = torch.exp2(truth.abs().log2().floor())
+    error = in_groups(values, size) - truth
+    return worst(error.abs() / (binade * eps).clamp(min=least_step))
+
+
+def rms_norm(x: Tensor, weight: Tensor) -> Tensor:
+    x = x.double()
+    return x * torch.rsqrt(x.square().mean(-1, keepdim=True) + 1e-6) * weight

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Checks each kernel of a prepared folder against float64, then times it
-beside a device copy of the same bytes, eager PyTorch and torch.compile."""
+beside a device copy of the same bytes, eager PyTorch, torch.compile and other
+libraries."""
 import argparse
 import json
 import statistics
@@ -9,12 +10,24 @@ from typing import Any, Callable
 
 import torch
 
-from catalog import TIMED
+from catalog import FUSED, GATED, TIMED
+from fused import CachedRope, Quantized
 from launchers import Launchers
-from workloads import Workload, noise, workload_for
+from libraries import LIBRARIES
+from workloads import Activation, Dropout, Gated, Rope, Workload, noise
 
 TOKENS = [16, 2048, 16384]
 ROUNDS = 25
+
+
+def workload_for(launch: Launchers, kernel: str) -> Workload:
+    if kernel in FUSED:
+        return (CachedRope if "rope" in kernel else Quantized)(launch, kernel)
+    if kernel == "rope":
+        return Rope(launch, kernel)
+    if "dropout" in kernel:
+        return Dropout(launch, kernel)
+    return (Gated if kernel in GATED else Activation)(launch, kernel)
 
 
 def capture(function: Callable[..., Any], sets: list[Any]) -> Any:
@@ -45,7 +58,8 @@ def replay_times(graphs: dict[str, Any]) -> dict[str, float]:
             for name, pairs in events.items()}
 
 
-def measure(workload: Workload, tokens: int, peers: bool) -> dict[str, float]:
+def measure(workload: Workload, tokens: int,
+            peers: list[str]) -> dict[str, float]:
     """Microseconds a call. Calls rotate over more data than a cache holds."""
     size = workload.token_bytes * tokens
     calls = min(max(2 ** 30 // size, 4), 1024)
@@ -53,7 +67,12 @@ def measure(workload: Workload, tokens: int, peers: bool) -> dict[str, float]:
     sources = [(noise(size // 4),) for _ in range(calls)]
     graphs = {"copy": capture(torch.clone, sources),
               "lanewise": capture(workload.ours, sets)}
-    if peers:
+    adapted = []
+    for name in filter(LIBRARIES.__contains__, peers):
+        if contender := LIBRARIES[name](workload.kernel):
+            adapted.append([contender.adapt(*inputs) for inputs in sets])
+            graphs[name] = capture(contender.call, adapted[-1])
+    if "torch" in peers:
         torch.compiler.reset()
         graphs["eager"] = capture(workload.peer, sets)
         graphs["compiled"] = capture(
@@ -77,7 +96,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--kernels", nargs="+", choices=TIMED, default=TIMED)
     parser.add_argument("--tokens", nargs="+", type=int, default=TOKENS)
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--peers", nargs="*", choices=["torch", *LIBRARIES],
+                        default=["torch", *LIBRARIES])
+    parser.add_argument("--no-peers", dest="peers", action="store_const",
+                        const=[])
     parser.add_argument("--json", type=Path, help="also save the figures")
     options = parser.parse_args()
 
@@ -92,8 +114,7 @@ def main() -> None:
             rows.append({
                 "kernel": kernel, "tokens": tokens, "ulps": round(error, 3),
                 "bytes": workload.token_bytes * tokens,
-                "microseconds": measure(workload, tokens,
-                                        not options.no_peers)})
+                "microseconds": measure(workload, tokens, options.peers)})
             report(rows[-1])
             torch.cuda.empty_cache()
     if options.json:

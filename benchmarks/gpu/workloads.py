@@ -7,7 +7,6 @@ import torch.nn.functional as F
 from torch import Tensor
 
 import reference
-from catalog import GATED
 from launchers import Launchers
 
 WIDTH = 14336
@@ -37,6 +36,12 @@ def noise(*shape: int) -> Tensor:
     return torch.randn(shape, dtype=torch.bfloat16)
 
 
+def rotate(x: Tensor, angles: Tensor) -> Tensor:
+    cos, sin = angles.unsqueeze(1).chunk(2, dim=-1)
+    lo, hi = x.chunk(2, dim=-1)
+    return torch.cat([lo * cos - hi * sin, lo * sin + hi * cos], dim=-1)
+
+
 class Workload(ABC):
     #: What one token must read and write.
     token_bytes = 2 * 2 * WIDTH
@@ -44,7 +49,7 @@ class Workload(ABC):
     def __init__(self, launch: Launchers, kernel: str) -> None:
         self.launch, self.kernel = launch, kernel
 
-    def inputs(self, tokens: int) -> tuple[Tensor, ...]:
+    def inputs(self, tokens: int) -> tuple[Any, ...]:
         return (noise(tokens, WIDTH),)
 
     #: Both take the inputs.
@@ -125,9 +130,7 @@ class Rope(Workload):
 
     def peer(self, q: Tensor, k: Tensor, positions: Tensor, _: Tensor,
              table: Tensor) -> list[Tensor]:
-        cos, sin = table[positions].unsqueeze(1).chunk(2, dim=-1)
-        return [torch.cat([lo * cos - hi * sin, lo * sin + hi * cos], dim=-1)
-                for lo, hi in (q.chunk(2, dim=-1), k.chunk(2, dim=-1))]
+        return [rotate(x, table[positions]) for x in (q, k)]
 
     def error(self, tokens: int) -> float:
         q, k, positions, table, _ = inputs = self.inputs(tokens)
@@ -135,13 +138,3 @@ class Rope(Workload):
         self.ours(*inputs)
         return reference.rope_error(torch.cat([q, k], dim=1), before,
                                     table[positions])
-
-
-def workload_for(launch: Launchers, kernel: str) -> Workload:
-    if kernel == "rope":
-        return Rope(launch, kernel)
-    if "dropout" in kernel:
-        return Dropout(launch, kernel)
-    if kernel in GATED:
-        return Gated(launch, kernel)
-    return Activation(launch, kernel)

@@ -23,32 +23,46 @@ static StringRef takeToken(StringRef &text) {
   return token;
 }
 
-/// Takes a member's colon and object off `text`. Gives an empty object with as
-/// many lines, so that errors still name the right one.
-static std::string takeObject(StringRef &text) {
-  std::string empty = ":{";
+static std::string toJson(StringRef token) {
+  return llvm::is_contained(nonFinite, token) ? '"' + token.str() + '"'
+                                              : token.str();
+}
+
+/// Takes a member's colon and object off `text`. Gives the object with only the
+/// wanted members, and as many lines, so that errors still name the right one.
+static std::string takeQuantization(StringRef &text) {
+  constexpr StringRef wanted[] = {"\"quant_method\"", "\"weight_block_size\"",
+                                  "\"activation_scheme\"", "\"scale_fmt\"",
+                                  "\"config_groups\""};
+  std::string kept = ":{\"\":0";
+  bool isKept = false, isKey = true;
   for (int depth = 0; !text.empty();) {
     StringRef token = takeToken(text);
-    if (token == "\n")
-      empty += '\n';
-    depth += (token == "{") - (token == "}");
+    depth += (token == "{" || token == "[") - (token == "}" || token == "]");
     if (token == "}" && depth == 0)
-      return empty + "}";
+      return kept + "}";
+    if (depth == 1 && token == ",") {
+      isKept = false;
+      isKey = true;
+    } else if (isKey && token.starts_with("\"")) {
+      isKept = llvm::is_contained(wanted, token);
+      isKey = false;
+      kept += isKept ? "," : "";
+    }
+    if (isKept || token == "\n")
+      kept += toJson(token);
   }
-  return empty;
+  return kept;
 }
 
 Result<Json> model::parseConfig(StringRef text) {
   std::string json;
   while (!text.empty()) {
     StringRef token = takeToken(text);
-    if (llvm::is_contained(nonFinite, token))
-      json += '"' + token.str() + '"';
-    else
-      json += token;
+    json += toJson(token);
     if (token == "\"quantization_config\"" && text.starts_with(":") &&
         text.drop_front().ltrim().starts_with("{"))
-      json += takeObject(text);
+      json += takeQuantization(text);
   }
   return parseJson(json);
 }

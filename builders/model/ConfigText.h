@@ -8,7 +8,8 @@
 namespace lanewise::model {
 
 /// Infinity and NaN, which the Mamba hybrids have, become strings. The object
-/// `quantization_config`, which can list 100,000 layers, is left empty.
+/// `quantization_config`, which can list 100,000 layers, keeps only the members
+/// that say how activations are scaled.
 Result<Json> parseConfig(llvm::StringRef text);
 
 } // namespace lanewise::model

@@ -39,6 +39,7 @@ static std::vector<Kernel *> kernelsOf(Owner &model) {
     all.push_back(&*model.activation);
   llvm::append_range(all, llvm::make_pointer_range(model.activationVariants));
   llvm::append_range(all, llvm::make_pointer_range(model.softcaps));
+  llvm::append_range(all, llvm::make_pointer_range(model.fusedForms));
   return all;
 }
 
@@ -142,7 +143,10 @@ static std::vector<ModelKernel *> kernelsThatTake(std::string_view key,
                                             "replay_slots", "backward"},
                                            key))
     return model.kernels();
-  if (isRopeKey(key)) {
+  if (isRopeKey(key) || llvm::is_contained<std::string_view>(
+                            {"qk_norm", "eps", "kv_cache", "cache_dtype",
+                             "v_head_dim", "in_place", "cos_sin", "batched"},
+                            key)) {
     auto ropes = llvm::make_pointer_range(model.ropes);
     return {ropes.begin(), ropes.end()};
   }
@@ -190,6 +194,10 @@ Result<Model> lanewise::readModel(std::string_view configText,
   LW_ASSIGN(Json file, parseConfig(configText));
   LW_ASSIGN(std::vector<Level> levels, findLevels(file));
   LW_ASSIGN(std::optional<Finding> type, findInherited(levels, {"model_type"}));
+  // diffusers names a model by its class.
+  if (const Json *name = lookUp(file, "_class_name");
+      name && name->is_string() && findModelFamily(name->get<std::string>()))
+    type = Finding{"model_type", name->get<std::string>(), "file: _class_name"};
   Model model;
   model.type = type.value_or(Finding{"model_type", "", "not in the file"});
   LW_ASSIGN(const ModelFamily *family, chooseFamily(model.type, userKeys));
@@ -205,6 +213,11 @@ Result<Model> lanewise::readModel(std::string_view configText,
   readRopes(reader, userKeys, model);
   readActivation(reader, userKeys, model);
   readSoftcaps(reader, model);
+  const Json *quantization = nullptr;
+  for (const Level &level : levels)
+    quantization = quantization ? quantization
+                                : lookUp(*level.object, "quantization_config");
+  Fusions fusions = readFusions(reader, model.type.value, quantization);
   LW_ASSIGN(Finding dataType, readDataType(reader, levels));
   LW_TRY(reader.finish(model));
 
@@ -215,5 +228,6 @@ Result<Model> lanewise::readModel(std::string_view configText,
     LW_TRY(readConfigOf(rope));
   for (const ModelKernel *kernel : model.kernels())
     LW_TRY(buildKernel(kernel->spec()).status());
+  addFusedForms(fusions, model);
   return model;
 }

@@ -1,6 +1,6 @@
 // The table of model families. Its facts are those of the configuration_*.py
 // and modeling_*.py files of transformers 5.27.1. The few types that
-// transformers lacks follow their checkpoints' code, or its ports.
+// transformers lacks follow their checkpoints' code, its ports, or diffusers.
 
 #include "builders/model/ModelFamilies.h"
 
@@ -272,7 +272,19 @@ static constexpr ModelFamily families[] = {
   {"recurrent_gemma",    2560,  10,   0,       0,   1e4,   0.5, Half,     Gated, geluTanh, TanhGelu,
      R"("logits_soft_cap": 30)"},
 
-  // Phi.
+  // Diffusion transformers, by their _class_name.
+    {"FluxTransformer2DModel",
+                              0,   0, 128,    1024,   1e4,     0, Adjacent, Plain, geluTanh,
+                           None, R"("axes_dims_rope": [16, 56, 56])"},
+    {"Flux2Transformer2DModel",
+                              0,   0, 128,    1024,   2e3,     0, Adjacent, Gated, "silu",
+                           None, R"("axes_dims_rope": [32, 32, 32, 32])"},
+    {"WanTransformer3DModel WanModel",
+                              0,   0, 128,    1024,   1e4,     0, Adjacent, Plain, geluTanh,
+                           Wan, {}, "Before RoPE, q and k are normalised across all heads of a token, which "
+                           "`expr body='x * rsqrt(mean(x * x) + 1e-6) * w' per_column=w` does."},
+
+    // Phi.
   {"phi",                2048,  32,   0,    2048,   1e4,   0.5, Half,     Plain, "gelu_new"},
   {"phi3",               3072,  32,   0,    4096,   1e4,     1, Half,     Gated, "silu",
      YarnIsLongRope, phi3Context},
@@ -407,12 +419,42 @@ static constexpr ModelFamily families[] = {
 };
 // clang-format on
 
-const ModelFamily *model::findModelFamily(std::string_view type) {
-  for (const ModelFamily &family : families)
-    if (llvm::is_contained(llvm::split(family.types, ' '),
-                           llvm::StringRef(type)))
-      return &family;
+static constexpr QkNorm qkNorms[] = {
+    {"qwen3 qwen3_moe qwen3_vl qwen3_vl_text qwen3_vl_moe qwen3_vl_moe_text "
+     "qwen3_omni_moe qwen3_omni_moe_text "
+     "qwen3_omni_moe_thinker gemma3n gemma3n_text gemma4 gemma4_text "
+     "gemma4_unified gemma4_unified_text "
+     "diffusion_gemma diffusion_gemma_text beam doge dots1 flint kolibri1 "
+     "kolibri1_1 laguna lara_mini mellum "
+     "FluxTransformer2DModel Flux2Transformer2DModel",
+     "rms", 1e-6},
+    {"afmoe apertus apertus1p5 apertus1p5_text exaone4 exaone4_5 exaone_moe "
+     "hy_v3 lfm2 lfm2_moe lfm3",
+     "rms", 1e-5},
+    {"ergo", "rms", 1e-12},
+    {"glm4_moe", "rms", 1e-5, "use_qk_norm"},
+    {"gemma3 gemma3_text t5gemma2 t5gemma2_decoder minimax_m3_vl "
+     "minimax_m3_vl_text qwen3_next qwen3_5 qwen3_5_text "
+     "qwen3_5_moe qwen3_5_moe_text qwen4 qwen4_text qwen4_exp qwen4_exp_text "
+     "qwen4_moe qwen4_moe_text",
+     "rms_plus_one", 1e-6},
+    {"step3p5 step3p7", "rms_plus_one", 1e-5},
+};
+
+template <typename Row>
+static const Row *findByType(llvm::ArrayRef<Row> rows, llvm::StringRef type) {
+  for (const Row &row : rows)
+    if (llvm::is_contained(llvm::split(row.types, ' '), type))
+      return &row;
   return nullptr;
+}
+
+const ModelFamily *model::findModelFamily(std::string_view type) {
+  return findByType<ModelFamily>(families, type);
+}
+
+const QkNorm *model::findQkNorm(std::string_view type) {
+  return findByType<QkNorm>(qkNorms, type);
 }
 
 std::vector<std::string> lanewise::knownModelTypes() {

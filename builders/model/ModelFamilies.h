@@ -33,6 +33,9 @@ enum class Quirk {
   KeepsPairsInPlace,
   /// As ScalesFullLayers, if there is any scaling.
   Step,
+  /// The head is cut into three axes: a third each for height and width, in
+  /// whole pairs, and the rest for time.
+  Wan,
 };
 
 /// The numbers are defaults for keys that a config leaves out; 0 is none.
@@ -59,6 +62,19 @@ struct ModelFamily {
 
 /// Null if the type is not known.
 const ModelFamily *findModelFamily(std::string_view type);
+
+/// An RMS norm of each head of q and k, just before RoPE.
+struct QkNorm {
+  std::string_view types;
+  /// As the key qk_norm spells it.
+  std::string_view kind;
+  double defaultEps;
+  /// The flag of the config that turns it on, if it is not always there.
+  std::string_view flag = {};
+};
+
+/// Null for a type that has none, or norms in some other way.
+const QkNorm *findQkNorm(std::string_view type);
 
 /// Why no pairing would give this type's RoPE; empty for most types.
 std::string_view whyRopeIsUnsupported(std::string_view type);

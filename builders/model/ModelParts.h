@@ -19,6 +19,19 @@ void readActivation(ConfigReader &reader, const KeyMap &userKeys, Model &model);
 
 void readSoftcaps(ConfigReader &reader, Model &model);
 
+/// The keys that make a kernel's fused form. Empty if there is none.
+struct Fusions {
+  std::vector<Finding> norm;
+  std::vector<Finding> scale;
+};
+
+/// `quantization` is the file's quantization_config, or null.
+Fusions readFusions(ConfigReader &reader, std::string_view type,
+                    const Json *quantization);
+
+/// Adds a fused form for each of the model's finished kernels that has one.
+void addFusedForms(const Fusions &fusions, Model &model);
+
 } // namespace lanewise::model
 
 #endif // LANEWISE_BUILDERS_MODEL_MODELPARTS_H

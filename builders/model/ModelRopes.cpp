@@ -363,9 +363,10 @@ void LayerReader::readFrequencies() {
   conclude("theta", theta);
   conclude("scaling", scaling);
 
-  auto context = find("max_position_embeddings", Count,
-                      {"max_position_embeddings", "n_positions", "max_seq_len",
-                       "seq_length", "max_sequence_length"});
+  auto context =
+      find("max_position_embeddings", Count,
+           {"max_position_embeddings", "n_positions", "max_seq_len",
+            "seq_length", "max_sequence_length", "rope_max_seq_len"});
   if (context) {
     rope.context = context->count();
     rope.contextSource = context->source;
@@ -377,6 +378,12 @@ void LayerReader::readFrequencies() {
 }
 
 void LayerReader::readSections() {
+  if (int64_t side = rotaryDim / 6 * 2; reader.hasQuirk(Quirk::Wan))
+    return conclude("axes_dims",
+                    {Json{rotaryDim - 2 * side, side, side},
+                     "time, height and width, " + reader.defaultSource()});
+  if (auto axes = reader.find({"axes_dims_rope"}, Numbers))
+    return conclude("axes_dims", *axes);
   auto sections = find("mrope_section", Numbers, {"mrope_section"});
   if (!sections)
     return;

@@ -32,6 +32,22 @@ static void replaceF16(Model &model, const Target &target) {
         target.name));
 }
 
+/// Drops the forms that the target lacks, and gives gfx942 its own fp8.
+static void fitFusedForms(Model &model, const Target &target) {
+  std::erase_if(model.fusedForms, [&](ModelKernel &form) {
+    if (form.find("quant") && target.name == "gfx942")
+      form.set({"out_dtype", "e4m3fnuz", "the fp8 of gfx942"});
+    Result<Kernel> kernel = buildKernel(form.spec());
+    Status status =
+        kernel.ok() ? compile(*kernel, target.name).status() : kernel.status();
+    if (!status.ok())
+      model.notes.push_back(formatText("There is no {0} for {1}: {2}.",
+                                       form.name, target.name,
+                                       status.message()));
+    return !status.ok();
+  });
+}
+
 static Result<CompiledKernel> addKernel(const ModelKernel &kernel,
                                         const Target &target, Files &files,
                                         std::vector<std::string> &warnings) {
@@ -106,6 +122,7 @@ lanewise::writeModelFiles(Model &model, const Target &target,
                           const std::string &folder, int64_t positions) {
   if (target.family == TargetFamily::Tensix)
     replaceF16(model, target);
+  fitFusedForms(model, target);
   Files files;
   for (ModelRope &rope : model.ropes) {
     Result<CompiledKernel> compiled =

@@ -86,6 +86,10 @@ static Json kernelToJson(const ModelKernel &kernel) {
 
 static Json ropeToJson(const ModelRope &rope) {
   const RopeConfig &config = rope.config;
+  std::vector<int64_t> sections, axisDims;
+  for (int64_t pairs : config.sections)
+    (config.restartsFrequencies ? axisDims : sections)
+        .push_back(config.restartsFrequencies ? 2 * pairs : pairs);
   return {{"layer_type", textOrNull(rope.layerType)},
           {"variant", textOrNull(rope.variant)},
           {"name", rope.name},
@@ -95,7 +99,8 @@ static Json ropeToJson(const ModelRope &rope) {
           {"rotary_offset", config.rotaryOffset},
           {"theta", config.theta},
           {"scaling", nameOf(config.scaling.kind)},
-          {"mrope_section", config.sections},
+          {"axes_dims", axisDims},
+          {"mrope_section", sections},
           {"mrope_interleaved", config.interleavedSections},
           {"max_positions", rope.context},
           {"amplitude", ropeAmplitude(config.scaling)},

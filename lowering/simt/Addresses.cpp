@@ -189,14 +189,16 @@ Value Addresses::locate(const View &view, unsigned part, const Piece &piece,
   }
   unsigned step = map.has(Coordinate::Channel) ? map.channels.columnStep() : 0;
   unsigned packing = packingOf(view.type);
-  Index channel = {piece.column.block * step / packing,
-                   piece.column.lane * step / packing};
+  Index column = piece.passed ? piece.start : piece.column;
+  Index channel = {column.block * step / packing, column.lane * step / packing};
   Int partStart = thread.getWidth() * (map.channels.interleaved ? 0 : part);
   // A constant added last becomes the instruction's own offset.
   if (width == 0)
     channel.block = channel.block + std::exchange(partStart, partStart.like(0));
   Value pointer = map.isGrouped() ? locateInHead(view, channel, piece.head)
                                   : locateIn(view.name, view, channel, axis);
+  if (piece.passed)
+    partStart = partStart + piece.passed * step / packing;
   return emit.advance(pointer, partStart * byteSize(view.type));
 }
 

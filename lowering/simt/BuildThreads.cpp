@@ -11,6 +11,7 @@
 //
 // With teams, the Team*.cpp files take the place of Slots.cpp and Views.cpp.
 
+#include "lowering/simt/Addresses.h"
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
 #include "lowering/simt/Thread.h"
@@ -42,6 +43,35 @@ static void loadDeviceScalars(Thread &thread) {
   }
 }
 
+static Int isLaunchRegular(const Thread &thread) {
+  const Schedule &schedule = thread.schedule;
+  Int isRegular = schedule.testsAlignment ? areVectorsAligned(thread)
+                                          : thread.emit.boolean(true);
+  if (schedule.hasTail)
+    isRegular =
+        isRegular & (thread.getWidth() % schedule.vectorColumns).isZero();
+  if (thread.takesWholeRows()) {
+    uint64_t held = std::max(schedule.blockThreads, 1u) *
+                    schedule.vectorsPerThread * schedule.vectorColumns;
+    isRegular = isRegular & thread.getWidth().isBelow(held + 1);
+  }
+  return isRegular;
+}
+
+/// Regular launches get code of their own. The choice comes before any branch
+/// that threads take differently, so that what they share stays in a GPU's
+/// scalar registers.
+static void emitWork(Thread &thread) {
+  auto emitFor = [&](bool isRegular) {
+    thread.isRegular = isRegular;
+    (thread.schedule.hasTeams() ? emitTeams : emitSlots)(thread);
+  };
+  if (!thread.schedule.hasTeams() && !thread.schedule.testsAlignment)
+    return emitFor(false);
+  thread.emit.usually(
+      isLaunchRegular(thread), [&] { emitFor(true); }, [&] { emitFor(false); });
+}
+
 static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
   ThreadBuilder emit(kernel);
   Thread thread = {emit, kernel, kernel.getSignature(), schedule};
@@ -59,10 +89,7 @@ static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
         for (auto [argument, value] : llvm::zip(abi.arguments, values))
           thread.arguments[argument.name] = value;
         loadDeviceScalars(thread);
-        if (schedule.hasTeams())
-          emitTeams(thread);
-        else
-          emitSlots(thread);
+        emitWork(thread);
       });
   orderByDataflow(function);
   setSchedule(function, schedule);

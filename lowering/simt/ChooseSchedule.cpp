@@ -145,7 +145,7 @@ static Schedule chooseSchedule(lw::KernelOp kernel,
     return schedule;
   }
   if (drawsThreefry && columns > 1) {
-    schedule.vectorsPerThread = 2;
+    schedule.vectorsPerThread = knob("VPT", 2);
     schedule.vectorSpacing = threefrySpacing / columns;
   } else if (knob("VPT", 1) > 1) {
     schedule.vectorsPerThread = knob("VPT", 1);

@@ -123,9 +123,9 @@ LogicalResult simt::verifyFit(const Schedule &schedule, lw::KernelOp kernel) {
   if (hasHeads && schedule.vectorsPerThread * schedule.vectorSpacing > 1)
     return error() << "vectors and spacing must be 1 in a kernel with heads";
   if (draws(kernel, lw::Generator::Threefry) && columns > 1 &&
-      (schedule.vectorsPerThread != 2 ||
+      (schedule.vectorsPerThread < 2 ||
        schedule.vectorSpacing * columns != threefrySpacing))
-    return error() << "vectors must be two, " << threefrySpacing
+    return error() << "vectors must be at least two, " << threefrySpacing
                    << " columns apart, to share Threefry's bits";
   return success();
 }

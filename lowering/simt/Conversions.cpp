@@ -146,12 +146,11 @@ static Int narrowToInt8(ThreadBuilder &emit, Value value) {
 /// the size, the code is the least of three lines and the constant 7.
 static Int narrowToFp4(ThreadBuilder &emit, Value value) {
   Value size = math::AbsFOp::create(emit, value);
-  Value code = emit.floatLike(value, shifter + 7);
+  Int code = bitsOf(emit, emit.floatLike(value, shifter + 7));
   for (auto [slope, start] : {std::pair(2.0F, 0.0F), {1, 2}, {0.5, 4}})
-    code = arith::MinNumFOp::create(
-        emit, code,
-        math::FmaOp::create(emit, size, emit.floatLike(value, slope),
-                            emit.floatLike(value, shifter + start)));
+    code = code.min(bitsOf(
+        emit, math::FmaOp::create(emit, size, emit.floatLike(value, slope),
+                                  emit.floatLike(value, shifter + start))));
   // Signs and codes are packed apart, so that all signs share one mask.
   unsigned perWord = std::min(lengthOf(value), 8u);
   SmallVector<Value> words;
@@ -159,7 +158,7 @@ static Int narrowToFp4(ThreadBuilder &emit, Value value) {
     Int codes = emit.constant(32, 0), signs = codes;
     uint32_t excess = 0;
     for (unsigned index : llvm::reverse(llvm::seq(first, first + perWord))) {
-      codes = codes * 16 + emit.wrap(emit.extract(bitsOf(emit, code), index));
+      codes = codes * 16 + emit.wrap(emit.extract(code, index));
       excess = excess * 16 + llvm::bit_cast<uint32_t>(shifter);
       signs =
           signs.shiftIn(emit.wrap(emit.extract(bitsOf(emit, value), index)), 4);

@@ -96,9 +96,9 @@ Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
                        batch.length);
   }
 
-  // The schedule spaces a thread's two vectors so that they share their calls.
+  // The schedule spaces a thread's vectors so that each two share their calls.
   bool sharesCalls = batch.length > 1 && !thread.schedule.hasTeams();
-  Int column = columnOf(sharesCalls ? 0 : pieceIndex);
+  Int column = columnOf(sharesCalls ? pieceIndex / 2 * 2 : pieceIndex);
   Int first =
       ((low(column >> 5) << 3) | ((low(column) >> 1) & 7)) + high(row) * golden;
   auto steps = llvm::to_vector(llvm::seq<int32_t>((batch.length + 1) / 2));
@@ -107,7 +107,7 @@ Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
   auto x = threefry2x32({low(row), counters + first}, low(seed),
                         high(seed) + stream * golden);
   Int words = sharesCalls
-                  ? x[pieceIndex]
+                  ? x[pieceIndex % 2]
                   : (low(column) & threefrySpacing).isZero().select(x[0], x[1]);
   return pickColumns(emit, words, column, batch.length);
 }

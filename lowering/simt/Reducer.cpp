@@ -10,12 +10,14 @@ using namespace lanewise::simt;
 Reducer::Reducer(ThreadBuilder &emit, lw::ReduceOp op)
     : emit(emit), combiner(op.getCombiner()),
       comparesBits(combiner == Combiner::Max &&
-                   op.getOperand().getDefiningOp<math::AbsFOp>()) {}
+                   op.getOperand().getDefiningOp<math::AbsFOp>()),
+      operand(comparesBits ? op.getOperand().getDefiningOp()->getOperand(0)
+                           : op.getOperand()) {}
 
 Value Reducer::identity() const {
   if (comparesBits)
     return emit.constant(32, 0);
-  constexpr float identities[] = {0, -infinity, infinity};
+  constexpr float identities[] = {-0.0F, -infinity, infinity};
   return arith::ConstantOp::create(
       emit, emit.getF32FloatAttr(identities[static_cast<int>(combiner)]));
 }
@@ -32,7 +34,8 @@ Value Reducer::combine(Value a, Value b) const {
 
 Value Reducer::enter(Value values, unsigned length) const {
   values = emit.spread(values, length);
-  return comparesBits ? emit.reinterpret(values, emit.getI32Type()) : values;
+  return comparesBits ? emit.reinterpret(values, emit.getI32Type()) & INT32_MAX
+                      : values;
 }
 
 Value Reducer::leave(Value total) const {

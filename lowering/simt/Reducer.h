@@ -13,10 +13,13 @@ class Reducer {
 public:
   Reducer(ThreadBuilder &emit, lw::ReduceOp op);
 
+  /// The value of the body that it takes.
+  mlir::Value source() const { return operand; }
+
   mlir::Value identity() const;
   mlir::Value combine(mlir::Value a, mlir::Value b) const;
 
-  /// The operand's values, as a vector of partial results.
+  /// The source's values, as a vector of partial results.
   mlir::Value enter(mlir::Value values, unsigned length) const;
   mlir::Value overVector(mlir::Value partials) const;
   /// Each run of 2^`threadsLog2` threads, which are at most `mostThreads`.
@@ -34,6 +37,7 @@ private:
   /// The bits of magnitudes are in their order, with NaN last. So the largest
   /// takes one integer instruction, which no float instruction of AMD's does.
   bool comparesBits;
+  mlir::Value operand;
 };
 
 } // namespace lanewise::simt

@@ -66,10 +66,12 @@ private:
 
   void chooseAccess(ThreadBuilder::Body inVectors,
                     ThreadBuilder::Body inElements) {
-    if (schedule.testsAlignment)
+    if (!schedule.testsAlignment || thread.isRegular)
+      inVectors();
+    else if (schedule.hasTail)
       emit.usually(areVectorsAligned(thread), inVectors, inElements);
     else
-      inVectors();
+      inElements();
   }
 
   void emitVectorSlot(Index slot) {
@@ -91,7 +93,7 @@ private:
         emitColumns(Index{countVectors() * length, index.resize(32)}, 1);
       });
     };
-    if (schedule.hasTail)
+    if (schedule.hasTail && !thread.isRegular)
       emit.usually(first.isBelow(countVectors()), emitVectors, emitTail);
     else
       emit.when(first.isBelow(countVectors()), emitVectors);
@@ -124,8 +126,9 @@ private:
   /// Takes `count` columns singly, `step` apart, so that neighbouring threads
   /// access neighbouring elements.
   void emitElements(Index start, Int step, unsigned count) {
-    unsigned together =
-        std::clamp<unsigned>(elementsPerBatch / heads.size(), 1, count);
+    unsigned together = std::clamp<unsigned>(
+        (getenv("EB") ? atoi(getenv("EB")) : elementsPerBatch) / heads.size(),
+        1, count);
     emit.loop(step.like(count / together), [&](Int trip) {
       Index first = {start.block, start.lane + trip * together * step};
       emit.when(first.isBelow(thread.getWidth()), [&] {

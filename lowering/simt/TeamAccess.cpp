@@ -22,7 +22,7 @@ TeamAccess::TeamAccess(const Thread &thread, const Team &team,
                        const Addresses &addresses, const Batch &batch)
     : thread(thread), team(team), addresses(addresses), batch(batch),
       emit(thread.emit), whole(emit.boolean(true)) {
-  if (thread.schedule.hasTail)
+  if (thread.schedule.hasTail && !thread.isRegular)
     for (const Piece &piece : batch.pieces)
       whole =
           whole & emit.constant(32, batch.length - 2).isBelow(piece.left - 1);
@@ -63,21 +63,25 @@ Int TeamAccess::startsGroup(unsigned piece, const View &view) {
   const Piece &own = batch.pieces[piece];
   if (view.groupSize != team.columns)
     return (own.column.lane % view.groupSize).isZero();
-  if (own.isFirst)
-    return team.lane.isZero();
-  return emit.boolean(false);
+  return team.lane.isZero() & own.isFirst;
 }
 
 Int TeamAccess::canUseVectors() const {
-  return thread.schedule.testsAlignment ? whole & areVectorsAligned(thread)
-                                        : whole;
+  return thread.schedule.testsAlignment && !thread.isRegular
+             ? whole & areVectorsAligned(thread)
+             : whole;
 }
 
+/// Null if the view has no tensor for this group of heads.
 Value TeamAccess::locate(const Transfer &transfer, Int element,
                          unsigned skipped) const {
+  if (thread.mapOf(*transfer.view).tensorOf(thread.headGroup).name.empty())
+    return {};
   Piece piece = batch.pieces[transfer.piece];
-  if (element)
+  if (element) {
     piece.column.lane = piece.column.lane + element;
+    piece.start.lane = piece.start.lane + element;
+  }
   return addresses.locate(*transfer.view, transfer.access, piece, transfer.axis,
                           skipped);
 }
@@ -122,6 +126,10 @@ Value TeamAccess::getFallback(const Transfer &transfer,
 TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
   unsigned columns = element ? 1 : batch.length;
   Values results(transfers.size());
+  // Outside the branches, the pieces share their address arithmetic.
+  auto pointers = llvm::map_to_vector(transfers, [&](const Transfer &transfer) {
+    return locate(transfer, element);
+  });
   forEachCondition(
       transfers, element, [&](Int condition, ArrayRef<size_t> indices) {
         auto forEach = [&](auto get) {
@@ -134,11 +142,14 @@ TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
         };
         auto load = [&](const Transfer &transfer) {
           return emit.load(getStoredType(thread, *transfer.view, columns),
-                           locate(transfer, element),
+                           pointers[&transfer - transfers.data()],
                            getAlignment(transfer, element));
         };
         auto fallBack = [&](const Transfer &transfer) {
-          return getFallback(transfer, columns);
+          return element || transfer.mayFallBack
+                     ? getFallback(transfer, columns)
+                     : emit.anything(
+                           getStoredType(thread, *transfer.view, columns));
         };
         Values loaded =
             emit.choose(condition, forEach(load), forEach(fallBack));
@@ -148,24 +159,21 @@ TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
   return results;
 }
 
-/// Each trip shifts a column in at the end, so that no index is a variable.
-TeamAccess::Values TeamAccess::loadByElement(Transfers transfers) {
-  Values start;
-  for (const Transfer &transfer : transfers)
-    start.push_back(getFallback(transfer, batch.length));
-  return emit.loop(
-      emit.constant(32, batch.length), start,
-      [&](Int element, ValueRange vectors) {
-        Values loaded = loadEach(transfers, element);
-        for (auto [value, vector] : llvm::zip_equal(loaded, vectors)) {
-          int step = lengthOf(value), length = lengthOf(vector);
-          Value widened = emit.shuffle(value, value, length,
-                                       [&](int i) { return i % step; });
-          value = emit.shuffle(vector, widened, length,
-                               [&](int i) { return i + step; });
-        }
-        return loaded;
-      });
+/// Each trip shifts a column in at the end, so that no index is a variable. One
+/// loop for all would hold more registers than the rest of the kernel.
+Value TeamAccess::loadByElement(const Transfer &transfer) {
+  Value start = getFallback(transfer, batch.length);
+  return emit
+      .loop(emit.constant(32, batch.length), start,
+            [&](Int element, ValueRange vector) {
+              Value value = loadEach(transfer, element).front();
+              int step = lengthOf(value), length = lengthOf(start);
+              Value widened = emit.shuffle(value, value, length,
+                                           [&](int i) { return i % step; });
+              return Values{emit.shuffle(vector.front(), widened, length,
+                                         [&](int i) { return i + step; })};
+            })
+      .front();
 }
 
 void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
@@ -195,7 +203,13 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
         for (int64_t axis : getAxes(map))
           if (Key key = keyOf(op, piece, axis); stored.try_emplace(key).second)
             (map.has(Coordinate::Channel) ? vectors : singles)
-                .push_back({&view, std::get<1>(key), piece, axis, condition});
+                .push_back({&view,
+                            std::get<1>(key),
+                            piece,
+                            axis,
+                            condition,
+                            {},
+                            Value(condition) != isPresent(piece)});
       }
     }
   }
@@ -204,7 +218,12 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
   if (!vectors.empty())
     values.append(emit.choose(
         canUseVectors(), [&] { return loadEach(vectors); },
-        [&] { return loadByElement(vectors); }, /*isUsuallyTrue=*/true));
+        [&] {
+          return llvm::map_to_vector(vectors, [&](const Transfer &each) {
+            return loadByElement(each);
+          });
+        },
+        /*isUsuallyTrue=*/true));
   for (auto [transfer, value] :
        llvm::zip_equal(llvm::concat<Transfer>(singles, vectors), values))
     stored[{transfer.view, transfer.access, transfer.piece, transfer.axis}] =
@@ -227,7 +246,12 @@ Value TeamAccess::encode(const Transfer &transfer) const {
 
 void TeamAccess::storeEach(Transfers transfers,
                            function_ref<Value(size_t)> getStored, Int element) {
-  auto write = [&](const Transfer &transfer, Value stored) {
+  // Outside the branches, the pieces share their address arithmetic. But a page
+  // is found by a division, whose divisor may be 0 if no slot is in range.
+  auto pointers = llvm::map_to_vector(transfers, [&](const Transfer &transfer) {
+    return transfer.view->scatter.empty() ? locate(transfer, element) : Value();
+  });
+  auto write = [&](const Transfer &transfer, Value stored, Value pointer) {
     int length = lengthOf(stored);
     int run = transfer.view->chunk > 0
                   ? std::min<int>(transfer.view->chunk, length)
@@ -236,45 +260,38 @@ void TeamAccess::storeEach(Transfers transfers,
       emit.store(run == length ? stored
                                : emit.shuffle(stored, stored, run,
                                               [&](int i) { return start + i; }),
-                 locate(transfer, element, start),
+                 pointer ? pointer : locate(transfer, element, start),
                  getAlignment(transfer, element));
   };
-  forEachCondition(transfers, element,
-                   [&](Int condition, ArrayRef<size_t> indices) {
-                     emit.when(condition, [&] {
-                       for (size_t index : indices)
-                         write(transfers[index], getStored(index));
-                     });
-                   });
+  forEachCondition(
+      transfers, element, [&](Int condition, ArrayRef<size_t> indices) {
+        emit.when(condition, [&] {
+          for (size_t index : indices)
+            write(transfers[index], getStored(index), pointers[index]);
+        });
+      });
 }
 
 /// Each trip stores the first column, and moves the others up. The columns of
 /// a packed byte each store all of it, with zero for one past the end.
-void TeamAccess::storeByElement(Transfers transfers) {
-  Values start;
-  for (Transfer transfer : transfers) {
-    int packing = packingOf(transfer.view->type);
-    if (Value &value = transfer.parts.front().value; packing > 1)
-      value = fillPastEnd(emit, batch.pieces[transfer.piece], value,
-                          emit.floatLike(value, 0));
-    Value stored = encode(transfer);
-    start.push_back(emit.shuffle(stored, stored, lengthOf(stored) * packing,
-                                 [&](int i) { return i / packing; }));
-  }
+void TeamAccess::storeByElement(Transfer transfer) {
+  int packing = packingOf(transfer.view->type);
+  if (Value &value = transfer.parts.front().value; packing > 1)
+    value = fillPastEnd(emit, batch.pieces[transfer.piece], value,
+                        emit.floatLike(value, 0));
+  Value stored = encode(transfer);
+  int length = lengthOf(stored) * packing, step = length / batch.length;
+  Value start =
+      emit.shuffle(stored, stored, length, [&](int i) { return i / packing; });
   emit.loop(emit.constant(32, batch.length), start,
-            [&](Int element, ValueRange vectors) {
-              Values rest, first;
-              for (Value vector : vectors) {
-                int length = lengthOf(vector), step = length / batch.length;
-                first.push_back(emit.shuffle(vector, vector, step,
-                                             [](int i) { return i; }));
-                rest.push_back(emit.shuffle(vector, vector, length,
-                                            [&](int i) { return i + step; }));
-              }
+            [&](Int element, ValueRange rest) {
+              auto from = [&](int first, int count) {
+                return emit.shuffle(rest.front(), rest.front(), count,
+                                    [&](int i) { return first + i; });
+              };
               storeEach(
-                  transfers, [&](size_t index) { return first[index]; },
-                  element);
-              return rest;
+                  transfer, [&](size_t) { return from(0, step); }, element);
+              return Values{from(step, length)};
             });
 }
 
@@ -309,6 +326,9 @@ void TeamAccess::store(ArrayRef<PieceBody> bodies) {
   if (!vectors.empty())
     emit.usually(
         canUseVectors(), [&] { storeWhole(vectors); },
-        [&] { storeByElement(vectors); });
+        [&] {
+          for (const Transfer &each : vectors)
+            storeByElement(each);
+        });
   storeWhole(singles);
 }

@@ -38,6 +38,8 @@ private:
     int64_t axis = 0;
     Int condition;
     llvm::SmallVector<StoredPart, 2> parts;
+    /// Whether a piece that has columns can lack the view's.
+    bool mayFallBack = false;
   };
   using Transfers = llvm::ArrayRef<Transfer>;
   using Values = ThreadBuilder::Values;
@@ -60,8 +62,8 @@ private:
   unsigned getAlignment(const Transfer &transfer, Int element) const;
   mlir::Value getFallback(const Transfer &transfer, unsigned columns) const;
 
-  Values loadByElement(Transfers transfers);
-  void storeByElement(Transfers transfers);
+  mlir::Value loadByElement(const Transfer &transfer);
+  void storeByElement(Transfer transfer);
   mlir::Value encode(const Transfer &transfer) const;
 
   const Thread &thread;

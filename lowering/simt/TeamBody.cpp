@@ -1,6 +1,7 @@
 // Runs a body on a team's span. The body falls into phases at its reductions
-// over the span. A thread keeps its first vectors in registers throughout, and
-// loads any others again for each phase.
+// over the span. Usually a thread keeps its vectors in registers throughout. A
+// span that is too long for that, ragged or misaligned goes through a loop for
+// each phase instead, which combines values in the same order.
 
 #include "ir/PostOrder.h"
 #include "lowering/simt/Reducer.h"
@@ -68,19 +69,23 @@ static Piece makePiece(const Thread &thread, const Team &team, Int trip) {
   Int passed = (trip << team.threadsLog2.resize(64)) * length;
   Int own = team.lane * length;
   std::optional<int64_t> knownTrip = getConstantIntValue(Value(trip));
-  Piece piece = {.span = team.span, .isFirst = knownTrip == 0};
+  Piece piece = {.span = team.span, .passed = passed, .isFirst = trip.isZero()};
   if (team.hasHeads()) {
+    piece.start = {trip.like(0), own};
     piece.column = {trip.like(0), own + passed.resize(32)};
     if (knownTrip)
       piece.end = (*knownTrip + 1) * team.mostThreads * length;
     return piece;
   }
-  piece.column = {team.span.block * team.columns + passed,
-                  team.span.lane * team.columns + own};
-  Int left = (thread.getWidth() - piece.column.block)
-                 .signedMin(manyColumns)
-                 .resize(32) -
-             piece.column.lane;
+  piece.start = {team.span.block * team.columns,
+                 team.span.lane * team.columns + own};
+  piece.column = {piece.start.block + passed, piece.start.lane};
+  auto countFrom = [&](Int first) {
+    return (thread.getWidth() - first).signedMin(manyColumns).resize(32);
+  };
+  Int left = (knownTrip ? countFrom(piece.start.block) - passed.resize(32)
+                        : countFrom(piece.column.block)) -
+             piece.start.lane;
   if (team.columns % (team.mostThreads * length) != 0)
     left = left.signedMin(own.like(team.columns) - passed.resize(32) - own);
   piece.left = team.hasRow.select(left, left.like(0));
@@ -143,7 +148,7 @@ Values Round::reducePieces(ArrayRef<lw::ReduceOp> reductions) {
       Reducer reducer(emit, op);
       for (auto [piece, body] : llvm::enumerate(bodies)) {
         Value values =
-            reducer.enter(body.lookUp(op.getOperand()), batch.length);
+            reducer.enter(body.lookUp(reducer.source()), batch.length);
         if (masksColumns)
           values = fillPastEnd(emit, batch.pieces[piece], values,
                                reducer.identity());
@@ -235,8 +240,57 @@ static void countColumns(Span &span) {
         totals[op] = number;
 }
 
+/// `reduce` gives the thread's partial results of a phase.
+static void runPhases(Span &span,
+                      function_ref<Values(ArrayRef<lw::ReduceOp>)> reduce) {
+  const Team &team = span.team;
+  for (ArrayRef<lw::ReduceOp> phase : findPhases(span)) {
+    for (auto [index, partial] : llvm::enumerate(reduce(phase))) {
+      lw::ReduceOp op = phase[index / team.heads.size()];
+      Reducer reducer(span.thread.emit, op);
+      span.totals[index % team.heads.size()][op] = reducer.leave(
+          reducer.overThreads(partial, team.threadsLog2, team.mostThreads));
+    }
+  }
+}
+
+static void runInRegisters(Span span, int64_t trips,
+                           ArrayRef<Operation *> stores) {
+  auto each = llvm::map_to_vector(llvm::seq(trips), [&](int64_t trip) {
+    return span.thread.emit.constant(64, trip);
+  });
+  Round round(span, each, postOrder(stores));
+  runPhases(span,
+            [&](ArrayRef<lw::ReduceOp> phase) { return round.reduce(phase); });
+  round.store(stores);
+}
+
+static void runInLoops(Span span, Int trips, ArrayRef<Operation *> stores) {
+  ThreadBuilder &emit = span.thread.emit;
+  runPhases(span, [&](ArrayRef<lw::ReduceOp> phase) {
+    SmallVector<Reducer> reducers;
+    for (lw::ReduceOp op : phase)
+      for (size_t head = 0; head < span.team.heads.size(); ++head)
+        reducers.emplace_back(emit, op);
+    Values start =
+        llvm::map_to_vector(reducers, std::mem_fn(&Reducer::identity));
+    return emit.loop(trips, start, [&](Int trip, ValueRange carried) {
+      Values next =
+          Round(span, trip, span.findNeeded(operandsOf(phase))).reduce(phase);
+      for (auto [reducer, before, partial] :
+           llvm::zip_equal(reducers, carried, next))
+        partial = reducer.combine(before, partial);
+      return next;
+    });
+  });
+  emit.loop(trips, [&](Int trip) {
+    Round(span, trip, span.findNeeded(stores)).store(stores);
+  });
+}
+
 void simt::emitSpan(const Thread &thread, const Team &team) {
   ThreadBuilder &emit = thread.emit;
+  const Schedule &schedule = thread.schedule;
   lw::KernelOp kernel = thread.kernel;
   Span span = {thread, team, Addresses(thread)};
   span.totals.resize(team.heads.size());
@@ -244,56 +298,15 @@ void simt::emitSpan(const Thread &thread, const Team &team) {
   countColumns(span);
 
   // Every thread of a wave makes as many trips, whether it has columns or not.
-  unsigned length = thread.schedule.vectorColumns;
   Int vectors =
       (team.columns ? emit.constant(64, team.columns) : thread.getWidth())
-          .divideUp(length);
+          .divideUp(schedule.vectorColumns);
   Int trips = ((vectors - 1) >> team.threadsLog2.resize(64)) + 1;
-  int64_t resident =
-      std::min<int64_t>(thread.schedule.vectorsPerThread,
-                        getConstantIntValue(Value(trips)).value_or(INT64_MAX));
-  auto forLaterTrips = [&](ValueRange start, ArrayRef<Operation *> roots,
-                           function_ref<Values(Round &, ValueRange)> body) {
-    auto loop = [&] {
-      return emit.loop(
-          trips - resident, start, [&](Int trip, ValueRange carried) {
-            Round round(span, trip + resident, span.findNeeded(roots));
-            return body(round, carried);
-          });
-    };
-    return emit.choose(
-        trips.isBelow(resident + 1), [&] { return Values(start); }, loop,
-        /*isUsuallyTrue=*/true);
-  };
-
-  auto first = llvm::map_to_vector(llvm::seq(resident), [&](int64_t trip) {
-    return emit.constant(64, trip);
-  });
+  int64_t held =
+      getConstantIntValue(Value(trips)).value_or(schedule.vectorsPerThread);
   auto stores = llvm::to_vector_of<Operation *>(kernel.getOps<lw::StoreOp>());
-  Round held(span, first, postOrder(stores));
-  for (ArrayRef<lw::ReduceOp> phase : findPhases(span)) {
-    auto reducerOf = [&](size_t index) {
-      return Reducer(emit, phase[index / team.heads.size()]);
-    };
-    Values partials =
-        forLaterTrips(held.reduce(phase), operandsOf(phase),
-                      [&](Round &round, ValueRange carried) {
-                        Values next = round.reduce(phase);
-                        for (auto [index, partial] : llvm::enumerate(next))
-                          partial =
-                              reducerOf(index).combine(carried[index], partial);
-                        return next;
-                      });
-    for (auto [index, partial] : llvm::enumerate(partials)) {
-      Reducer reducer = reducerOf(index);
-      lw::ReduceOp op = phase[index / team.heads.size()];
-      span.totals[index % team.heads.size()][op] = reducer.leave(
-          reducer.overThreads(partial, team.threadsLog2, team.mostThreads));
-    }
-  }
-  held.store(stores);
-  forLaterTrips({}, stores, [&](Round &round, ValueRange) {
-    round.store(stores);
-    return Values();
-  });
+  if (thread.isRegular && held <= schedule.vectorsPerThread)
+    runInRegisters(span, held, stores);
+  else
+    runInLoops(span, trips, stores);
 }

@@ -30,8 +30,12 @@ struct Piece {
   /// of that span's columns are left from `column` on, as a signed i32.
   Index span;
   Int left;
+  /// In a team, `column` is `start` plus `passed`, which all threads share. So
+  /// a thread's pieces have one base address.
+  Index start;
+  Int passed;
   /// Whether it is the first that its thread takes of the span.
-  bool isFirst = false;
+  Int isFirst;
   /// In a team with heads: a column that no thread's piece reaches.
   int64_t end = INT64_MAX;
 };
@@ -53,6 +57,9 @@ struct Thread {
   Schedule schedule;
   llvm::StringMap<mlir::Value> arguments;
   Index row;
+  /// Whether the code being written is for launches that need only whole,
+  /// aligned vectors, and whose rows fit a block's registers.
+  bool isRegular = false;
   /// Null unless the kernel has batches.
   Int batch;
   /// Two groups of heads share one copy of the code if `inFirstGroup` is set.

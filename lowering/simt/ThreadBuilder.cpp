@@ -75,6 +75,10 @@ Int ThreadBuilder::boolean(bool truth) {
   return wrap(arith::ConstantOp::create(*this, getBoolAttr(truth)));
 }
 
+Value ThreadBuilder::anything(Type type) {
+  return LLVM::UndefOp::create(*this, type);
+}
+
 Value ThreadBuilder::floatLike(Value shape, float number) {
   return makeConstant(*this, withElement(shape.getType(), getF32Type()),
                       getF32FloatAttr(number));
@@ -274,7 +278,13 @@ ThreadBuilder::loop(Int count, ValueRange start,
   enter(*this, trip);
   values = body(index, carried);
   values.insert(values.begin(), index + 1);
-  LLVM::BrOp::create(*this, values, header);
+  // A GPU's loops are off the main path, whose registers unrolling would take.
+  auto rolled = LLVM::LoopUnrollAttr::get(
+      getContext(), /*disable=*/getBoolAttr(true), {}, {}, {}, {}, {}, {});
+  LLVM::BrOp::create(*this, values, header)
+      .setLoopAnnotationAttr(LLVM::LoopAnnotationAttr::get(
+          getContext(), {}, {}, {}, rolled, {}, {}, {}, {}, {}, {}, {}, {}, {},
+          {}, {}));
   enter(*this, next);
   return carried;
 }

@@ -91,6 +91,7 @@ public:
   Int wrap(mlir::Value value) { return {*this, value}; }
   Int constant(unsigned bits, uint64_t number);
   Int boolean(bool truth);
+  mlir::Value anything(mlir::Type type);
   /// An f32, or a vector of them.
   mlir::Value floatLike(mlir::Value shape, float number);
 

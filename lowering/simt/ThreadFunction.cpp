@@ -30,22 +30,47 @@ void lanewise::simt::orderByDataflow(Operation *function) {
       op->moveBefore(op->getBlock()->getTerminator());
 }
 
+static Block::iterator findAccess(Block *block) {
+  return llvm::find_if(*block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
+}
+
+static void callBefore(ArrayRef<Block *> accessing,
+                       ArrayRef<StringRef> intrinsics,
+                       DominanceInfo &dominance) {
+  Block *common = accessing.front();
+  for (Block *block : accessing)
+    common = dominance.findNearestCommonDominator(common, block);
+  // If the accesses all lie in the two arms of a branch, each arm can wait.
+  if (!llvm::is_contained(accessing, common) &&
+      common->getNumSuccessors() == 2) {
+    SmallVector<Block *> arms[2];
+    for (auto [arm, start] : llvm::zip_equal(arms, common->getSuccessors()))
+      if (start->getSinglePredecessor())
+        arm = llvm::filter_to_vector(accessing, [&](Block *block) {
+          return dominance.dominates(start, block);
+        });
+    if (arms[0].size() + arms[1].size() == accessing.size()) {
+      for (ArrayRef<Block *> arm : arms)
+        callBefore(arm, intrinsics, dominance);
+      return;
+    }
+  }
+  auto access = findAccess(common);
+  ThreadBuilder emit(access == common->end() ? common->getTerminator()
+                                             : &*access);
+  for (StringRef intrinsic : intrinsics)
+    emit.perform(intrinsic);
+}
+
 void lanewise::simt::callBeforeAccesses(Operation *function,
-                                        StringRef intrinsic) {
-  auto findAccess = [](Block &block) {
-    return llvm::find_if(block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
-  };
-  DominanceInfo dominance;
-  Block *common = nullptr;
+                                        ArrayRef<StringRef> intrinsics) {
+  SmallVector<Block *> accessing;
   for (Block &block : function->getRegion(0))
-    if (findAccess(block) != block.end())
-      common = common ? dominance.findNearestCommonDominator(common, &block)
-                      : &block;
-  if (!common)
-    return;
-  auto access = findAccess(*common);
-  ThreadBuilder(access == common->end() ? common->getTerminator() : &*access)
-      .perform(intrinsic);
+    if (findAccess(&block) != block.end())
+      accessing.push_back(&block);
+  DominanceInfo dominance;
+  if (!accessing.empty())
+    callBefore(accessing, intrinsics, dominance);
 }
 
 void lanewise::simt::markAsKernel(

@@ -11,9 +11,10 @@ namespace lanewise::simt {
 /// loads, stores and branches, which keep their order.
 void orderByDataflow(mlir::Operation *function);
 
-/// Calls an intrinsic without operands or results, at the last place that comes
-/// before every load and store.
-void callBeforeAccesses(mlir::Operation *function, llvm::StringRef intrinsic);
+/// Calls intrinsics without operands or results, once on each path, and as late
+/// as comes before every load and store.
+void callBeforeAccesses(mlir::Operation *function,
+                        llvm::ArrayRef<llvm::StringRef> intrinsics);
 
 enum class KernelConvention { Amdgpu, Ptx };
 

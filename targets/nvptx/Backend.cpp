@@ -4,6 +4,7 @@
 #include "lowering/simt/DevicePass.h"
 #include "targets/launcher/Launcher.h"
 #include "targets/llvm/LlvmProgram.h"
+#include "targets/nvptx/Peepholes.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -99,11 +100,18 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
   }
 
   void annotate(Operation *function, const simt::Schedule &schedule) override {
-    simt::markAsKernel(
-        function, simt::KernelConvention::Ptx,
-        {{"nvvm.reqntid", std::to_string(schedule.blockThreads)}});
-    if (mayStartEarly(getChip()))
-      simt::callBeforeAccesses(function, "llvm.nvvm.griddepcontrol.wait");
+    nvptx::applyPeepholes(function);
+    simt::markAsKernel(function, simt::KernelConvention::Ptx,
+                       {{"nvvm.reqntid", std::to_string(schedule.blockThreads)},
+                        {getenv("MR") ? "nvvm.maxnreg" : "x",
+                         getenv("MR") ? getenv("MR") : ""}});
+    if (mayStartEarly(getChip())) {
+      simt::callBeforeAccesses(
+          function,
+          ArrayRef<StringRef>{"llvm.nvvm.griddepcontrol.wait",
+                              "llvm.nvvm.griddepcontrol.launch.dependents"}
+              .take_front(getenv("LD") ? 2 : 1));
+    }
   }
 };
 

@@ -145,7 +145,9 @@ Estimate Evaluator::evaluateArithmetic(const PlainOp &node) const {
   case Sub:
     return {x - y, rounded(a + -b)};
   case Mul:
-    return {x * y, rounded(a * b)};
+    return {x * y, rounded(node.operands[0] == node.operands[1]
+                               ? magnitude(a) * magnitude(a)
+                               : a * b)};
   case Fma:
     return {x * y + c.value, rounded(rounded(a * b) + flushed(c.bounds))};
   case Div:
@@ -252,20 +254,21 @@ static Interval allowAnyOrder(Interval exact, double magnitudes,
     return exact;
   if (magnitudes > FLT_MAX / 2)
     return {.mayBeNan = true};
-  return roundOutward(widen(exact, 0,
-                            magnitudes * std::expm1(terms * 0x1p-24) +
-                                (magnitudes > 0 ? terms * FLT_MIN : 0)));
+  double error = magnitudes * std::expm1((terms - 1) * 0x1p-24);
+  return roundOutward(
+      widen(exact, 0, error + std::min(magnitudes, terms * double{FLT_MIN})));
 }
 
 Estimate Evaluator::reduce(const PlainOp &node, int64_t start,
                            int64_t end) const {
   Estimate total;
   double magnitudes = 0;
-  bool areCounts = true;
+  bool areCounts = true, isPositive = true;
   for (int64_t column = start; column < end; ++column) {
     const Estimate &x = all[column][node.operands[0]];
     Interval bounds = flushed(x.bounds);
     magnitudes += bounds.hasNumbers() ? magnitude(bounds).high : 0;
+    isPositive &= bounds.low >= 0;
     areCounts &= bounds.isPoint() && (x.value == 0 || x.value == 1);
     if (column == start || node.kind == ReduceAdd) {
       total.value += x.value;
@@ -284,7 +287,11 @@ Estimate Evaluator::reduce(const PlainOp &node, int64_t start,
   }
   if (node.kind != ReduceAdd || areCounts)
     return total;
+  bool mayBeNan = total.bounds.mayBeNan;
   total.bounds = allowAnyOrder(total.bounds, magnitudes, end - start);
+  if (isPositive)
+    total.bounds = {std::max(total.bounds.low, 0.0), total.bounds.high,
+                    mayBeNan};
   if (magnitudes > FLT_MAX / 2)
     total.rangeLoss = std::max(total.rangeLoss, RangeLoss::InArithmetic);
   return total;

@@ -226,9 +226,6 @@ static void correct(Expected &expected, std::optional<Adjoint> adjoint) {
   if (adjoint && std::abs(gradient) < 0x1p-24 * adjoint->size &&
       widen(*expected.bounds, 0, 0x1p-46 * adjoint->size).contains(gradient))
     return;
-  // The sum in a reduction's gradient may overflow, though it would cancel.
-  if (adjoint && adjoint->size > FLT_MAX && expected.leavesRange)
-    return;
   if (!agree(gradient, *expected.bounds))
     expected = {.value = gradient};
   else if (expected.kind == Expected::Kind::Rounded)

@@ -45,7 +45,8 @@ struct ModelRope : ModelKernel {
 };
 
 struct Model {
-  /// The RoPEs, then the activation and its variants, then the softcaps.
+  /// The RoPEs, the activation and its variants, the softcaps, and then the
+  /// fused forms.
   std::vector<ModelKernel *> kernels();
   std::vector<const ModelKernel *> kernels() const;
 
@@ -68,6 +69,9 @@ struct Model {
   std::vector<std::string> doubts;
   /// What some layers have in the place of `activation`.
   std::vector<ModelKernel> activationVariants;
+  /// Each RoPE with the model's norm of q and k, which uses that RoPE's table,
+  /// and each activation with the scale of an fp8 checkpoint.
+  std::vector<ModelKernel> fusedForms;
 };
 
 /// `userKeys` override what the config says. RoPE's keys go to each RoPE, those
