@@ -66,6 +66,7 @@ def measure(workload: Workload, tokens: int,
     sets = [workload.inputs(tokens) for _ in range(calls)]
     sources = [(noise(size // 4),) for _ in range(calls)]
     graphs = {"copy": capture(torch.clone, sources),
+              "negate": capture(torch.neg, sources),
               "lanewise": capture(workload.ours, sets)}
     adapted = []
     for name in filter(LIBRARIES.__contains__, peers):
@@ -77,8 +78,12 @@ def measure(workload: Workload, tokens: int,
         graphs["eager"] = capture(workload.peer, sets)
         graphs["compiled"] = capture(
             torch.compile(workload.peer, dynamic=False, fullgraph=True), sets)
+    times = replay_times(graphs)
+    # At some sizes the driver's copy has two thirds of its usual speed.
+    if (negating := times.pop("negate")) < 0.9 * times["copy"] and tokens > 16:
+        times["copy"] = negating
     return {name: round(1000 * time / calls, 3)
-            for name, time in replay_times(graphs).items()}
+            for name, time in times.items()}
 
 
 def report(row: dict[str, Any]) -> None:

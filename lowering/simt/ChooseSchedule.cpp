@@ -73,9 +73,21 @@ static Schedule withColumns(unsigned columns, const Signature &signature,
                             !signature.options.aligned && columns > 1};
 }
 
-static unsigned knob(const char *name, unsigned value) {
-  const char *text = getenv(name);
-  return text ? atoi(text) : value;
+static void useSmallBlock(Schedule &schedule, const ScheduleOptions &chip) {
+  if (chip.smallBlockThreads > 0)
+    schedule.blockThreads =
+        std::min(schedule.blockThreads, chip.smallBlockThreads);
+}
+
+/// While a thread computes, it has no loads in flight. With a long body and one
+/// load, too few are left to keep memory busy.
+static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
+  Uniformity uniformity(kernel);
+  unsigned operations = llvm::count_if(kernel.getOps(), [&](Operation &op) {
+    return op.getNumResults() == 1 && !uniformity.isUniform(op.getResult(0));
+  });
+  return chip.longBodyOps > 0 && operations >= chip.longBodyOps &&
+         llvm::hasSingleElement(kernel.getOps<lw::LoadOp>());
 }
 
 static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
@@ -89,18 +101,20 @@ static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
   columns = std::max<int64_t>(
       {columns, findPacking(signature), sharing.innerGroup / mostThreads});
   copies = std::max(copies / columns, 1u);
-  unsigned resident = chip.blockThreads == 0
-                          ? 1
-                          : std::min(copies, knob("RES", residentVectors));
+  unsigned resident =
+      chip.blockThreads == 0
+          ? 1
+          : std::min(copies,
+                     (getenv("RES") ? atoi(getenv("RES")) : residentVectors));
 
   Schedule schedule = withColumns(columns, signature, chip);
-  if (chip.blockThreads)
-    schedule.blockThreads = knob("BT", chip.blockThreads);
   schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
   std::vector<HeadSet> heads = findHeadSets(signature);
   if (heads.empty() && sharing.span == 0) {
     schedule.blockThreads =
-        chip.blockThreads == 0 ? 0 : knob("BT", rowBlockThreads);
+        chip.blockThreads == 0
+            ? 0
+            : (getenv("BT") ? atoi(getenv("BT")) : rowBlockThreads);
     schedule.vectorsPerThread = resident;
     return schedule;
   }
@@ -108,16 +122,17 @@ static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
   schedule.spanColumns = heads.empty() ? sharing.span.value_or(columns) : 0;
   unsigned vectors =
       (heads.empty() ? schedule.spanColumns : heads.front().columns) / columns;
-  unsigned each =
-      std::min(resident, knob("K", heads.empty() ? groupVectors : 1));
+  unsigned each = std::min(resident, heads.empty() ? groupVectors : 1);
   schedule.teamThreads = std::clamp(llvm::bit_ceil(vectors) / each,
                                     schedule.teamThreads, mostThreads);
   schedule.vectorsPerThread =
       std::min(resident,
                llvm::bit_ceil(llvm::divideCeil(vectors, schedule.teamThreads)));
-  if (!heads.empty())
-    schedule.headsPerThread = std::min(knob("H", chip.headsPerThread),
-                                       copies / schedule.vectorsPerThread);
+  if (heads.empty())
+    return schedule;
+  schedule.headsPerThread =
+      std::min(chip.headsPerThread, copies / schedule.vectorsPerThread);
+  useSmallBlock(schedule, chip);
   return schedule;
 }
 
@@ -132,8 +147,6 @@ static Schedule chooseSchedule(lw::KernelOp kernel,
   copies /= columns;
 
   Schedule schedule = withColumns(columns, signature, chip);
-  if (chip.blockThreads)
-    schedule.blockThreads = knob("BT", chip.blockThreads);
   for (const View &view : signature.views) {
     AddressMap map = addressMapOf(view, signature);
     if (!map.has(Coordinate::Head))
@@ -141,15 +154,20 @@ static Schedule chooseSchedule(lw::KernelOp kernel,
     // Adjacent pairs come in one vector a head, and halves in two.
     bool isOneVector = map.channels.parts == map.channels.columnStep();
     schedule.headsPerThread =
-        std::min(knob("H", chip.headsPerThread << isOneVector), copies);
+        std::min(chip.headsPerThread << isOneVector, copies);
     return schedule;
   }
   if (drawsThreefry && columns > 1) {
-    schedule.vectorsPerThread = knob("VPT", 2);
+    schedule.vectorsPerThread = 2;
     schedule.vectorSpacing = threefrySpacing / columns;
-  } else if (knob("VPT", 1) > 1) {
-    schedule.vectorsPerThread = knob("VPT", 1);
-    schedule.vectorSpacing = 32;
+  }
+  if (wantsMoreVectors(kernel, chip) &&
+      copies >= 2 * schedule.vectorsPerThread) {
+    if (schedule.vectorsPerThread == 1)
+      schedule.vectorSpacing = waveThreads;
+    else
+      useSmallBlock(schedule, chip);
+    schedule.vectorsPerThread *= 2;
   }
   return schedule;
 }
@@ -159,8 +177,10 @@ struct ChooseSchedule : simt::impl::ChooseSchedulePassBase<ChooseSchedule> {
   using Base::Base;
 
   void runOnOperation() override {
-    ScheduleOptions chip = {blockThreads, headsPerThread, needsAlignment};
+    ScheduleOptions chip = {blockThreads, headsPerThread, needsAlignment,
+                            longBodyOps, smallBlockThreads};
     if (!isBlockSize(chip.blockThreads) ||
+        !isBlockSize(chip.smallBlockThreads) ||
         !llvm::has_single_bit(chip.headsPerThread)) {
       getOperation().emitError(
           "block-threads is 0 or a power of two from 32 to "

@@ -19,6 +19,10 @@ def ChooseSchedulePass : Pass<"lw-choose-schedule", "::mlir::ModuleOp"> {
            "Heads that share one load of the table">,
     Option<"needsAlignment", "needs-alignment", "bool", "false",
            "Whether the chip faults on a misaligned vector">,
+    Option<"longBodyOps", "long-body-ops", "unsigned", "0",
+           "Ops from which a thread takes twice the vectors, or 0 for never">,
+    Option<"smallBlockThreads", "small-block-threads", "unsigned", "0",
+           "Threads in a block where each takes long, or 0 for no fewer">,
   ];
 }
 

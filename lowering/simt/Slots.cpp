@@ -8,8 +8,9 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-/// Single elements in flight for each view, where vectors cannot be used.
-static constexpr unsigned elementsPerBatch = 4;
+/// Single elements in flight for each view, where vectors cannot be used. More
+/// would take more registers than the vectors do, and slow those down.
+static constexpr unsigned elementsPerBatch = 2;
 
 namespace {
 class Distributor {
@@ -126,9 +127,8 @@ private:
   /// Takes `count` columns singly, `step` apart, so that neighbouring threads
   /// access neighbouring elements.
   void emitElements(Index start, Int step, unsigned count) {
-    unsigned together = std::clamp<unsigned>(
-        (getenv("EB") ? atoi(getenv("EB")) : elementsPerBatch) / heads.size(),
-        1, count);
+    unsigned together =
+        std::clamp<unsigned>(elementsPerBatch / heads.size(), 1, count);
     emit.loop(step.like(count / together), [&](Int trip) {
       Index first = {start.block, start.lane + trip * together * step};
       emit.when(first.isBelow(thread.getWidth()), [&] {

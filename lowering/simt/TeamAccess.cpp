@@ -2,6 +2,7 @@
 
 #include "lanewise/support/Tensor.h"
 
+#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -67,9 +68,12 @@ Int TeamAccess::startsGroup(unsigned piece, const View &view) {
 }
 
 Int TeamAccess::canUseVectors() const {
-  return thread.schedule.testsAlignment && !thread.isRegular
-             ? whole & areVectorsAligned(thread)
-             : whole;
+  if (!thread.schedule.testsAlignment || thread.isRegular)
+    return whole;
+  // Without a tail or long rows, only misalignment makes a launch irregular.
+  if (!thread.schedule.hasTail && !thread.takesWholeRows())
+    return emit.boolean(false);
+  return whole & areVectorsAligned(thread);
 }
 
 /// Null if the view has no tensor for this group of heads.
@@ -159,21 +163,32 @@ TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
   return results;
 }
 
-/// Each trip shifts a column in at the end, so that no index is a variable. One
-/// loop for all would hold more registers than the rest of the kernel.
+/// A vector as one integer. Its elements then stay packed in their registers.
+static Int asInteger(ThreadBuilder &emit, Value vector) {
+  unsigned bits =
+      lengthOf(vector) * getElementTypeOrSelf(vector).getIntOrFloatBitWidth();
+  return emit.wrap(
+      emit.extract(emit.reinterpret(vector, emit.getIntegerType(bits)), 0));
+}
+
+static Value asVector(ThreadBuilder &emit, Value integer, Value like) {
+  return emit.reinterpret(emit.assemble(integer), getElementTypeOrSelf(like));
+}
+
+/// Each trip shifts a column in at the top, so that no index is a variable.
 Value TeamAccess::loadByElement(const Transfer &transfer) {
-  Value start = getFallback(transfer, batch.length);
-  return emit
-      .loop(emit.constant(32, batch.length), start,
-            [&](Int element, ValueRange vector) {
-              Value value = loadEach(transfer, element).front();
-              int step = lengthOf(value), length = lengthOf(start);
-              Value widened = emit.shuffle(value, value, length,
-                                           [&](int i) { return i % step; });
-              return Values{emit.shuffle(vector.front(), widened, length,
-                                         [&](int i) { return i + step; })};
-            })
-      .front();
+  Value fallback = getFallback(transfer, batch.length);
+  Value start = asInteger(emit, fallback);
+  unsigned bits = start.getType().getIntOrFloatBitWidth(),
+           step = bits / batch.length;
+  Values all = emit.loop(
+      emit.constant(32, batch.length), start,
+      [&](Int element, ValueRange before) {
+        Int column = asInteger(emit, loadEach(transfer, element).front());
+        return Values{emit.wrap(before.front()) >> step | column.resize(bits)
+                                                              << (bits - step)};
+      });
+  return asVector(emit, all.front(), fallback);
 }
 
 void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
@@ -186,8 +201,6 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
     return std::tuple(&op.getView(), op.getPart() % countAccesses(map), piece,
                       axis);
   };
-  using Key = decltype(keyOf({}, 0, 0));
-  std::map<Key, Value> stored;
   SmallVector<Transfer> singles, vectors;
   // Tables come last, since they wait for their positions.
   for (bool tables : {false, true}) {
@@ -201,7 +214,8 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
         Int condition = tables ? both(isCovered(piece, view), isInRange)
                                : isCovered(piece, view);
         for (int64_t axis : getAxes(map))
-          if (Key key = keyOf(op, piece, axis); stored.try_emplace(key).second)
+          if (auto key = keyOf(op, piece, axis);
+              loadedVectors.try_emplace(key).second)
             (map.has(Coordinate::Channel) ? vectors : singles)
                 .push_back({&view,
                             std::get<1>(key),
@@ -226,21 +240,45 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
         /*isUsuallyTrue=*/true));
   for (auto [transfer, value] :
        llvm::zip_equal(llvm::concat<Transfer>(singles, vectors), values))
-    stored[{transfer.view, transfer.access, transfer.piece, transfer.axis}] =
-        value;
+    loadedVectors[{transfer.view, transfer.access, transfer.piece,
+                   transfer.axis}] = value;
   for (auto [piece, body] : llvm::enumerate(bodies))
     for (lw::LoadOp op : loads)
-      body.bind(op, decodePart(thread, op.getView(), op.getPart(),
-                               batch.pieces[piece], [&](int64_t axis) {
-                                 return stored.at(keyOf(op, piece, axis));
-                               }));
+      body.bind(op,
+                decodePart(thread, op.getView(), op.getPart(),
+                           batch.pieces[piece], [&](int64_t axis) {
+                             return loadedVectors.at(keyOf(op, piece, axis));
+                           }));
 }
 
 //===----------------------------------------------------------------------===//
 // Stores
 //===----------------------------------------------------------------------===//
 
+/// What was loaded, if the access stores just that. Else null.
+Value TeamAccess::findCopied(const View &view, unsigned access,
+                             unsigned piece) const {
+  lw::KernelOp kernel = thread.kernel;
+  const View *source = nullptr;
+  for (lw::StoreOp store : kernel.getOps<lw::StoreOp>()) {
+    if (store.getViewName() != view.name)
+      continue;
+    auto load = store.getValue().getDefiningOp<lw::LoadOp>();
+    if (!load || load.getPart() != store.getPart() ||
+        (source && source != &load.getView()))
+      return {};
+    source = &load.getView();
+  }
+  auto found = loadedVectors.find({source, access, piece, 0});
+  bool isAlike = source->indexing == Indexing::Element &&
+                 source->type == view.type && source->access == view.access &&
+                 view.type != ElementType::Bool;
+  return isAlike && found != loadedVectors.end() ? found->second : Value();
+}
+
 Value TeamAccess::encode(const Transfer &transfer) const {
+  if (transfer.encoded)
+    return transfer.encoded;
   return encodeAccess(thread, *transfer.view, transfer.parts, transfer.access);
 }
 
@@ -279,19 +317,21 @@ void TeamAccess::storeByElement(Transfer transfer) {
   if (Value &value = transfer.parts.front().value; packing > 1)
     value = fillPastEnd(emit, batch.pieces[transfer.piece], value,
                         emit.floatLike(value, 0));
-  Value stored = encode(transfer);
-  int length = lengthOf(stored) * packing, step = length / batch.length;
-  Value start =
-      emit.shuffle(stored, stored, length, [&](int i) { return i / packing; });
+  Value encoded = encode(transfer);
+  Value start = asInteger(
+      emit, emit.shuffle(encoded, encoded, lengthOf(encoded) * packing,
+                         [&](int i) { return i / packing; }));
+  unsigned step = start.getType().getIntOrFloatBitWidth() / batch.length;
   emit.loop(emit.constant(32, batch.length), start,
             [&](Int element, ValueRange rest) {
-              auto from = [&](int first, int count) {
-                return emit.shuffle(rest.front(), rest.front(), count,
-                                    [&](int i) { return first + i; });
-              };
+              Int columns = emit.wrap(rest.front());
               storeEach(
-                  transfer, [&](size_t) { return from(0, step); }, element);
-              return Values{from(step, length)};
+                  transfer,
+                  [&](size_t) {
+                    return asVector(emit, columns.resize(step), encoded);
+                  },
+                  element);
+              return Values{columns >> step};
             });
 }
 
@@ -318,6 +358,15 @@ void TeamAccess::store(ArrayRef<PieceBody> bodies) {
           vectors.push_back(
               {&view, access, unsigned(piece), 0, condition, parts});
     }
+  }
+  // Encoded first, values take fewer registers, and equal stores share the
+  // work.
+  // But a vector of bytes would be taken apart at each branch.
+  for (Transfer &transfer : vectors) {
+    transfer.encoded =
+        findCopied(*transfer.view, transfer.access, transfer.piece);
+    if (byteSize(transfer.view->type) > 1)
+      transfer.encoded = encode(transfer);
   }
   auto storeWhole = [&](Transfers transfers) {
     storeEach(transfers,

@@ -40,6 +40,8 @@ private:
     llvm::SmallVector<StoredPart, 2> parts;
     /// Whether a piece that has columns can lack the view's.
     bool mayFallBack = false;
+    /// For a store, if it has been encoded already.
+    mlir::Value encoded;
   };
   using Transfers = llvm::ArrayRef<Transfer>;
   using Values = ThreadBuilder::Values;
@@ -65,6 +67,8 @@ private:
   mlir::Value loadByElement(const Transfer &transfer);
   void storeByElement(Transfer transfer);
   mlir::Value encode(const Transfer &transfer) const;
+  mlir::Value findCopied(const View &view, unsigned access,
+                         unsigned piece) const;
 
   const Thread &thread;
   const Team &team;
@@ -72,6 +76,9 @@ private:
   const Batch &batch;
   ThreadBuilder &emit;
   Int whole;
+  /// What has been loaded, by view, access, piece and axis.
+  std::map<std::tuple<const View *, unsigned, unsigned, int64_t>, mlir::Value>
+      loadedVectors;
   /// Equal conditions are one value, so that their accesses share a branch.
   std::map<std::pair<unsigned, int64_t>, Int> bounds;
   llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, Int> conjunctions;

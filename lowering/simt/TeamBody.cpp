@@ -4,6 +4,7 @@
 // each phase instead, which combines values in the same order.
 
 #include "ir/PostOrder.h"
+#include "lowering/simt/Dialect.h"
 #include "lowering/simt/Reducer.h"
 #include "lowering/simt/TeamAccess.h"
 
@@ -260,6 +261,11 @@ static void runInRegisters(Span span, int64_t trips,
     return span.thread.emit.constant(64, trip);
   });
   Round round(span, each, postOrder(stores));
+  if (getenv("F") && atoi(getenv("F")) == 1)
+    BarrierOp::create(span.thread.emit);
+  if (getenv("F") && atoi(getenv("F")) == 2)
+    span.thread.emit.perform("llvm.nvvm.bar.warp.sync",
+                             Value(span.thread.emit.constant(32, -1)));
   runPhases(span,
             [&](ArrayRef<lw::ReduceOp> phase) { return round.reduce(phase); });
   round.store(stores);

@@ -27,7 +27,7 @@ unsigned lanewise::simt::lengthOf(Value value) {
 
 Int Int::like(uint64_t number) const {
   Type element = getElementTypeOrSelf(value);
-  APInt bits = APInt(64, number).trunc(element.getIntOrFloatBitWidth());
+  APInt bits = APInt(64, number).zextOrTrunc(element.getIntOrFloatBitWidth());
   return {*builder, makeConstant(*builder, value.getType(),
                                  IntegerAttr::get(element, bits))};
 }

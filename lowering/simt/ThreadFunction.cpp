@@ -34,9 +34,8 @@ static Block::iterator findAccess(Block *block) {
   return llvm::find_if(*block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
 }
 
-static void callBefore(ArrayRef<Block *> accessing,
-                       ArrayRef<StringRef> intrinsics,
-                       DominanceInfo &dominance) {
+static void runBefore(ArrayRef<Block *> accessing, StringRef assembly,
+                      DominanceInfo &dominance) {
   Block *common = accessing.front();
   for (Block *block : accessing)
     common = dominance.findNearestCommonDominator(common, block);
@@ -51,26 +50,28 @@ static void callBefore(ArrayRef<Block *> accessing,
         });
     if (arms[0].size() + arms[1].size() == accessing.size()) {
       for (ArrayRef<Block *> arm : arms)
-        callBefore(arm, intrinsics, dominance);
+        runBefore(arm, assembly, dominance);
       return;
     }
   }
   auto access = findAccess(common);
   ThreadBuilder emit(access == common->end() ? common->getTerminator()
                                              : &*access);
-  for (StringRef intrinsic : intrinsics)
-    emit.perform(intrinsic);
+  LLVM::InlineAsmOp::create(emit, TypeRange(), ValueRange(), assembly,
+                            "~{memory}", /*has_side_effects=*/true,
+                            /*is_align_stack=*/false, LLVM::TailCallKind::None,
+                            LLVM::AsmDialectAttr(), ArrayAttr());
 }
 
-void lanewise::simt::callBeforeAccesses(Operation *function,
-                                        ArrayRef<StringRef> intrinsics) {
+void lanewise::simt::runBeforeAccesses(Operation *function,
+                                       StringRef assembly) {
   SmallVector<Block *> accessing;
   for (Block &block : function->getRegion(0))
     if (findAccess(&block) != block.end())
       accessing.push_back(&block);
   DominanceInfo dominance;
   if (!accessing.empty())
-    callBefore(accessing, intrinsics, dominance);
+    runBefore(accessing, assembly, dominance);
 }
 
 void lanewise::simt::markAsKernel(

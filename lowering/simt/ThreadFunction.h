@@ -11,10 +11,9 @@ namespace lanewise::simt {
 /// loads, stores and branches, which keep their order.
 void orderByDataflow(mlir::Operation *function);
 
-/// Calls intrinsics without operands or results, once on each path, and as late
-/// as comes before every load and store.
-void callBeforeAccesses(mlir::Operation *function,
-                        llvm::ArrayRef<llvm::StringRef> intrinsics);
+/// Runs some assembly once on each path, as late as comes before every load and
+/// store.
+void runBeforeAccesses(mlir::Operation *function, llvm::StringRef assembly);
 
 enum class KernelConvention { Amdgpu, Ptx };
 

@@ -2,6 +2,7 @@
 #include "targets/llvm/Lockstep.h"
 
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/IntrinsicsAMDGPU.h"
@@ -72,9 +73,11 @@ private:
 
   /// On the host, that one has ended already.
   static bool waitsForPreviousKernel(Instruction &instruction) {
-    auto *call = dyn_cast<IntrinsicInst>(&instruction);
-    return call &&
-           call->getIntrinsicID() == Intrinsic::nvvm_griddepcontrol_wait;
+    auto *call = dyn_cast<CallInst>(&instruction);
+    return call && call->isInlineAsm() &&
+           cast<InlineAsm>(call->getCalledOperand())
+               ->getAsmString()
+               .contains("griddepcontrol.wait");
   }
 
   /// Every pattern that the back ends use swaps threads in pairs.

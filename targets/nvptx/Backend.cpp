@@ -9,8 +9,11 @@
 using namespace mlir;
 using namespace lanewise;
 
-static const simt::ScheduleOptions scheduleOptions = {
-    .blockThreads = 128, .headsPerThread = 1, .needsAlignment = true};
+static const simt::ScheduleOptions scheduleOptions = {.blockThreads = 128,
+                                                      .headsPerThread = 1,
+                                                      .needsAlignment = true,
+                                                      .longBodyOps = 12,
+                                                      .smallBlockThreads = 64};
 
 /// 90 for sm_90.
 static unsigned capabilityOf(StringRef chip) {
@@ -39,6 +42,22 @@ static std::string processorOf(StringRef chip, const Signature &signature) {
 /// From sm_90 on, a kernel can find its addresses while the one before it is
 /// still ending. On a few rows, that is a noticeable part of its time.
 static bool mayStartEarly(StringRef chip) { return capabilityOf(chip) >= 90; }
+
+/// Waits for the kernel before, and lets the one after start. Only the grid's
+/// last blocks say so: the others have ended by then, and in a grid of many
+/// small blocks, saying it in each costs a fifth of the speed.
+static constexpr StringRef handOver = R"({
+	.reg .pred is_late;
+	.reg .u32 rows, row, blocks;
+	griddepcontrol.wait;
+	mov.u32 rows, %nctaid.y;
+	mov.u32 row, %ctaid.y;
+	mov.u32 blocks, %nctaid.x;
+	sub.u32 rows, rows, row;
+	mul.lo.u32 blocks, blocks, rows;
+	setp.le.u32 is_late, blocks, 4096;
+	@is_late griddepcontrol.launch_dependents;
+	})";
 
 namespace {
 struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
@@ -105,13 +124,8 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
                        {{"nvvm.reqntid", std::to_string(schedule.blockThreads)},
                         {getenv("MR") ? "nvvm.maxnreg" : "x",
                          getenv("MR") ? getenv("MR") : ""}});
-    if (mayStartEarly(getChip())) {
-      simt::callBeforeAccesses(
-          function,
-          ArrayRef<StringRef>{"llvm.nvvm.griddepcontrol.wait",
-                              "llvm.nvvm.griddepcontrol.launch.dependents"}
-              .take_front(getenv("LD") ? 2 : 1));
-    }
+    if (mayStartEarly(getChip()))
+      simt::runBeforeAccesses(function, handOver);
   }
 };
 
