@@ -25,7 +25,7 @@ inline constexpr unsigned vectorBytes = 16;
 /// The threads that every chip runs in step, and that can exchange registers.
 inline constexpr unsigned waveThreads = 32;
 
-/// All of its numbers but `spanColumns` are powers of two.
+/// Its numbers, but for the span and the registers, are powers of two.
 struct Schedule {
   /// 0 for no threads at all: the function loops over rows and slots.
   unsigned blockThreads = 0;
@@ -47,6 +47,8 @@ struct Schedule {
   unsigned teamThreads = 0;
   /// 0 if a span is a whole row or head.
   unsigned spanColumns = 0;
+  /// The most registers that a thread should get, or 0 for no limit.
+  unsigned registerLimit = 0;
 
   bool isSerial() const { return blockThreads == 0; }
   bool hasTeams() const { return teamThreads > 0; }

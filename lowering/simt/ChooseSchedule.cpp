@@ -90,6 +90,22 @@ static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
          llvm::hasSingleElement(kernel.getOps<lw::LoadOp>());
 }
 
+/// Left alone, NVIDIA's assembler gives the code for misaligned heads more
+/// registers than the usual code needs, and then fewer threads fit. A short
+/// body needs those of its loads, and a few more.
+static unsigned limitRegisters(lw::KernelOp kernel, const Schedule &schedule) {
+  constexpr unsigned shortBody = 10, least = 48, others = 16, forReductions = 8;
+  if (!schedule.testsAlignment || countLiveValues(kernel) > shortBody ||
+      schedule.vectorsPerThread * schedule.headsPerThread > 1)
+    return 0;
+  unsigned bytes = 0;
+  for (lw::LoadOp load : kernel.getOps<lw::LoadOp>())
+    bytes += schedule.vectorColumns * byteSize(load.getView().type);
+  return std::max(
+      least, bytes / 4 + others +
+                 (kernel.getOps<lw::ReduceOp>().empty() ? 0 : forReductions));
+}
+
 static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
                             const ScheduleOptions &chip) {
   Signature signature = kernel.getSignature();
@@ -102,19 +118,13 @@ static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
       {columns, findPacking(signature), sharing.innerGroup / mostThreads});
   copies = std::max(copies / columns, 1u);
   unsigned resident =
-      chip.blockThreads == 0
-          ? 1
-          : std::min(copies,
-                     (getenv("RES") ? atoi(getenv("RES")) : residentVectors));
+      chip.blockThreads == 0 ? 1 : std::min(copies, residentVectors);
 
   Schedule schedule = withColumns(columns, signature, chip);
   schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
   std::vector<HeadSet> heads = findHeadSets(signature);
   if (heads.empty() && sharing.span == 0) {
-    schedule.blockThreads =
-        chip.blockThreads == 0
-            ? 0
-            : (getenv("BT") ? atoi(getenv("BT")) : rowBlockThreads);
+    schedule.blockThreads = chip.blockThreads == 0 ? 0 : rowBlockThreads;
     schedule.vectorsPerThread = resident;
     return schedule;
   }
@@ -133,6 +143,7 @@ static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
   schedule.headsPerThread =
       std::min(chip.headsPerThread, copies / schedule.vectorsPerThread);
   useSmallBlock(schedule, chip);
+  schedule.registerLimit = limitRegisters(kernel, schedule);
   return schedule;
 }
 

@@ -41,7 +41,8 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"bool", "false">:$tail,
     DefaultValuedParameter<"bool", "false">:$tests_alignment,
     DefaultValuedParameter<"unsigned", "0">:$team,
-    DefaultValuedParameter<"unsigned", "0">:$span);
+    DefaultValuedParameter<"unsigned", "0">:$span,
+    DefaultValuedParameter<"unsigned", "0">:$registers);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

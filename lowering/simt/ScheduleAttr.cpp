@@ -21,13 +21,14 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
   return get(context, schedule.blockThreads, schedule.vectorColumns,
              schedule.vectorsPerThread, schedule.vectorSpacing,
              schedule.headsPerThread, schedule.hasTail, schedule.testsAlignment,
-             schedule.teamThreads, schedule.spanColumns);
+             schedule.teamThreads, schedule.spanColumns,
+             schedule.registerLimit);
 }
 
 Schedule ScheduleAttr::getValue() const {
-  return {getThreads(),        getColumns(), getVectors(),
-          getSpacing(),        getHeads(),   getTail(),
-          getTestsAlignment(), getTeam(),    getSpan()};
+  return {getThreads(), getColumns(),  getVectors(),        getSpacing(),
+          getHeads(),   getTail(),     getTestsAlignment(), getTeam(),
+          getSpan(),    getRegisters()};
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
@@ -35,7 +36,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    unsigned vectors, unsigned spacing,
                                    unsigned heads, bool /*tail*/,
                                    bool testsAlignment, unsigned team,
-                                   unsigned span) {
+                                   unsigned span, unsigned /*registers*/) {
   if (!isBlockSize(threads))
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :

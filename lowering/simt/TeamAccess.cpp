@@ -191,16 +191,22 @@ Value TeamAccess::loadByElement(const Transfer &transfer) {
   return asVector(emit, all.front(), fallback);
 }
 
-void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
-                      MutableArrayRef<PieceBody> bodies) {
-  // Heads share what has no heads of its own.
-  auto keyOf = [&](lw::LoadOp op, unsigned piece, int64_t axis) {
-    AddressMap map = thread.mapOf(op.getView());
-    if (!map.has(Coordinate::Head))
-      piece -= piece % team.heads.size();
-    return std::tuple(&op.getView(), op.getPart() % countAccesses(map), piece,
-                      axis);
-  };
+/// Heads share what has no heads of its own.
+TeamAccess::Key TeamAccess::keyOf(lw::LoadOp op, unsigned piece,
+                                  int64_t axis) const {
+  AddressMap map = thread.mapOf(op.getView());
+  if (!map.has(Coordinate::Head))
+    piece -= piece % team.heads.size();
+  return {&op.getView(), op.getPart() % countAccesses(map), piece, axis};
+}
+
+Value TeamAccess::getLoaded(lw::LoadOp op, unsigned piece) const {
+  return decodePart(
+      thread, op.getView(), op.getPart(), batch.pieces[piece],
+      [&](int64_t axis) { return loadedVectors.at(keyOf(op, piece, axis)); });
+}
+
+void TeamAccess::load(ArrayRef<lw::LoadOp> loads) {
   SmallVector<Transfer> singles, vectors;
   // Tables come last, since they wait for their positions.
   for (bool tables : {false, true}) {
@@ -210,7 +216,7 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
       if (map.lookup.has_value() != tables)
         continue;
       Int isInRange = tables ? addresses.isInRange(view) : Int();
-      for (unsigned piece : llvm::seq<unsigned>(bodies.size())) {
+      for (unsigned piece : llvm::seq<unsigned>(batch.pieces.size())) {
         Int condition = tables ? both(isCovered(piece, view), isInRange)
                                : isCovered(piece, view);
         for (int64_t axis : getAxes(map))
@@ -242,13 +248,6 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads,
        llvm::zip_equal(llvm::concat<Transfer>(singles, vectors), values))
     loadedVectors[{transfer.view, transfer.access, transfer.piece,
                    transfer.axis}] = value;
-  for (auto [piece, body] : llvm::enumerate(bodies))
-    for (lw::LoadOp op : loads)
-      body.bind(op,
-                decodePart(thread, op.getView(), op.getPart(),
-                           batch.pieces[piece], [&](int64_t axis) {
-                             return loadedVectors.at(keyOf(op, piece, axis));
-                           }));
 }
 
 //===----------------------------------------------------------------------===//

@@ -24,9 +24,9 @@ public:
   /// Whether each piece has all of its columns or none.
   Int areWhole() const { return whole; }
 
-  /// Binds each load in each piece's body.
-  void load(llvm::ArrayRef<lw::LoadOp> loads,
-            llvm::MutableArrayRef<PieceBody> bodies);
+  void load(llvm::ArrayRef<lw::LoadOp> loads);
+  /// One of those, as the body sees it.
+  mlir::Value getLoaded(lw::LoadOp op, unsigned piece) const;
   void store(llvm::ArrayRef<PieceBody> bodies);
 
 private:
@@ -43,9 +43,12 @@ private:
     /// For a store, if it has been encoded already.
     mlir::Value encoded;
   };
+  /// A view, an access, a piece and an axis.
+  using Key = std::tuple<const View *, unsigned, unsigned, int64_t>;
   using Transfers = llvm::ArrayRef<Transfer>;
   using Values = ThreadBuilder::Values;
 
+  Key keyOf(lw::LoadOp op, unsigned piece, int64_t axis) const;
   Int isBelow(unsigned piece, int64_t columns);
   Int both(Int first, Int second);
   Int startsGroup(unsigned piece, const View &view);
@@ -76,9 +79,7 @@ private:
   const Batch &batch;
   ThreadBuilder &emit;
   Int whole;
-  /// What has been loaded, by view, access, piece and axis.
-  std::map<std::tuple<const View *, unsigned, unsigned, int64_t>, mlir::Value>
-      loadedVectors;
+  std::map<Key, mlir::Value> loadedVectors;
   /// Equal conditions are one value, so that their accesses share a branch.
   std::map<std::pair<unsigned, int64_t>, Int> bounds;
   llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, Int> conjunctions;

@@ -3,8 +3,8 @@
 // span that is too long for that, ragged or misaligned goes through a loop for
 // each phase instead, which combines values in the same order.
 
+#include "ir/Levels.h"
 #include "ir/PostOrder.h"
-#include "lowering/simt/Dialect.h"
 #include "lowering/simt/Reducer.h"
 #include "lowering/simt/TeamAccess.h"
 
@@ -50,7 +50,10 @@ public:
 
 private:
   static Batch makeBatch(const Span &span, ArrayRef<Int> trips);
-  void compute(ArrayRef<Operation *> roots);
+  OpList findMissing(ArrayRef<Operation *> roots) const;
+  void compute(Operation *op, unsigned piece);
+  void compute(ArrayRef<Operation *> ops);
+  void computeWherePresent(OpList ops);
   Values reducePieces(ArrayRef<lw::ReduceOp> reductions);
   void reduceInnerGroups(lw::ReduceOp op);
 
@@ -119,25 +122,73 @@ Round::Round(const Span &span, ArrayRef<Int> trips,
   for (Operation *op : needed)
     if (auto load = dyn_cast<lw::LoadOp>(op))
       loads.push_back(load);
-  access.load(loads, bodies);
+  access.load(loads);
 }
 
-void Round::compute(ArrayRef<Operation *> roots) {
-  for (Operation *op : span.findNeeded(roots)) {
-    if (op->getNumResults() == 0 || bodies.front().lookUp(op->getResult(0)))
-      continue;
-    if (isa<lw::ReduceOp>(op) && !span.isReducedBy(op)) {
+OpList Round::findMissing(ArrayRef<Operation *> roots) const {
+  OpList missing = span.findNeeded(roots);
+  llvm::erase_if(missing, [&](Operation *op) {
+    return op->getNumResults() == 0 || bodies.front().lookUp(op->getResult(0));
+  });
+  return missing;
+}
+
+void Round::compute(Operation *op, unsigned piece) {
+  PieceBody &body = bodies[piece];
+  if (auto load = dyn_cast<lw::LoadOp>(op))
+    body.bind(load, access.getLoaded(load, piece));
+  else if (auto covers = dyn_cast<lw::CoversOp>(op))
+    body.bind(covers, access.isCovered(piece, covers.getView()));
+  else if (auto reduce = dyn_cast<lw::ReduceOp>(op))
+    body.bind(reduce, span.totals[piece % span.totals.size()].at(reduce));
+  else
+    body.compute(op);
+}
+
+void Round::compute(ArrayRef<Operation *> ops) {
+  for (Operation *op : ops) {
+    if (isa<lw::ReduceOp>(op) && !span.isReducedBy(op))
       reduceInnerGroups(cast<lw::ReduceOp>(op));
-      continue;
-    }
-    for (auto [piece, body] : llvm::enumerate(bodies)) {
-      if (auto covers = dyn_cast<lw::CoversOp>(op))
-        body.bind(covers, access.isCovered(piece, covers.getView()));
-      else if (auto reduce = dyn_cast<lw::ReduceOp>(op))
-        body.bind(reduce, span.totals[piece % span.totals.size()].at(reduce));
-      else
-        body.compute(op);
-    }
+    else
+      for (unsigned piece : llvm::seq<unsigned>(bodies.size()))
+        compute(op, piece);
+  }
+}
+
+/// Up to half of a row team's pieces lie past the row's end. The branches that
+/// skip them also keep NVIDIA's assembler from putting loads off.
+void Round::computeWherePresent(OpList ops) {
+  lw::Levels levels(span.thread.kernel);
+  auto varies = [&](Operation *op) { return levels.of(op->getResult(0)) == 1; };
+  compute(llvm::filter_to_vector(ops, std::not_fn(varies)));
+  llvm::erase_if(ops, std::not_fn(varies));
+  DenseSet<Operation *> inside(ops.begin(), ops.end());
+  Values kept;
+  for (Operation *op : ops) {
+    // A reduction may take its operand's operand.
+    if (llvm::any_of(op->getUsers(), [&](Operation *user) {
+          return !inside.contains(user) || isa<math::AbsFOp>(user);
+        }))
+      kept.push_back(op->getResult(0));
+  }
+  for (auto [piece, body] : llvm::enumerate(bodies)) {
+    auto lookUpKept = [&] {
+      return llvm::map_to_vector(
+          kept, [&](Value value) { return body.lookUp(value); });
+    };
+    auto computeAll = [&] {
+      for (Operation *op : ops)
+        compute(op, piece);
+      return lookUpKept();
+    };
+    auto skip = [&] {
+      return llvm::map_to_vector(lookUpKept(), [&](Value value) {
+        return emit.anything(value.getType());
+      });
+    };
+    for (auto [original, value] : llvm::zip_equal(
+             kept, emit.choose(access.isPresent(piece), computeAll, skip)))
+      body.bind(original, value);
   }
 }
 
@@ -186,7 +237,15 @@ static OpList operandsOf(ArrayRef<lw::ReduceOp> reductions) {
 }
 
 Values Round::reduce(ArrayRef<lw::ReduceOp> reductions) {
-  compute(operandsOf(reductions));
+  OpList missing = findMissing(operandsOf(reductions));
+  // No thread may skip the exchanges of an inner group.
+  bool exchanges = llvm::any_of(missing, [&](Operation *op) {
+    return isa<lw::ReduceOp>(op) && !span.isReducedBy(op);
+  });
+  if (span.thread.takesWholeRows() && bodies.size() > 1 && !exchanges)
+    computeWherePresent(missing);
+  else
+    compute(missing);
   size_t heads = span.team.heads.size();
   Values partials = reducePieces(reductions),
          results(reductions.size() * heads);
@@ -200,7 +259,7 @@ Values Round::reduce(ArrayRef<lw::ReduceOp> reductions) {
 }
 
 void Round::store(ArrayRef<Operation *> stores) {
-  compute(stores);
+  compute(findMissing(stores));
   access.store(bodies);
 }
 
@@ -261,11 +320,6 @@ static void runInRegisters(Span span, int64_t trips,
     return span.thread.emit.constant(64, trip);
   });
   Round round(span, each, postOrder(stores));
-  if (getenv("F") && atoi(getenv("F")) == 1)
-    BarrierOp::create(span.thread.emit);
-  if (getenv("F") && atoi(getenv("F")) == 2)
-    span.thread.emit.perform("llvm.nvvm.bar.warp.sync",
-                             Value(span.thread.emit.constant(32, -1)));
   runPhases(span,
             [&](ArrayRef<lw::ReduceOp> phase) { return round.reduce(phase); });
   round.store(stores);

@@ -120,10 +120,12 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
 
   void annotate(Operation *function, const simt::Schedule &schedule) override {
     nvptx::applyPeepholes(function);
-    simt::markAsKernel(function, simt::KernelConvention::Ptx,
-                       {{"nvvm.reqntid", std::to_string(schedule.blockThreads)},
-                        {getenv("MR") ? "nvvm.maxnreg" : "x",
-                         getenv("MR") ? getenv("MR") : ""}});
+    SmallVector<std::pair<std::string, std::string>> attributes = {
+        {"nvvm.reqntid", std::to_string(schedule.blockThreads)}};
+    if (schedule.registerLimit > 0)
+      attributes.emplace_back("nvvm.maxnreg",
+                              std::to_string(schedule.registerLimit));
+    simt::markAsKernel(function, simt::KernelConvention::Ptx, attributes);
     if (mayStartEarly(getChip()))
       simt::runBeforeAccesses(function, handOver);
   }

@@ -26,9 +26,10 @@ static PlainBody withDeadNodesZeroed(PlainBody body) {
 }
 
 static Result<CheckReport> judge(const PlainBody &body, Runner &runner) {
-  return measure(
-      bodyReference(withDeadNodesZeroed(body), runner.target().family), runner,
-      {.samples = 512}, NanPolicy::Excuse);
+  TargetFamily family = runner.target().family;
+  return measure(bodyReference(withDeadNodesZeroed(body), family), runner,
+                 {.samples = 512}, NanPolicy::Excuse,
+                 findGrouping(body, runner.signature(), family));
 }
 
 /// The simulator stops at a hazard, so a run that ends has none.
@@ -90,6 +91,22 @@ TEST_P(RandomKernels, Cpu) { expectWithinIntervals("cpu"); }
 TEST_P(RandomKernels, Amd) {
   const char *chips[] = {"gfx942", "gfx90a", "gfx950", "gfx1100", "gfx1201"};
   expectWithinIntervals(chips[GetParam() % std::size(chips)]);
+}
+
+TEST_P(RandomKernels, ReductionsAndScatters) {
+  random = RandomKernel::generateShared(GetParam(), /*isForSfpu=*/false);
+  kernel = valueOf(random.build());
+  const char *targets[] = {"cpu", "gfx942", "sm_90", "gfx1201"};
+  expectWithinIntervals(targets[GetParam() % std::size(targets)]);
+}
+
+TEST_P(RandomKernels, SfpuReductions) {
+  random = RandomKernel::generateShared(GetParam(), /*isForSfpu=*/true);
+  kernel = valueOf(random.build());
+  const char *chip = GetParam() % 2 ? "wormhole" : "blackhole";
+  // Dst does not hold every such kernel's spans.
+  if (!testing::Value(Runner::load(kernel, chip), FailsWith("tiles")))
+    expectWithinIntervals(chip);
 }
 
 // The true gradient comes from the generator's own list of ops.

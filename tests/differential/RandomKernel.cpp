@@ -19,6 +19,7 @@ public:
       : random(seed), isDifferentiable(isDifferentiable) {}
 
   RandomKernel generate();
+  RandomKernel generateShared(bool isForSfpu);
 
 private:
   size_t below(size_t limit) { return random() % limit; }
@@ -44,10 +45,15 @@ private:
   size_t integerStep();
   size_t step();
   void addViews(Role role, size_t count);
+  void giveHeads(bool isForSfpu);
+  void giveIndices();
+  size_t reduction();
+  void addSteps();
   void storeEverything();
 
   std::mt19937_64 random;
   bool isDifferentiable;
+  bool mayDraw = true;
   RandomKernel kernel;
   /// The values that later steps may take, and whether one has.
   std::map<ValueType, std::vector<size_t>> pools;
@@ -55,6 +61,9 @@ private:
   /// How many recent values a step picks from. More keeps more of them live.
   size_t reach = 0;
   size_t functionsLeft = 0;
+  /// The sizes of the groups that steps may reduce over; 0 is a row or head.
+  std::vector<int64_t> scopes;
+  size_t mostNodes = SIZE_MAX;
 };
 } // namespace
 
@@ -141,7 +150,7 @@ size_t Generator::freshInteger() {
   // The bits of a load are known exactly, unlike those of a sum.
   if (oneIn(2) && !isDifferentiable)
     return add(I32, {FloatToBits, {pools[F32].front()}});
-  if (oneIn(4))
+  if (oneIn(4) && mayDraw)
     return add(I32, {Threefry, {}, static_cast<double>(below(2))});
   size_t raised = add(F32, {MaxNum, {pick(F32), constant(-1e9)}});
   return add(I32, {FloatToInt, {add(F32, {MinNum, {raised, constant(1e9)}})}});
@@ -165,7 +174,19 @@ size_t Generator::integerStep() {
   return result;
 }
 
+size_t Generator::reduction() {
+  size_t x = oneIn(3)   ? add(F32, {Abs, {pick(F32)}})
+             : oneIn(8) ? constant(1)
+                        : pick(F32);
+  OpKind kind = oneOf({ReduceAdd, ReduceAdd, ReduceMax, ReduceMin});
+  size_t total =
+      add(F32, {kind, {x}, static_cast<double>(scopes[below(scopes.size())])});
+  return add(F32, {oneOf({Add, Mul}), {pick(F32), total}});
+}
+
 size_t Generator::step() {
+  if (!scopes.empty() && oneIn(4))
+    return reduction();
   size_t choice = below(20);
   if (choice < 4 && functionsLeft > 0) {
     --functionsLeft;
@@ -222,9 +243,75 @@ RandomKernel Generator::generate() {
   addViews(Role::Input, 1 + below(2));
   addViews(oneIn(8) && !isDifferentiable ? Role::InPlace : Role::Output, 1);
   addViews(Role::Output, oneIn(6));
+  addSteps();
+  return kernel;
+}
+
+/// Some views get heads of their own sizes, and the others stay broadcast.
+void Generator::giveHeads(bool isForSfpu) {
+  kernel.options.width = oneOf({1, 3, 4, 8, 16, 20, 32});
+  kernel.options.aligned = false;
+  int64_t rest = oneOf({0, 0, 2, 8, 24});
+  for (View &view : kernel.views) {
+    if (view.indexing != Indexing::Element ||
+        (!view.isWritten() && &view != kernel.views.data() && oneIn(2)))
+      continue;
+    for (const char *group : {"q", "k"}) {
+      if (!isForSfpu && oneIn(3))
+        rest = oneOf({0, 2, 8, 160});
+      view.heads.push_back({view.name + group,
+                            view.parts() * (kernel.options.width + rest),
+                            oneIn(2) ? rest : 0, isForSfpu || !oneIn(4)});
+    }
+  }
+}
+
+void Generator::giveIndices() {
+  View &last = kernel.views.back();
+  bool isBatched = kernel.views.front().batched;
+  if (last.role == Role::Output && oneIn(2)) {
+    last.scatter = "slots";
+    last.batched = false;
+    last.chunk = last.heads.empty() || kernel.options.width % 2 ? 0 : below(3);
+    kernel.views.push_back({.name = "slots",
+                            .type = oneOf({ElementType::I32, ElementType::I64}),
+                            .indexing = Indexing::Slot,
+                            .batched = isBatched});
+  }
+  if (isBatched && oneIn(2))
+    kernel.views.push_back({.name = "counts",
+                            .type = ElementType::I32,
+                            .indexing = Indexing::Count});
+}
+
+RandomKernel Generator::generateShared(bool isForSfpu) {
+  kernel.options.aligned = oneIn(4);
+  addViews(Role::Input, 1 + below(2));
+  addViews(oneIn(4) ? Role::InPlace : Role::Output, 1);
+  addViews(Role::Output, oneIn(3));
+  if (oneIn(4))
+    for (View &view : kernel.views)
+      view.batched = true;
+  bool hasHeads = oneIn(3);
+  scopes = {hasHeads    ? 0
+            : isForSfpu ? oneOf({2, 7, 16, 24, 32, 64})
+                        : oneOf({0, 0, 0, 2, 7, 32, 96, 128, 1100})};
+  mayDraw = !hasHeads && (!isForSfpu || scopes[0] == 32);
+  if (hasHeads)
+    giveHeads(isForSfpu);
+  else if (!isForSfpu && scopes[0] % 32 == 0 && oneIn(2))
+    scopes.push_back(oneOf({2, 8, 32}));
+  if (!isForSfpu)
+    giveIndices();
+  mostNodes = 40;
+  addSteps();
+  return kernel;
+}
+
+void Generator::addSteps() {
   for (size_t index = 0; index < kernel.views.size(); ++index)
     for (unsigned part = 0; part < kernel.views[index].parts(); ++part)
-      if (kernel.views[index].isRead())
+      if (kernel.views[index].isRead() && !kernel.views[index].holdsIndices())
         pools[F32].push_back(
             add(F32, {Load, {}, static_cast<double>(slotOf(index, part))}));
   if (oneIn(3))
@@ -232,16 +319,20 @@ RandomKernel Generator::generate() {
 
   size_t size = kernel.body.size() + 1 +
                 below(oneOf({4, 8, 8, 16, 16, 32, 32, 64, 128, 320}));
-  if (isDifferentiable)
-    size = std::min<size_t>(size, 48);
+  size = std::min<size_t>(size, isDifferentiable ? 48 : mostNodes);
   reach = oneOf({2, 4, 12, 40});
   functionsLeft = 1 + below(6);
   while (kernel.body.size() < size) {
     size_t value = step();
     pools[F32].push_back(value);
   }
+  if (!scopes.empty())
+    pools[F32].push_back(reduction());
   storeEverything();
-  return kernel;
+}
+
+RandomKernel RandomKernel::generateShared(uint64_t seed, bool isForSfpu) {
+  return Generator(seed, /*isDifferentiable=*/false).generateShared(isForSfpu);
 }
 
 RandomKernel RandomKernel::generate(uint64_t seed, bool isDifferentiable) {
@@ -279,7 +370,13 @@ static Operator operatorOf(const PlainOp &node) {
 
 static Value buildNode(Builder &b, const PlainOp &node, ValueType type,
                        const std::vector<ViewRef> &views,
-                       const std::vector<Operand> &operands) {
+                       const std::vector<Operand> &operands, Scope whole) {
+  if (node.isReduction())
+    return b.reduce(node.kind == ReduceAdd   ? Combiner::Add
+                    : node.kind == ReduceMax ? Combiner::Max
+                                             : Combiner::Min,
+                    operands[0],
+                    node.immediate > 0 ? Scope::group(node.immediate) : whole);
   auto slot = [&] { return static_cast<size_t>(node.immediate); };
   switch (node.kind) {
   case Load:
@@ -321,7 +418,9 @@ Result<Kernel> RandomKernel::build(uint64_t shuffle) const {
     std::vector<Operand> operands;
     for (size_t operand : body[index].operands)
       operands.emplace_back(values[operand]);
-    values[index] = buildNode(b, body[index], types[index], declared, operands);
+    values[index] =
+        buildNode(b, body[index], types[index], declared, operands,
+                  views[0].heads.empty() ? Scope::row() : Scope::head());
   }
   return b.finish();
 }

@@ -14,6 +14,10 @@ struct RandomKernel {
   /// float's bits alone.
   static RandomKernel generate(uint64_t seed, bool isDifferentiable = false);
 
+  /// Also has reductions, and some of batches, heads and scattered outputs. For
+  /// the SFPU, it keeps to what that has.
+  static RandomKernel generateShared(uint64_t seed, bool isForSfpu);
+
   /// Calls the builder in an order that `shuffle` picks among the valid ones.
   /// 0 is the order of `body`.
   Result<Kernel> build(uint64_t shuffle = 0) const;

@@ -68,3 +68,28 @@ TEST(BackwardKernel, IgnoresAScalarThatOnlyTheForwardNeeds) {
       runKernel(valueOf(kernelFrom(words)), "cpu", inputs, {{"c", "5"}}),
       FailsWith("'c'"));
 }
+TEST_P(GradientCases, EqualExtremesShareTheGradient) {
+  EXPECT_THAT(gradient("expr body=x*0+amax(x,4)", {3, -3, 1, 0}, {1, 1, 1, 1}),
+              ElementsAre(testing::DoubleNear(2, 1e-6),
+                          testing::DoubleNear(-2, 1e-6), 0, 0));
+}
+
+TEST(BroadcastGradient, IsGivenOnRequestAndNeverDroppedInSilence) {
+  std::string words = "expr body=silu(gate)*up*w gating=halves per_row=w "
+                      "dtype=f32 backward=true";
+  EXPECT_THAT(valueOf(kernelFrom(words)).warnings(),
+              ElementsAre(testing::HasSubstr("gradients=w")));
+  EXPECT_THAT(valueOf(kernelFrom(words + " no_gradient=w")).warnings(),
+              testing::IsEmpty());
+  EXPECT_FALSE(valueOf(kernelFrom(words + " gradients=w no_gradient=x"))
+                   .signature()
+                   .findView("dx"));
+  Tensor dw = runWords(words + " gradients=w", "cpu",
+                       {{"x", Tensor(ElementType::F32, {1, 4}, {1, -2, 2, 3})},
+                        {"w", Tensor(ElementType::F32, {1}, {5})},
+                        {"dy", Tensor(ElementType::F32, {1, 2}, {1, 0.5})}})
+                  .at("dw");
+  EXPECT_THAT(dw.shape(), ElementsAre(1, 2));
+  EXPECT_NEAR(dw.get(0), 1.4621172, 1e-6);
+  EXPECT_NEAR(dw.get(1), -0.3576088, 1e-6);
+}

@@ -355,6 +355,8 @@ static Shape shapeOfRows(const View &view, const Signature &signature,
     return {tableRows, length};
   case Indexing::Column:
     return {length};
+  case Indexing::Single:
+    return {};
   case Indexing::Count:
     return {countBatches(signature)};
   case Indexing::Slot:

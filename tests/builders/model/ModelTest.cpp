@@ -51,6 +51,60 @@ TEST(Model, EveryKnownTypeReadsFromItsDefaults) {
   }
 }
 
+/// "name key=value ...", for the keys that each fused form has of these.
+static Text fusedForms(const Model &model) {
+  Text text;
+  for (const ModelKernel &form : model.fusedForms) {
+    text += (text.empty() ? "" : "; ") + form.name;
+    for (const char *key :
+         {"qk_norm", "eps", "quant", "group_size", "scale_rounding"})
+      if (const Finding *finding = form.find(key))
+        text += " " + finding->name + "=" + finding->value;
+  }
+  return text;
+}
+
+TEST(Model, AddsTheFusedFormsThatAConfigCallsFor) {
+  EXPECT_EQ(fusedForms(read("llama")), "");
+  EXPECT_EQ(
+      fusedForms(read("qwen3", R"("rms_norm_eps": 0.25, "quantization_config": {
+      "skip": ["a", {"b": 1}], "quant_method": "fp8", "weight_block_size": [128, 64], "scale_fmt": "ue8m0"})")),
+      "rope_qk_norm qk_norm=rms eps=0.25; silu_and_mul_fp8 quant=group "
+      "group_size=64 scale_rounding=up");
+  EXPECT_THAT(fusedForms(read("gemma3_text")),
+              HasSubstr("rope_full_attention_qk_norm qk_norm=rms_plus_one"));
+  EXPECT_EQ(fusedForms(read("glm4_moe", R"("head_dim": 128)")), "");
+  EXPECT_THAT(
+      fusedForms(read("glm4_moe", R"("head_dim": 128, "use_qk_norm": true)")),
+      HasSubstr("qk_norm=rms"));
+  EXPECT_EQ(
+      fusedForms(read(
+          "llama",
+          R"("quantization_config": {"config_groups": {"group_0": {"input_activations":
+      {"type": "float", "num_bits": 8, "dynamic": true, "strategy": "token"}}}})")),
+      "silu_and_mul_fp8 quant=row");
+  EXPECT_EQ(
+      fusedForms(read(
+          "llama",
+          R"("quantization_config": {"quant_method": "fp8", "weight_block_size": "x"})")),
+      "");
+}
+
+TEST(Model, ReadsFluxAndWan) {
+  Model flux = valueOf(readModel(
+      R"({"_class_name": "FluxTransformer2DModel", "attention_head_dim": 128, "axes_dims_rope": [16, 56, 56]})"));
+  EXPECT_EQ(summary(flux), "rope 128/128 adjacent 10000 none");
+  EXPECT_THAT(flux.doubts, IsEmpty());
+  std::vector<double> frequencies = ropeFrequencies(flux.ropes[0].config, 0);
+  EXPECT_EQ(frequencies[8], 1);
+  EXPECT_NEAR(frequencies[4], 0.01, 1e-12);
+  EXPECT_NEAR(frequencies[8 + 14], 0.01, 1e-12);
+  Model wan =
+      valueOf(readModel(R"({"_class_name": "WanModel", "model_type": "t2v"})"));
+  EXPECT_EQ(wan.ropes[0].find("axes_dims")->value, "44,42,42");
+  EXPECT_EQ(fusedForms(wan), "");
+}
+
 TEST(Model, ReadsEachFamilysSpellings) {
   struct {
     Text type, members, expected;

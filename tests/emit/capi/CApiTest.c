@@ -223,9 +223,46 @@ static void emitsAfterItsSourcesAreGone(void) {
   lwBytesDestroy(highWords);
 }
 
+static void buildsReductions(void) {
+  const LwKey keys[] = {{"body", "amax(x, 32)"}, {NULL, NULL}};
+  LwBuilder *b = lwBuilderCreate("expr", NULL);
+  LwView x = lwInput(b, "x", "bf16");
+  LwView y = lwDeclareText(b, "output \"y\" : bf16 by group<32>");
+  lwStore(b, y, 0,
+          lwReduce(b, LW_REDUCE_MAX, lwUnary(b, LW_ABS, lwLoad(b, x, 0)),
+                   LW_OVER_GROUP, 32));
+  CHECK(areSame(finish(b), lwKernelLoad("expr", keys, status)));
+
+  b = lwBuilderCreate("k", NULL);
+  lwDeclareText(b, "output \"y\" : bf16 by nothing");
+  CHECK(!finish(b) && failedWith(LW_INVALID_ARGUMENT, "expected one of"));
+  b = lwBuilderCreate("k", NULL);
+  lwReduce(b, LW_REDUCE_ADD, lwConstant(b, 1), LW_OVER_HEAD, 0);
+  CHECK(!finish(b) && failedWith(LW_INVALID_ARGUMENT, "kernel with heads"));
+}
+
+static void buildsAScatteredStore(void) {
+  const LwKey keys[] = {{"width", "4"}, {NULL, NULL}};
+  LwBuilder *b = lwBuilderCreate("k", keys);
+  LwView x = lwDeclareText(b, "input \"x\" : f32 heads [\"x\" 4 at 0]");
+  LwView y = lwDeclareText(
+      b,
+      "output \"y\" : f32 heads [\"y\" 8 at 0 whole] scatter \"to\" or skip");
+  LwValue value = lwTolerate(b, lwLoad(b, x, 0), 0.001);
+  LwKernel *kernel;
+  lwDeclare(b, "to", "i64", LW_INPUT, LW_PLAIN, LW_SLOT);
+  lwStore(b, y, 0,
+          lwTernary(b, LW_SELECT, lwCovers(b, x), value, lwConstant(b, 1)));
+  kernel = finish(b);
+  CHECK(holds(lwKernelIr(kernel), "lw.covers \"x\""));
+  lwKernelDestroy(kernel);
+}
+
 int main(void) {
   void (*const tests[])(void) = {buildsWhatTheLibraryHas,
                                  buildsViewsScalarsAndDropout,
+                                 buildsReductions,
+                                 buildsAScatteredStore,
                                  operatorsKeepTheirNumbers,
                                  keepsTheBuildersFirstError,
                                  refusesEachMisuseOfABuilder,

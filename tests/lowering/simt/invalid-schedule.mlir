@@ -66,7 +66,7 @@ lw.kernel @k(in_place "x" : f32 heads ["q" 32 at 2]) attributes {width = 8,
 
 // -----
 
-// expected-error @below {{vectors must be two, 16 columns apart}}
+// expected-error @below {{vectors must be at least two, 16 columns apart}}
 lw.kernel @k(output "x" : i32) attributes {aligned,
     simt.schedule = #simt.schedule<threads = 64, columns = 4>} {
   %x = lw.random threefry stream 0

@@ -71,6 +71,41 @@ TEST(HostModel, Exp2ErrsOnEitherSideButNotWhereItIsExact) {
         ElementsAre(0x1p-126f, 0, INFINITY, 0, 1, testing::IsNan()));
 }
 
+/// `call` gives %other from %bits, and runs only where `condition` holds.
+std::string meetingWhere(const std::string &condition,
+                         const std::string &call) {
+  return R"(%bits = bitcast float %x to i32
+            %meets = icmp )" +
+         condition + R"(
+            br i1 %meets, label %meet, label %leave
+          leave:
+            ret void
+          meet:
+            )" +
+         call + "\n%y = bitcast i32 %other to float";
+}
+
+TEST(HostModel, RunsThreadsInStep) {
+  std::string swap = "%other = call i32 @llvm.nvvm.shfl.sync.bfly.i32(i32 -1, "
+                     "i32 %bits, i32 2, i32 31)";
+  EXPECT_THAT(modelled(*modelOf(meetingWhere("ult i32 %id, 4", swap), "sm_90"),
+                       {1, 2, 3, 4, 5}, Nominal),
+              ElementsAre(3, 4, 1, 2, 5));
+
+  Tensor x(ElementType::F32, {32}), y = x;
+  EXPECT_THAT(modelOf(meetingWhere("ult i32 %id, 3", swap), "sm_90")
+                  ->run(launchOf(x, y)),
+              FailsWith("reach a shuffle"));
+  std::string wait =
+      "call void @llvm.amdgcn.s.barrier()\n%other = add i32 %bits, 0";
+  EXPECT_THAT(modelOf(meetingWhere("ult i32 %id, 32", wait), "gfx942")
+                  ->run(launchOf(x, y)),
+              IsOk());
+  EXPECT_THAT(modelOf(meetingWhere("ult i32 %id, 31", wait), "gfx942")
+                  ->run(launchOf(x, y)),
+              FailsWith("reach a barrier"));
+}
+
 TEST(HostModel, NvidiasExp2ErrsByTwoPlaces) {
   auto model = modelOf(
       "%y = call float @llvm.nvvm.ex2.approx.ftz.f32(float %x)", "sm_90");

@@ -36,6 +36,14 @@ void KeySweep::chooseRopeKeys() {
   maybe(2, {"head_dim=64", "head_dim=80 rotary_dim=20",
             "head_dim=96 rotary_dim=32 rotary_offset=64"});
   maybe(4, {"position_dtype=i32"});
+  maybe(3, {"cos_sin=tensors"});
+  maybe(3, {"batched=true"});
+  maybe(2, {"in_place=false"});
+  if (has("in_place") || !has("backward"))
+    maybe(2, {"qk_norm=rms", "qk_norm=rms_plus_one"});
+  if (!isSfpu(target) && !has("backward"))
+    maybe(2, {"kv_cache=paged", "kv_cache=split cache_dtype=e4m3fn",
+              "kv_cache=mla"});
 }
 
 void KeySweep::chooseActivationKeys() {
@@ -44,6 +52,12 @@ void KeySweep::chooseActivationKeys() {
   maybe(5, {"out_dtype=f32", "out_dtype=bf16"});
   if (!isSfpu(target) && !has("backward|out_dtype"))
     maybe(5, {"out_dtype=e4m3fn", "out_dtype=e5m2", "out_dtype=f16"});
+  if (!isSfpu(target) && !has("backward|out_dtype"))
+    maybe(2, {"quant=row", "quant=group out_dtype=int8",
+              "quant=group group_size=48 scale_rounding=up", "quant=mx",
+              "quant=mx out_dtype=e2m1 scale_rounding=even"});
+  maybe(5,
+        {"residual=true", isSfpu(target) ? "residual=true" : "experts=true"});
   if (has("_and_mul|swiglu"))
     maybe(2, {"gating=tensors", "gating=interleaved"});
   if (has("^leaky_relu"))

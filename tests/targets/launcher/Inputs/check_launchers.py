@@ -19,6 +19,9 @@ KERNELS = {
     "gated": ["silu_and_mul", "aligned=true", "name=gated"],
     "rope": ["rope", "head_dim=128"],
     "launch": [HERE / "odd_names.mlir"],
+    "scaled": ["gelu", "dropout=true", "quant=group", "experts=true",
+               "device_scalars=seed,p", "name=scaled"],
+    "cached": ["rope", "qk_norm=rms", "kv_cache=split", "name=cached"],
 }
 FLAGS += ["-I", FOLDER, "-I", HERE, "-pthread", "-D_GNU_SOURCE=1", "-Werror",
           "-Wall", "-Wextra", "-Wshadow", "-pedantic"]
@@ -78,7 +81,7 @@ def choose_arguments(header, rows, width):
     values = {}
     for i, (c_type, name) in enumerate(
             re.findall(r"^ +(\w+)[\w ]* \*?(\w+),", prototype, re.M), 1):
-        if name.startswith("data_"):
+        if name.startswith(("data_", "address_")):
             values[name] = ctypes.c_void_p((i << 40) + 16 * i)
         elif c_type == "float":
             values[name] = ctypes.c_float(1 / (16 + i))
