@@ -111,16 +111,33 @@ static void report(benchmark::internal::Benchmark *benchmark) {
 }
 
 [[maybe_unused]] static const bool registered = [] {
+  auto add = [](const char *label, const Spec &spec, Format format,
+                const char *chip) {
+    std::string name = llvm::join_items('/', nameOf(format), chip, label);
+    benchmark::RegisterBenchmark(name.c_str(), fromSpec, spec, format, chip)
+        ->Apply(report);
+  };
   for (const char *kernel : {"sigmoid", "tanh", "gelu", "silu_and_mul",
                              "gelu_tanh_and_mul", "rope", "dropout"})
     for (auto [format, chip] : {std::pair(Format::Object, "gfx942"),
                                 {Format::Words, "wormhole"},
-                                {Format::Words, "blackhole"}}) {
-      std::string name = llvm::join_items('/', nameOf(format), chip, kernel);
-      benchmark::RegisterBenchmark(name.c_str(), fromSpec, Spec{kernel}, format,
-                                   chip)
-          ->Apply(report);
-    }
+                                {Format::Words, "blackhole"}})
+      add(kernel, Spec{kernel}, format, chip);
+
+  for (auto [chip, fp8] :
+       {std::pair("gfx942", "e4m3fnuz"), {"gfx950", "e4m3fn"}}) {
+    auto quantized = [](const char *scale, const char *type) {
+      return Spec{"silu_and_mul", {{"quant", scale}, {"out_dtype", type}}};
+    };
+    for (const auto &[label, spec] :
+         {std::pair("swiglu_fp8_group", quantized("group", fp8)),
+          {"swiglu_fp8_row", quantized("row", fp8)},
+          {"swiglu_mxfp4", quantized("mx", "e2m1")},
+          {"rope_cache", {"rope", {{"kv_cache", "paged"}}}},
+          {"norm_rope_cache",
+           {"rope", {{"kv_cache", "paged"}, {"qk_norm", "rms"}}}}})
+      add(label, spec, Format::Object, chip);
+  }
   return true;
 }();
 

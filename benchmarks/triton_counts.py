@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""Counts the vector instructions of the fused kernels for AMD's chips, beside
+those of the same kernels in Triton. It needs Triton, but no GPU."""
+import argparse
+import json
+import re
+import subprocess
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import triton
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+from markers import replace_between
+from Inputs.triton_kernels import rope_cache, swiglu_fp8, swiglu_mxfp4
+
+WAVE = 64
+#: Each chip's own fp8: Lanewise's name, Triton's, and its largest value.
+FP8 = {"gfx942": ("e4m3fnuz", "fp8e4b8", 240.0),
+       "gfx950": ("e4m3fn", "fp8e4nv", 448.0)}
+
+
+class Case(NamedTuple):
+    keys: str
+    kernel: Any
+    pointers: dict[str, str]
+    constants: dict[str, Any]
+    waves: int
+    #: How many results a program gives.
+    results: int
+
+
+def cases(chip: str) -> dict[str, Case]:
+    """Each Triton thread gives as many results as one of Lanewise's."""
+    ours, theirs, largest = FP8[chip]
+    scaled = {"x": "bf16", "y": theirs, "scale": "fp32"}
+    heads = {**dict.fromkeys(["q", "k", "v", "keys", "values", "q_weight",
+                              "k_weight"], "bf16"),
+             "table": "fp32", "positions": "i64", "slots": "i64"}
+    return {
+        "swiglu_fp8_group": Case(
+            f"silu_and_mul quant=group out_dtype={ours}", swiglu_fp8, scaled,
+            {"GROUPS": 32, "SIZE": 128, "LARGEST": largest}, 4, 4096),
+        "swiglu_fp8_row": Case(
+            f"silu_and_mul quant=row out_dtype={ours}", swiglu_fp8, scaled,
+            {"GROUPS": 1, "SIZE": 16384, "LARGEST": largest}, 8, 16384),
+        "swiglu_mxfp4": Case(
+            "silu_and_mul quant=mx out_dtype=e2m1", swiglu_mxfp4,
+            {"x": "bf16", "y": "u8", "scale": "u8"}, {"GROUPS": 128}, 4, 4096),
+        "rope_cache": Case("rope kv_cache=paged", rope_cache, heads,
+                           {"HEADS": 16, "NORM": False}, 1, 2048),
+        "norm_rope_cache": Case("rope kv_cache=paged qk_norm=rms", rope_cache,
+                                heads, {"HEADS": 16, "NORM": True}, 1, 2048),
+    }
+
+
+def count_triton(case: Case, chip: str) -> float:
+    """Pointers, strides and sizes are promised to be multiples of 16."""
+    names = case.kernel.arg_names
+    signature = {name: "constexpr" if name in case.constants
+                 else "*" + case.pointers[name] if name in case.pointers
+                 else "i32" for name in names}
+    aligned = {(index,): [["tt.divisibility", 16]]
+               for index, name in enumerate(names)
+               if name not in case.constants}
+    compiled = triton.compile(
+        ASTSource(case.kernel, signature, case.constants, aligned),
+        target=GPUTarget("hip", chip, WAVE), options={"num_warps": case.waves})
+    count = len(re.findall(r"^\tv_", compiled.asm["amdgcn"], re.MULTILINE))
+    return count * WAVE * case.waves / case.results
+
+
+def count_ours(command: str, case: Case, chip: str) -> float:
+    manifest = json.loads(subprocess.check_output(
+        [command, "emit", *case.keys.split(), "--target", chip,
+         "--emit", "manifest"]))
+    if manifest["registers"]["scratch_bytes"]:
+        raise SystemExit(f"{case.keys} needs scratch memory on {chip}")
+    return float(manifest["cost"]["vector_instructions_per_element"])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lanewise", default="lanewise", help="the command")
+    parser.add_argument("--page", type=Path, help="rewrite its table")
+    options = parser.parse_args()
+    lines = ["| Kernel | Chip | Lanewise | Triton | Ratio |",
+             "|---|---|---:|---:|---:|"]
+    for chip in FP8:
+        for name, case in cases(chip).items():
+            ours = count_ours(options.lanewise, case, chip)
+            theirs = count_triton(case, chip)
+            lines.append(f"| `{name}` | {chip} | {ours:.1f} | {theirs:.1f} | "
+                         f"{ours / theirs:.2f} |")
+    print("\n".join(lines))
+    if options.page:
+        replace_between(options.page, "triton", "\n".join(lines))
+
+
+if __name__ == "__main__":
+    main()
