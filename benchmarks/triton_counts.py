@@ -13,7 +13,7 @@ from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
 from markers import replace_between
-from Inputs.triton_kernels import rope_cache, swiglu_fp8, swiglu_mxfp4
+from triton_kernels import rope_cache, swiglu_fp8, swiglu_mxfp4
 
 WAVE = 64
 #: Each chip's own fp8: Lanewise's name, Triton's, and its largest value.

@@ -38,8 +38,7 @@ public:
       builder.SetInsertPoint(instruction);
       if (std::optional<Meeting> meeting = readMeeting(*instruction)) {
         meetings.push_back(*meeting);
-      } else if (waitsForPreviousKernel(*instruction) ||
-                 isa<FenceInst>(instruction)) {
+      } else if (ordersKernels(*instruction) || isa<FenceInst>(instruction)) {
         instruction->eraseFromParent();
       } else if (Value *replacement = model(*instruction)) {
         instruction->replaceAllUsesWith(replacement);
@@ -71,13 +70,13 @@ private:
     return builder.CreateUnaryIntrinsic(Intrinsic::fabs, value);
   }
 
-  /// On the host, that one has ended already.
-  static bool waitsForPreviousKernel(Instruction &instruction) {
+  /// On the host, kernels never overlap.
+  static bool ordersKernels(Instruction &instruction) {
     auto *call = dyn_cast<CallInst>(&instruction);
     return call && call->isInlineAsm() &&
            cast<InlineAsm>(call->getCalledOperand())
                ->getAsmString()
-               .contains("griddepcontrol.wait");
+               .contains("griddepcontrol.");
   }
 
   /// Every pattern that the back ends use swaps threads in pairs.

@@ -43,13 +43,13 @@ static std::string processorOf(StringRef chip, const Signature &signature) {
 /// still ending. On a few rows, that is a noticeable part of its time.
 static bool mayStartEarly(StringRef chip) { return capabilityOf(chip) >= 90; }
 
-/// Waits for the kernel before, and lets the one after start. Only the grid's
-/// last blocks say so: the others have ended by then, and in a grid of many
-/// small blocks, saying it in each costs a fifth of the speed.
+/// Lets the next kernel start. Only the grid's last blocks say so: the others
+/// have ended by then, and in a grid of many small blocks, saying it in each
+/// costs a fifth of the speed. It follows the loads, which NVIDIA's assembler
+/// then cannot sink to their uses, where each would wait for memory in turn.
 static constexpr StringRef handOver = R"({
 	.reg .pred is_late;
 	.reg .u32 rows, row, blocks;
-	griddepcontrol.wait;
 	mov.u32 rows, %nctaid.y;
 	mov.u32 row, %ctaid.y;
 	mov.u32 blocks, %nctaid.x;
@@ -127,7 +127,7 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
                               std::to_string(schedule.registerLimit));
     simt::markAsKernel(function, simt::KernelConvention::Ptx, attributes);
     if (mayStartEarly(getChip()))
-      simt::runBeforeAccesses(function, handOver);
+      simt::runAroundFirstLoads(function, "griddepcontrol.wait;", handOver);
   }
 };
 

@@ -3,21 +3,23 @@ from typing import Any, Callable
 
 import triton
 import triton.language as tl
+from triton.language import tensor as Tensor
 
 jit: Callable[[Callable[..., Any]], Any] = triton.jit
 
 
 @jit
-def swiglu(x: tl.tensor, columns: tl.tensor, width: tl.tensor) -> tl.tensor:
+def swiglu(x: Tensor, columns: Tensor, width: Tensor) -> Tensor:
     gate = tl.load(x + columns, columns < width, 0).to(tl.float32)
     up = tl.load(x + width + columns, columns < width, 0).to(tl.float32)
     return gate * tl.sigmoid(gate) * up
 
 
 @jit
-def swiglu_fp8(x: tl.tensor, y: tl.tensor, scale: tl.tensor, x_stride: tl.tensor, y_stride: tl.tensor,
-               scale_stride: tl.tensor, width: tl.tensor, GROUPS: tl.constexpr,
-               SIZE: tl.constexpr, LARGEST: tl.constexpr) -> None:
+def swiglu_fp8(x: Tensor, y: Tensor, scale: Tensor, x_stride: Tensor,
+               y_stride: Tensor, scale_stride: Tensor, width: Tensor,
+               GROUPS: tl.constexpr, SIZE: tl.constexpr,
+               LARGEST: tl.constexpr) -> None:
     row = tl.program_id(1).to(tl.int64)
     groups = tl.program_id(0) * GROUPS + tl.arange(0, GROUPS)
     columns = groups[:, None] * SIZE + tl.arange(0, SIZE)[None, :]
@@ -31,8 +33,9 @@ def swiglu_fp8(x: tl.tensor, y: tl.tensor, scale: tl.tensor, x_stride: tl.tensor
 
 
 @jit
-def swiglu_mxfp4(x: tl.tensor, y: tl.tensor, scale: tl.tensor, x_stride: tl.tensor, y_stride: tl.tensor,
-                 scale_stride: tl.tensor, width: tl.tensor, GROUPS: tl.constexpr) -> None:
+def swiglu_mxfp4(x: Tensor, y: Tensor, scale: Tensor, x_stride: Tensor,
+                 y_stride: Tensor, scale_stride: Tensor, width: Tensor,
+                 GROUPS: tl.constexpr) -> None:
     row = tl.program_id(1).to(tl.int64)
     groups = tl.program_id(0) * GROUPS + tl.arange(0, GROUPS)
     columns = groups[:, None] * 32 + tl.arange(0, 32)[None, :]
@@ -54,8 +57,8 @@ def swiglu_mxfp4(x: tl.tensor, y: tl.tensor, scale: tl.tensor, x_stride: tl.tens
 
 
 @jit
-def turn(x: tl.tensor, weight: tl.tensor, angles: tl.tensor, mask: tl.tensor,
-         NORM: tl.constexpr) -> tl.tensor:
+def turn(x: Tensor, weight: Tensor, angles: Tensor, mask: Tensor,
+         NORM: tl.constexpr) -> tuple[Tensor, Tensor]:
     half = tl.arange(0, 64)[None, :]
     lo = tl.load(x + half, mask).to(tl.float32)
     hi = tl.load(x + 64 + half, mask).to(tl.float32)
@@ -72,10 +75,11 @@ def turn(x: tl.tensor, weight: tl.tensor, angles: tl.tensor, mask: tl.tensor,
 
 
 @jit
-def rope_cache(q: tl.tensor, k: tl.tensor, v: tl.tensor, keys: tl.tensor, values: tl.tensor, q_weight: tl.tensor,
-               k_weight: tl.tensor, table: tl.tensor, positions: tl.tensor, slots: tl.tensor,
-               q_stride: tl.tensor, k_stride: tl.tensor, q_heads: tl.tensor, k_heads: tl.tensor,
-               page_stride: tl.tensor, page_size: tl.tensor, HEADS: tl.constexpr,
+def rope_cache(q: Tensor, k: Tensor, v: Tensor, keys: Tensor, values: Tensor,
+               q_weight: Tensor, k_weight: Tensor, table: Tensor,
+               positions: Tensor, slots: Tensor, q_stride: Tensor,
+               k_stride: Tensor, q_heads: Tensor, k_heads: Tensor,
+               page_stride: Tensor, page_size: Tensor, HEADS: tl.constexpr,
                NORM: tl.constexpr) -> None:
     token = tl.program_id(1).to(tl.int64)
     angles = table + tl.load(positions + token) * 128
