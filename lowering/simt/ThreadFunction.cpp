@@ -68,7 +68,8 @@ static void runAround(ArrayRef<Block *> accessing, StringRef before,
   insertAssembly(next, before);
   for (LLVM::LoadOp load : common->getOps<LLVM::LoadOp>())
     next = load->getNextNode();
-  insertAssembly(next, after);
+  if (!after.empty())
+    insertAssembly(next, after);
 }
 
 void lanewise::simt::runAroundFirstLoads(Operation *function, StringRef before,

@@ -45,8 +45,7 @@ static bool mayStartEarly(StringRef chip) { return capabilityOf(chip) >= 90; }
 
 /// Lets the next kernel start. Only the grid's last blocks say so: the others
 /// have ended by then, and in a grid of many small blocks, saying it in each
-/// costs a fifth of the speed. It follows the loads, which NVIDIA's assembler
-/// then cannot sink to their uses, where each would wait for memory in turn.
+/// costs a fifth of the speed.
 static constexpr StringRef handOver = R"({
 	.reg .pred is_late;
 	.reg .u32 rows, row, blocks;
@@ -126,8 +125,16 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
       attributes.emplace_back("nvvm.maxnreg",
                               std::to_string(schedule.registerLimit));
     simt::markAsKernel(function, simt::KernelConvention::Ptx, attributes);
-    if (mayStartEarly(getChip()))
-      simt::runAroundFirstLoads(function, "griddepcontrol.wait;", handOver);
+    if (!mayStartEarly(getChip()))
+      return;
+    // The assembler sinks loads to their uses, but not past the hand-over. One
+    // vector's inputs should arrive together; with several, it does better
+    // alone.
+    std::string wait = "griddepcontrol.wait;\n\t";
+    if (schedule.vectorsPerThread == 1)
+      simt::runAroundFirstLoads(function, wait, handOver);
+    else
+      simt::runAroundFirstLoads(function, wait + handOver.str(), "");
   }
 };
 
