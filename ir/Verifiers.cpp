@@ -130,7 +130,7 @@ LogicalResult CoversOp::verify() {
 
 LogicalResult TolerateOp::verify() {
   float error = getError().convertToFloat();
-  if (!(error >= 0 && error <= 0x1p-8))
+  if (std::isnan(error) || error < 0 || error > 0x1p-8)
     return emitOpError("must allow an error from 0 to 2^-8");
   return success();
 }

@@ -5,18 +5,21 @@ import json
 import sys
 from pathlib import Path
 
+from catalog import FUSED
+
 sys.path.append(str(Path(__file__).parents[1]))
 from markers import replace_between  # noqa: E402
 
 #: Microseconds, by kernel, then tokens, then contender.
 Times = dict[str, dict[int, dict[str, float]]]
 
-CHARTED = ["sigmoid", "tanh", "gelu", "mish", "silu_and_mul",
-           "gelu_tanh_and_mul", "rope", "dropout", "gelu_dropout"]
+CHARTED = ["gelu", "silu_and_mul", "rope", "dropout", "gelu_dropout", *FUSED]
 #: Each contender's label and colour.
 BARS = {"lanewise": ("Lanewise", "#1f6fb2"),
         "compiled": ("torch.compile", "#e69f00"),
         "eager": ("eager PyTorch", "#999999")}
+PEERS = {"eager": "eager", "compiled": "torch.compile", "liger": "Liger",
+         "flashinfer": "FlashInfer"}
 # In pixels. COPY is the length of a bar as fast as the copy.
 LEFT, TOP, COPY, BAR, GAP = 150, 60, 480, 13, 12
 
@@ -27,8 +30,8 @@ def table(headings: list[str], cells: dict[str, list[str]]) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def speedup(run: dict[str, float], *over: str) -> str:
-    return f"{min(run[name] for name in over) / run['lanewise']:.2f}"
+def speedup(run: dict[str, float], over: str) -> str:
+    return f"{run[over] / run['lanewise']:.2f}"
 
 
 def copy_table(times: Times, sizes: list[int]) -> str:
@@ -41,10 +44,13 @@ def copy_table(times: Times, sizes: list[int]) -> str:
 
 
 def peer_table(times: Times, sizes: list[int]) -> str:
-    return table(
-        [f"{size:,} tokens" for size in sizes],
-        {kernel: [speedup(runs[size], "eager", "compiled") for size in sizes]
-         for kernel, runs in times.items()})
+    def against_best(run: dict[str, float]) -> str:
+        best = min(filter(run.__contains__, PEERS), key=run.__getitem__)
+        return f"{speedup(run, best)} ({PEERS[best]})"
+
+    return table([f"{size:,} tokens" for size in sizes],
+                 {kernel: [against_best(runs[size]) for size in sizes]
+                  for kernel, runs in times.items()})
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:

@@ -107,7 +107,7 @@ static expr::Functions withDropout(Epilogue &epilogue) {
     if (arguments.size() == 1)
       return epilogue.drop(b, arguments[0]).value;
     if (std::optional<double> p = arguments[1].number;
-        p && !(*p >= 0 && *p <= 1))
+        p && (std::isnan(*p) || *p < 0 || *p > 1))
       b.fail(StatusCode::InvalidArgument, "dropout's p must be from 0 to 1");
     return epilogue.drop(b, arguments[0], arguments[1]).value;
   };

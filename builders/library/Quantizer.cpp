@@ -63,7 +63,7 @@ void Quantizer::checkKeys(KeyReader &keys) const {
                 "scale_rounding: up, down, even");
   // From 4 up, every power of two that can be a scale has a normal inverse.
   float least = rounding == Rounding::None ? 1 : 4;
-  if (!(largest >= least && largest <= largestOf(type)))
+  if (largest < least || largest > largestOf(type))
     keys.reject(formatText(
         "quant_max is {0}, but must be from {1} to {2}, the largest {3}",
         formatNumber(largest), formatNumber(least),

@@ -134,8 +134,9 @@ Status tensix::validateTilingOf(lw::KernelOp kernel) {
   LW_ASSIGN(Tiling tiling, getTiling(kernel));
   LW_TRY(validate(tiling, signature));
   LW_ASSIGN(int span, findSpanColumns(kernel));
-  if (span > 0 && !(tiling.layout.takesSpans && tiling.byRows &&
-                    tiling.layout.columns == span))
+  bool takesSpans = tiling.layout.takesSpans && tiling.byRows &&
+                    tiling.layout.columns == span;
+  if (span > 0 && !takesSpans)
     return invalidArgument(formatText(
         "the tiling must go by rows, and take spans of {0} columns", span));
   if (needsRows(kernel) && !tiling.byRows)
