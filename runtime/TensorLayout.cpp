@@ -41,8 +41,8 @@ static Formula countRows(const std::vector<RowTerm> &digits) {
   if (digits.empty())
     return rows;
   // Where the batch size is dynamic, the first extent is only an upper bound.
-  Formula first(
-      Min, {digits.front().extent, {CeilDiv, {rows, digits.front().divisor}}});
+  uint64_t extent = digits.front().extent, divisor = digits.front().divisor;
+  Formula first(Min, {extent, {CeilDiv, {rows, divisor}}});
   uint64_t others = 1;
   for (size_t index = 1; index < digits.size(); ++index)
     others *= digits[index].extent;
