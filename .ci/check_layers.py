@@ -17,6 +17,7 @@ MAY_INCLUDE: dict[str, set[str]] = {
     "emit": COMPILER,
     "verify": COMPILER | {"emit"},
     "tools": COMPILER | {"emit", "verify"},
+    "python": COMPILER | {"emit", "verify", "tools"},
 }
 INCLUDE = re.compile(r'^\s*#?\s*include\s*["<]([\w/.-]+)', re.MULTILINE)
 

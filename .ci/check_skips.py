@@ -1,8 +1,8 @@
 """check_skips.py TESTS REPORTS [NAME...]: fails if a test did not run.
 
-TESTS is the folder of tests, and REPORTS holds the JUnit files that lit and
-GoogleTest wrote. Only the tests NAME may have been skipped. A name is a path
-below TESTS, or GoogleTest's Suite.Test.
+TESTS is the folder of tests, and REPORTS holds the JUnit files that lit,
+GoogleTest and pytest wrote. Only the tests NAME may have been skipped. A name
+is a path below TESTS, GoogleTest's Suite.Test, or pytest's module.function.
 """
 
 import re
@@ -11,12 +11,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 GTEST = re.compile(r"^TEST(?:_F|_P)?\(\s*(\w+),\s*(\w+)\)", re.MULTILINE)
+PYTEST = re.compile(r"^def (test_\w+)", re.MULTILINE)
 LIT = re.compile(r"^\W*RUN:", re.MULTILINE)
 
 
 def name_of(case: ElementTree.Element) -> str:
     suite, name = case.attrib["classname"], case.attrib["name"]
     if not suite.startswith("Lanewise."):
+        suite = suite.removeprefix("tests.python.")
         return f"{suite}.{name}"
     folder = suite.removeprefix("Lanewise.")
     return name if folder == "Lanewise" else f"{folder}/{name}"
@@ -27,9 +29,9 @@ def has_run(case: ElementTree.Element) -> bool:
 
 
 def without_parameters(name: str) -> str:
-    """Prefix/Suite.Test/3 becomes Suite.Test."""
+    """Prefix/Suite.Test/3 and Suite.Test[3] become Suite.Test."""
     suite, _, test = name.partition(".")
-    return f"{suite.split('/')[-1]}.{test.split('/')[0]}"
+    return f"{suite.split('/')[-1]}.{re.split('[/[]', test)[0]}"
 
 
 def written_tests(tests: Path) -> set[str]:
@@ -44,6 +46,10 @@ def written_tests(tests: Path) -> set[str]:
             names.add(str(relative))
         elif path.suffix == ".cpp":
             names.update(map(".".join, GTEST.findall(text)))
+        elif path.suffix == ".py":
+            names.update(
+                f"{path.stem}.{test}" for test in PYTEST.findall(text)
+            )
     return names
 
 

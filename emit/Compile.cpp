@@ -210,6 +210,10 @@ Result<std::unique_ptr<Executable>> CompiledKernel::load() const {
   return state->program->load();
 }
 
+const simt::KernelAbi *CompiledKernel::kernelAbi() const {
+  return state->program->kernelAbi();
+}
+
 const Kernel &CompiledKernel::kernel() const { return state->kernel; }
 const Target &CompiledKernel::target() const { return state->target; }
 const Signature &CompiledKernel::signature() const { return state->signature; }

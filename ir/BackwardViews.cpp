@@ -20,8 +20,7 @@ static bool isFloatInput(const View &view) {
   return view.role == Role::Input && isFloat(view.type);
 }
 
-/// Its gradient would be a sum over rows, heads or columns.
-static bool isBroadcast(const View &view, const Signature &forward) {
+bool lw::isBroadcast(const View &view, const Signature &forward) {
   AddressMap map = addressMapOf(view, forward);
   return !map.isDense() || view.batched != forward.isBatched() ||
          map.has(Coordinate::Head) == findHeadSets(forward).empty();

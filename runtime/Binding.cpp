@@ -4,7 +4,7 @@
 #include "runtime/Binding.h"
 
 #include "runtime/Abi.h"
-#include "runtime/TensorLayout.h"
+#include "runtime/Axes.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -14,73 +14,6 @@
 using namespace lanewise;
 using simt::ArgumentKind;
 using simt::argumentName;
-
-/// A tensor's dimensions, shared out among those of its layout. Only the rows
-/// may take several.
-using SplitShape = std::vector<Shape>;
-
-static bool isRows(const Extent &extent) {
-  return extent.dimension.coordinate == Coordinate::Row ||
-         extent.dimension.coordinate == Coordinate::Entry;
-}
-
-/// A single axis of indices, or a chunk of one channel, needs no dimension.
-static bool isImplied(const Extent &extent, const TensorLayout &tensor) {
-  Coordinate coordinate = extent.dimension.coordinate;
-  return (coordinate == Coordinate::Axis && extent.size.evaluate({}) == 1) ||
-         (coordinate == Coordinate::Channel && tensor.map.chunk == 1);
-}
-
-/// An input of one batch serves them all.
-static bool mayBroadcast(const Extent &extent, const TensorLayout &tensor) {
-  return extent.dimension.stride == Stride::Batch && !tensor.view->isWritten();
-}
-
-/// Puts back a dimension of 1 that may be left out: that of such a batch, or of
-/// a cache's single head.
-static void restoreOptional(const TensorLayout &tensor, Shape &shape) {
-  std::optional<size_t> place;
-  size_t rank = 0;
-  for (const Extent &extent : tensor.shape) {
-    if (mayBroadcast(extent, tensor) ||
-        (extent.dimension.stride == Stride::Head && tensor.map.isScattered()))
-      place = rank;
-    rank += !isImplied(extent, tensor);
-  }
-  if (tensor.view->batched && isImplied(tensor.shape.front(), tensor) &&
-      shape.size() > rank && shape.front() == 1)
-    shape.erase(shape.begin());
-  if (place && shape.size() + 1 == rank)
-    shape.insert(shape.begin() + *place, 1);
-}
-
-/// Gives nothing if the rank is wrong.
-static std::optional<SplitShape> split(const TensorLayout &tensor,
-                                       Shape shape) {
-  restoreOptional(tensor, shape);
-  size_t single =
-      std::ranges::count_if(tensor.shape, [&](const Extent &extent) {
-        return !isRows(extent) && !isImplied(extent, tensor);
-      });
-  if (shape.empty() && single > 0)
-    shape = {1};
-  bool hasRows = std::ranges::any_of(tensor.shape, isRows);
-  while (!hasRows && shape.size() > single && shape.front() == 1)
-    shape.erase(shape.begin());
-  // Without a dimension of rows, the heads could be mistaken for them.
-  size_t least = single + (hasRows && tensor.map.has(Coordinate::Head));
-  if (shape.size() < least || (!hasRows && shape.size() > single))
-    return std::nullopt;
-  SplitShape pieces;
-  auto next = shape.begin();
-  for (const Extent &extent : tensor.shape) {
-    size_t count =
-        isRows(extent) ? shape.size() - single : !isImplied(extent, tensor);
-    pieces.emplace_back(next, next + count);
-    next += count;
-  }
-  return pieces;
-}
 
 /// The number of rows in each prefix of `rows`. One shape merges dimensions of
 /// another just if its cuts are among the other's.
@@ -135,33 +68,39 @@ static const char *wordFor(const Extent &extent, const TensorLayout &tensor) {
 namespace {
 class Binder {
 public:
-  Binder(const Signature &signature, TensorMap &tensors)
+  Binder(const Signature &signature, const TensorRefs &tensors)
       : signature(signature), tensors(tensors), layouts(layoutsOf(signature)) {}
 
-  Result<Launch> bind();
+  Result<Binding> bind();
 
 private:
   bool isLeftOut(const TensorLayout &tensor) const;
   Status checkPresence(const TensorLayout &tensor) const;
   const Shape *knownShape(const TensorLayout &tensor) const;
-  Result<SplitShape> splitKnownShape(const TensorLayout &tensor) const;
+  Result<SplitAxes> splitAxes(const TensorLayout &tensor,
+                              const TensorRef &ref) const;
+  Result<SplitAxes> splitKnownShape(const TensorLayout &tensor) const;
   Status measure();
   Status measureFrom(const TensorLayout &tensor);
-  bool learn(const std::string &size, int64_t value, const std::string &source);
+  bool learn(const std::string &size, const GivenAxis &axis,
+             const std::string &source = "");
   Status checkShape(const TensorLayout &tensor);
   Status checkRows(const TensorLayout &tensor, const Shape &own);
   Status refuseShape(const TensorLayout &tensor) const;
-  Status addOutput(const TensorLayout &tensor);
-  Buffer describe(const TensorLayout &tensor) const;
+  std::vector<OutputAxis> measureOutput(const TensorLayout &tensor) const;
+  Result<TensorRef> addOutput(const TensorLayout &tensor);
+  Status addBuffer(const TensorLayout &tensor, const TensorRef &ref);
 
   const Signature &signature;
-  TensorMap &tensors;
+  const TensorRefs &tensors;
+  Binding binding;
   std::vector<TensorLayout> layouts;
   /// By the name of their argument, with the tensor that each was read from.
   simt::NamedValues sizes;
   std::map<std::string, std::string> sources;
+  std::map<std::string, simt::Formula> formulas;
   /// The dimensions that make up the rows.
-  Shape rowShape;
+  GivenAxes rowAxes;
   /// Of the tensors checked so far, the one that divides the rows most finely.
   std::pair<std::string, Shape> finestRows;
 
@@ -191,75 +130,88 @@ Status Binder::checkPresence(const TensorLayout &tensor) const {
         formatText("tensor '{0}' is missing; the input has {1}", tensor.name,
                    given.empty() ? "no tensors" : listChoices(given)));
   }
-  if (found->second.type() != storageType(tensor.view->type))
-    return wrongType(tensor, found->second.type());
+  if (found->second.type != storageType(tensor.view->type))
+    return wrongType(tensor, found->second.type);
   const Shape &fixed = tensor.view->shape;
-  if (!fixed.empty() && found->second.shape() != fixed)
-    return wrongShape(tensor.name, found->second.shape(),
+  if (!fixed.empty() && found->second.shape != fixed)
+    return wrongShape(tensor.name, found->second.shape,
                       "the kernel takes " + formatShape(fixed));
   return {};
 }
 
 const Shape *Binder::knownShape(const TensorLayout &tensor) const {
   if (tensor.isGiven())
-    return &tensors.at(tensor.name).shape();
+    return &tensors.at(tensor.name).shape;
   return tensor.view->shape.empty() ? nullptr : &tensor.view->shape;
 }
 
-Result<SplitShape> Binder::splitKnownShape(const TensorLayout &tensor) const {
-  Shape shape = *knownShape(tensor);
+Result<SplitAxes> Binder::splitAxes(const TensorLayout &tensor,
+                                    const TensorRef &ref) const {
+  GivenAxes axes = axesOf(tensor.name, ref);
   // A row may span several dimensions of a fixed shape.
   if (!tensor.view->shape.empty() && sizes.contains(width) &&
       !tensor.map.has(Coordinate::Head) && !tensor.view->holdsIndices()) {
     auto run = static_cast<int64_t>(tensor.run.evaluate(sizes));
-    if (run > 0 && elementCount(shape) % run == 0)
-      shape = {elementCount(shape) / run, run};
+    if (run > 0 && elementCount(ref.shape) % run == 0)
+      axes = {{elementCount(ref.shape) / run, run}, {run, 1}};
   }
-  if (std::optional<SplitShape> pieces = split(tensor, shape))
+  if (!tensor.view->shape.empty())
+    for (GivenAxis &axis : axes)
+      axis.formula = axis.size;
+  if (std::optional<SplitAxes> pieces = split(tensor, axes))
     return *pieces;
   return refuseShape(tensor);
 }
 
-bool Binder::learn(const std::string &size, int64_t value,
+Result<SplitAxes> Binder::splitKnownShape(const TensorLayout &tensor) const {
+  return splitAxes(tensor, {.shape = *knownShape(tensor)});
+}
+
+bool Binder::learn(const std::string &size, const GivenAxis &axis,
                    const std::string &source) {
-  if (!sizes.emplace(size, value).second)
+  if (!sizes.emplace(size, axis.size).second)
     return false;
   sources[size] = source;
+  formulas[size] = axis.formula;
   return true;
 }
 
 Status Binder::measureFrom(const TensorLayout &tensor) {
-  LW_ASSIGN(SplitShape pieces, splitKnownShape(tensor));
+  LW_ASSIGN(SplitAxes pieces, splitKnownShape(tensor));
   for (size_t index = 0; index < pieces.size(); ++index) {
     const Extent &extent = tensor.shape[index];
-    const Shape &piece = pieces[index];
-    int64_t size = elementCount(piece);
+    GivenAxis axis = flatten(pieces[index]);
     if (extent.dimension.coordinate == Coordinate::Channel) {
-      int64_t parts = tensor.map.channels.parts;
-      if (learn(width, size / parts, tensor.name) && size % parts != 0)
+      unsigned parts = tensor.map.channels.parts;
+      GivenAxis columns = {
+          .size = axis.size / parts,
+          .formula = {simt::Formula::Op::CeilDiv, {axis.formula, parts}}};
+      if (learn(width, parts > 1 ? columns : axis, tensor.name) &&
+          axis.size % parts != 0)
         return wrongShape(tensor.name, *knownShape(tensor),
                           "its last dimension holds pairs, and must be even");
     } else if (extent.size.isName() &&
-               learn(extent.size.print(), size, tensor.name) &&
+               learn(extent.size.print(), axis, tensor.name) &&
                extent.dimension.coordinate == Coordinate::Row) {
-      rowShape = tensor.view->holdsIndices() ? Shape{size} : piece;
-      if (!tensor.map.isDense() && rowShape.size() > 1 && rowShape.back() == 1)
-        rowShape.pop_back();
+      rowAxes = tensor.view->holdsIndices() ? GivenAxes{axis} : pieces[index];
+      if (!tensor.map.isDense() && rowAxes.size() > 1 &&
+          rowAxes.back().size == 1)
+        rowAxes.pop_back();
     }
   }
   return {};
 }
 
 Status Binder::measure() {
-  if (signature.options.width > 0)
-    learn(width, signature.options.width, "");
+  if (int64_t fixed = signature.options.width)
+    learn(width, {.size = fixed, .formula = fixed});
   // A tensor that is broadcast sets a size only if no other does.
   for (bool isDense : {true, false})
     for (const TensorLayout &tensor : layouts)
       if (tensor.map.isDense() == isDense && knownShape(tensor))
         LW_TRY(measureFrom(tensor));
-  learn(rows, 1, "");
-  learn(batches, 1, "");
+  learn(rows, {});
+  learn(batches, {});
   if (!sizes.contains(width))
     return invalidArgument(
         "no input of this kernel has columns, so its width is unknown");
@@ -306,70 +258,96 @@ Status Binder::checkRows(const TensorLayout &tensor, const Shape &own) {
 }
 
 Status Binder::checkShape(const TensorLayout &tensor) {
-  LW_ASSIGN(SplitShape pieces, splitKnownShape(tensor));
+  LW_ASSIGN(SplitAxes pieces, splitKnownShape(tensor));
   for (size_t index = 0; index < pieces.size(); ++index) {
     const Extent &extent = tensor.shape[index];
+    Shape piece = shapeOf(pieces[index]);
     if (!extent.dimension.digits.empty() && sizes.at(rows) == 0)
       continue;
-    if (mayBroadcast(extent, tensor) && elementCount(pieces[index]) == 1)
+    if (mayBroadcast(extent, tensor) && elementCount(piece) == 1)
       continue;
-    if (std::cmp_not_equal(elementCount(pieces[index]),
-                           extent.size.evaluate(sizes)))
+    if (std::cmp_not_equal(elementCount(piece), extent.size.evaluate(sizes)))
       return refuseShape(tensor);
     if (isRows(extent) && extent.dimension.digits.empty() &&
         sizes.at(rows) > 0 &&
-        std::cmp_equal(elementCount(pieces[index]), sizes.at(rows)))
-      LW_TRY(checkRows(tensor, pieces[index]));
+        std::cmp_equal(elementCount(piece), sizes.at(rows)))
+      LW_TRY(checkRows(tensor, piece));
   }
   return {};
 }
 
-Status Binder::addOutput(const TensorLayout &tensor) {
-  Shape shape;
+std::vector<OutputAxis>
+Binder::measureOutput(const TensorLayout &tensor) const {
+  std::vector<OutputAxis> axes;
+  for (int64_t size : tensor.view->shape)
+    axes.push_back({size, size});
+  if (!axes.empty())
+    return axes;
   for (const Extent &extent : tensor.shape) {
-    if (isRows(extent))
-      shape.insert(shape.end(), rowShape.begin(), rowShape.end());
+    if (!isRows(extent))
+      axes.push_back({static_cast<int64_t>(extent.size.evaluate(sizes)),
+                      extent.size.substitute(formulas),
+                      extent.dimension.coordinate});
     else
-      shape.push_back(static_cast<int64_t>(extent.size.evaluate(sizes)));
+      for (const GivenAxis &axis : rowAxes)
+        axes.push_back({axis.size, axis.formula});
   }
   // A tensor of no dimensions gives another.
   auto leader = tensors.find(sources.at(rows));
-  if (shape == Shape{1} && leader != tensors.end() &&
-      leader->second.shape().empty())
-    shape.clear();
-  if (!tensor.view->shape.empty())
-    shape = tensor.view->shape;
-  LW_TRY(tensorByteSize(tensor.view->type, shape).status());
-  tensors.insert_or_assign(tensor.name,
-                           Tensor(tensor.view->type, std::move(shape)));
+  if (axes.size() == 1 && axes.front().size == 1 && leader != tensors.end() &&
+      leader->second.shape.empty())
+    axes.clear();
+  return axes;
+}
+
+Result<TensorRef> Binder::addOutput(const TensorLayout &tensor) {
+  TensorRef dense = {storageType(tensor.view->type)};
+  for (const OutputAxis &axis :
+       binding.outputs[tensor.name] = measureOutput(tensor))
+    dense.shape.push_back(axis.size);
+  LW_TRY(tensorByteSize(dense.type, dense.shape).status());
+  auto given = tensors.find(tensor.name);
+  if (given == tensors.end())
+    return dense;
+  LW_TRY(checkPresence(tensor));
+  if (given->second.shape != dense.shape)
+    return wrongShape(tensor.name, given->second.shape,
+                      "the kernel gives " + formatShape(dense.shape));
+  return given->second;
+}
+
+Status Binder::addBuffer(const TensorLayout &tensor, const TensorRef &ref) {
+  LW_ASSIGN(SplitAxes pieces, splitAxes(tensor, ref));
+  Buffer &buffer = binding.launch.buffers[tensor.name] = {.data = ref.data};
+  GivenAxes all = axesOf(tensor.name, ref);
+  bool isReached =
+      tensor.view->shape.empty() || (isFlat(all) && flatten(all).stride == 1);
+  // Any stride will do for an axis of one element, and this one is aligned.
+  int64_t dense = 1;
+  for (size_t index = pieces.size(); index-- > 0;) {
+    const Dimension &dimension = tensor.shape[index].dimension;
+    GivenAxis axis = flatten(pieces[index]);
+    int64_t stride = axis.size > 1 ? axis.stride : dense;
+    isReached &= isFlat(pieces[index]) &&
+                 (dimension.stride != Stride::One || stride == 1);
+    if (dimension.stride != Stride::One)
+      strideIn(buffer, dimension.stride) =
+          mayBroadcast(tensor.shape[index], tensor) && axis.size == 1 ? 0
+                                                                      : stride;
+    if (dimension.coordinate == Coordinate::Lookup ||
+        dimension.coordinate == Coordinate::Entry)
+      buffer.tableRows = axis.size;
+    if (dimension.coordinate == Coordinate::Head)
+      buffer.heads = axis.size;
+    dense *= axis.size;
+  }
+  if (!isReached && elementCount(ref.shape) > 1)
+    binding.needCopies.push_back(tensor.name);
   return {};
 }
 
-Buffer Binder::describe(const TensorLayout &tensor) const {
-  Buffer buffer = {.data = tensors.at(tensor.name).bytes().data()};
-  std::optional<SplitShape> given;
-  if (tensor.view->batched && tensor.isGiven())
-    given = split(tensor, *knownShape(tensor));
-  int64_t stride = 1;
-  for (size_t index = tensor.shape.size(); index-- > 0;) {
-    const auto &[dimension, formula] = tensor.shape[index];
-    auto size = given ? elementCount((*given)[index])
-                      : static_cast<int64_t>(formula.evaluate(sizes));
-    if (dimension.stride != Stride::One)
-      strideIn(buffer, dimension.stride) =
-          mayBroadcast(tensor.shape[index], tensor) && size == 1 ? 0 : stride;
-    if (dimension.coordinate == Coordinate::Lookup ||
-        dimension.coordinate == Coordinate::Entry)
-      buffer.tableRows = size;
-    if (dimension.coordinate == Coordinate::Head)
-      buffer.heads = size;
-    stride *= size;
-  }
-  return buffer;
-}
-
-Result<Launch> Binder::bind() {
-  Launch launch;
+Result<Binding> Binder::bind() {
+  Launch &launch = binding.launch;
   std::vector<TensorLayout> present;
   for (const TensorLayout &tensor : layouts) {
     launch.buffers[tensor.name] = {};
@@ -387,9 +365,10 @@ Result<Launch> Binder::bind() {
     if (knownShape(tensor))
       LW_TRY(checkShape(tensor));
   for (const TensorLayout &tensor : layouts) {
-    if (!tensor.isGiven())
-      LW_TRY(addOutput(tensor));
-    launch.buffers[tensor.name] = describe(tensor);
+    LW_ASSIGN(TensorRef ref, tensor.isGiven()
+                                 ? Result<TensorRef>(tensors.at(tensor.name))
+                                 : addOutput(tensor));
+    LW_TRY(addBuffer(tensor, ref));
   }
   launch.rows = static_cast<int64_t>(sizes.at(rows));
   launch.width = static_cast<int64_t>(sizes.at(width));
@@ -397,10 +376,33 @@ Result<Launch> Binder::bind() {
   launch.pages = static_cast<int64_t>(sizes[argumentName(ArgumentKind::Pages)]);
   launch.pageSize =
       static_cast<int64_t>(sizes[argumentName(ArgumentKind::PageSize)]);
-  return launch;
+  return std::move(binding);
+}
+
+Result<Binding> lanewise::bindRefs(const Signature &signature,
+                                   const TensorRefs &tensors) {
+  return Binder(signature, tensors).bind();
 }
 
 Result<Launch> lanewise::bindTensors(const Signature &signature,
                                      TensorMap &tensors) {
-  return Binder(signature, tensors).bind();
+  TensorRefs refs;
+  for (auto &[name, tensor] : tensors)
+    refs[name] = {tensor.type(), tensor.shape(), {}, tensor.bytes().data()};
+  std::vector<TensorLayout> layouts = layoutsOf(signature);
+  for (const TensorLayout &tensor : layouts)
+    if (!tensor.isGiven())
+      refs.erase(tensor.name);
+  LW_ASSIGN(Binding binding, bindRefs(signature, refs));
+  for (const TensorLayout &tensor : layouts) {
+    auto output = binding.outputs.find(tensor.name);
+    if (output == binding.outputs.end())
+      continue;
+    Shape shape;
+    for (const OutputAxis &axis : output->second)
+      shape.push_back(axis.size);
+    Tensor &added = tensors[tensor.name] = Tensor(tensor.view->type, shape);
+    binding.launch.buffers[tensor.name].data = added.bytes().data();
+  }
+  return std::move(binding.launch);
 }

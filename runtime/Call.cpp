@@ -18,6 +18,10 @@ static Result<uint64_t> getValue(const Argument &argument,
                             {PageSize, launch.pageSize}})
     if (argument.kind == kind)
       return size;
+  if (argument.kind == ScalarAddress &&
+      launch.scalarAddresses.contains(argument.owner))
+    return reinterpret_cast<uintptr_t>(
+        launch.scalarAddresses.at(argument.owner));
   if (argument.kind == Scalar || argument.kind == ScalarAddress) {
     auto scalar = launch.scalars.find(argument.owner);
     if (scalar == launch.scalars.end())

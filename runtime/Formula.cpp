@@ -41,6 +41,14 @@ uint64_t Formula::evaluate(const NamedValues &values) const {
   std::abort();
 }
 
+Formula
+Formula::substitute(const std::map<std::string, Formula> &meanings) const {
+  Formula result = isName() ? meanings.at(name) : *this;
+  for (size_t index = 0; index < operands.size(); ++index)
+    result.operands[index] = operands[index].substitute(meanings);
+  return result;
+}
+
 std::vector<std::string> Formula::names() const {
   if (isName())
     return {name};

@@ -46,6 +46,9 @@ public:
   /// `values` holds every name that the formula uses.
   uint64_t evaluate(const NamedValues &values) const;
 
+  /// The formula with each name replaced. `meanings` holds them all.
+  Formula substitute(const std::map<std::string, Formula> &meanings) const;
+
   /// The names that it uses, from left to right.
   std::vector<std::string> names() const;
   bool isName() const { return !name.empty(); }

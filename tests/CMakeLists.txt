@@ -31,6 +31,13 @@ add_test(NAME lit COMMAND ${LLVM_TOOLS_BINARY_DIR}/lit -sv --no-progress-bar
   --show-unsupported --xunit-xml-output ${reports}/lit.xml
   ${CMAKE_CURRENT_BINARY_DIR})
 set_tests_properties(lit PROPERTIES COST 1)
+if(LANEWISE_BUILD_PYTHON)
+  add_test(NAME python COMMAND ${Python_EXECUTABLE} -m pytest -q -rs
+    -p no:cacheprovider --junitxml ${reports}/python.xml
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(python PROPERTIES COST 1
+    ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
 foreach(shard RANGE 3)
   add_test(NAME unit-${shard} COMMAND lanewise-tests --gtest_brief=1
     --gtest_output=xml:${reports}/unit-${shard}.xml)

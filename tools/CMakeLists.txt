@@ -7,6 +7,8 @@ target_precompile_headers(lanewise PRIVATE
   <nlohmann/json.hpp>)
 # The commands only pass options on, and optimizing CLI11 is slow.
 target_compile_options(lanewise PRIVATE -O0)
+# The Python package links these objects too.
+target_compile_options(lanewise PRIVATE -fPIC)
 
 add_executable(lanewise-opt lanewise-opt/Main.cpp)
 lanewise_configure(lanewise-opt)

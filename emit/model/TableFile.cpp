@@ -31,7 +31,7 @@ static TensorMap spreadOverChannels(const Tensor &table,
   return {{"cos", std::move(cos)}, {"sin", std::move(sin)}};
 }
 
-Result<std::string> lanewise::printRopeTables(const CompiledKernel &kernel,
+Result<TensorMap> lanewise::buildKernelTables(const CompiledKernel &kernel,
                                               const RopePositions &positions) {
   const std::optional<Spec> &spec = kernel.kernel().spec();
   if (!spec || spec->kernel != "rope")
@@ -39,23 +39,29 @@ Result<std::string> lanewise::printRopeTables(const CompiledKernel &kernel,
         "{0} is not the library's rope, so there is no table to build for it",
         quote(kernel.signature().name)));
   LW_ASSIGN(RopeConfig config, ropeConfigOf(spec->keys));
+  bool hasTable = kernel.signature().findView(Indexing::Table);
   TensorMap tensors;
-  std::string layout = "cos_sin";
-  if (!kernel.signature().findView(Indexing::Table)) {
-    LW_ASSIGN(Tensor table,
-              buildRopeTable(config, tableType(kernel), positions));
-    tensors = spreadOverChannels(table, config);
-    layout = "tensors";
-  } else if (isTensix(kernel)) {
-    layout = "tensix";
+  if (hasTable && isTensix(kernel)) {
     LW_ASSIGN(TensixRopeTables tables,
               buildTensixRopeTables(config, tableType(kernel), positions));
     tensors["cos"] = std::move(tables.cos);
     tensors["sin"] = std::move(tables.sin);
-  } else {
-    LW_ASSIGN(tensors["table"],
-              buildRopeTable(config, tableType(kernel), positions));
+    return tensors;
   }
+  LW_ASSIGN(tensors["table"],
+            buildRopeTable(config, tableType(kernel), positions));
+  if (!hasTable)
+    return spreadOverChannels(tensors["table"], config);
+  return tensors;
+}
+
+Result<std::string> lanewise::printRopeTables(const CompiledKernel &kernel,
+                                              const RopePositions &positions) {
+  LW_ASSIGN(TensorMap tensors, buildKernelTables(kernel, positions));
+  LW_ASSIGN(RopeConfig config, ropeConfigOf(kernel.kernel().spec()->keys));
+  const char *layout = !kernel.signature().findView(Indexing::Table) ? "tensors"
+                       : isTensix(kernel) ? "tensix"
+                                          : "cos_sin";
   return printSafetensors(tensors,
                           {{"layout", layout},
                            {"pairing", std::string(nameOf(config.pairing))},

@@ -8,8 +8,11 @@
 
 namespace lanewise {
 
-/// `kernel` is the library's RoPE. The file holds `cos` and `sin` for Tensix,
-/// and `table` for any other target.
+/// `kernel` is the library's RoPE. Gives `cos` and `sin` for Tensix and for
+/// cos_sin=tensors, and otherwise `table`.
+Result<TensorMap> buildKernelTables(const CompiledKernel &kernel,
+                                    const RopePositions &positions);
+/// The same, as a file.
 Result<std::string> printRopeTables(const CompiledKernel &kernel,
                                     const RopePositions &positions);
 

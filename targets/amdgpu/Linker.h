@@ -7,9 +7,13 @@
 
 namespace lanewise::amdgpu {
 
-/// Runs ld.lld as a child process. As a library, lld is not thread-safe and
-/// resets the host's LLVM options.
 Result<std::string> linkCodeObject(std::string_view object);
+
+/// Links `objectFile` to `codeFile`, both in `folder`. The Python package has a
+/// definition of its own.
+Status runLld(const std::string &folder);
+inline constexpr const char *objectFile = "/kernel.o";
+inline constexpr const char *codeFile = "/kernel.hsaco";
 
 } // namespace lanewise::amdgpu
 

@@ -35,6 +35,8 @@ public:
   const Target &target() const;
   /// The kernel's, with the types that follow the target settled.
   const Signature &signature() const;
+  /// For Lanewise's own runtime; hosts read the manifest. Null for Tensix.
+  const simt::KernelAbi *kernelAbi() const;
 
 private:
   friend Result<CompiledKernel> compile(const Kernel &, std::string_view);

@@ -9,6 +9,10 @@
 
 namespace lanewise {
 
+namespace simt {
+struct KernelAbi;
+} // namespace simt
+
 /// Each scalar's bit pattern, zero-extended, by name.
 using ScalarValues = std::map<std::string, uint64_t, std::less<>>;
 
@@ -49,6 +53,9 @@ struct Launch {
   /// For a kernel with scattered views.
   int64_t pages = 0;
   int64_t pageSize = 0;
+  /// Where the scalars in device memory are. One that is not listed is read
+  /// from `scalars`, which only the host can do.
+  std::map<std::string, const void *, std::less<>> scalarAddresses;
 };
 
 /// How a GPU's approximate instructions behave when modelled on the host.

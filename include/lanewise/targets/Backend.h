@@ -39,6 +39,9 @@ public:
   /// The result may outlive the program.
   virtual Result<std::unique_ptr<Executable>> load() = 0;
 
+  /// Null for a target that has no launch arguments of this kind.
+  virtual const simt::KernelAbi *kernelAbi() const { return nullptr; }
+
   /// In order, the stages after the passes that no format shows.
   virtual std::vector<Stage> stages() const { return {}; }
 

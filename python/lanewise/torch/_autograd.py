@@ -1,0 +1,155 @@
+"""Gradients from the derived backward kernels."""
+
+import functools
+from typing import Any
+
+import torch
+
+from .. import _core
+from .._core import Coordinate, Error
+from ._launch import run
+from ._variant import Numbers, Output, Tensors, Variant, variant_of
+
+
+@functools.cache
+def _derive(forward: Variant, wanted: frozenset[str]) -> Variant | Error:
+    """An error waits for the backward pass, which may never come."""
+    for name in wanted:
+        parameter = forward.parameters.get(name)
+        if not parameter or parameter.indexing in ("table", "group"):
+            return Error(f"'{name}' requires a gradient, which no kernel can "
+                         "give; detach it")
+    inputs = [
+        p
+        for p in forward.parameters.values()
+        if not p.is_written and forward.dtype_of(p.name).is_floating_point
+    ]
+    # The tensors of one view, such as q and k, get gradients together.
+    views = {forward.parameters[name].view for name in wanted}
+    try:
+        return variant_of(
+            forward.kernel.backward(
+                gradients=[
+                    p.view
+                    for p in inputs
+                    if p.view in views and p.is_broadcast
+                ],
+                no_gradient=[p.view for p in inputs if p.view not in views],
+            ).recipe
+        )
+    except Error as error:
+        return error
+
+
+def _reduce(gradient: torch.Tensor, made: Output, parameter: _core.Parameter,
+            shape: torch.Size) -> torch.Tensor:
+    """Sums an unreduced gradient to the shape of its broadcast input."""
+    has = set(parameter.coordinates)
+    if parameter.row_map:
+        rows = gradient.flatten(0, -2)
+        place = torch.arange(rows.shape[0], device=rows.device)
+        index, count = torch.zeros_like(place), 1
+        for divisor, extent in parameter.row_map:
+            index = index * extent + place // divisor % extent
+        rows = (
+            rows if Coordinate.CHANNEL in has else rows.sum(-1, keepdim=True)
+        )
+        count = shape.numel() // rows.shape[1]
+        return (rows.new_zeros(count, rows.shape[1], dtype=torch.float32)
+                .index_add(0, index, rows.float()).reshape(shape))
+    absent = [
+        axis for axis, at in enumerate(made.coordinates) if at not in has
+    ]
+    gradient = gradient.sum(absent) if absent else gradient
+    # What is left over is one batch that served them all.
+    if gradient.numel() != shape.numel():
+        gradient = gradient.sum(0)
+    return gradient.reshape(shape)
+
+
+def _changes_in_place(variant: Variant, name: str) -> bool:
+    return variant.is_written(name) and variant.parameters[name].is_read
+
+
+def _copy_changed(variant: Variant, tensors: Tensors) -> Tensors:
+    return {name: tensor.clone(memory_format=torch.contiguous_format)
+            for name, tensor in tensors.items()
+            if _changes_in_place(variant, name)}
+
+
+class _Differentiable(torch.autograd.Function):
+    """Works on copies of what the kernel changes in place, and gives those."""
+
+    @staticmethod
+    def forward(ctx: Any, variant: Variant, numbers: Numbers, names: list[str],
+                made: list[str], *tensors: torch.Tensor) -> Any:
+        inputs = dict(zip(names, tensors))
+        changed = _copy_changed(variant, inputs)
+        results = changed | run(variant, inputs | changed, numbers)[0]
+        made += results
+
+        wanted = {name: inputs[name].shape for name, needed
+                  in zip(names, ctx.needs_input_grad[4:]) if needed}
+        backward = _derive(variant, frozenset(wanted))
+        kept = [] if isinstance(backward, Error) else [
+            name for name in names
+            if name in backward.parameters or name in backward.scalars]
+        ctx.save_for_backward(*(inputs[name] for name in kept))
+        ctx.call = variant, backward, numbers, names, made, kept, wanted
+        return tuple(results.values())
+
+    @staticmethod
+    @torch.autograd.function.once_differentiable
+    def backward(ctx: Any, *given: torch.Tensor) -> Any:
+        forward, backward, numbers, names, made, kept, wanted = ctx.call
+        if isinstance(backward, Error):
+            raise Error(f"{forward.kernel.name} has no gradient: {backward}")
+        gradients = {
+            f"d{name}": gradient
+            for name, gradient in zip(made, given)
+            if f"d{name}" in backward.parameters
+        }
+        found: Tensors = {}
+        # A kernel that takes no gradient gives only zeros.
+        if gradients:
+            inputs = dict(zip(kept, ctx.saved_tensors)) | gradients
+            found = _run_backward(forward, backward, inputs, numbers, wanted)
+        return (None,) * 4 + tuple(
+            None if name not in wanted else found[name] if name in found
+            else given[0].new_zeros(wanted[name], dtype=forward.dtype_of(name))
+            for name in names)
+
+
+def _run_backward(forward: Variant, backward: Variant, inputs: Tensors,
+                  numbers: Numbers, wanted: dict[str, torch.Size]) -> Tensors:
+    changed = _copy_changed(backward, inputs)
+    numbers = {n: v for n, v in numbers.items() if n in backward.scalars}
+    results = changed | run(backward, inputs | changed, numbers)[0]
+    made = backward.infer(inputs)
+    leaders = {p.leader for p in forward.parameters.values() if p.leader}
+    found = {}
+    for name, shape in wanted.items():
+        parameter = forward.parameters[name]
+        # An input that all heads share has a gradient from each group of them.
+        parts = [part for part in (f"d{name}", *(
+            f"d{name}_{leader}" for leader in sorted(leaders)
+            if not parameter.leader)) if part in results]
+        if parts:
+            found[name] = functools.reduce(torch.add, (
+                _reduce(results[part], made[part], parameter, shape)
+                if parameter.is_broadcast else results[part].reshape(shape)
+                for part in parts))
+    return found
+
+
+def run_with_gradients(variant: Variant, inputs: Tensors,
+                       numbers: Numbers) -> Tensors:
+    """Gives the outputs that the launch makes."""
+    names: list[str] = []
+    apply: Any = _Differentiable.apply
+    made = apply(
+        variant, numbers, list(inputs), names, *inputs.values())
+    results = dict(zip(names, made))
+    for name in [name for name in inputs if name in results]:
+        inputs[name].copy_(results.pop(name))
+    return results

@@ -1,0 +1,252 @@
+"""A kernel as a PyTorch op."""
+
+from __future__ import annotations
+
+import functools
+import hashlib
+import numbers
+import os
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch._library.custom_ops import CustomOpDef
+
+from .. import _core
+from .._core import Error
+from .._kernel import Kernel, kernel, name_tensors
+from .._trace import trace
+from ._autograd import run_with_gradients
+from ._fitting import Fitter
+from ._launch import LIBRARY, PLAIN_TYPES, Plan, is_observed, remember, run
+from ._variant import Numbers, Tensors, variant_of
+
+
+class _Shortcut:
+    """Repeats a call without gradients, on tensors that are laid out alike."""
+
+    def __init__(self, plan: Plan, sources: list[int], outputs: Tensors,
+                 changed: list[int], results: list[int]):
+        # The lists index the call's arguments, followed by its outputs.
+        self.plan, self.changed, self.results = plan, changed, results
+        self.sources = sources
+        self.outputs = [(t.shape, t.dtype) for t in outputs.values()]
+
+    def __call__(self, arguments: list[Any]) -> Any:
+        allocate = arguments[self.sources[0]].new_empty
+        for shape, dtype in self.outputs:
+            arguments.append(allocate(shape, dtype=dtype))
+        self.plan.start(self.plan.launch, [arguments[i] for i in self.sources])
+        if self.changed:
+            torch.autograd.graph.increment_version(
+                [arguments[i] for i in self.changed])
+        if len(self.results) == 1:
+            return arguments[self.results[0]]
+        return tuple([arguments[i] for i in self.results])
+
+
+def _describe(arguments: list[Any]) -> tuple[Any, ...] | None:
+    """What a shortcut depends on, or None if the call can have none."""
+    key: list[Any] = []
+    for value in arguments:
+        kind = type(value)
+        if kind in PLAIN_TYPES:
+            if (value.requires_grad and torch.is_grad_enabled()
+                    or value.layout is not torch.strided):
+                return None
+            key += value.shape, value.stride(), value.dtype, value.device
+        elif kind is float or kind is int or value is None:
+            key += kind, value
+        else:
+            return None
+    return tuple(key)
+
+
+class Op(CustomOpDef):
+    """A kernel that is called on torch tensors. `lanewise.torch.op` makes one.
+
+    It takes tensors in order or by name, and scalars by name. It returns its
+    one output, or a tuple of them. A tensor that is changed in place counts as
+    an output.
+    """
+
+    kernel: Kernel
+    """What it runs, before the types have followed the tensors."""
+
+    # torch.library.opcheck takes this base class, and reads only _opoverload.
+    # The base's constructor would register a backward of its own.
+    def __init__(self, source: Kernel):
+        self.kernel = source
+        self._name = source.name
+        self._fitter = Fitter(variant_of(source.recipe))
+        parameters = source.native.parameters
+        self._inputs = source.inputs
+        self._optional = {p.name for p in parameters if p.is_optional}
+        self._results = source.outputs
+        self._made = [p.name for p in parameters if not p.is_given]
+        self._on_device = self._fitter.on_device
+        self._number_types = {
+            scalar.name: float if scalar.type == "f32" else int
+            for scalar in source.native.scalars if not scalar.is_on_device}
+        self._shortcuts: dict[Any, _Shortcut] = {}
+        self._opoverload = self._register()
+
+    def _register(self) -> Any:
+        """Defines an op that tracers see through, down to the launch."""
+        # Compiled graphs are cached on disk under this name.
+        digest = hashlib.sha256(
+            (_core.version() + self.kernel.recipe).encode()).hexdigest()
+        name = f"{self._name}_{digest[:12]}"
+        tensors = [
+            "Tensor" + (f"(a{index}!)" if tensor in self._results else "")
+            + ("?" if tensor in self._optional else "") + f" {tensor}"
+            + ("=None" if self._optional.issuperset(self._inputs[index:])
+               else "")
+            for index, tensor in enumerate(self._inputs)]
+        scalars = [f"Tensor? {scalar}=None" for scalar in self._on_device] + [
+            f"{'float' if kind is float else 'SymInt'}? {scalar}=None"
+            for scalar, kind in self._number_types.items()]
+        arguments = tensors + (["*"] + scalars if scalars else [])
+        LIBRARY.define(
+            f"{name}({', '.join(arguments)}) -> Tensor[]")
+        LIBRARY.impl(
+            name, self._decompose, "CompositeImplicitAutograd")
+        return getattr(torch.ops.lanewise, name).default
+
+    def _decompose(self, /, *ordered: Any, **named: Any) -> list[torch.Tensor]:
+        return list(self._apply(*self._sort(ordered, named))[0].values())
+
+    def _sort(self, ordered: tuple[Any, ...],
+              named: dict[str, Any]) -> tuple[Tensors, Numbers]:
+        """Checks which arguments there are, and of what kind."""
+        given = name_tensors(self._name, self._inputs, ordered, named)
+        tensors, scalars = {}, {}
+        for name in self._inputs + self._on_device:
+            value = given.pop(name, None)
+            if isinstance(value, torch.Tensor):
+                tensors[name] = value
+            elif value is not None:
+                raise Error(f"'{name}' must be a tensor, not a "
+                            + type(value).__name__)
+            elif name not in self._optional:
+                raise Error(f"tensor '{name}' is missing" + (
+                    "; op.kernel.tables makes it" if name == "table" else ""))
+        for name, value in given.items():
+            if name not in self._number_types:
+                raise Error(
+                    f"{self._name} takes no '{name}'; it takes "
+                    + ", ".join(
+                        [*self._inputs, *self._on_device, *self._number_types]
+                    )
+                )
+            if value is not None:
+                scalars[name] = self._as_number(name, value)
+        return tensors, scalars
+
+    def _as_number(self, name: str, value: Any) -> Any:
+        if self._number_types[name] is float:
+            if isinstance(value, (numbers.Real, torch.SymFloat, torch.SymInt)):
+                return float(value)
+        elif isinstance(value, (int, torch.SymInt)):
+            # PyTorch's ops hold 64 bits as a signed number.
+            wraps = name == "seed" and 2**63 <= value < 2**64
+            return value - 2**64 if wraps else value
+        elif isinstance(value, numbers.Integral):
+            return self._as_number(name, int(value))
+        raise Error(f"scalar '{name}' must be a Python "
+                    f"{self._number_types[name].__name__}; with the key "
+                    f"device_scalars={name} it is a tensor")
+
+    def _apply(self, given: Tensors,
+               scalars: Numbers) -> tuple[Tensors, Plan | None]:
+        """The plan, if there is one, takes `given` and then the outputs."""
+        variant, tensors = self._fitter.fit(given, scalars)
+        if torch.is_grad_enabled() and any(
+                tensor.requires_grad for tensor in tensors.values()):
+            return run_with_gradients(variant, tensors, scalars), None
+        outputs, plan = run(variant, tensors, scalars)
+        is_direct = plan and all(
+            name in given and tensor.numel()
+            and tensor.data_ptr() == given[name].data_ptr()
+            for name, tensor in tensors.items())
+        return outputs, plan if is_direct else None
+
+    def __call__(self, /, *ordered: Any, **named: Any) -> Any:
+        key = None
+        if not (torch.compiler.is_compiling() or is_observed()):
+            arguments = [*ordered, *named.values()]
+            key = _describe(arguments)
+            if key is not None:
+                key = (key, *named)
+                shortcut = self._shortcuts.get(key)
+                if shortcut:
+                    return shortcut(arguments)
+
+        tensors, scalars = self._sort(ordered, named)
+        if any(hasattr(tensor, "placements") for tensor in tensors.values()):
+            # Only those who use DTensors should pay for importing them.
+            from ._sharded import call_on_shards
+            outputs = dict(zip(self._made,
+                               call_on_shards(self, tensors, scalars)))
+        elif torch.compiler.is_compiling():
+            made = self._opoverload(
+                *[tensors.get(name) for name in self._inputs],
+                **{name: tensors[name] for name in self._on_device}, **scalars)
+            # Outputs that are left out, with their inputs, come last.
+            outputs = dict(zip(self._made, made))
+        else:
+            outputs, plan = self._apply(tensors, scalars)
+            if plan and key is not None:
+                order = [*self._inputs[:len(ordered)], *named, *outputs]
+                remember(self._shortcuts, key,
+                         self._make_shortcut(plan, order, tensors, outputs))
+        results = [outputs[name] if name in outputs else tensors[name]
+                   for name in self._results
+                   if name in outputs or name in tensors]
+        return results[0] if len(results) == 1 else tuple(results)
+
+    def _make_shortcut(self, plan: Plan, order: list[str], tensors: Tensors,
+                       outputs: Tensors) -> _Shortcut:
+        results = [name for name in self._results
+                   if name in tensors or name in outputs]
+        return _Shortcut(
+            plan,
+            [order.index(name) for name in [*tensors, *outputs]],
+            outputs,
+            [order.index(name) for name in results if name in tensors],
+            [order.index(name) for name in results],
+        )
+
+    def with_keys(self, **keys: object) -> Op:
+        """The op of the same kernel, with these keys added or changed."""
+        return op(self.kernel, **keys)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _op_of, (self.kernel.recipe,)
+
+    def __repr__(self) -> str:
+        return repr(self.kernel).replace("Kernel", "torch.Op", 1)
+
+
+@functools.cache
+def _op_of(recipe: str) -> Op:
+    return Op(Kernel.from_recipe(recipe))
+
+
+def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
+       **keys: object) -> Op:
+    """Makes a library kernel, a file's, a Kernel or a function into an op.
+
+    It is compiled when it first meets a type and a device. Unless the key
+    dtype is given, it follows the tensors.
+
+        swiglu = op("silu_and_mul", quant="group", out_dtype="e4m3fn")
+        y, scale = swiglu(x)
+    """
+    if isinstance(source, Kernel):
+        made = source.with_keys(**keys)
+    elif callable(source):
+        made = trace(source, **keys)
+    else:
+        made = kernel(source, **keys)
+    return _op_of(made.recipe)
