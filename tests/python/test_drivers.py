@@ -56,7 +56,8 @@ def gpu(request, tmp_path, inputs_folder, monkeypatch):
         state.device = before
 
     posed = torch.device("cuda", 1)
-    load, starter = _devices.load, _devices.starter
+    load, find = _devices.load, _devices.find
+    guards = torch._C._dynamo.guards
     for owner, name, value in [
             (torch.version, "hip", "7.0" if target == "gfx942" else None),
             (torch._C, "__file__", path),
@@ -67,7 +68,8 @@ def gpu(request, tmp_path, inputs_folder, monkeypatch):
                 gcnArchName="gfx942:sramecc+:xnack-", major=9, minor=0)),
             (_devices, "CUDA_DRIVER", path),
             (_devices, "load", lambda kernel, _: load(kernel, posed)),
-            (_devices, "starter", lambda _: starter(posed))]:
+            (guards, "_empty_strided_cuda", guards._empty_strided_cpu),
+            (_devices, "find", lambda _: find(posed))]:
         monkeypatch.setattr(owner, name, value, raising=False)
     # Ops are cached, so each test needs a kernel of its own.
     state.name = tmp_path.name.replace("__", "_").strip("_")

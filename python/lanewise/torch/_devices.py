@@ -1,6 +1,7 @@
 """What a launch needs to know of PyTorch's devices."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 
@@ -8,8 +9,6 @@ from .. import _core
 from .._kernel import targets
 
 CUDA_DRIVER = "libcuda.so.1"
-
-Starter = Callable[[_core.PreparedLaunch, Sequence[torch.Tensor]], None]
 
 
 def choose_nvidia_target(major: int, minor: int) -> str:
@@ -36,25 +35,42 @@ def load(kernel: _core.Kernel, device: torch.device) -> _core.LoadedKernel:
         return _core.LoadedKernel(kernel, target, driver, device.index)
 
 
-def _start_on_cpu(launch: _core.PreparedLaunch,
-                  tensors: Sequence[torch.Tensor]) -> None:
-    launch.start(tensors, 0, torch.get_num_threads())
+# PyTorch's public ways to allocate, and to ask for the device and the stream,
+# would together double the time of a call. Its compiler uses these instead.
 
 
-def starter(device: torch.device) -> Starter:
-    """Starts launches on `device`, in the stream that is current by then."""
-    if device.type == "cpu":
-        return _start_on_cpu
-    # torch.cuda's wrappers of these two would double the time of a call.
-    current_device = torch._C._cuda_getDevice
-    current_stream = torch._C._cuda_getCurrentRawStream
-    index = device.index
+class Cpu:
+    def __init__(self) -> None:
+        self.allocate: Any = torch._C._dynamo.guards._empty_strided_cpu
 
-    def start(launch: _core.PreparedLaunch,
+    def start(self, launch: _core.PreparedLaunch,
               tensors: Sequence[torch.Tensor]) -> None:
-        if current_device() == index:
-            return launch.start(tensors, current_stream(index), 1)
-        with torch.cuda.device(index):
-            launch.start(tensors, current_stream(index), 1)
+        launch.start(tensors, 0, torch.get_num_threads())
 
-    return start
+
+class Gpu:
+    """Makes itself the current device for as long as it has to."""
+
+    def __init__(self, index: int):
+        self.index = index
+        self._current = torch._C._cuda_getDevice
+        self._stream = torch._C._cuda_getCurrentRawStream
+        self._allocate = torch._C._dynamo.guards._empty_strided_cuda
+
+    def allocate(self, *layout: Any) -> Any:
+        if self._current() == self.index:
+            return self._allocate(*layout)
+        with torch.cuda.device(self.index):
+            return self._allocate(*layout)
+
+    def start(self, launch: _core.PreparedLaunch,
+              tensors: Sequence[torch.Tensor]) -> None:
+        """In the stream that is current now."""
+        if self._current() == self.index:
+            return launch.start(tensors, self._stream(self.index), 1)
+        with torch.cuda.device(self.index):
+            launch.start(tensors, self._stream(self.index), 1)
+
+
+def find(device: torch.device) -> Cpu | Gpu:
+    return Cpu() if device.type == "cpu" else Gpu(device.index)

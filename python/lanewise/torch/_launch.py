@@ -33,7 +33,7 @@ class Plan:
     """Good for any tensors with the same types, shapes and strides."""
 
     launch: _core.PreparedLaunch
-    start: _devices.Starter
+    device: _devices.Cpu | _devices.Gpu
 
 
 _plans: dict[tuple[Any, ...], Plan] = {}
@@ -57,9 +57,9 @@ def _launch_now(variant: Variant, tensors: Tensors,
                 tensors[name].copy_(copies[name])
             return None
         plan = Plan(variant.prepare(tensors, _unsigned(numbers), device),
-                    _devices.starter(device))
+                    _devices.find(device))
         remember(_plans, key, plan)
-    plan.start(plan.launch, list(tensors.values()))
+    plan.device.start(plan.launch, list(tensors.values()))
     torch.autograd.graph.increment_version(
         [t for name, t in tensors.items() if variant.is_written(name)])
     return plan

@@ -18,48 +18,9 @@ from .._kernel import Kernel, kernel, name_tensors
 from .._trace import trace
 from ._autograd import run_with_gradients
 from ._fitting import Fitter
-from ._launch import LIBRARY, PLAIN_TYPES, Plan, is_observed, remember, run
+from ._launch import LIBRARY, Plan, is_observed, remember, run
+from ._shortcut import Shortcut, describe, make_shortcut
 from ._variant import Numbers, Tensors, variant_of
-
-
-class _Shortcut:
-    """Repeats a call without gradients, on tensors that are laid out alike."""
-
-    def __init__(self, plan: Plan, sources: list[int], outputs: Tensors,
-                 changed: list[int], results: list[int]):
-        # The lists index the call's arguments, followed by its outputs.
-        self.plan, self.changed, self.results = plan, changed, results
-        self.sources = sources
-        self.outputs = [(t.shape, t.dtype) for t in outputs.values()]
-
-    def __call__(self, arguments: list[Any]) -> Any:
-        allocate = arguments[self.sources[0]].new_empty
-        for shape, dtype in self.outputs:
-            arguments.append(allocate(shape, dtype=dtype))
-        self.plan.start(self.plan.launch, [arguments[i] for i in self.sources])
-        if self.changed:
-            torch.autograd.graph.increment_version(
-                [arguments[i] for i in self.changed])
-        if len(self.results) == 1:
-            return arguments[self.results[0]]
-        return tuple([arguments[i] for i in self.results])
-
-
-def _describe(arguments: list[Any]) -> tuple[Any, ...] | None:
-    """What a shortcut depends on, or None if the call can have none."""
-    key: list[Any] = []
-    for value in arguments:
-        kind = type(value)
-        if kind in PLAIN_TYPES:
-            if (value.requires_grad and torch.is_grad_enabled()
-                    or value.layout is not torch.strided):
-                return None
-            key += value.shape, value.stride(), value.dtype, value.device
-        elif kind is float or kind is int or value is None:
-            key += kind, value
-        else:
-            return None
-    return tuple(key)
 
 
 class Op(CustomOpDef):
@@ -88,7 +49,7 @@ class Op(CustomOpDef):
         self._number_types = {
             scalar.name: float if scalar.type == "f32" else int
             for scalar in source.native.scalars if not scalar.is_on_device}
-        self._shortcuts: dict[Any, _Shortcut] = {}
+        self._shortcuts: dict[Any, Shortcut] = {}
         self._opoverload = self._register()
 
     def _register(self) -> Any:
@@ -175,14 +136,15 @@ class Op(CustomOpDef):
         key = None
         if not (torch.compiler.is_compiling() or is_observed()):
             arguments = [*ordered, *named.values()]
-            key = _describe(arguments)
-            if key is not None:
-                key = (key, *named)
+            layouts = describe(arguments)
+            if layouts is not None:
+                key = (*layouts, *named)
                 shortcut = self._shortcuts.get(key)
                 if shortcut:
                     return shortcut(arguments)
 
         tensors, scalars = self._sort(ordered, named)
+        plan = None
         if any(hasattr(tensor, "placements") for tensor in tensors.values()):
             # Only those who use DTensors should pay for importing them.
             from ._sharded import call_on_shards
@@ -196,26 +158,15 @@ class Op(CustomOpDef):
             outputs = dict(zip(self._made, made))
         else:
             outputs, plan = self._apply(tensors, scalars)
-            if plan and key is not None:
-                order = [*self._inputs[:len(ordered)], *named, *outputs]
-                remember(self._shortcuts, key,
-                         self._make_shortcut(plan, order, tensors, outputs))
-        results = [outputs[name] if name in outputs else tensors[name]
-                   for name in self._results
-                   if name in outputs or name in tensors]
-        return results[0] if len(results) == 1 else tuple(results)
-
-    def _make_shortcut(self, plan: Plan, order: list[str], tensors: Tensors,
-                       outputs: Tensors) -> _Shortcut:
-        results = [name for name in self._results
-                   if name in tensors or name in outputs]
-        return _Shortcut(
-            plan,
-            [order.index(name) for name in [*tensors, *outputs]],
-            outputs,
-            [order.index(name) for name in results if name in tensors],
-            [order.index(name) for name in results],
-        )
+        found = tensors | outputs
+        results = [name for name in self._results if name in found]
+        if plan and key is not None:
+            remember(self._shortcuts, key, make_shortcut(
+                plan, [*self._inputs[:len(ordered)], *named], tensors, outputs,
+                results))
+        if len(results) == 1:
+            return found[results[0]]
+        return tuple(found[name] for name in results)
 
     def with_keys(self, **keys: object) -> Op:
         """The op of the same kernel, with these keys added or changed."""
