@@ -53,6 +53,10 @@ static Result<Kernel> applyKeys(const Kernel &kernel, const KeyMap &keys) {
   op.setAssumeFinite(common.options.assumeFinite);
   op.setAligned(common.options.aligned);
   op.setReplaySlots(common.options.replaySlots);
+  if (common.options.dstMode == DstChoice::Auto)
+    op.removeDstModeAttr();
+  else
+    op.setDstMode(nameOf(common.options.dstMode));
   op.replaceDeviceScalars(common.options.deviceScalars);
   LW_ASSIGN(Kernel changed, KernelModule::capture(*source.module));
   return common.backward ? changed.backward(common.gradients) : changed;

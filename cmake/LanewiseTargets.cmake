@@ -36,3 +36,13 @@ function(lanewise_tablegen source output)
     COMMENT "Generating ${output}")
   target_sources(Lanewise PRIVATE ${generated})
 endfunction()
+
+# lanewise_embed(folder/file.py) makes "folder/file.py.inc", a string literal
+# with the file's text.
+function(lanewise_embed source)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
+    ${PROJECT_SOURCE_DIR}/${source})
+  file(READ ${PROJECT_SOURCE_DIR}/${source} text)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/${source}.inc
+    CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+endfunction()

@@ -85,6 +85,8 @@ void KernelOp::build(OpBuilder &builder, OperationState &state, StringRef name,
   properties.width = builder.getI64IntegerAttr(options.width);
   properties.device_scalars =
       getNameArray(builder.getContext(), options.deviceScalars);
+  if (options.dstMode != DstChoice::Auto)
+    properties.dst_mode = builder.getStringAttr(nameOf(options.dstMode));
   state.addRegion()->emplaceBlock();
 }
 
@@ -98,7 +100,10 @@ KernelOptions KernelOp::getOptions() {
           .aligned = getAligned(),
           .replaySlots = static_cast<int>(getReplaySlots()),
           .width = static_cast<int64_t>(getWidth()),
-          .deviceScalars = std::move(deviceScalars)};
+          .deviceScalars = std::move(deviceScalars),
+          .dstMode = !getDstMode()            ? DstChoice::Auto
+                     : getDstMode() == "bf16" ? DstChoice::BF16
+                                              : DstChoice::FP32};
 }
 
 static SmallVector<std::pair<StringRef, Type>> getPinnedScalars(KernelOp op) {

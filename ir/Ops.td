@@ -9,6 +9,11 @@ include "mlir/IR/SymbolInterfaces.td"
 
 def Lw_BodyType : AnyTypeOf<[F32, I32, I1]>;
 
+def Lw_DstModeAttr : StringBasedAttr<
+    CPred<[{llvm::is_contained({"bf16", "fp32"},
+                               llvm::cast<mlir::StringAttr>($_self))}]>,
+    "bf16 or fp32">;
+
 def Lw_KernelOp : Lw_Op<"kernel", [
     HasParent<"::mlir::ModuleOp">, IsolatedFromAbove, NoRegionArguments,
     NoTerminator, SingleBlock, Symbol]> {
@@ -38,7 +43,8 @@ def Lw_KernelOp : Lw_Op<"kernel", [
     UnitAttr:$aligned,
     DefaultValuedAttr<I32Attr, "16">:$replay_slots,
     DefaultValuedAttr<I64Attr, "0">:$width,
-    OptionalAttr<StrArrayAttr>:$device_scalars);
+    OptionalAttr<StrArrayAttr>:$device_scalars,
+    OptionalAttr<Lw_DstModeAttr>:$dst_mode);
   let regions = (region SizedRegion<1>:$region);
   let assemblyFormat = [{
     $sym_name `` custom<Views>($views) attr-dict-with-keyword

@@ -56,6 +56,11 @@ const Names &lanewise::namesOf(Scope::Kind) {
   return names;
 }
 
+const Names &lanewise::namesOf(DstChoice) {
+  static const Names names = {"auto", "bf16", "fp32"};
+  return names;
+}
+
 const Names &lanewise::namesOf(Accuracy) {
   static const Names names = {"accurate", "fast"};
   return names;

@@ -82,7 +82,7 @@ void KernelExpansion::chooseRecipes() {
 /// Looks for a factor of the stored value that can take the gain for free, and
 /// that nothing else would see it in.
 void KernelExpansion::placeGain(lw::StoreOp store) {
-  if (store.getView().type != ElementType::BF16 || store.getTruncate())
+  if (!needsRounding(e, store))
     return;
   SmallVector<Value> pending = {store.getValue()};
   while (!pending.empty()) {

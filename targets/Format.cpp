@@ -6,8 +6,8 @@ using namespace lanewise;
 
 const std::vector<std::string> &lanewise::namesOf(Format) {
   static const std::vector<std::string> names = {
-      "ir",    "lowered", "llvm",   "asm",   "object",
-      "hsaco", "ptx",     "header", "words", "manifest"};
+      "ir",  "lowered", "llvm",  "asm",      "object", "hsaco",
+      "ptx", "header",  "words", "manifest", "ttnn"};
   return names;
 }
 

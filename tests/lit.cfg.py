@@ -25,6 +25,8 @@ if os.path.isdir(os.path.join(shared, "data", "models")):
     config.available_features.add("shared")
 if os.environ.get("LANEWISE_TT_METALIUM"):
     config.available_features.add("tt-metalium")
+if os.environ.get("LANEWISE_TTSIM"):
+    config.available_features.add("ttsim")
 
 # Host projects use g++, whatever built the library. Only the library's own
 # compiler has the runtime for its sanitizers, and mlir-opt has none.

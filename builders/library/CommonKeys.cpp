@@ -12,6 +12,8 @@ CommonKeys lanewise::readCommonKeys(KeyReader &keys, std::string_view name,
   options.aligned = keys.flag("aligned", options.aligned);
   options.replaySlots = static_cast<int>(
       keys.integerChoice("replay_slots", options.replaySlots, {16, 32}));
+  options.dstMode =
+      keys.choice("dst_mode", options.dstMode, namesOf(options.dstMode));
   if (std::vector<std::string> names = keys.names("device_scalars");
       keys.has("device_scalars"))
     options.deviceScalars = std::move(names);

@@ -138,10 +138,10 @@ static Result<Finding> readDataType(ConfigReader &reader,
 /// The kernels that a user's key is meant for.
 static std::vector<ModelKernel *> kernelsThatTake(std::string_view key,
                                                   Model &model) {
-  if (llvm::is_contained<std::string_view>({"dtype", "accuracy",
-                                            "assume_finite", "aligned",
-                                            "replay_slots", "backward"},
-                                           key))
+  if (llvm::is_contained<std::string_view>(
+          {"dtype", "accuracy", "assume_finite", "aligned", "replay_slots",
+           "dst_mode", "backward"},
+          key))
     return model.kernels();
   if (isRopeKey(key) || llvm::is_contained<std::string_view>(
                             {"qk_norm", "eps", "kv_cache", "cache_dtype",

@@ -74,6 +74,8 @@ static Result<CompiledKernel> addKernel(const ModelKernel &kernel,
     LW_TRY(add(Format::Hsaco, name + ".hsaco"));
   else if (target.family == TargetFamily::Nvptx)
     LW_TRY(add(Format::Ptx, name + ".ptx"));
+  else
+    LW_TRY(add(Format::Ttnn, name + ".py"));
   return compiled;
 }
 

@@ -5,18 +5,11 @@
 //   lanewise emit silu_and_mul dropout=true name=mlp --target CHIP
 //       --emit header -o ckernel_sfpu_mlp.h
 
-#include "compute_kernel_api/common.h"
-#include "compute_kernel_api/eltwise_unary/eltwise_unary.h"
-#include "compute_kernel_api/tile_move_copy.h"
+#include "any_version.h"
 
-#ifdef TRISC_MATH
 #include "ckernel_sfpu_mlp.h"
-#include "llk_math_eltwise_unary_sfpu_init.h"
-#include "llk_math_eltwise_unary_sfpu_params.h"
-#endif
 
-namespace NAMESPACE {
-void MAIN {
+void kernel_main() {
   constexpr auto gate = tt::CBIndex::c_0, up = tt::CBIndex::c_1,
                  output = tt::CBIndex::c_16;
   // This core's share of the tensor, in elements.
@@ -27,10 +20,9 @@ void MAIN {
   const uint32_t seedLow = get_arg_val<uint32_t>(4);
   const uint32_t seedHigh = get_arg_val<uint32_t>(5);
 
-  init_sfpu(gate, output);
-  MATH((llk_math_eltwise_unary_sfpu_init<SfpuType::unused, false>(
-      sfpu::lanewise_mlp_init<false>)));
-  MATH(const sfpu::lanewise_mlp_scalars scalars{pBits});
+  start_copies(gate, output);
+  lanewise_mlp_tile_init();
+  const sfpu::lanewise_mlp_scalars scalars{pBits};
 
   for (uint32_t row = firstRow; row < endRow; row += 32) {
     for (uint32_t column = 0; column < width; column += 32) {
@@ -40,9 +32,7 @@ void MAIN {
       tile_regs_acquire();
       copy_tile(gate, 0, 0);
       copy_tile(up, 0, 1);
-      MATH((llk_math_eltwise_unary_sfpu_params<false>(
-          sfpu::calculate_prepared_lanewise_mlp<false, 32>, 0,
-          VectorMode::RC_custom, scalars, seedLow, seedHigh, row, 0, column)));
+      lanewise_mlp_tile(0, scalars, seedLow, seedHigh, row, 0, column);
       tile_regs_commit();
       tile_regs_wait();
       pack_tile(0, output);
@@ -53,4 +43,3 @@ void MAIN {
     }
   }
 }
-} // namespace NAMESPACE

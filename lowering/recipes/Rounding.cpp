@@ -47,8 +47,17 @@ static Value roundForSfpu(RecipeBuilder &e, lw::StoreOp store, bool isRounded) {
   return e.keepNaN(x, isRounded ? x : e.apply<lw::RoundAwayOp>(x));
 }
 
+bool needsRounding(const RecipeBuilder &e, lw::StoreOp store) {
+  bool packerRounds =
+      e.onSfpu() &&
+      store->getParentOfType<lw::KernelOp>().getOptions().dstMode ==
+          DstChoice::FP32;
+  return store.getView().type == ElementType::BF16 && !store.getTruncate() &&
+         !packerRounds;
+}
+
 void prepareStore(RecipeBuilder &e, lw::StoreOp store, bool hasGain) {
-  if (store.getView().type != ElementType::BF16 || store.getTruncate())
+  if (!needsRounding(e, store))
     return;
   Value x = store.getValue();
   bool isExact = e.rangeOf(x).fitsBf16;

@@ -15,6 +15,9 @@ inline constexpr float truncationGain = 1 + 0x1p-9;
 /// told what its operand's NaNs are like.
 Value expandRound(RecipeBuilder &e, lw::RoundOp round);
 
+/// Whether the kernel itself must round what `store` is given to bf16.
+bool needsRounding(const RecipeBuilder &e, lw::StoreOp store);
+
 /// Puts in front of a bf16 store whatever its target needs. `hasGain` says that
 /// the stored value includes truncationGain.
 void prepareStore(RecipeBuilder &e, lw::StoreOp store, bool hasGain);

@@ -1,6 +1,7 @@
 """From a Python function to a kernel."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable, Mapping
 from inspect import Parameter
@@ -87,3 +88,13 @@ def trace(function: Callable[..., Any], /, **keys: object) -> Kernel:
         "inputs": [name for name in inputs if name not in declared] or None,
         "scalars": list(scalars.values()) or None,
         "outputs": [name for name in results if name] or None, **merged})
+
+
+def as_kernel(source: str | os.PathLike[str] | Kernel | Callable[..., Any],
+              keys: Mapping[str, object]) -> Kernel:
+    """From any of the things that an op can be made of."""
+    if isinstance(source, Kernel):
+        return source.with_keys(**keys)
+    if callable(source):
+        return trace(source, **keys)
+    return kernel(source, **keys)

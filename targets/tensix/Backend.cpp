@@ -7,6 +7,7 @@
 #include "targets/tensix/codegen/Generate.h"
 #include "targets/tensix/codegen/PlanText.h"
 #include "targets/tensix/codegen/ReadBody.h"
+#include "targets/tensix/op/TtnnOp.h"
 #include "targets/tensix/output/Header.h"
 #include "targets/tensix/output/Interface.h"
 #include "targets/tensix/output/Listing.h"
@@ -30,6 +31,8 @@ public:
     LW_ASSIGN(CallCost cost, measureCall(program));
     if (format == Format::Words)
       return printWords(program, scalars);
+    if (format == Format::Ttnn)
+      return printTtnnOp(program, signature, cost);
     return format == Format::Header ? printHeader(program, signature, cost)
                                     : printListing(program, signature, cost);
   }
@@ -54,7 +57,7 @@ private:
 class TensixBackend : public Backend {
 public:
   std::vector<Format> formats() const override {
-    return {Format::Asm, Format::Header, Format::Words};
+    return {Format::Asm, Format::Header, Format::Words, Format::Ttnn};
   }
 
   void registerWith(mlir::DialectRegistry &registry) const override {

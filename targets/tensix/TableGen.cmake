@@ -9,3 +9,8 @@ lanewise_tablegen(${sfpu}/Ops.td ${sfpu}/Ops.h.inc -gen-op-decls)
 lanewise_tablegen(${sfpu}/Ops.td ${sfpu}/Ops.cpp.inc -gen-op-defs)
 lanewise_tablegen(targets/tensix/select/Passes.td
   targets/tensix/select/Passes.h.inc -gen-pass-decls -name=Sfpu)
+
+foreach(file output/tile_calls.h op/arguments.py op/program.py op/walk.h
+    op/move.h op/compute.h)
+  lanewise_embed(targets/tensix/${file})
+endforeach()

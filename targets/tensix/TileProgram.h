@@ -100,7 +100,7 @@ struct TileProgram {
   std::vector<RegisterUse> registers;
   /// The replay slots used, from slot 0.
   int replaySlots = 0;
-  /// Address slots that the init programs. Slot 7 must leave the counter alone.
+  /// Address slots that the init programs.
   std::vector<int> addressSlots;
   /// Whether results depend on the SFPU's generator, and whether it advances.
   bool drawsFromPrng = false;

@@ -44,7 +44,8 @@ std::vector<ColumnGroup> Tiling::groups() const {
 
 Result<DstMode> chooseMode(const Signature &signature) {
   using enum ElementType;
-  DstMode mode = DstMode::BF16;
+  DstChoice choice = signature.options.dstMode;
+  DstMode mode = choice == DstChoice::FP32 ? DstMode::FP32 : DstMode::BF16;
   if (!signature.options.deviceScalars.empty())
     return unsupported("the SFPU has no device_scalars: it cannot read memory, "
                        "and takes scalars as arguments");
@@ -65,8 +66,13 @@ Result<DstMode> chooseMode(const Signature &signature) {
       return unsupported(formatText(
           "the SFPU has no {0}, the type of {1}; valid choices: bf16, f32",
           nameOf(view.type), quote(view.name)));
-    if (view.type == F32 || view.type == I32)
-      mode = DstMode::FP32;
+    if (view.type != F32 && view.type != I32)
+      continue;
+    if (choice == DstChoice::BF16)
+      return unsupported(formatText("dst_mode=bf16 cannot hold {0}, which is "
+                                    "{1}; valid choices: auto, fp32",
+                                    quote(view.name), nameOf(view.type)));
+    mode = DstMode::FP32;
   }
   return mode;
 }
@@ -124,7 +130,8 @@ Status validate(const Tiling &tiling, const Signature &signature) {
   const DstLayout &layout = tiling.layout;
   LW_ASSIGN(DstMode needed, chooseMode(signature));
   if (needed == DstMode::FP32 && layout.mode != needed)
-    return invalidArgument("a kernel with 32-bit tensors needs Dst in fp32");
+    return invalidArgument(
+        "a kernel with 32-bit tensors or dst_mode=fp32 needs Dst in fp32");
   if (layout.dataTiles > dstTileCount(layout.mode))
     return unsupported(
         formatText("the kernel's tensors need {0} tiles at once, and Dst holds "

@@ -79,9 +79,14 @@ struct Tiling {
   }
 };
 
-/// The narrower mode that holds every view. Refuses a type, a kind of view or a
-/// kind of scalar that the SFPU lacks.
+/// The mode asked for, or the narrower one that holds every view. Refuses a
+/// type, a kind of view or a kind of scalar that the SFPU lacks.
 Result<DstMode> chooseMode(const Signature &signature);
+
+/// If not, a compute kernel needs `dst_full_sync_en`.
+inline bool fitsHalfOfDst(const DstLayout &layout) {
+  return layout.dataTiles + layout.spillTiles <= dstTileCount(layout.mode) / 2;
+}
 
 /// Whether every vector of a tile holds columns of the call, in the same lanes.
 bool fillsTiles(const DstLayout &layout);

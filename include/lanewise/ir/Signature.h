@@ -166,6 +166,8 @@ struct Scalar {
 enum class Accuracy { Accurate, Fast };
 enum class Rng { Threefry, Philox, Hardware };
 enum class StoreRounding { Nearest, Truncate };
+/// What Dst holds on Tensix. Auto is the narrower mode that fits every tensor.
+enum class DstChoice { Auto, BF16, FP32 };
 
 struct KernelOptions {
   Accuracy accuracy = Accuracy::Accurate;
@@ -179,6 +181,8 @@ struct KernelOptions {
   int64_t width = 0;
   /// The scalars that a launch passes by their address in device memory.
   std::vector<std::string> deviceScalars;
+  /// With FP32, bf16 results are left for the packer to round.
+  DstChoice dstMode = DstChoice::Auto;
 };
 
 /// Which float inputs a backward kernel gives gradients for, beside those that
@@ -221,6 +225,7 @@ const std::vector<std::string> &namesOf(Role);
 const std::vector<std::string> &namesOf(Access);
 const std::vector<std::string> &namesOf(Indexing);
 const std::vector<std::string> &namesOf(Accuracy);
+const std::vector<std::string> &namesOf(DstChoice);
 const std::vector<std::string> &namesOf(Rng);
 const std::vector<std::string> &namesOf(Combiner);
 const std::vector<std::string> &namesOf(Scope::Kind);

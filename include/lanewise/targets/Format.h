@@ -22,6 +22,8 @@ enum class Format {
   Header,
   Words,
   Manifest,
+  /// A Python file that runs an SFPU kernel on ttnn's tensors.
+  Ttnn,
 };
 
 /// The spellings of all formats, in order.

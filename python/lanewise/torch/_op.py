@@ -14,8 +14,8 @@ from torch._library.custom_ops import CustomOpDef
 
 from .. import _core
 from .._core import Error
-from .._kernel import Kernel, kernel, name_tensors
-from .._trace import trace
+from .._kernel import Kernel, name_tensors
+from .._trace import as_kernel
 from ._autograd import run_with_gradients
 from ._fitting import Fitter
 from ._launch import LIBRARY, Plan, is_observed, remember, run
@@ -194,10 +194,4 @@ def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
         swiglu = op("silu_and_mul", quant="group", out_dtype="e4m3fn")
         y, scale = swiglu(x)
     """
-    if isinstance(source, Kernel):
-        made = source.with_keys(**keys)
-    elif callable(source):
-        made = trace(source, **keys)
-    else:
-        made = kernel(source, **keys)
-    return _op_of(made.recipe)
+    return _op_of(as_kernel(source, keys).recipe)

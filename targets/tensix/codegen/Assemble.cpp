@@ -1,12 +1,12 @@
 #include "targets/tensix/codegen/Assemble.h"
 
+#include "support/Text.h"
 #include "targets/tensix/codegen/Names.h"
 #include "targets/tensix/codegen/Replay.h"
 #include "targets/tensix/isa/InstructionTable.h"
 
 namespace lanewise::tensix {
 
-/// The LLK's init makes the second leave the counter alone.
 constexpr int kSteppingSlot = 6;
 constexpr int kStillSlot = 7;
 
@@ -26,17 +26,17 @@ Sequence loopOverTile(const Tiling &tiling, int copies, Sequence trip) {
       2, {Loop{kFaceRows / kVectorRows, std::move(trip)}, halfSkip, halfSkip}}};
 }
 
-static void programSteppingSlot(Chip chip, int stride, Sequence &init) {
+static void programSlot(Chip chip, int slot, int stride, Sequence &init) {
   auto clear = [&](int reg, const char *comment) {
     init.push_back(Step{{.opcode = Opcode::SETC16, .index = reg}, {}, comment});
   };
-  init.push_back(
-      Step{programAddressSlot(chip, kSteppingSlot, {.increment = stride}),
-           {},
-           "address slot 6 steps the Dst counter"});
-  clear(addressSlotSourceRegister(chip, kSteppingSlot),
-        "  but not the source counters");
-  clear(addressSlotBiasRegister(chip, kSteppingSlot), "  nor the slot bias");
+  init.push_back(Step{programAddressSlot(chip, slot, {.increment = stride}),
+                      {},
+                      formatText("address slot {0} {1} the Dst counter", slot,
+                                 stride ? "steps" : "leaves")});
+  clear(addressSlotSourceRegister(chip, slot),
+        "  and leaves the source counters");
+  clear(addressSlotBiasRegister(chip, slot), "  and the slot bias");
 }
 
 static void setAddressModes(Chip chip, std::vector<Step> &trip) {
@@ -123,15 +123,21 @@ TileProgram assemble(const Body &body, const Plan &plan, int replaySlots) {
       .vectorsPerTrip = body.tiling.byRows ? 0 : stride / kVectorAddresses,
       .registers = listRegisters(plan, isOfInit,
                                  {&constants, &scalars, &plan.trip.stream}),
-      .addressSlots = {kSteppingSlot},
+      .addressSlots = {kSteppingSlot, kStillSlot},
       .drawsFromPrng = drawsFromPrng(graph),
       .advancesPrng = llvm::any_of(graph, [](const Node &node) {
         return node.computation && node.computation->advancesPrng;
       })};
   program.layout.spillTiles = plan.trip.spillTiles;
 
+  program.init.push_back(Step{{.opcode = Opcode::SFPCONFIG,
+                               .vd = lreg::kMinusOne,
+                               .mod = mod::kImmediate},
+                              {},
+                              "-1.0, which other ops may have changed"});
   llvm::append_range(program.init, withComments(constants, graph));
-  programSteppingSlot(body.chip, stride, program.init);
+  programSlot(body.chip, kSteppingSlot, stride, program.init);
+  programSlot(body.chip, kStillSlot, 0, program.init);
   std::vector<Step> trip = withComments(plan.trip.stream, graph);
   setAddressModes(body.chip, trip);
   Replayed replayed = replay(trip, replaySlots);

@@ -1,5 +1,5 @@
 // Prints a tile program as the vendor's TTI_ and TT_ macros. It uses nothing of
-// the LLK but those and the register numbers, which all its versions share.
+// the LLK but those and the hardware's own names, which all its versions share.
 
 #include "targets/tensix/output/Header.h"
 
@@ -19,6 +19,10 @@ constexpr size_t kCommentColumn = 60;
 /// The RISC-V core issues nothing while it steps a loop, so short loops are
 /// unrolled. Long ones are not, to spare its instruction cache.
 constexpr size_t kMaxUnrolledWords = 128;
+
+constexpr llvm::StringLiteral kTileCalls =
+#include "targets/tensix/output/tile_calls.h.inc"
+    ;
 
 std::string vendorRegisterName(int number) {
   if (number == kGeneralRegisterCount)
@@ -45,6 +49,15 @@ std::string joinNames(llvm::ArrayRef<Parameter> parameters) {
                     ", ");
 }
 
+/// `first`, unless it is empty, and then a word for each of `others`.
+std::string declare(llvm::StringRef first, llvm::ArrayRef<Parameter> others) {
+  std::vector<std::string> list(first.empty() ? 0 : 1, first.str());
+  for (const Parameter &parameter : others)
+    list.push_back("std::uint32_t " + parameter.name);
+  return list.size() > 2 ? "\n    " + llvm::join(list, ",\n    ")
+                         : llvm::join(list, ", ");
+}
+
 class HeaderPrinter {
 public:
   HeaderPrinter(const TileProgram &program, const Signature &signature)
@@ -58,11 +71,22 @@ private:
   void line(const std::string &code, llvm::StringRef comment = "");
   void printChipGuard();
   void printInit();
-  void printStruct(llvm::ArrayRef<Parameter> members);
+  void printStruct();
   void openCalculate(const std::string &name, llvm::StringRef first,
                      llvm::ArrayRef<Parameter> others);
   void printCalculate();
   void printCallBody();
+  void printTileFunctions(const char *suffix, const char *thread);
+  void printOnThread(const std::string &head, const char *thread,
+                     llvm::ArrayRef<std::string> statements);
+  /// A signature lists the body's own scalars before those of its draws.
+  llvm::ArrayRef<Parameter> members() const {
+    return llvm::ArrayRef(parameters)
+        .take_while(std::mem_fn(&Parameter::isPrepared));
+  }
+  llvm::ArrayRef<Parameter> drawParameters() const {
+    return llvm::ArrayRef(parameters).drop_front(members().size());
+  }
   void printRegisters(const Sequence &sequence);
   void printSequence(const Sequence &sequence, unsigned scope);
   void printLoop(const Loop &loop, unsigned depth);
@@ -182,13 +206,13 @@ void HeaderPrinter::printInit() {
   close("}\n");
 }
 
-void HeaderPrinter::printStruct(llvm::ArrayRef<Parameter> members) {
+void HeaderPrinter::printStruct() {
   line("// What follows from the scalars alone. The RISC-V core is slow at "
        "floats, so a loop");
   line("// over tiles should make one of these first, and call " +
        symbols.prepared + ".");
   open("struct " + symbols.scalars);
-  for (const Parameter &member : members)
+  for (const Parameter &member : members())
     line("std::uint32_t " + member.name + ";");
   for (const std::string &definition :
        uniforms.definitions(program.call, UniformText::kStructScope))
@@ -202,16 +226,14 @@ void HeaderPrinter::openCalculate(const std::string &name,
   line(formatText(
       "template <bool APPROXIMATION_MODE = false, int ITERATIONS = {0}>",
       servesFaces(program) ? kFaceVectors : kTileVectors));
-  std::vector<std::string> list(first.empty() ? 0 : 1, first.str());
-  for (const Parameter &parameter : others)
-    list.push_back("std::uint32_t " + parameter.name);
-  const char *separator = list.size() > 2 ? "\n    " : "";
-  open(formatText(
-      "inline void {0}({1}{2})", name, separator,
-      llvm::join(list, list.size() > 2 ? std::string(",") + separator : ", ")));
+  open(formatText("inline void {0}({1})", name, declare(first, others)));
 }
 
 void HeaderPrinter::printCallBody() {
+  const DstLayout &layout = program.layout;
+  line(formatText("lanewise::require_dst<{0}, {1}>();",
+                  layout.mode == DstMode::FP32,
+                  layout.dataTiles + layout.spillTiles));
   if (program.vectorsPerTrip == 0) {
     line(formatText("static_assert(ITERATIONS == {0}, \"one call covers whole "
                     "tiles\");",
@@ -229,36 +251,72 @@ void HeaderPrinter::printCallBody() {
 }
 
 void HeaderPrinter::printCalculate() {
-  // A signature lists the body's own scalars before those of its draws.
-  llvm::ArrayRef<Parameter> all = parameters;
-  llvm::ArrayRef<Parameter> members =
-      all.take_while(std::mem_fn(&Parameter::isPrepared));
-  llvm::ArrayRef<Parameter> others = all.drop_front(members.size());
-  if (members.empty()) {
-    openCalculate(symbols.calculate, "", all);
+  if (members().empty()) {
+    openCalculate(symbols.calculate, "", parameters);
     printCallBody();
     return;
   }
-  printStruct(members);
+  printStruct();
   openCalculate(symbols.prepared, "const " + symbols.scalars + " &scalars",
-                others);
+                drawParameters());
   printCallBody();
-  openCalculate(symbols.calculate, "", all);
+  openCalculate(symbols.calculate, "", parameters);
   line(symbols.prepared + "<APPROXIMATION_MODE, ITERATIONS>(");
-  line(formatText("    {0}{{{1}}{2}{3});", symbols.scalars, joinNames(members),
-                  others.empty() ? "" : ", ", joinNames(others)));
+  line(formatText("    {0}{{{1}}{2}{3});", symbols.scalars,
+                  joinNames(members()), drawParameters().empty() ? "" : ", ",
+                  joinNames(drawParameters())));
   close("}\n");
+}
+
+/// As a template, it is checked against Dst only if it is called.
+void HeaderPrinter::printOnThread(const std::string &head, const char *thread,
+                                  llvm::ArrayRef<std::string> statements) {
+  line("template <bool APPROXIMATION_MODE = false>");
+  open("inline void " + head);
+  text += formatText("#ifdef {0}\n", thread);
+  for (const std::string &statement : statements)
+    line("sfpu::" + statement + ";");
+  text += "#endif\n";
+  close("}\n");
+}
+
+void HeaderPrinter::printTileFunctions(const char *suffix, const char *thread) {
+  printOnThread(formatText("{0}_init{1}()", symbols.tile, suffix), thread,
+                {"lanewise::reset()", symbols.init + "<APPROXIMATION_MODE>()"});
+  auto printCall = [&](const std::string &callee, bool takesStruct) {
+    llvm::ArrayRef<Parameter> others =
+        takesStruct ? drawParameters() : llvm::ArrayRef(parameters);
+    std::string first = "std::uint32_t index", arguments = joinNames(others);
+    if (takesStruct) {
+      first += ", const sfpu::" + symbols.scalars + " &scalars";
+      arguments.insert(0, others.empty() ? "scalars" : "scalars, ");
+    }
+    printOnThread(
+        formatText("{0}{1}({2})", symbols.tile, suffix, declare(first, others)),
+        thread,
+        {"lanewise::enter(index)",
+         formatText("{0}<APPROXIMATION_MODE, {1}>({2})", callee, kTileVectors,
+                    arguments),
+         "lanewise::leave()"});
+  };
+  printCall(symbols.calculate, /*takesStruct=*/false);
+  if (!members().empty())
+    printCall(symbols.prepared, /*takesStruct=*/true);
 }
 
 std::string HeaderPrinter::print() && {
   text += "\n#pragma once\n\n#include <cstdint>\n\n#include \"ckernel.h\"\n"
           "#include \"ckernel_defs.h\"\n\n";
   printChipGuard();
-  text += "namespace ckernel::sfpu {\n\n";
+  text += kTileCalls;
+  text += "\nnamespace ckernel::sfpu {\n\n";
   text += uniforms.helpers();
   printInit();
   printCalculate();
-  text += "}  // namespace ckernel::sfpu\n";
+  text += "}  // namespace ckernel::sfpu\n\nnamespace ckernel {\n\n";
+  printTileFunctions("", "TRISC_MATH");
+  printTileFunctions("_pack", "TRISC_PACK");
+  text += "}  // namespace ckernel\n";
   return std::move(text);
 }
 

@@ -2,6 +2,7 @@
 
 #include "ir/AddressMap.h"
 #include "support/Text.h"
+#include "targets/tensix/output/TileSources.h"
 #include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -95,7 +96,7 @@ static Json describeDst(const DstLayout &layout, const Signature &signature) {
   Json dst = {
       {"mode", modeName(layout.mode)},
       {"tiles", tiles},
-      {"fits_half", tiles <= dstTileCount(layout.mode) / 2},
+      {"fits_half", fitsHalfOfDst(layout)},
       {"rows", kTileSide},
       {"columns", layout.columns},
       {"inputs", describePlacements(layout, signature, layout.inputs)},
@@ -124,6 +125,7 @@ Json describeInterface(const TileProgram &program, const Signature &signature,
       {"namespace", "ckernel::sfpu"},
       {"symbol", symbols.calculate},
       {"init_symbol", symbols.init},
+      {"tile_symbol", symbols.tile},
       {"arguments", describeArguments(parametersOf(program, signature))},
       {"per_face", servesFaces(program)},
       {"dst", describeDst(program.layout, signature)},
@@ -158,14 +160,16 @@ static std::string explainPlacement(const DstLayout &layout,
   const View &view = signature.views[placement.view];
   AddressMap map = addressMapOf(view, signature);
   std::string text = view.name;
-  if (map.channels.interleaved)
+  if (isRopeTable(view, signature))
+    text = placement.part == 0 ? "each pair's cosine" : "each pair's sine";
+  else if (map.channels.interleaved)
     text += placement.part == 0 ? ", even elements" : ", odd elements";
   else if (map.channels.parts == 2)
     text += placement.part == 0 ? ", first half" : ", second half";
   if (placement.negated)
     text += ", negated";
   if (map.lookup)
-    text += ", the row of each position";
+    text += ", at each row's position";
   else if (!map.has(Coordinate::Row) || !map.has(Coordinate::Channel))
     text += ", repeated to fill the tile";
   if (view.type == ElementType::Bool)
@@ -178,12 +182,45 @@ static std::string explainPlacement(const DstLayout &layout,
   return text;
 }
 
+/// Nothing, unless the tensors' own tiles are all that the kernel needs.
+static std::string explainRopeTiles(const DstLayout &layout,
+                                    const Signature &signature) {
+  std::string text;
+  for (const TileSource &source :
+       findTileSources(layout, layout.inputs, 0, signature)) {
+    std::optional<int64_t> tile = source.wholeTile();
+    // Lanewise's tables hold the negated sines before the others.
+    if (source.negated)
+      tile = (*source.columns.front() - signature.options.width) / kTileSide;
+    if (!tile)
+      return "";
+    text += formatText("    tile {0,-2} {1}, tile {2}{3}\n", source.tile,
+                       source.tensor, source.advance ? "j + " : "", *tile);
+  }
+  return formatText(
+      "  For each j below {0}, copy these, counting tiles along a "
+      "row of the tensor:\n{1}",
+      llvm::divideCeilSigned(signature.options.width, layout.columns), text);
+}
+
+static std::string explainTable(const DstLayout &layout,
+                                const Signature &signature) {
+  const View *table = signature.findView(Indexing::Table);
+  if (!table || !isRopeTable(*table, signature))
+    return "";
+  return formatText(
+      "  cos and sin are the tensors of {0} channels that "
+      "`lanewise table` writes. They have a\n  pair's sine at its "
+      "second channel, and that sine negated at its first.\n{1}",
+      2 * signature.options.width, explainRopeTiles(layout, signature));
+}
+
 static std::string explainDst(const DstLayout &layout,
                               const Signature &signature) {
-  std::string text = formatText(
-      "Dst, in {0} mode, from the tile given to the wrapper. A call covers 32 "
-      "rows of {1} columns.\n",
-      modeName(layout.mode), layout.columns);
+  std::string text =
+      formatText("Dst, in {0} mode, from the tile `index`. A call covers 32 "
+                 "rows of {1} columns.\n",
+                 modeName(layout.mode), layout.columns);
   for (bool isInput : {true, false}) {
     for (const Placement &placement :
          isInput ? layout.inputs : layout.outputs) {
@@ -209,7 +246,10 @@ static std::string explainDst(const DstLayout &layout,
         "  Its first {0} columns are the view's own channels. The head's other "
         "channels\n  follow, shared out among the parts in the same way.\n",
         width);
-  if (tiles > dstTileCount(layout.mode) / 2)
+  text += explainTable(layout, signature);
+  if (layout.mode == DstMode::FP32)
+    text += "  Set fp32_dest_acc_en.\n";
+  if (!fitsHalfOfDst(layout))
     text += "  This is more than half of Dst: set dst_full_sync_en.\n";
   return text;
 }
@@ -220,7 +260,10 @@ static std::string explainState(const TileProgram &program) {
     if (use.setByInit || use.number < kGeneralRegisterCount)
       (use.setByInit ? kept : scratch).push_back(std::to_string(use.number));
   std::string text =
-      "State. Run the init again after any other SFPU op, or its init.\n";
+      "State. Run the init after the matrix unit's inits, which overwrite "
+      "address slot 6 and the replay\nbuffer, and again after any other SFPU "
+      "op "
+      "or its init. copy_tile and matmul_tiles spoil nothing.\n";
   auto addLine = [&](const char *what, const std::string &which) {
     text += formatText("  {0,-25} {1}\n", what, which.empty() ? "none" : which);
   };
@@ -234,8 +277,8 @@ static std::string explainState(const TileProgram &program) {
               ? ""
               : formatText("0-{0}{1}", program.replaySlots - 1,
                            program.replaySlots > kReplaySlotCount / 2
-                               ? "; those from 16 up are the matrix unit's, so "
-                                 "run its init again too"
+                               ? "; this breaks a matmul on the same thread, "
+                                 "so use the _pack forms with one"
                                : ""));
   addLine("random generator", program.drawsFromPrng
                                   ? "drawn from; seed it with init_prng_seed"
@@ -260,12 +303,14 @@ static std::string explainParameter(const Parameter &parameter) {
 
 static std::string explainCall(const TileProgram &program,
                                const Signature &signature) {
-  std::string text =
+  std::string text = formatText(
+      "Call {0}_init(), and then {0}(index, ...) for each tile.\nTheir _pack "
+      "forms run on the pack thread, after tile_regs_wait(). Inside the LLK's "
+      "wrapper,\n{1} runs {2}.\n",
+      Symbols(signature.name).tile, Symbols(signature.name).calculate,
       servesFaces(program)
-          ? "Call it once a face (VectorMode::RC, ITERATIONS = 8) or, faster, "
-            "once a tile\n(VectorMode::RC_custom, ITERATIONS = 32).\n"
-          : "Call it once for all its tiles (VectorMode::RC_custom), never "
-            "once a face.\n";
+          ? "once a tile (RC_custom, 32) or once a face (RC, 8)"
+          : "once for all its tiles (RC_custom), never once a face");
   for (const Parameter &parameter : parametersOf(program, signature))
     text += formatText("  {0,-19} {1}\n", parameter.name,
                        explainParameter(parameter));

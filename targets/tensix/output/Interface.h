@@ -20,7 +20,8 @@ struct Symbols {
         init("lanewise_" + kernel + "_init"),
         calculate("calculate_lanewise_" + kernel),
         scalars("lanewise_" + kernel + "_scalars"),
-        prepared("calculate_prepared_lanewise_" + kernel) {}
+        prepared("calculate_prepared_lanewise_" + kernel),
+        tile("lanewise_" + kernel + "_tile") {}
 
   std::string header;
   std::string init;
@@ -29,6 +30,8 @@ struct Symbols {
   /// and the variant of `calculate` that takes it.
   std::string scalars;
   std::string prepared;
+  /// The call that needs no wrapper. Suffixes give its init and its pack forms.
+  std::string tile;
 };
 
 /// One 32-bit argument of the calculate function.

@@ -1,11 +1,12 @@
 #include "targets/tensix/run/Calls.h"
 
+#include "targets/tensix/isa/FloatBits.h"
+
 namespace lanewise::tensix {
 
 static Result<RunCost> runGenerated(Simulator &simulator, Trace &trace) {
   LW_ASSIGN(llvm::ArrayRef<uint32_t> words, trace.words());
   const State &state = simulator.state();
-  Lanes minusOne = state.lreg[lreg::kMinusOne];
   Result<RunCost> cost = simulator.run(words);
   if (!cost.ok())
     return internalError(cost.status().message());
@@ -13,6 +14,8 @@ static Result<RunCost> runGenerated(Simulator &simulator, Trace &trace) {
     return internalError("the kernel loads Dst too soon after storing there");
   if (state.flags != Flags() || !state.flagStack.empty())
     return internalError("the kernel does not restore the lane flags");
+  Lanes minusOne;
+  minusOne.fill(kSignBit | kOne);
   if (state.savedCounter != 0 || state.lreg[lreg::kMinusOne] != minusOne)
     return internalError("the kernel changes LReg11 or the saved Dst counter");
   return cost;
@@ -24,9 +27,9 @@ Result<Simulator> runInit(const TileProgram &program) {
   constexpr uint32_t kLeftover = 0x5eedf00d;
   State &state = simulator.state();
   for (int reg = 0; reg <= lreg::kLastProgrammable; ++reg)
-    if (reg < kGeneralRegisterCount || reg >= lreg::kFirstProgrammable)
+    if (reg < kGeneralRegisterCount || reg >= lreg::kMinusOne)
       state.lreg[reg].fill(kLeftover);
-  for (int slot = 0; slot < kAddressSlotCount - 1; ++slot)
+  for (int slot = 0; slot < kAddressSlotCount; ++slot)
     state.addressSlots[slot].increment = kTileAddresses;
   Trace init(program, program.init);
   LW_TRY(runGenerated(simulator, init).status());

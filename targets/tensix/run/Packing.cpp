@@ -6,6 +6,7 @@
 #include "targets/tensix/isa/FloatBits.h"
 
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 namespace lanewise::tensix {
@@ -32,9 +33,19 @@ uint32_t widen(ElementType type, const std::byte *element) {
   return read<uint32_t>(element);
 }
 
+/// Ties go away from zero, as in the packer. A NaN stays one, as it is in Dst.
+uint16_t roundToBf16(uint32_t bits) {
+  constexpr uint32_t kHalfStep = 0x8000, kQuiet = 0x400000;
+  if (bits << 16 == 0)
+    return bits >> 16;
+  return (std::isnan(std::bit_cast<float>(bits)) ? bits | kQuiet
+                                                 : bits + kHalfStep) >>
+         16;
+}
+
 void narrow(ElementType type, std::byte *element, uint32_t bits) {
   if (type == ElementType::BF16)
-    write<uint16_t>(element, bits >> 16);
+    write(element, roundToBf16(bits));
   else if (type == ElementType::Bool)
     write<uint8_t>(element, bits != 0);
   else

@@ -1,0 +1,69 @@
+"""Kernels as ttnn ops. Calling one needs ttnn, and a Tenstorrent device.
+
+    op = lanewise.ttnn.op("silu_and_mul")
+    y = op(x)
+"""
+
+import linecache
+import os
+from collections.abc import Callable
+from typing import Any
+
+from ._core import Error
+from ._kernel import Kernel
+from ._trace import as_kernel
+
+__all__ = ["Op", "op"]
+
+
+class Op:
+    """Runs what `--emit ttnn` writes, for the chip and the type of its
+    tensors."""
+
+    def __init__(self, kernel: Kernel, finds_type: bool):
+        self.kernel = kernel
+        self._finds_type = finds_type
+        self._functions: dict[tuple[str, bool], Callable[..., Any]] = {}
+
+    def _load(self, chip: str, is_f32: bool) -> Callable[..., Any]:
+        kernel = self.kernel.with_keys(dtype="f32") if is_f32 else self.kernel
+        source = str(kernel.emit("ttnn", chip))
+        # With this, a traceback shows the generated lines.
+        path = f"<lanewise {kernel.name} {hash(source):x}>"
+        linecache.cache[path] = (
+            len(source),
+            None,
+            source.splitlines(True),
+            path,
+        )
+        scope: dict[str, Any] = {"__name__": __name__}
+        exec(compile(source, path, "exec"), scope)
+        function: Callable[..., Any] = scope[scope["__all__"][0]]
+        return function
+
+    def __call__(self, /, *tensors: Any, **arguments: Any) -> Any:
+        named = (arguments.get(name) for name in self.kernel.inputs)
+        first = next((each for each in (*tensors, *named, *arguments.values())
+                      if callable(getattr(each, "device", None))), None)
+        if first is None or first.device() is None:
+            raise Error(
+                f"'{self.kernel.inputs[0]}' must be a ttnn.Tensor on a device"
+            )
+        key = (first.device().arch().name.lower().removesuffix("_b0"),
+               self._finds_type and first.dtype.name == "FLOAT32")
+        if key not in self._functions:
+            self._functions[key] = self._load(*key)
+        try:
+            return self._functions[key](*tensors, **arguments)
+        except (TypeError, ValueError) as error:
+            raise Error(str(error)) from error
+
+
+def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
+       **keys: object) -> Op:
+    """An op from a kernel, its name or file, or a function to trace.
+
+    The keys are the command's. Without `dtype`, the first tensor gives it.
+    """
+    made = as_kernel(source, keys)
+    return Op(made, made.spec is not None and "dtype" not in made.spec)

@@ -1,0 +1,139 @@
+#include "targets/tensix/output/TileSources.h"
+
+#include "ir/AddressMap.h"
+#include "llvm/ADT/Sequence.h"
+
+#include <map>
+
+namespace lanewise::tensix {
+
+std::optional<int64_t> TileSource::wholeTile() const {
+  std::set<int64_t> shifts;
+  for (auto [cell, column] : llvm::enumerate(columns))
+    if (column)
+      shifts.insert(*column - int64_t(cell));
+  if (shifts.size() != 1 || *shifts.begin() % kTileSide != 0 ||
+      advance % kTileSide != 0 || divisor != 1 || fill || negated)
+    return std::nullopt;
+  return *shifts.begin() / kTileSide;
+}
+
+static const View *findHeads(const Signature &signature) {
+  auto found = llvm::find_if(
+      signature.views, [](const View &view) { return !view.heads.empty(); });
+  return found == signature.views.end() ? nullptr : &*found;
+}
+
+bool isRopeTable(const View &view, const Signature &signature) {
+  return view.indexing == Indexing::Table && view.parts() == 2 &&
+         findHeads(signature) && !signature.findView("cos") &&
+         !signature.findView("sin");
+}
+
+std::string tensorOf(const View &view, unsigned part, size_t group,
+                     const Signature &signature) {
+  if (isRopeTable(view, signature))
+    return part == 0 ? "cos" : "sin";
+  return addressMapOf(view, signature).tensorOf(group).name;
+}
+
+namespace {
+/// One placement, for one group of heads.
+class PlacedPart {
+public:
+  PlacedPart(const DstLayout &layout, const Placement &placement, size_t group,
+             const Signature &signature);
+
+  /// What all of its tiles have in common.
+  TileSource source() const;
+  /// The tensor's column at a column of Dst, in call 0.
+  std::optional<int64_t> columnAt(int dstColumn) const;
+
+private:
+  const DstLayout &layout;
+  const Placement &placement;
+  size_t group;
+  const Signature &signature;
+  const View &view;
+  AddressMap map;
+  bool hasHeads;
+  /// Without heads the width may be unknown, so it is left to the caller.
+  int64_t width;
+  /// Of one call's columns, those that the view has.
+  int64_t covered;
+};
+} // namespace
+
+PlacedPart::PlacedPart(const DstLayout &layout, const Placement &placement,
+                       size_t group, const Signature &signature)
+    : layout(layout), placement(placement), group(group), signature(signature),
+      view(signature.views[placement.view]), map(addressMapOf(view, signature)),
+      hasHeads(findHeads(signature)),
+      width(hasHeads ? signature.options.width : 0), covered(layout.columns) {
+  // A pair's cosine is read at its first channel, and its sine at its second,
+  // where no table negates it.
+  if (isRopeTable(view, signature))
+    map.channels = addressMapOf(*findHeads(signature), signature).channels;
+  if (hasHeads && map.has(Coordinate::Channel))
+    covered = std::min(covered, map.countColumns(group, width));
+}
+
+TileSource PlacedPart::source() const {
+  TileSource source{.tensor = tensorOf(view, placement.part, group, signature),
+                    .view = &view,
+                    .negated = placement.negated};
+  if (layout.takesSpans && covered < layout.columns && view.isRead())
+    source.fill = view.fallback.empty() ? 0 : view.fallback[placement.part];
+  if (map.groupSize > 0) {
+    source.advance = layout.columns;
+    source.divisor = map.groupSize;
+  }
+  if (!map.has(Coordinate::Channel))
+    return source;
+  int64_t step = map.channels.columnStep();
+  if (signature.options.width == 0 || signature.options.width > layout.columns)
+    source.advance = layout.columns * step;
+  if (!hasHeads && view.access == Access::Halves)
+    source.half = placement.part;
+  if (hasHeads && !placement.natural && source.advance > 0)
+    source.end = map.channelOf(group, width, width - 1, placement.part) + 1;
+  return source;
+}
+
+std::optional<int64_t> PlacedPart::columnAt(int dstColumn) const {
+  int distance = dstColumn - placement.column;
+  if (placement.natural) {
+    int64_t channel = map.channelOf(group, width, 0, placement.part) + distance;
+    return channel < map.tensorOf(group).channels ? std::optional(channel)
+                                                  : std::nullopt;
+  }
+  int column = distance / placement.step;
+  if (distance < 0 || distance % placement.step != 0 || column >= covered)
+    return std::nullopt;
+  if (!map.has(Coordinate::Channel))
+    return map.groupSize > 0 ? column : 0;
+  return hasHeads ? map.channelOf(group, width, column, placement.part)
+                  : column * map.channels.columnStep() +
+                        placement.part * map.channels.partStep(width);
+}
+
+std::vector<TileSource> findTileSources(const DstLayout &layout,
+                                        llvm::ArrayRef<Placement> placements,
+                                        size_t group,
+                                        const Signature &signature) {
+  std::map<int, TileSource> sources;
+  for (const Placement &placement : placements) {
+    PlacedPart part(layout, placement, group, signature);
+    auto [first, last] = layout.tileRange(placement);
+    for (int tile : llvm::seq(first, last + 1)) {
+      TileSource &source = sources[tile] = part.source();
+      source.tile = tile;
+      for (auto [cell, column] : llvm::enumerate(source.columns))
+        column = part.columnAt(tile * kTileSide + int(cell));
+    }
+  }
+  auto inOrder = llvm::make_second_range(sources);
+  return {inOrder.begin(), inOrder.end()};
+}
+
+} // namespace lanewise::tensix

@@ -1,0 +1,101 @@
+"""ttnn ops against a stand-in for ttnn: their checks, and what they launch."""
+import ast
+import builtins
+import sys
+from pathlib import Path
+
+import pytest
+
+import lanewise
+import lanewise.ttnn
+
+STAND_IN = Path(__file__).parents[1] / "targets/tensix/op/Inputs/stand_in"
+sys.path.insert(0, str(STAND_IN))
+import ttnn  # noqa: E402
+
+DEVICE = ttnn.Device(ttnn.Arch.WORMHOLE_B0)
+
+
+def tensor(*shape, dtype=ttnn.bfloat16, layout=ttnn.TILE_LAYOUT,
+           device=DEVICE):
+    return ttnn.Tensor(shape, dtype, layout, device)
+
+
+def sources():
+    return [kernel.kernel_source for kernel in ttnn.launched.pop().kernels]
+
+
+def test_an_op_follows_its_tensors():
+    op = lanewise.ttnn.op(lambda gate, up: lanewise.silu(gate) * up)
+    other = ttnn.Device(ttnn.Arch.BLACKHOLE)
+    x = tensor(3, 40, 64, dtype=ttnn.float32, device=other)
+    y = op(x, up=x)
+    assert (y.shape, y.dtype) == ([3, 40, 64], ttnn.float32)
+    assert "for the SFPU of blackhole" in sources()[2]
+    op(tensor(5), tensor(5))
+    assert "for the SFPU of wormhole" in sources()[2]
+
+
+def test_every_core_gets_an_even_share():
+    lanewise.ttnn.op("silu")(tensor(32 * 10, 32 * 13))
+    table = ttnn.launched.pop().kernels[0].runtime_args
+    shares = sorted(words[:2] for column in table for words in column)
+    assert len(shares) == 8 * 7 and {n for _, n in shares} == {2, 3}
+    assert [first for first, _ in shares] + [130] \
+        == [0] + [first + count for first, count in shares]
+
+
+def test_scalars_and_sizes_are_not_in_the_sources():
+    op = lanewise.ttnn.op("silu_and_mul", dropout=True)
+    op(tensor(64, 128), p=0.1, seed=1)
+    op(tensor(320, 512), p=0.2, seed=2**63)
+    assert sources() == sources()
+
+
+@pytest.mark.parametrize("changes, message", [
+    ({"x": tensor(4, 64, layout=ttnn.ROW_MAJOR_LAYOUT)}, "'x' is Layout.ROW"),
+    ({"x": tensor(4, 63)}, r"'x' has shape \[4, 63\]"),
+    ({"x": tensor(4, 64, device=None)}, "'x' must be .* on a device"),
+    ({"bias": tensor(64, dtype=ttnn.float32)}, "'bias' is DataType.FLOAT32"),
+    ({"bias": tensor(32)}, "'bias' .* last dimension must be 64"),
+    ({"bias": tensor(4, 64)}, r"'bias' .* leading dimensions must be \[1\]"),
+    ({"bias": 1.0}, "'bias' must be a ttnn.Tensor, not float"),
+    ({"bias": tensor(64, device=ttnn.Device(ttnn.Arch.BLACKHOLE))},
+     "'bias' is on Arch.BLACKHOLE"),
+    ({"p": 1.5}, "'p' is 1.5, and must be from 0"),
+    ({"p": float("nan")}, "'p' is nan"),
+    ({"seed": 0.5}, "'seed' must be a whole number"),
+    ({"column_offset": 8}, "'column_offset' .* multiple of 32"),
+    ({"dtype": ttnn.float32}, "'dtype' is DataType.FLOAT32"),
+    ({"bais": 1}, "unexpected keyword argument 'bais'"),
+])
+def test_a_wrong_argument_is_named(changes, message):
+    op = lanewise.ttnn.op("silu_and_mul", bias=True, dropout=True)
+    ttnn.launched.clear()
+    with pytest.raises(lanewise.Error, match=message):
+        op(**{"x": tensor(4, 64), "bias": tensor(64), "p": 0.1, **changes})
+    assert not ttnn.launched
+
+
+def test_a_wrong_k_leaves_q_alone():
+    op, table = lanewise.ttnn.op("rope", head_dim=64), tensor(1, 32, 64)
+    ttnn.launched.clear()
+    with pytest.raises(lanewise.Error, match="'cos' has shape"):
+        op(tensor(1, 4, 32, 64), tensor(1, 2, 33, 64), table, table)
+    assert not ttnn.launched
+
+
+def test_no_name_disturbs_the_file():
+    tree = ast.parse(lanewise.kernel("silu").emit("ttnn", "wormhole"))
+    imported = {alias.name for node in ast.walk(tree)
+                if isinstance(node, (ast.Import, ast.ImportFrom))
+                for alias in node.names}
+    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)
+            and isinstance(node.ctx, ast.Load)}
+    keywords_of_cpp = {"bool", "float", "int", "struct"}
+    for name in (used & set(dir(builtins)) | imported) - keywords_of_cpp:
+        text = lanewise.kernel("silu", name=name).emit("ttnn", "wormhole")
+        assert f"def {name}_(" in text
+    op = lanewise.ttnn.op("expr", body="lambda * dtype + pass", name="in",
+                          scalars="pass")
+    assert op(lambda_=tensor(4), dtype_=tensor(4), pass_=2).shape == [4]
