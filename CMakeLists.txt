@@ -1,8 +1,4 @@
 cmake_minimum_required(VERSION 3.25)
-if(SKBUILD AND NOT DEFINED ENV{CXX})
-  # pip names no compiler, and clang builds Lanewise in half of g++'s time.
-  find_program(CMAKE_CXX_COMPILER NAMES clang++-22 c++)
-endif()
 # LLVM's package config needs C as well.
 project(Lanewise VERSION 0.2.0 LANGUAGES C CXX
   DESCRIPTION "Compiler for activation, RoPE and dropout kernels")

@@ -10,8 +10,9 @@ include "mlir/IR/SymbolInterfaces.td"
 def Lw_BodyType : AnyTypeOf<[F32, I32, I1]>;
 
 def Lw_DstModeAttr : StringBasedAttr<
-    CPred<[{llvm::is_contained({"bf16", "fp32"},
-                               llvm::cast<mlir::StringAttr>($_self))}]>,
+    And<[StrAttr.predicate,
+         CPred<[{llvm::is_contained<llvm::StringRef>(
+             {"bf16", "fp32"}, llvm::cast<mlir::StringAttr>($_self).strref())}]>]>,
     "bf16 or fp32">;
 
 def Lw_KernelOp : Lw_Op<"kernel", [

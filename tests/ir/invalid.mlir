@@ -95,6 +95,14 @@ lw.kernel @k(input "x" : bf16 shape [4294967296, 4294967296], output "y" : bf16)
 
 // -----
 
+// expected-error @below {{'dst_mode' failed to satisfy constraint: bf16 or fp32}}
+lw.kernel @k(input "x" : bf16, output "y" : bf16) attributes {dst_mode = 3} {
+  %0 = lw.load "x" : f32
+  lw.store %0, "y" : f32
+}
+
+// -----
+
 // expected-error @below {{invalid replay_slots 8}}
 lw.kernel @k(input "x" : bf16, output "y" : bf16) attributes {replay_slots = 8 : i32} {
   %0 = lw.load "x" : f32

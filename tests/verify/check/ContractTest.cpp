@@ -75,6 +75,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "gelu_tanh assume_finite=true replay_slots=32 aligned=true",
                     "silu assume_finite=true", "gelu assume_finite=true",
                     "exp assume_finite=true", "tanh assume_finite=true",
+                    "silu dst_mode=fp32", "gelu dst_mode=fp32",
                     "sigmoid accuracy=fast", "tanh accuracy=fast"),
     nameTest);
 
