@@ -95,6 +95,8 @@ struct TileProgram {
   /// If not 0, `call` has one loop, each trip of which covers this many of the
   /// tile's 32 vectors, in order. With fewer trips it serves a single face.
   int vectorsPerTrip = 0;
+  /// The trips that the steps before and after that loop stand for.
+  int peeledTrips = 0;
 
   /// Every register that the steps name, in order, constant ones included.
   std::vector<RegisterUse> registers;

@@ -13,6 +13,15 @@ namespace lanewise::tensix {
 struct Trip {
   Stream stream;
   int spillTiles = 0;
+  /// If the loop is pipelined, these two are the halves of one of its trips.
+  std::optional<Stream> prologue;
+  std::optional<Stream> epilogue;
+
+  int cyclesOfCall(int trips) const {
+    return prologue ? prologue->cycles() + (trips - 1) * stream.cycles() +
+                          epilogue->cycles()
+                    : trips * stream.cycles();
+  }
 };
 
 /// `graph` is `copies` steps of `body`. Fails if `homes` leave some node too

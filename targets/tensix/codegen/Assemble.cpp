@@ -39,8 +39,9 @@ static void programSlot(Chip chip, int slot, int stride, Sequence &init) {
   clear(addressSlotBiasRegister(chip, slot), "  and the slot bias");
 }
 
-static void setAddressModes(Chip chip, std::vector<Step> &trip) {
-  int slot = kSteppingSlot;
+/// The last load or store gets `slot`, and the others leave the counter alone.
+static std::vector<Step> withAddressModes(Chip chip, std::vector<Step> trip,
+                                          int slot) {
   for (Step &step : llvm::reverse(trip)) {
     if (!formOf(step.instruction).has(kReadsDst | kWritesDst))
       continue;
@@ -49,6 +50,7 @@ static void setAddressModes(Chip chip, std::vector<Step> &trip) {
     step.instruction.addrMode =
         addressModeOfSlot(chip, std::exchange(slot, kStillSlot));
   }
+  return trip;
 }
 
 /// The homes that the init fills. A scalar's is filled by each call, and takes
@@ -138,14 +140,23 @@ TileProgram assemble(const Body &body, const Plan &plan, int replaySlots) {
   llvm::append_range(program.init, withComments(constants, graph));
   programSlot(body.chip, kSteppingSlot, stride, program.init);
   programSlot(body.chip, kStillSlot, 0, program.init);
-  std::vector<Step> trip = withComments(plan.trip.stream, graph);
-  setAddressModes(body.chip, trip);
-  Replayed replayed = replay(trip, replaySlots);
+  auto stepsOf = [&](const Stream &stream, int lastSlot) {
+    return withAddressModes(body.chip, withComments(stream, graph), lastSlot);
+  };
+  Replayed replayed =
+      replay(stepsOf(plan.trip.stream, kSteppingSlot), replaySlots);
   program.replaySlots = replayed.slots;
   llvm::append_range(program.init, replayed.recording);
   llvm::append_range(program.call, withComments(scalars, graph));
-  llvm::append_range(program.call, loopOverTile(body.tiling, plan.copies,
-                                                std::move(replayed.trip)));
+  Sequence loop =
+      loopOverTile(body.tiling, plan.copies, std::move(replayed.trip));
+  if (plan.trip.prologue) {
+    program.peeledTrips = 1;
+    --std::get<Loop>(loop.front()).trips;
+    llvm::append_range(program.call, stepsOf(*plan.trip.prologue, kStillSlot));
+    llvm::append_range(loop, stepsOf(*plan.trip.epilogue, kSteppingSlot));
+  }
+  llvm::append_range(program.call, loop);
   return program;
 }
 

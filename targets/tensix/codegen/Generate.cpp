@@ -5,6 +5,7 @@
 #include "targets/tensix/codegen/Generate.h"
 
 #include "support/Text.h"
+#include "targets/tensix/codegen/Pipeline.h"
 #include "targets/tensix/codegen/Schedule.h"
 
 namespace lanewise::tensix {
@@ -22,9 +23,8 @@ static llvm::SmallVector<int> copiesToTry(const Body &body) {
 
 /// A spill takes tiles from the caller, so it is worth more than any cycles.
 static auto costOf(const Body &body, const Plan &plan) {
-  return std::pair(plan.trip.spillTiles,
-                   tripsPerCall(body.tiling, plan.copies) *
-                       plan.trip.stream.cycles());
+  return std::pair(plan.trip.spillTiles, plan.trip.cyclesOfCall(tripsPerCall(
+                                             body.tiling, plan.copies)));
 }
 
 static void tryHomes(const Body &body, const Graph &step, int copies,
@@ -46,6 +46,24 @@ static void tryHomes(const Body &body, const Graph &step, int copies,
   }
 }
 
+/// The most homes come first, since they leave the fewest instructions.
+static void tryPipelines(const Body &body, const Graph &step, Plan &best) {
+  auto graph = std::make_shared<const Graph>(unroll(step, 1));
+  std::vector<Homes> choices = proposeHomes(*graph);
+  for (const Homes &homes : llvm::reverse(choices)) {
+    // With no register to spare, the scheduler keeps few values live.
+    for (int margin : {kGeneralRegisterCount, 0}) {
+      std::vector<NodeId> order = schedule(*graph, homes, margin);
+      std::optional<Trip> plain = allocate(body, *graph, 1, homes, order);
+      if (!plain || plain->spillTiles > 0)
+        continue;
+      if (std::optional<Trip> trip =
+              pipeline(body, plain->stream, homes, costOf(body, best).second))
+        best = {graph, 1, homes, std::move(order), std::move(*trip)};
+    }
+  }
+}
+
 Result<Plan> choosePlan(const Body &body) {
   Graph reloading = withReloads(body.graph);
   llvm::SmallVector<const Graph *> steps = {&body.graph};
@@ -62,6 +80,10 @@ Result<Plan> choosePlan(const Body &body) {
   // The scheduler does not foresee every copy and scratch register.
   for (int margin = 1; margin <= 2 && best->trip.spillTiles > 0; ++margin)
     tryHomes(body, *steps.back(), 1, best, margin);
+
+  if (canPipeline(body))
+    for (const Graph *step : llvm::reverse(steps))
+      tryPipelines(body, *step, *best);
 
   const DstLayout &layout = body.tiling.layout;
   int room = dstTileCount(layout.mode) - layout.dataTiles;

@@ -44,6 +44,8 @@ static std::string listAllocation(const Plan &plan) {
   std::string text =
       formatText("; cycles in a trip: {0}; tiles for spills: {1}\n",
                  plan.trip.stream.cycles(), plan.trip.spillTiles);
+  if (plan.trip.prologue)
+    text += "; pipelined: it ends one vector, and starts the next\n";
   for (const Step &step : withComments(plan.trip.stream, *plan.graph))
     text += formatText("{0,-50} ; {1}\n", disassemble(step.instruction),
                        step.comment);

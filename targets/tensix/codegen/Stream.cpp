@@ -27,6 +27,26 @@ void Stream::append(const Issued &next) {
     storeCycles[instruction.imm] = cycle;
 }
 
+bool Stream::needsGapBefore(const Stream &next) const {
+  return hazardBetween(chip, issued.back().instruction,
+                       next.issued.front().instruction)
+             .kind != Hazard::None;
+}
+
+void Stream::leadInto(const Stream &next) {
+  if (needsGapBefore(next))
+    wait("wait for that result");
+}
+
+void Stream::follow(llvm::ArrayRef<const Stream *> others) {
+  if (llvm::none_of(others, [&](const Stream *other) {
+        return other->needsGapBefore(*this);
+      }))
+    return;
+  wait("wait for the last result");
+  std::rotate(issued.begin(), issued.end() - 1, issued.end());
+}
+
 void Stream::appendFill(const Graph &graph, NodeId splat, int reg) {
   for (const Step &step : graph[splat].splat->fill) {
     Issued load{step.instruction, step.immediate, step.comment, splat};

@@ -25,12 +25,18 @@ public:
   void append(const Issued &next);
   /// The SFPLOADIs of a splat.
   void appendFill(const Graph &graph, NodeId splat, int reg);
+  /// Adds a gap at the end, if `next` could not come straight after.
+  void leadInto(const Stream &next);
+  /// Adds a gap at the start, if this could not come straight after one of
+  /// them.
+  void follow(llvm::ArrayRef<const Stream *> others);
 
   llvm::ArrayRef<Issued> instructions() const { return issued; }
   int cycles() const { return cycle; }
 
 private:
   void wait(llvm::StringRef reason);
+  bool needsGapBefore(const Stream &next) const;
 
   Chip chip;
   std::vector<Issued> issued;

@@ -242,8 +242,10 @@ void HeaderPrinter::printCallBody() {
     line(formatText("static_assert(ITERATIONS > 0 && ITERATIONS % {0} == 0, "
                     "\"vectors go {0} at a time\");",
                     program.vectorsPerTrip));
-    line(formatText("constexpr std::uint32_t kTrips = ITERATIONS / {0};",
-                    program.vectorsPerTrip));
+    line(formatText(
+        "constexpr std::uint32_t kTrips = ITERATIONS / {0}{1};",
+        program.vectorsPerTrip,
+        program.peeledTrips ? formatText(" - {0}", program.peeledTrips) : ""));
   }
   printRegisters(program.call);
   printSequence(program.call, UniformText::kCallScope);

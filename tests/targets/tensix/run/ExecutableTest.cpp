@@ -28,6 +28,10 @@ TileProgram adder(DstMode mode = DstMode::FP32) {
                      .inputs = {{.view = 0}, {.view = 1, .column = kTileSide}},
                      .outputs = {{.view = 2}},
                      .dataTiles = 2},
+          .init = {Step{{.opcode = SFPCONFIG,
+                         .vd = lreg::kMinusOne,
+                         .mod = mod::kImmediate}},
+                   Step{programAddressSlot(Chip::Wormhole, 7, {})}},
           .call = {Loop{32, body}}};
 }
 
