@@ -60,6 +60,14 @@ def Lw_Generator : Lw_Enum<"Generator", "random number generator", [
   I32EnumAttrCase<"Hardware", 2, "hardware">,
 ]>;
 
+def Lw_Curve : Lw_Enum<"Curve", "function whose slope has recipes", [
+  I32EnumAttrCase<"Sigmoid", 0, "sigmoid">,
+  I32EnumAttrCase<"Tanh", 1, "tanh">,
+  I32EnumAttrCase<"Silu", 2, "silu">,
+  I32EnumAttrCase<"Gelu", 3, "gelu">,
+  I32EnumAttrCase<"GeluTanh", 4, "gelu_tanh">,
+]>;
+
 // In the order of lanewise::Combiner.
 def Lw_CombinerKind : Lw_Enum<"CombinerKind", "way to combine values", [
   I32EnumAttrCase<"Add", 0, "add">,

@@ -222,3 +222,11 @@ const FunctionFacts *lw::findFacts(Operation *op) {
   auto found = all.find(op->getName().getTypeID());
   return found == all.end() ? nullptr : &found->second;
 }
+
+const FunctionFacts &lw::factsOfCurve(Curve curve) {
+  // In the order of the enum.
+  static const FunctionFacts all[] = {
+      factsOf(SigmoidOp()), factsOf(math::TanhOp()), factsOf(SiluOp()),
+      factsOf(GeluOp()), factsOf(GeluTanhOp())};
+  return all[static_cast<size_t>(curve)];
+}

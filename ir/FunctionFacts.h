@@ -51,6 +51,8 @@ struct FunctionFacts {
 /// Null unless `op` is one of those in lanewise/ir/Functions.def.
 const FunctionFacts *findFacts(mlir::Operation *op);
 
+const FunctionFacts &factsOfCurve(Curve curve);
+
 /// gelu_tanh(x) = x * sigmoid(x * (geluLinear + geluCubic * x^2)).
 inline constexpr double geluLinear =
     2 * std::numbers::sqrt2 * std::numbers::inv_sqrtpi;

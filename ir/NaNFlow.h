@@ -4,6 +4,7 @@
 #define LANEWISE_IR_NANFLOW_H
 
 #include "ir/FunctionFacts.h"
+#include "llvm/ADT/SetVector.h"
 
 namespace lanewise::lw {
 
@@ -14,7 +15,18 @@ inline bool passesNaNOn(mlir::Operation *op) {
     return facts->keepsNaN;
   return isa<arith::AddFOp, arith::DivFOp, arith::SubFOp, arith::MulFOp,
              arith::NegFOp, arith::MinimumFOp, arith::MaximumFOp, math::FmaOp,
-             math::AbsFOp, lw::RoundOp, lw::TolerateOp>(op);
+             math::AbsFOp, lw::RoundOp, lw::SlopeOp, lw::TolerateOp>(op);
+}
+
+/// Whether `value` is NaN whenever `source` is.
+inline bool inheritsNaN(mlir::Value value, mlir::Value source) {
+  llvm::SetVector<mlir::Value> reached;
+  reached.insert(value);
+  for (size_t next = 0; next < reached.size(); ++next)
+    if (mlir::Operation *op = reached[next].getDefiningOp();
+        passesNaNOn(op) && source.getDefiningOp()->isBeforeInBlock(op))
+      reached.insert_range(op->getOperands());
+  return reached.contains(source);
 }
 
 } // namespace lanewise::lw

@@ -14,6 +14,17 @@ class Lw_BinaryOp<string mnemonic, string opSummary>
   let assemblyFormat = "$lhs `,` $rhs attr-dict";
 }
 
+def Lw_SlopeOp : Lw_Op<"slope", [Pure]> {
+  let summary = "The derivative of a function, as one op";
+  let description = [{
+    Differentiation spells a derivative out. `lw-simplify` finds it again, so
+    that its recipe needs only one exponential and one reciprocal.
+  }];
+  let arguments = (ins Lw_Curve:$curve, F32:$operand);
+  let results = (outs F32:$result);
+  let assemblyFormat = "$curve $operand attr-dict";
+}
+
 //===----------------------------------------------------------------------===//
 // GPUs
 //===----------------------------------------------------------------------===//
@@ -50,6 +61,9 @@ def Lw_SetExponentOp : Lw_Op<"set_exponent", [Pure]> {
 
 def Lw_ClearMantissaOp : Lw_UnaryOp<"clear_mantissa",
   "Keeps the sign and the exponent, as SFPSETMAN does">;
+
+def Lw_NumberAbsOp : Lw_UnaryOp<"number_abs",
+  "Clears the sign of a number, and leaves a NaN alone, as SFPABS does">;
 
 def Lw_RcpEstimateOp : Lw_UnaryOp<"rcp_estimate",
   "1 / x to 7 bits, by Blackhole's SFPARECIP">;

@@ -104,17 +104,6 @@ Tangents::Tangent Tangents::chainRule(Operation *op,
   return sum;
 }
 
-/// Whether `value` is NaN whenever `source` is.
-static bool inheritsNaN(Value value, Value source) {
-  llvm::SetVector<Value> reached;
-  reached.insert(value);
-  for (size_t next = 0; next < reached.size(); ++next)
-    if (Operation *op = reached[next].getDefiningOp();
-        passesNaNOn(op) && source.getDefiningOp()->isBeforeInBlock(op))
-      reached.insert_range(op->getOperands());
-  return reached.contains(source);
-}
-
 Tangents::Tangent Tangents::differentiateSelect(arith::SelectOp select) {
   Tangent chosen = choose(select.getCondition(), of(select.getTrueValue()),
                           of(select.getFalseValue()));

@@ -1,8 +1,10 @@
 #include "lowering/NaNSources.h"
 
 #include "ir/NaNFlow.h"
-#include "lowering/recipes/Recipe.h"
+#include "lowering/RangeAnalysis.h"
 #include "mlir/IR/Matchers.h"
+
+#include <cmath>
 
 using namespace mlir;
 using namespace lanewise;
@@ -11,9 +13,19 @@ using namespace lanewise;
 using LoadSet = uint64_t;
 static constexpr unsigned maxLoads = 64;
 
-static bool needsGuard(Operation *op) {
-  return recipes::isFunction(op) ||
-         isa<arith::MinimumFOp, arith::MaximumFOp, arith::CmpFOp>(op);
+bool lanewise::ridesInProduct(Operation *function, Value operand) {
+  auto product = function->hasOneUse()
+                     ? dyn_cast<arith::MulFOp>(*function->user_begin())
+                     : nullptr;
+  if (!product)
+    return false;
+  Value other =
+      product.getOperand(product.getLhs().getDefiningOp() == function);
+  auto multiple = operand.getDefiningOp<arith::MulFOp>();
+  std::optional<float> factor =
+      multiple ? constantOf(multiple.getRhs()) : std::nullopt;
+  return other == operand ||
+         (factor && std::isnormal(*factor) && other == multiple.getLhs());
 }
 
 namespace {
@@ -56,22 +68,26 @@ private:
 };
 } // namespace
 
-SmallVector<Value> lanewise::findNaNSources(lw::KernelOp kernel) {
+SmallVector<Value>
+lanewise::findNaNSources(lw::KernelOp kernel,
+                         function_ref<int(Operation *)> costOf) {
   // A load's NaN must then reach the other columns too.
   if (!kernel.getOps<lw::ReduceOp>().empty())
     return {};
   Poisoning poisoning;
-  LoadSet guarded = 0, inEveryStore = ~LoadSet{0};
+  std::array<int, maxLoads> costs = {};
+  LoadSet inEveryStore = ~LoadSet{0};
   for (Operation &op : *kernel.getBody()) {
     poisoning.visit(&op);
-    if (needsGuard(&op))
-      guarded |= poisoning.ofAnyOperand(&op);
+    if (int cost = costOf(&op))
+      for (LoadSet rest = poisoning.ofAnyOperand(&op); rest; rest &= rest - 1)
+        costs[llvm::countr_zero(rest)] += cost;
     if (isa<lw::StoreOp>(op))
       inEveryStore &= poisoning.ofAnyOperand(&op);
   }
   SmallVector<Value> sources;
   for (auto [bit, load] : llvm::enumerate(poisoning.loads))
-    if ((guarded & inEveryStore) >> bit & 1)
+    if (costs[bit] >= cyclesOfNaNTest && inEveryStore >> bit & 1)
       sources.push_back(load);
   return sources;
 }

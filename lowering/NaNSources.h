@@ -1,4 +1,4 @@
-// Finds the inputs whose NaNs one guard at the stores can look after.
+// Where a NaN is cheapest to look after.
 
 #ifndef LANEWISE_LOWERING_NANSOURCES_H
 #define LANEWISE_LOWERING_NANSOURCES_H
@@ -7,10 +7,19 @@
 
 namespace lanewise {
 
-/// The loads whose NaN makes every store NaN, and would need a guard on the way
-/// on the SFPU. The body may compute anything for such a NaN, provided that the
-/// stores test the load: quick_gelu then has one guard in place of three.
-llvm::SmallVector<mlir::Value> findNaNSources(lw::KernelOp kernel);
+/// Whether the one product that uses `function` is NaN anyway whenever the
+/// function's `operand` is, as in x * f(x).
+bool ridesInProduct(mlir::Operation *function, mlir::Value operand);
+
+/// The loads whose NaN makes every stored value NaN, and costs the ops on its
+/// way more cycles than one test at the stores. The body may then take them for
+/// numbers. `costOf` gives the cycles that an op spends on NaN.
+llvm::SmallVector<mlir::Value>
+findNaNSources(lw::KernelOp kernel,
+               llvm::function_ref<int(mlir::Operation *)> costOf);
+
+/// What that test costs.
+inline constexpr int cyclesOfNaNTest = 4;
 
 } // namespace lanewise
 

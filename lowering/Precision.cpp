@@ -1,12 +1,14 @@
 #include "lowering/Precision.h"
 
 #include "ir/FunctionFacts.h"
-#include "lowering/Uniformity.h"
-#include "lowering/recipes/Recipe.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace lanewise;
+
+static constexpr double largestBudget = 0x1p-9;
+/// This keeps the time linear.
+static constexpr size_t maxOffers = 8;
 
 static double budgetOf(lw::StoreOp store) {
   ElementType type = store.getView().type;
@@ -14,86 +16,142 @@ static double budgetOf(lw::StoreOp store) {
     return 0x1p-12;
   // Truncation takes the whole of the last place.
   bool isRoundedBf16 = type == ElementType::BF16 && !store.getTruncate();
-  return isRoundedBf16 || isQuantized(type) ? 0x1p-9 : 0;
+  return isRoundedBf16 || isQuantized(type) ? largestBudget : 0;
 }
 
 static bool haveSameSign(const FloatRange &a, const FloatRange &b) {
   return (a.lo >= 0 && b.lo >= 0) || (a.hi <= 0 && b.hi <= 0);
 }
 
-/// Dividing by a uniform value multiplies by its exact reciprocal.
-static bool needsBudget(Operation *op, const Uniformity &uniformity) {
-  return recipes::isFunction(op) &&
-         !(isa<arith::DivFOp>(op) && uniformity.isUniform(op->getOperand(1)));
-}
-
-Precision::Precision(lw::KernelOp kernel) : ranges(kernel) {
-  Uniformity uniformity(kernel);
-  auto hasInexactOperand = [&](Operation &op) {
-    return llvm::any_of(op.getOperands(),
-                        [&](Value value) { return inexact.contains(value); });
-  };
+Precision::Precision(lw::KernelOp kernel, recipes::MachineKind machine)
+    : machine(machine), ranges(kernel), uniformity(kernel) {
   for (Operation &op : *kernel.getBody())
-    if (needsBudget(&op, uniformity) || hasInexactOperand(op))
-      inexact.insert(op.result_begin(), op.result_end());
-
+    if (op.getNumResults() == 1)
+      collectOffers(&op);
   for (Operation &op : llvm::reverse(*kernel.getBody())) {
     auto store = dyn_cast<lw::StoreOp>(op);
     double budget = store ? budgetOf(store) : budgets.lookup(op.getResult(0));
     if (auto stated = dyn_cast<lw::TolerateOp>(op))
       budget = stated.getError().convertToFloat();
-    if (needsBudget(&op, uniformity)) {
-      // A function that passes errors on keeps half for its own.
-      if (hasInexactOperand(op) && sharesOf(&op).front() > 0)
-        budget /= 2;
-      tolerances[&op] = budget;
-    }
-    distribute(&op, budget);
+    spend(&op, budget);
   }
 }
 
-void Precision::distribute(Operation *op, double budget) {
-  for (auto [operand, share] : llvm::zip(op->getOperands(), sharesOf(op))) {
-    double &smallest = budgets.try_emplace(operand, budget).first->second;
-    smallest = std::min(smallest, budget * share);
+Precision::Offers Precision::combine(const Offers &a, const Offers &b,
+                                     bool errorsAdd) {
+  SmallVector<Offer, 16> all;
+  for (Offer x : a)
+    for (Offer y : b)
+      all.push_back({errorsAdd ? x.error + y.error : std::max(x.error, y.error),
+                     x.cycles + y.cycles});
+  llvm::sort(all, [](Offer x, Offer y) {
+    return std::pair(x.error, x.cycles) < std::pair(y.error, y.cycles);
+  });
+  Offers best = {all.front()};
+  for (Offer offer : all)
+    if (offer.cycles < best.back().cycles && offer.error <= largestBudget)
+      best.push_back(offer);
+  if (best.size() > maxOffers)
+    best.erase(best.begin() + 1, best.end() - (maxOffers - 1));
+  return best;
+}
+
+/// Dividing by a uniform value multiplies by its exact reciprocal.
+Precision::Offers Precision::ownOffers(Operation *op) const {
+  if (!recipes::isFunction(op) || recipes::isAbsorbed(op) ||
+      (isa<arith::DivFOp>(op) && uniformity.isUniform(op->getOperand(1))))
+    return {{}};
+  Offers own;
+  for (const recipes::Recipe &recipe : recipes::listRecipes(op, machine))
+    own.push_back({recipe.error, double(recipe.cycles)});
+  return combine(own, {{}}, /*errorsAdd=*/true);
+}
+
+void Precision::collectOffers(Operation *op) {
+  Offers worstTerm = {{}};
+  for (const Term &term : termsOf(op)) {
+    Offers sum = {{}};
+    for (Value operand : term)
+      sum = combine(sum, offers[operand], /*errorsAdd=*/true);
+    worstTerm = combine(worstTerm, sum, /*errorsAdd=*/false);
+  }
+  // Its error is spent, whatever its users can afford.
+  if (auto stated = dyn_cast<lw::TolerateOp>(op);
+      stated && worstTerm.size() > 1)
+    worstTerm = {{stated.getError().convertToFloat()}};
+  offers[op->getResult(0)] =
+      combine(worstTerm, ownOffers(op), /*errorsAdd=*/true);
+}
+
+void Precision::spend(Operation *op, double budget) {
+  SmallVector<std::pair<Value, double>, 3> granted;
+  Offers own = ownOffers(op), none = {{}};
+  for (const Term &term : termsOf(op)) {
+    const Offers &first = term.empty() ? none : offers.at(term[0]);
+    const Offers &second = term.size() < 2 ? none : offers.at(term[1]);
+    std::array<double, 3> errors = {};
+    double fewest = infinity;
+    for (Offer x : first)
+      for (Offer y : second)
+        for (Offer z : own)
+          // Sums in another order may differ in their last bit.
+          if (x.error + y.error + z.error <= budget * (1 + 0x1p-40) &&
+              x.cycles + y.cycles + z.cycles < fewest) {
+            fewest = x.cycles + y.cycles + z.cycles;
+            errors = {x.error, y.error, z.error};
+          }
+    tolerances[op] = errors[2];
+    for (auto [operand, error] : llvm::zip(term, errors))
+      granted.emplace_back(operand, error);
+  }
+  // An operand that is in no term gets nothing.
+  for (Value operand : op->getOperands())
+    if (llvm::count(llvm::make_first_range(granted), operand) <
+        llvm::count(op->getOperands(), operand))
+      granted.emplace_back(operand, 0);
+  for (auto [operand, error] : granted) {
+    double &least = budgets.try_emplace(operand, error).first->second;
+    least = std::min(least, error);
   }
 }
 
-SmallVector<double, 3> Precision::sharesOf(Operation *op) const {
-  using Shares = SmallVector<double, 3>;
-  auto range = [&](unsigned i) { return ranges.rangeOf(op->getOperand(i)); };
-  auto ofFactor = [&] {
-    return inexact.contains(op->getOperand(0)) &&
-                   inexact.contains(op->getOperand(1))
-               ? 0.5
-               : 1.0;
+SmallVector<Precision::Term, 2> Precision::termsOf(Operation *op) const {
+  using Terms = SmallVector<Term, 2>;
+  auto x = [&](unsigned i) { return op->getOperand(i); };
+  auto range = [&](unsigned i) { return ranges.rangeOf(x(i)); };
+  auto eachIf = [&](bool passes) {
+    Terms terms;
+    for (Value operand : op->getOperands())
+      terms.push_back({operand});
+    return passes ? terms : Terms();
   };
-  auto each = [&](double share) { return Shares(op->getNumOperands(), share); };
-  return llvm::TypeSwitch<Operation *, Shares>(op)
+  return llvm::TypeSwitch<Operation *, Terms>(op)
       .Case([&](lw::ReduceOp reduce) {
-        return each(reduce.getCombiner() != Combiner::Add ||
-                    haveSameSign(range(0), range(0)));
+        return eachIf(reduce.getCombiner() != Combiner::Add ||
+                      haveSameSign(range(0), range(0)));
       })
       .Case<lw::StoreOp, lw::TolerateOp, arith::NegFOp, math::AbsFOp,
             arith::MinimumFOp, arith::MaximumFOp, arith::MinNumFOp,
-            arith::MaxNumFOp>([&](auto) { return each(1); })
-      .Case([&](math::CopySignOp) { return Shares{1, 0}; })
-      .Case([&](arith::SelectOp) { return Shares{0, 1, 1}; })
+            arith::MaxNumFOp>([&](auto) { return eachIf(true); })
+      .Case([&](math::CopySignOp) { return Terms{{x(0)}}; })
+      .Case([&](arith::SelectOp) { return Terms{{x(1)}, {x(2)}}; })
       .Case<arith::MulFOp, arith::DivFOp>(
-          [&](auto) { return each(ofFactor()); })
-      .Case(
-          [&](arith::AddFOp) { return each(haveSameSign(range(0), range(1))); })
+          [&](auto) { return Terms{{x(0), x(1)}}; })
+      .Case([&](arith::AddFOp) {
+        return eachIf(haveSameSign(range(0), range(1)));
+      })
       .Case([&](arith::SubFOp) {
-        return each(haveSameSign(range(0), -range(1)));
+        return eachIf(haveSameSign(range(0), -range(1)));
       })
       .Case([&](math::FmaOp) {
         return haveSameSign(range(0) * range(1), range(2))
-                   ? Shares{ofFactor(), ofFactor(), 1}
-                   : each(0);
+                   ? Terms{{x(0), x(1)}, {x(2)}}
+                   : Terms();
       })
       .Default([&](Operation *) {
         const lw::FunctionFacts *facts = lw::findFacts(op);
-        return each(facts && facts->dampsErrors(llvm::map_to_vector(
-                                 llvm::seq(op->getNumOperands()), range)));
+        bool damps = facts && facts->dampsErrors(llvm::map_to_vector(
+                                  llvm::seq(op->getNumOperands()), range));
+        return Terms{damps ? Term(op->getOperands()) : Term()};
       });
 }

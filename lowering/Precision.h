@@ -3,17 +3,18 @@
 #ifndef LANEWISE_LOWERING_PRECISION_H
 #define LANEWISE_LOWERING_PRECISION_H
 
-#include "lowering/RangeAnalysis.h"
+#include "lowering/recipes/Recipe.h"
 
 namespace lanewise {
 
 /// Rounding to a 16-bit type takes half of the last place, and leaves the other
-/// half as a budget of relative error. The analysis hands it from each store
-/// back through the ops that cannot amplify such an error. The factors of a
-/// product share it, and nothing passes a sum that can cancel or a comparison.
+/// half as a budget of relative error. It can go to the functions whose errors
+/// reach the store without being amplified: nothing passes a sum that can
+/// cancel, or a comparison. The factors of a product share it in whichever way
+/// saves the most cycles.
 class Precision {
 public:
-  explicit Precision(lw::KernelOp kernel);
+  Precision(lw::KernelOp kernel, recipes::MachineKind machine);
 
   /// The relative error that the recipe of `function` may have; 0 if it must be
   /// accurate to f32.
@@ -22,13 +23,26 @@ public:
   }
 
 private:
-  void distribute(mlir::Operation *op, double budget);
-  /// Each operand's part of the budget that `op` has for its operands.
-  llvm::SmallVector<double, 3> sharesOf(mlir::Operation *op) const;
+  /// The cycles that a value's recipes take, if it may have this error.
+  struct Offer {
+    double error = 0;
+    double cycles = 0;
+  };
+  /// By rising error, and so by falling cycles.
+  using Offers = llvm::SmallVector<Offer, 2>;
+  /// Operands whose errors add up. An op has the error of its worst term.
+  using Term = llvm::SmallVector<mlir::Value, 2>;
 
+  static Offers combine(const Offers &a, const Offers &b, bool errorsAdd);
+  Offers ownOffers(mlir::Operation *op) const;
+  llvm::SmallVector<Term, 2> termsOf(mlir::Operation *op) const;
+  void collectOffers(mlir::Operation *op);
+  void spend(mlir::Operation *op, double budget);
+
+  recipes::MachineKind machine;
   RangeAnalysis ranges;
-  /// The values that some function goes into.
-  llvm::DenseSet<mlir::Value> inexact;
+  Uniformity uniformity;
+  llvm::DenseMap<mlir::Value, Offers> offers;
   llvm::DenseMap<mlir::Value, double> budgets;
   llvm::DenseMap<mlir::Operation *, double> tolerances;
 };

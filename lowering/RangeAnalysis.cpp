@@ -84,6 +84,10 @@ FloatRange RangeAnalysis::evaluate(Operation *op) const {
       .Case([&](lw::RoundOp) { return roundedToBf16(a); })
       .Case([&](lw::ReduceOp reduce) { return rangeOfReduction(reduce, a); })
       .Case([&](lw::TolerateOp) { return a; })
+      .Case([&](lw::SlopeOp slope) {
+        bool rises = slope.getCurve() <= lw::Curve::Tanh;
+        return FloatRange{rises ? 0 : -0.25F, 1.25, computedWith(a).nan};
+      })
       .Case([&](arith::NegFOp) { return -a; })
       .Case([&](arith::AddFOp) { return a + b; })
       .Case([&](arith::SubFOp) { return a + -b; })

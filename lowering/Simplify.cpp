@@ -4,6 +4,7 @@
 #include "lanewise/ir/Passes.h"
 #include "lanewise/lowering/Passes.h"
 #include "lowering/Fold.h"
+#include "lowering/Slopes.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_SIMPLIFYPASS
@@ -27,6 +28,10 @@ namespace {
 struct Simplify : lanewise::impl::SimplifyPassBase<Simplify> {
   void runOnOperation() override {
     for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>()) {
+      if (lw::getTarget(kernel)) {
+        recogniseSlopes(kernel);
+        lw::canonicalizeOrder(kernel);
+      }
       RangeAnalysis ranges;
       for (Operation &op : *kernel.getBody()) {
         Value simpler = simplify(&op, ranges);

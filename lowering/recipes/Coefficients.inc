@@ -60,16 +60,60 @@ inline constexpr std::array tanhTail = {
     float(-0x1.8f2868p-8),
 };
 
-/// tanh(x) / x on [0, 3.75].
+/// d tanh(x) / x in d = x^2 + 2.5625, for x on [0, 3.875].
+/// The fit's relative error is below 2^-10.
+inline constexpr std::array rationalTanh = {
+    float(0x1.12c62ep1),
+    float(0x1.537832p-3),
+    float(-0x1.be9f22p-10),
+};
+
+/// 2^x on [-0.5, 0.5].
 /// The fit's relative error is below 2^-9.
-inline constexpr std::array narrowTanh = {
-    float(0x1.ff5e2cp-1),
-    float(0x1.2d2c1cp-5),
-    float(-0x1.05f6ep-1),
-    float(0x1.40a3d6p-2),
-    float(-0x1.5fc8c6p-4),
-    float(0x1.71c43ap-7),
-    float(-0x1.284642p-11),
+inline constexpr std::array roughPowerOfTwo = {
+    float(0x1.001d0ap0),
+    float(0x1.682a56p-1),
+    float(0x1.e84d8ap-3),
+};
+
+/// (e^x - 1 - x) / x^2 on [-0.35, 0.35].
+/// The fit's relative error is below 2^-12.
+inline constexpr std::array narrowExpTail = {
+    float(0x1.0000aep-1),
+    float(0x1.56e724p-3),
+    float(0x1.55b0bap-5),
+};
+
+/// (e^x - 1) / x on [-6.25, 0], bent at the far end.
+/// The fit's relative error is below 2^-9.
+inline constexpr std::array roughNegativeExpm1 = {
+    float(0x1.ff484ep-1),
+    float(0x1.f31802p-2),
+    float(0x1.291f2cp-3),
+    float(0x1.b0bec6p-6),
+    float(0x1.5c2c7p-9),
+    float(0x1.d438a4p-14),
+};
+
+/// (e^x - 1) / x on [-7, 0].
+/// The fit's relative error is below 2^-11.
+inline constexpr std::array negativeExpm1 = {
+    float(0x1.ffc8cp-1),
+    float(0x1.fb301p-2),
+    float(0x1.414cd6p-3),
+    float(0x1.108352p-5),
+    float(0x1.282f4ep-8),
+    float(0x1.6f8b5cp-12),
+    float(0x1.87a04ep-17),
+};
+
+/// log(1 + x) / x on [0, 1].
+/// The fit's relative error is below 2^-11.
+inline constexpr std::array sfpuUnitLog = {
+    float(0x1p0),
+    float(-0x1.f572dep-2),
+    float(0x1.0af342p-2),
+    float(-0x1.403de8p-4),
 };
 
 /// erf(x) / x in x^2, for x on [0, 1].
@@ -125,6 +169,41 @@ inline constexpr std::array sfpuLogPhi = {
     float(-0x1.f0c4bep-12),
     float(0x1.601794p-16),
     float(-0x1.a43b56p-22),
+};
+
+/// 512 log2 of the normal distribution at t / k.
+/// The fit's absolute error is below 2^1.
+inline constexpr std::array monicLogPhi6 = {
+    float(0x1.f9a798p7),
+    float(0x1.98002ep10),
+    float(-0x1.f3633ep10),
+    float(0x1.9b837cp8),
+    float(0x1.bf8e84p6),
+    float(0x1.08p4),
+};
+
+/// 2048 log2 of the normal distribution at t / k.
+/// The fit's absolute error is below 2^2.
+inline constexpr std::array monicLogPhi7 = {
+    float(0x1.f2401ap9),
+    float(0x1.9b8b6ap12),
+    float(-0x1.d6ef5cp12),
+    float(0x1.03p11),
+    float(0x1.6cp9),
+    float(0x1.3f8p7),
+    float(0x1.378p4),
+};
+
+/// 2048 log2 of GELU's slope at t / k, less its root.
+/// The fit's absolute error is below 2^2.
+inline constexpr std::array monicGeluSlope = {
+    float(0x1.cbc46ep10),
+    float(0x1.0a9eeep11),
+    float(-0x1.277254p13),
+    float(0x1.648p10),
+    float(0x1.25cp9),
+    float(0x1.1d8p7),
+    float(0x1.29cp4),
 };
 
 /// sin(x) / x in x^2, for x on [0, 1.58].

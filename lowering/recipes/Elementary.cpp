@@ -46,7 +46,27 @@ static Value compareFloats(RecipeBuilder &e, arith::CmpFOp op) {
   return result;
 }
 
+/// Blackhole's arithmetic gives only the positive NaN, which is last in order.
+static Value extremumOnBlackhole(RecipeBuilder &e, Operation *op) {
+  bool isMinimum = isa<arith::MinimumFOp>(op);
+  auto ordered = [&](Value x) {
+    bool isComputed =
+        !e.isUniform(x) &&
+        isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, math::FmaOp>(
+            x.getDefiningOp());
+    if (!e.rangeOf(x).mayBeNaN() && (!isMinimum || e.isUniform(x)))
+      return isMinimum ? e.neg(x) : x;
+    return isComputed && !isMinimum ? x : e.normalised(x, isMinimum ? -1 : 1);
+  };
+  Value a = ordered(op->getOperand(0)), b = ordered(op->getOperand(1));
+  Value y = e.apply<lw::OrderedMaxOp>(a, b);
+  return isMinimum ? e.neg(y) : y;
+}
+
 static Value extremum(RecipeBuilder &e, Operation *op) {
+  if (!e.onWormhole() && isa<arith::MinimumFOp, arith::MaximumFOp>(op) &&
+      e.rangeOf(op->getResult(0)).mayBeNaN())
+    return extremumOnBlackhole(e, op);
   Value a = op->getOperand(0), b = op->getOperand(1);
   Value y = isa<arith::MinimumFOp, arith::MinNumFOp>(op)
                 ? e.apply<lw::OrderedMinOp>(a, b)

@@ -1,6 +1,6 @@
 // Exponentials to f32 accuracy: e^x = 2^n * e^r, with a polynomial for e^r.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SfpuPowers.h"
 
 using namespace mlir;
 
@@ -34,9 +34,16 @@ static Value remainder(RecipeBuilder &e, Value x, Value n) {
   return e.fma(n, -ln2Low, e.fma(n, -ln2High, x));
 }
 
+/// The last coefficient has bits to spare, and the SFPU loads few bits faster.
+static auto tailOfExp(const RecipeBuilder &e) {
+  auto tail = coefficients::expTail;
+  tail.back() = e.onSfpu() ? sfpu::shortened(tail.back()) : tail.back();
+  return tail;
+}
+
 /// 2^n * e^r.
 static Value assemble(RecipeBuilder &e, const Binade &binade, Value r) {
-  Value tail = e.horner(r, coefficients::expTail, 2);
+  Value tail = e.horner(r, tailOfExp(e), 2);
   return e.mul(e.fma(e.fma(tail, r, 2.0F), r, 2.0F), binade.halfScale);
 }
 
@@ -61,6 +68,8 @@ Value exponential(RecipeBuilder &e, Value x) {
 }
 
 Value scaledExponential(RecipeBuilder &e, Value x, float scale) {
+  if (e.isFast() && e.onSfpu())
+    return sfpu::fastPowerOfTwo(e, x, scale * std::numbers::log2e);
   if (!e.isFullPrecision())
     return e.onSfpu() ? sfpu::scaledPowerOfTwo(e, x, scale * log2e)
                       : gpu::scaledExponential(e, x, scale);
@@ -73,14 +82,59 @@ static Value binaryExponential(RecipeBuilder &e, Value x) {
   return power(e, x, 1, [&](Value n) { return e.mul(e.sub(x, n), ln2); });
 }
 
+/// e^r - 1, for an r that range reduction left.
+static Value smallExponential(RecipeBuilder &e, Value r) {
+  return e.fma(e.mul(r, r),
+               e.isFullPrecision() ? e.horner(r, tailOfExp(e))
+                                   : e.horner(r, coefficients::narrowExpTail),
+               r);
+}
+
 /// 2^n * (e^r - 1) + (2^n - 1), which does not cancel near 0.
 static Value exponentialMinusOne(RecipeBuilder &e, Value x) {
   Value clamped = e.atMost(e.atLeast(x, -87.5), 89);
   auto [n, halfScale] = nearestBinade(e, clamped, log2e);
-  Value r = remainder(e, clamped, n);
-  Value small = e.fma(e.mul(r, r), e.horner(r, coefficients::expTail), r);
-  Value half = e.fma(halfScale, small, e.sub(halfScale, 0.5F));
-  return e.copySign(e.add(half, half), x);
+  Value r =
+      e.isFullPrecision() ? remainder(e, clamped, n) : e.fma(n, -ln2, clamped);
+  Value half = e.fma(halfScale, smallExponential(e, r), e.sub(halfScale, 0.5F));
+  return e.isFullPrecision() ? e.copySign(e.add(half, half), x)
+                             : e.mul(half, float(2 * e.gain()));
+}
+
+/// Below 0, as in ELU, a polynomial reaches all the way to the limit.
+static Value fittedBelowZero(RecipeBuilder &e, Value x, float floor,
+                             ArrayRef<float> quotient) {
+  if (e.rangeOf(x).hi > 0)
+    return exponentialMinusOne(e, x);
+  Value clamped = e.atLeast(x, floor);
+  return e.mul(clamped, e.horner(clamped, quotient, e.gain()));
+}
+
+static Value narrowExponentialMinusOne(RecipeBuilder &e, Value x) {
+  return fittedBelowZero(e, x, -7, coefficients::negativeExpm1);
+}
+
+static Value roughExponentialMinusOne(RecipeBuilder &e, Value x) {
+  return fittedBelowZero(e, x, -6.25, coefficients::roughNegativeExpm1);
+}
+
+/// The reduction leaves -r, so the odd terms change sign. Bit 8 of the shifter
+/// becomes the sign of the scale.
+Value negatedLogisticDenominator(RecipeBuilder &e, Value x) {
+  x = e.atMost(e.atLeast(x, -88), 32);
+  auto [n, scale] = nearestBinade(e, x, -log2e, plainShifter + 1 + 256);
+  Value minusR = e.fma(n, ln2Low, e.fma(n, ln2High, x));
+  SmallVector<float> terms = {1, -1};
+  for (float term : tailOfExp(e))
+    terms.push_back(terms.size() % 2 ? -term : term);
+  return e.fma(e.horner(minusR, terms), scale, -1.0F);
+}
+
+Value raisedOneMinusExponential(RecipeBuilder &e, Value t) {
+  // The shifter's bit 8 becomes the sign: this is -2^(n + 32).
+  auto [n, scale] = nearestBinade(e, t, log2e, plainShifter + 33 + 256);
+  return e.fma(scale, smallExponential(e, e.fma(n, -ln2, t)),
+               e.add(scale, 0x1p32F));
 }
 
 /// Rounding a^2 would cost up to 64 ULP, so a is split in two. The square of
@@ -93,21 +147,32 @@ Value gaussian(RecipeBuilder &e, Value a, float scale) {
   return assemble(e, binade, e.add(remainder(e, exact, binade.n), rest));
 }
 
+static std::vector<Recipe> powersOnSfpu(UnaryFormula rough, UnaryFormula fine) {
+  return {unguarded(rough, 1.75e-3, NaNResult::Bare).withGain().costing(9),
+          unguarded(fine, 3.5e-4).withGain().costing(10)};
+}
+
 RecipeSet recipesOf(math::ExpOp) {
   return {.full = guarded(exponential),
           .gpu = unguarded(exponential, 2e-5),
-          .sfpu = withGain(exponential, 3.5e-4)};
+          .sfpu = powersOnSfpu(sfpu::roughExponential, exponential),
+          .fastOnSfpu = sfpu::fastExponential};
 }
 
 RecipeSet recipesOf(math::Exp2Op) {
   return {.full = guarded(binaryExponential),
           .gpu = unguarded(gpu::binaryExponential),
-          .sfpu = withGain(sfpu::binaryExponential, 3.5e-4)};
+          .sfpu = powersOnSfpu(sfpu::roughBinaryExponential,
+                               sfpu::binaryExponential),
+          .fastOnSfpu = sfpu::fastBinaryExponential};
 }
 
 RecipeSet recipesOf(math::ExpM1Op) {
   return {.full = guarded(exponentialMinusOne),
-          .gpu = unguarded(gpu::exponentialMinusOne, 2e-5)};
+          .gpu = unguarded(gpu::exponentialMinusOne, 2e-5),
+          .sfpu = {
+              guarded(roughExponentialMinusOne, 1.6e-3).withGain().costing(19),
+              guarded(narrowExponentialMinusOne, 6e-4).withGain().costing(20)}};
 }
 
 } // namespace lanewise::recipes

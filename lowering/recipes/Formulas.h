@@ -23,6 +23,11 @@ inline constexpr float log2e = std::numbers::log2e_v<float>;
 using lw::geluCubic;
 using lw::geluLinear;
 
+/// If so, nothing can make a tiny result large again.
+inline bool isOnlyStored(mlir::Operation *op) {
+  return llvm::all_of(op->getUsers(), llvm::IsaPred<lw::StoreOp>);
+}
+
 // Quotients.cpp
 
 /// 1/d, for d between 2^-126 and 2^96.
@@ -41,10 +46,30 @@ Value exponential(RecipeBuilder &e, Value x);
 /// least -87.5.
 Value gaussian(RecipeBuilder &e, Value a, float scale);
 
+/// -(1 + e^-x) to f32 accuracy on the SFPU. It stops growing at 2^127.
+Value negatedLogisticDenominator(RecipeBuilder &e, Value x);
+/// 2^32 * (1 - e^t), for a t from -32 to 32, to f32 accuracy where that is near
+/// 0.
+Value raisedOneMinusExponential(RecipeBuilder &e, Value t);
+
 // Sigmoids.cpp
+
+/// s(x) and s(-x) to f32 accuracy. They share most of their steps.
+Value sigmoid(RecipeBuilder &e, Value x);
+Value sigmoidOfNegative(RecipeBuilder &e, Value x);
 
 /// x * gate, with the limit -0 in place of -infinity * 0.
 Value gated(RecipeBuilder &e, Value x, Value gate);
+
+// ErrorFunctions.cpp
+
+Value geluSlope(RecipeBuilder &e, Value x);
+
+// Derivatives.cpp
+
+bool isBf16Input(Value x);
+/// Whether the kernel also takes that slope at x.
+bool hasSlopeAt(Value x, lw::Curve curve);
 
 /// GpuFormulas.cpp: 16-bit formulas on the exp2 and reciprocal instructions.
 /// All give NaN for NaN.
@@ -59,19 +84,42 @@ Value silu(RecipeBuilder &e, Value x);
 Value hyperbolicTangent(RecipeBuilder &e, Value x);
 Value fastTanh(RecipeBuilder &e, Value x);
 Value gelu(RecipeBuilder &e, Value x);
+/// What geluTanh multiplies x by.
+Value geluGate(RecipeBuilder &e, Value x);
 Value geluTanh(RecipeBuilder &e, Value x);
 } // namespace gpu
 
-/// SfpuFormulas.cpp: bf16 formulas made of bits and polynomials. All but gelu
-/// and the fast ones multiply their result by the builder's gain, at no cost.
 namespace sfpu {
+// SfpuFormulas.cpp
 Value scaledPowerOfTwo(RecipeBuilder &e, Value x, double scale);
 Value binaryExponential(RecipeBuilder &e, Value x);
+Value roughExponential(RecipeBuilder &e, Value x);
+Value roughBinaryExponential(RecipeBuilder &e, Value x);
+Value softplus(RecipeBuilder &e, Value x);
 Value sigmoid(RecipeBuilder &e, Value x);
 Value silu(RecipeBuilder &e, Value x);
-Value hyperbolicTangent(RecipeBuilder &e, Value x);
 Value geluTanh(RecipeBuilder &e, Value x);
+Value roughSigmoid(RecipeBuilder &e, Value x);
+Value roughSilu(RecipeBuilder &e, Value x);
+Value roughGeluTanh(RecipeBuilder &e, Value x);
+Value hyperbolicTangent(RecipeBuilder &e, Value x);
+Value tanhOfSoftplus(RecipeBuilder &e, Value x);
 Value gelu(RecipeBuilder &e, Value x);
+Value storedGelu(RecipeBuilder &e, Value x);
+
+// SfpuSlopes.cpp
+Value sigmoidSlope(RecipeBuilder &e, Value x);
+Value tanhSlope(RecipeBuilder &e, Value x);
+Value siluSlope(RecipeBuilder &e, Value x);
+Value geluTanhSlope(RecipeBuilder &e, Value x);
+Value geluSlope(RecipeBuilder &e, Value x);
+Value siluBesideSlope(RecipeBuilder &e, Value x);
+Value geluTanhBesideSlope(RecipeBuilder &e, Value x);
+
+// SfpuLookups.cpp
+Value fastPowerOfTwo(RecipeBuilder &e, Value x, double scale);
+Value fastExponential(RecipeBuilder &e, Value x);
+Value fastBinaryExponential(RecipeBuilder &e, Value x);
 Value fastSigmoid(RecipeBuilder &e, Value x);
 Value fastSilu(RecipeBuilder &e, Value x);
 Value fastGelu(RecipeBuilder &e, Value x);

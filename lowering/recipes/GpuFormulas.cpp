@@ -49,10 +49,14 @@ Value silu(RecipeBuilder &e, Value x) {
   return gated(e, x, gpu::sigmoid(e, x));
 }
 
-Value geluTanh(RecipeBuilder &e, Value x) {
+Value geluGate(RecipeBuilder &e, Value x) {
   Value slope = e.fma(e.mul(x, x), float(-geluCubic * std::numbers::log2e),
                       float(-geluLinear * std::numbers::log2e));
-  return gated(e, x, logistic(e, e.mul(x, slope)));
+  return logistic(e, e.mul(x, slope));
+}
+
+Value geluTanh(RecipeBuilder &e, Value x) {
+  return gated(e, x, geluGate(e, x));
 }
 
 Value fastTanh(RecipeBuilder &e, Value x) {

@@ -74,7 +74,10 @@ RecipeSet recipesOf(math::Log1pOp) {
 RecipeSet recipesOf(lw::SoftplusOp) {
   return {.full = guarded(softplus),
           .gpu = unguarded(softplus, 1e-4),
-          .sfpu = guarded(softplus, 4.5e-4)};
+          .sfpu = {unguarded(sfpu::softplus, 1e-3, NaNResult::Bare)
+                       .withGain()
+                       .costing(21)},
+          .fastOnSfpu = softplus};
 }
 
 } // namespace lanewise::recipes

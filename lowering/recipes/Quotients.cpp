@@ -118,15 +118,14 @@ static Value inverseSquareRoot(RecipeBuilder &e, Value x) {
 }
 
 RecipeSet recipesOf(lw::RcpOp op) {
-  // Nothing can make a tiny result large again if it is only stored.
-  bool mayFlush = llvm::all_of(op->getUsers(), llvm::IsaPred<lw::StoreOp>);
   return {.full = unguarded(reciprocal),
-          .gpu = unguarded(mayFlush ? gpu::reciprocal : reciprocal),
-          .sfpu = unguarded(reciprocal, 1.5e-4)};
+          .gpu = unguarded(isOnlyStored(op) ? gpu::reciprocal : reciprocal),
+          .sfpu = {unguarded(reciprocal, 1.5e-4).costing(58)}};
 }
 
 RecipeSet recipesOf(arith::DivFOp) {
-  return {.full = unguarded(divide), .sfpu = unguarded(divide, 1.5e-4)};
+  return {.full = unguarded(divide),
+          .sfpu = {unguarded(divide, 1.5e-4).costing(58)}};
 }
 
 RecipeSet recipesOf(math::SqrtOp) { return {.full = unguarded(squareRoot)}; }

@@ -8,6 +8,8 @@ namespace lanewise::recipes {
 static RecipeSet findRecipes(Operation *op) {
   if (auto quotient = dyn_cast<arith::DivFOp>(op))
     return recipesOf(quotient);
+  if (auto slope = dyn_cast<lw::SlopeOp>(op))
+    return recipesOf(slope);
 #define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
   if (auto function = dyn_cast<Op>(op))                                        \
     return recipesOf(function);
@@ -22,35 +24,48 @@ bool isAbsorbed(Operation *function) {
          findRecipes(*function->user_begin()).absorbed == function;
 }
 
+std::vector<Recipe> listRecipes(Operation *function, MachineKind machine) {
+  RecipeSet recipes = findRecipes(function);
+  std::vector<Recipe> usable;
+  if (machine == MachineKind::Gpu && recipes.gpu) {
+    usable.push_back(std::move(recipes.gpu).costing(0));
+    usable.back().tier = Tier::Narrow;
+  }
+  for (Recipe recipe : recipes.sfpu) {
+    recipe.tier = recipe.error > 0 ? Tier::Narrow : Tier::Full;
+    if (isSfpu(machine) && recipe.machine.value_or(machine) == machine)
+      usable.push_back(recipe);
+  }
+  usable.push_back(recipes.full);
+  return usable;
+}
+
 Recipe chooseRecipe(Operation *function, MachineKind machine, Accuracy accuracy,
                     double tolerance) {
+  std::vector<Recipe> usable = listRecipes(function, machine);
+  Recipe cheapest = usable.front();
+  if (accuracy == Accuracy::Accurate || cheapest.tier == Tier::Full)
+    return *llvm::find_if(
+        usable, [&](const Recipe &each) { return each.error <= tolerance; });
   RecipeSet recipes = findRecipes(function);
-  Recipe narrow = isSfpu(machine) ? recipes.sfpu : recipes.gpu;
-  if (machine == MachineKind::Portable || !narrow)
-    return recipes.full;
-  if (accuracy == Accuracy::Accurate) {
-    narrow.tier = Tier::Narrow;
-    return narrow.error <= tolerance ? narrow : recipes.full;
-  }
-  if (UnaryFormula fast =
-          isSfpu(machine) ? recipes.fastOnSfpu : recipes.fastOnGpu) {
-    narrow.formula = fast;
-    narrow.takesGain = isSfpu(machine);
-  }
-  narrow.tier = Tier::Fast;
-  return narrow;
+  if (isSfpu(machine) && recipes.fastOnSfpu)
+    cheapest = guarded(recipes.fastOnSfpu).withGain();
+  else if (!isSfpu(machine) && recipes.fastOnGpu)
+    cheapest.formula = recipes.fastOnGpu;
+  cheapest.tier = Tier::Fast;
+  return cheapest;
 }
 
 Value applyRecipe(RecipeBuilder &e, const Recipe &recipe, Operation *function,
-                  ValueRange operands, float gain) {
-  e.aimFor(recipe.tier, gain);
+                  ValueRange operands, double gain, bool keepsNaN) {
+  e.aimFor(recipe.tier, gain, keepsNaN && recipe.nan != NaNResult::Lost);
   if (Operation *absorbed = findRecipes(function).absorbed)
     operands = absorbed->getOperands();
   const auto *unary = std::get_if<UnaryFormula>(&recipe.formula);
   Value y = e.value(unary ? (*unary)(e, operands[0])
                           : std::get<BinaryFormula>(recipe.formula)(
                                 e, operands[0], operands[1]));
-  if (!recipe.keepsNaN)
+  if (keepsNaN && recipe.nan == NaNResult::Lost)
     for (Value x : operands)
       y = e.keepNaN(x, y);
   return y;

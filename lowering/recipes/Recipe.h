@@ -11,31 +11,55 @@ using UnaryFormula = Value (*)(RecipeBuilder &, Value);
 using BinaryFormula = Value (*)(RecipeBuilder &, Value, Value);
 using Formula = std::variant<std::monostate, UnaryFormula, BinaryFormula>;
 
+/// What a formula gives for a NaN. Wormhole's arithmetic leaves a NaN's
+/// mantissa to chance, so the last two say more about that chip.
+enum class NaNResult {
+  /// Anything, so a test for it is added.
+  Lost,
+  Kept,
+  /// A NaN that has only the lowest bit of its mantissa.
+  Bare,
+  /// A NaN that is still one in its high half.
+  Sturdy,
+};
+
 struct Recipe {
   explicit operator bool() const { return formula != Formula(); }
+
+  Recipe withGain() && {
+    takesGain = true;
+    return *this;
+  }
+  Recipe costing(int sfpuCycles) && {
+    cycles = sfpuCycles;
+    return *this;
+  }
+  Recipe onlyOn(MachineKind chip) && {
+    machine = chip;
+    return *this;
+  }
 
   Formula formula;
   /// A bound on the relative error of a 16-bit recipe.
   double error = 0;
-  /// The formula itself gives NaN for NaN, and needs no guard.
-  bool keepsNaN = false;
-  /// The result may be truncated to bf16 once the formula is given a gain.
+  NaNResult nan = NaNResult::Lost;
+  /// The formula multiplies its result by the builder's gain, at no cost.
   bool takesGain = false;
+  /// It may be off by 2^-116, so no product may follow it.
+  bool isLooseNearZero = false;
+  /// Roughly, for each vector. It decides where the error budget goes.
+  int cycles = 60;
+  std::optional<MachineKind> machine;
   Tier tier = Tier::Full;
 };
 
-/// A formula that may give anything for NaN, so a test for it is added.
 inline Recipe guarded(Formula formula, double error = 0) {
   return {formula, error};
 }
 
-inline Recipe unguarded(Formula formula, double error = 0) {
-  return {formula, error, /*keepsNaN=*/true};
-}
-
-/// A guarded formula that multiplies its result by the builder's gain.
-inline Recipe withGain(Formula formula, double error) {
-  return {formula, error, /*keepsNaN=*/false, /*takesGain=*/true};
+inline Recipe unguarded(Formula formula, double error = 0,
+                        NaNResult nan = NaNResult::Kept) {
+  return {formula, error, nan};
 }
 
 /// A function's recipes. Where one is missing, a more accurate one serves. The
@@ -45,7 +69,8 @@ struct RecipeSet {
   Recipe full;
   /// For results that are stored in 16 bits or fewer.
   Recipe gpu;
-  Recipe sfpu;
+  /// The cheapest first. One that states no error takes the place of `full`.
+  std::vector<Recipe> sfpu;
   /// For accuracy=fast, in the place of those two's formulas.
   UnaryFormula fastOnGpu = nullptr;
   UnaryFormula fastOnSfpu = nullptr;
@@ -54,6 +79,7 @@ struct RecipeSet {
 };
 
 // Each is defined beside its formulas.
+RecipeSet recipesOf(lw::SlopeOp op);
 RecipeSet recipesOf(mlir::arith::DivFOp op);
 #define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \
   RecipeSet recipesOf(Op op);
@@ -65,14 +91,18 @@ bool isFunction(mlir::Operation *op);
 /// Whether the recipe of the one op that uses `function` includes it.
 bool isAbsorbed(mlir::Operation *function);
 
+/// Those that `machine` can use, the cheapest first.
+std::vector<Recipe> listRecipes(mlir::Operation *function, MachineKind machine);
+
 /// The cheapest recipe whose relative error is within `tolerance`.
 Recipe chooseRecipe(mlir::Operation *function, MachineKind machine,
                     Accuracy accuracy, double tolerance);
 
-/// Builds `function` of `operands`, times `gain`.
+/// Builds `function` of `operands`, times `gain`. Without `keepsNaN`, the
+/// result for a NaN may be anything.
 Value applyRecipe(RecipeBuilder &e, const Recipe &recipe,
                   mlir::Operation *function, mlir::ValueRange operands,
-                  float gain = 1);
+                  double gain = 1, bool keepsNaN = true);
 
 /// A gate such as sigmoid(x) is e^x far below zero, where it underflows before
 /// its product with x does. Evaluated at `argument` instead, it makes a product

@@ -63,10 +63,10 @@ Value RecipeBuilder::abs(Value a) {
 }
 
 Value RecipeBuilder::horner(Value x, ArrayRef<float> coefficients,
-                            float scale) {
-  Value sum = value(coefficients.back() * scale);
+                            double scale) {
+  Value sum = value(float(coefficients.back() * scale));
   for (float coefficient : llvm::reverse(coefficients.drop_back()))
-    sum = fma(sum, x, coefficient * scale);
+    sum = fma(sum, x, float(coefficient * scale));
   return sum;
 }
 
@@ -142,6 +142,10 @@ Value RecipeBuilder::equal(Value a, Value b) {
   if (Value difference = trustedDifference(a, b))
     return isZero(difference);
   return isZero(onBits<arith::XOrIOp>(add(a, 0.0F), add(b, 0.0F)));
+}
+
+Value RecipeBuilder::isNegativeNumber(Value x) {
+  return hasSignBit(onBits<arith::SubIOp>(x, apply<lw::NumberAbsOp>(x)));
 }
 
 Value RecipeBuilder::isNaN(Value x) {

@@ -38,18 +38,23 @@ public:
                 MachineKind machine)
       : builder(builder), floatType(type), targetMachine(machine) {}
 
+  bool onWormhole() const { return targetMachine == MachineKind::Wormhole; }
   MachineKind machine() const { return targetMachine; }
   bool onSfpu() const { return isSfpu(targetMachine); }
 
-  /// Sets how accurate the formulas that follow are, and their gain: a factor
-  /// within 1% of 1.
-  void aimFor(Tier newTier, float newGain) {
+  /// Sets how accurate the formulas that follow are, their gain (a factor
+  /// within 1% of 1), and whether it is up to them to keep a NaN.
+  void aimFor(Tier newTier, double newGain, bool keepsNaN) {
     tier = newTier;
     resultGain = newGain;
+    formulaKeepsNaN = keepsNaN;
+  }
+  bool mustKeepNaN(Value x) const {
+    return formulaKeepsNaN && rangeOf(x).mayBeNaN();
   }
   bool isFullPrecision() const { return tier == Tier::Full; }
   bool isFast() const { return tier == Tier::Fast; }
-  float gain() const { return resultGain; }
+  double gain() const { return resultGain; }
 
   /// Takes in an op that has one result. Gives that, or what it folds to.
   Value fold(mlir::Operation *op);
@@ -94,7 +99,7 @@ public:
 
   /// The polynomial with these coefficients, constant term first, each times
   /// `scale`.
-  Value horner(Value x, llvm::ArrayRef<float> coefficients, float scale = 1);
+  Value horner(Value x, llvm::ArrayRef<float> coefficients, double scale = 1);
 
   /// Clamps and comparisons, in their cheapest form. None is defined for NaN,
   /// except that off the SFPU a comparison with NaN is false.
@@ -106,6 +111,11 @@ public:
   Value hasSignBit(Value x);
   Value isZero(Value integer);
   Value isNaN(Value x);
+  /// On the SFPU: the sign bit of a number, and false for NaN.
+  Value isNegativeNumber(Value x);
+  /// On the SFPU, x through a multiply-add that is not folded away. Blackhole's
+  /// NaN is then positive, and Wormhole's bare.
+  Value normalised(Value x, float sign = 1) { return fma(x, sign, 0.0F); }
 
   Value both(Value p, Value q) { return create<mlir::arith::AndIOp>(p, q); }
   Value either(Value p, Value q) { return create<mlir::arith::OrIOp>(p, q); }
@@ -135,7 +145,8 @@ private:
   mlir::Type floatType;
   MachineKind targetMachine;
   Tier tier = Tier::Full;
-  float resultGain = 1;
+  double resultGain = 1;
+  bool formulaKeepsNaN = true;
   RangeAnalysis ranges;
   Uniformity uniformity;
 };

@@ -37,13 +37,49 @@ Value expandRound(RecipeBuilder &e, lw::RoundOp round) {
   return mustKeepNaN(e, round, x) && !hasSturdyNaNs(e, x) ? e.keepNaN(x, y) : y;
 }
 
+double gainOf(Ending ending) {
+  if (ending == Ending::Round)
+    return 1;
+  if (ending == Ending::Leak)
+    return truncationGain * 256 / 255;
+  return ending == Ending::Truncate ? truncationGain : awayGain;
+}
+
+/// Whether the value is no more than one correctly rounded op. It is then
+/// rounded to nearest, although a gain would be cheaper.
+static bool isSingleStep(const RecipeBuilder &e, Value value) {
+  Operation *op = value.getDefiningOp();
+  if (auto select = dyn_cast<arith::SelectOp>(op))
+    return isSingleStep(e, select.getTrueValue());
+  return llvm::none_of(op->getOperands(), [&](Value operand) {
+    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, math::FmaOp>(
+               operand.getDefiningOp()) &&
+           !e.isUniform(operand);
+  });
+}
+
+static Value roundAway(RecipeBuilder &e, Value x) {
+  return e.value(e.onBits<arith::AddIOp>(x, 0xffffU));
+}
+
 /// What the SFPU's truncating store must be given in order to store `x`.
-static Value roundForSfpu(RecipeBuilder &e, lw::StoreOp store, bool isRounded) {
+static Value roundForSfpu(RecipeBuilder &e, lw::StoreOp store, Ending ending) {
   Value x = store.getValue();
+  bool isFragile = mustKeepNaN(e, store, x) && !hasSturdyNaNs(e, x);
+  if (ending == Ending::Truncate && e.onWormhole())
+    return x;
+  if (ending == Ending::Leak)
+    return e.mul(x, 255.0F / 256);
+  if (ending >= Ending::Away)
+    return roundAway(e, ending == Ending::Away || !isFragile ? x
+                                                             : e.normalised(x));
+  bool isRounded = ending == Ending::Truncate || e.rangeOf(x).fitsBf16;
   if (!mustKeepNaN(e, store, x))
     return isRounded ? x : e.apply<lw::RoundAwayOp>(x);
-  if (hasSturdyNaNs(e, x))
+  if (!isFragile)
     return isRounded ? x : e.value(e.onBits<arith::AddIOp>(x, 0x8000U));
+  if (!isRounded && e.onWormhole() && !isSingleStep(e, x))
+    return roundAway(e, e.normalised(e.mul(x, float(awayGain))));
   return e.keepNaN(x, isRounded ? x : e.apply<lw::RoundAwayOp>(x));
 }
 
@@ -56,13 +92,13 @@ bool needsRounding(const RecipeBuilder &e, lw::StoreOp store) {
          !packerRounds;
 }
 
-void prepareStore(RecipeBuilder &e, lw::StoreOp store, bool hasGain) {
+void prepareStore(RecipeBuilder &e, lw::StoreOp store, Ending ending) {
   if (!needsRounding(e, store))
     return;
   Value x = store.getValue();
   bool isExact = e.rangeOf(x).fitsBf16;
   if (e.onSfpu()) {
-    store.getValueMutable().assign(roundForSfpu(e, store, isExact || hasGain));
+    store.getValueMutable().assign(roundForSfpu(e, store, ending));
     store.setTruncate(true);
   } else if (auto round = x.getDefiningOp<lw::RoundOp>()) {
     // The store rounds in the same way, and packs two values as it does.

@@ -1,180 +1,227 @@
-// bf16 formulas for the SFPU, where each instruction and each constant counts.
-//
-// 2^t comes from one multiply-add that puts t, as a fixed-point number, in the
-// mantissa of a float: its *code*. Shifted left by 8, the code is the float
-// z = s * m, where s is the power of two and m = 1 + frac(t). Then
-// s * (m^3 + 6m + 6) is 13 * 2^t to within 0.028%.
+// bf16 formulas for the SFPU. Those called rough spend nearly all of a bf16
+// store's error budget, to save a cycle or two.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SfpuPowers.h"
 
 using namespace mlir;
 
 namespace lanewise::recipes::sfpu {
 
-/// log2 of the cubic's 13, moved to the middle of its error.
-static constexpr double log2OfCubic = 3.70003;
-
-namespace {
-/// Codes lie between `base` and twice that. The shift moves the lowest bit of
-/// their exponent into the sign, so a base of 1 gives -2^t and 2 gives +2^t.
-struct Coding {
-  float base;
-
-  double step() const { return base / 256.0; }
-  /// The code that shifts into this biased exponent.
-  float codeOf(double exponent) const { return base + exponent * step(); }
-  /// t * step() + origin(offset) decodes to 2^(t + offset).
-  float origin(double offset) const {
-    return codeOf(127 - log2OfCubic + offset);
-  }
-};
-} // namespace
-
-static constexpr Coding negative = {1};
-static constexpr Coding positive = {2};
-
-/// log2 of a gain, which is within 1% of 1.
-static double log2OfGain(double gain) {
-  return 2 * (gain - 1) / (gain + 1) * std::numbers::log2e;
-}
-
-/// The power of two that `code` stands for, plus `addend`. The lowest codes
-/// give zero.
-static Value decode(RecipeBuilder &e, Value code, float addend = 0) {
-  Value z = e.onBits<arith::ShLIOp>(code, 8U);
-  Value m = e.applyWith<lw::SetExponentOp>(z, 127);
-  Value s = e.apply<lw::ClearMantissaOp>(z);
-  return e.fma(z, e.fma(m, m, 6.0F),
-               addend == 0 ? e.mul(s, 6.0F) : e.fma(s, 6.0F, addend));
-}
+//===----------------------------------------------------------------------===//
+// Exponentials
+//===----------------------------------------------------------------------===//
 
 Value scaledPowerOfTwo(RecipeBuilder &e, Value x, double scale) {
-  auto slope = float(scale * positive.step());
-  if (e.isFast()) {
-    // s * m alone joins the powers of two with straight lines.
-    Value code = e.fma(x, slope, positive.codeOf(127));
-    return e.onBits<arith::ShLIOp>(
-        e.atMost(e.atLeast(code, positive.base), positive.codeOf(255)), 8U);
-  }
-  Value code = e.fma(x, slope, positive.origin(log2OfGain(e.gain())));
-  return decode(e,
-                e.atMost(e.atLeast(code, positive.base), positive.codeOf(254)));
+  // The highest code overflows as it is decoded.
+  Saturated t(e, {x, scale}, Window::between(Coding::lowest, 130));
+  Value code = positive.encode(t, log2Of(e.gain()));
+  return decode(e, code, carryNaN(e, x, code, 0.0F));
+}
+
+/// The window's centre makes the quadratic's middle coefficient 1.
+static Value roughPowerOfTwo(RecipeBuilder &e, Value x, double scale) {
+  const auto &[constant, linear, square] = coefficients::roughPowerOfTwo;
+  Saturated t(e, {x, scale}, {127.499, -log2Of(linear * e.gain())});
+  Split split(e, t);
+  Value u = split.fraction;
+  return e.mul(e.fma(e.fma(u, square / linear, 1.0F), u, constant / linear),
+               split.power);
 }
 
 Value binaryExponential(RecipeBuilder &e, Value x) {
   return scaledPowerOfTwo(e, x, 1);
 }
 
-/// Multiplies u into the code of e^-u.
-static constexpr double codeOfDecay = -std::numbers::log2e / 256;
-
-/// gain / (1 + e^-u), where a * b = u * codeOfDecay, by one Newton step whose
-/// constants also carry the gain. Callers keep u above a floor, at which the
-/// denominator is finite but the first guess is zero.
-static Value logistic(RecipeBuilder &e, Value a, Float b) {
-  auto denominator = [&](double scale, double log2OfScale) {
-    Value code = e.fma(a, b, negative.origin(log2OfScale));
-    return decode(e, e.atLeast(code, negative.base), -scale);
-  };
-  if (e.machine() == MachineKind::Blackhole) {
-    Value d = denominator(1, 0);
-    Value guess = e.apply<lw::RcpEstimateOp>(d);
-    return e.mul(guess, e.fma(d, guess, -1 - e.gain()));
-  }
-  // Subtracting bits guesses 3/|d| to within 2.1%, far closer than it can guess
-  // 1/|d|. The step then gives 9/|d| and reuses the cubic's 6.
-  double excess = 0.99978 / e.gain();
-  constexpr double log2OfNine = 3.169925;
-  Value d = denominator(9 * excess, log2OfNine + log2OfGain(excess));
-  Value guess = e.onBits<arith::SubIOp>(0xffbc0000U, d);
-  return e.mul(guess, e.fma(d, guess, 6.0F));
+Value roughExponential(RecipeBuilder &e, Value x) {
+  return roughPowerOfTwo(e, x, std::numbers::log2e);
 }
 
-static Value clampForSigmoid(RecipeBuilder &e, Value x) {
-  return e.atLeast(x, e.machine() == MachineKind::Blackhole ? -88 : -86.5);
+Value roughBinaryExponential(RecipeBuilder &e, Value x) {
+  return roughPowerOfTwo(e, x, 1);
+}
+
+/// max(x, 0), or that times the gain. A product comes first, so on Blackhole a
+/// NaN is kept.
+static Value ramp(RecipeBuilder &e, Value x, Value witness) {
+  if (!e.onWormhole())
+    return e.apply<lw::OrderedMaxOp>(e.mustKeepNaN(x)
+                                         ? e.normalised(x, e.gain())
+                                         : e.mul(x, float(e.gain())),
+                                     0.0F);
+  Value positive = e.atLeast(x, 0);
+  return e.mustKeepNaN(x)
+             ? e.fma(positive, float(e.gain()), e.mul(witness, 0.0F))
+             : e.mul(positive, float(e.gain()));
+}
+
+/// max(x, 0) + log(1 + e^-|x|).
+Value softplus(RecipeBuilder &e, Value x) {
+  Saturated t(e, {e.abs(x), std::numbers::log2e}, {123});
+  Value code = t.scaled(-positive.step(), positive.origin(0));
+  Value decay = decode(e, code);
+  return e.fma(decay, hornerWithGain(e, decay, coefficients::sfpuUnitLog, 4),
+               ramp(e, x, code));
+}
+
+//===----------------------------------------------------------------------===//
+// The logistic function and its relatives
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Gate {
+  /// gain / (1 + 2^t), which is exactly zero at the end of its window.
+  Value value;
+  /// An x for which it is zero.
+  float floor;
+};
+using GateFormula = Gate (*)(RecipeBuilder &, Argument, bool keepsNaN);
+} // namespace
+
+/// The gain goes into the denominator, so the step reuses the cubic's 6.
+static Gate gateOnWormhole(RecipeBuilder &e, Argument argument, bool keepsNaN) {
+  double scale = -newtonNumerator(e) / e.gain();
+  Saturated t(e, argument, {124.5});
+  Value code = negative.encode(t, log2Of(scale));
+  Value d = decode(e, code, float(-scale));
+  Value g = guessReciprocal(e, d);
+  Float six = keepsNaN ? carryNaN(e, argument.x, code, 6.0F) : 6.0F;
+  return {e.mul(g, e.fma(d, g, six)), t.floor()};
+}
+
+static Value reciprocalOnBlackhole(RecipeBuilder &e, Value d, float twice) {
+  Value g = guessReciprocal(e, d);
+  return e.mul(g, e.fma(e.neg(d), g, twice));
+}
+
+static Gate gate(RecipeBuilder &e, Argument argument, bool keepsNaN) {
+  if (e.onWormhole())
+    return gateOnWormhole(e, argument, keepsNaN);
+  Saturated t(e, argument,
+              Window::between(Coding::lowest, vanishingExponent(e)));
+  Value code = positive.encode(t, 0);
+  Value d =
+      decode(e, code, keepsNaN ? carryNaN(e, argument.x, code, 1.0F) : 1.0F);
+  return {reciprocalOnBlackhole(e, d, 1 + e.gain()), t.floor()};
+}
+
+/// For Blackhole. The quadratic's constant term is 1, which the step makes up
+/// for. NaN rides in the fraction.
+static Gate roughGate(RecipeBuilder &e, Argument argument, bool) {
+  const auto &[constant, linear, square] = coefficients::roughPowerOfTwo;
+  Saturated t(e, argument, {127});
+  Split split(e, t);
+  Value power =
+      e.horner(split.fraction, {1, linear / constant, square / constant});
+  Value d = e.fma(power, split.power, 1.0F);
+  return {reciprocalOnBlackhole(e, d, 1 + e.gain() / constant), t.floor()};
+}
+
+static Value gatedBy(GateFormula formula, RecipeBuilder &e, Argument argument) {
+  bool isPlain = isPlainFactor(e, argument.x);
+  Gate gate = formula(e, argument, /*keepsNaN=*/!isPlain);
+  return e.mul(gate.value,
+               isPlain ? argument.x : e.atLeast(argument.x, gate.floor));
+}
+
+static Argument decayOf(Value x) { return {x, -std::numbers::log2e}; }
+
+static Argument geluDecayOf(Value x) {
+  return {x, -geluLinear * std::numbers::log2e,
+          -geluCubic * std::numbers::log2e};
 }
 
 Value sigmoid(RecipeBuilder &e, Value x) {
-  return logistic(e, clampForSigmoid(e, x), float(codeOfDecay));
+  return gate(e, decayOf(x), true).value;
 }
-
-/// What multiplies a gate that is zero at the clamp. An input needs no register
-/// in the meantime, so it is best unless it may be -infinity.
-static Value factorOfGate(RecipeBuilder &e, Value x, Value clamped) {
-  return x.getDefiningOp<lw::LoadOp>() && !e.rangeOf(x).mayBeInfinite()
-             ? x
-             : clamped;
-}
-
-Value silu(RecipeBuilder &e, Value x) {
-  Value clamped = clampForSigmoid(e, x);
-  return e.mul(factorOfGate(e, x, clamped),
-               logistic(e, clamped, float(codeOfDecay)));
-}
-
+Value silu(RecipeBuilder &e, Value x) { return gatedBy(gate, e, decayOf(x)); }
 Value geluTanh(RecipeBuilder &e, Value x) {
-  // Where the sigmoid's argument reaches the floors of clampForSigmoid.
-  Value clamped = e.atLeast(
-      x, e.machine() == MachineKind::Blackhole ? -10.03125 : -9.9609375);
-  Value slope = e.fma(e.mul(clamped, clamped), float(geluCubic * codeOfDecay),
-                      float(geluLinear * codeOfDecay));
-  return e.mul(factorOfGate(e, x, clamped), logistic(e, clamped, slope));
+  return gatedBy(gate, e, geluDecayOf(x));
 }
 
+Value roughSigmoid(RecipeBuilder &e, Value x) {
+  return roughGate(e, decayOf(x), true).value;
+}
+Value roughSilu(RecipeBuilder &e, Value x) {
+  return gatedBy(roughGate, e, decayOf(x));
+}
+Value roughGeluTanh(RecipeBuilder &e, Value x) {
+  return gatedBy(roughGate, e, geluDecayOf(x));
+}
+
+/// x * (c / d + a + b * d), with d = x^2 + 2.5625. Scaling x makes c whatever
+/// the Newton step gives.
 Value hyperbolicTangent(RecipeBuilder &e, Value x) {
-  Value a = e.atMost(e.abs(x), 3.75);
-  return e.copySign(e.mul(a, e.horner(a, coefficients::narrowTanh, e.gain())),
-                    x);
+  const auto &[c, a, b] = coefficients::rationalTanh;
+  constexpr Window window = {3.875};
+  double k = newtonNumerator(e) / (c * e.gain());
+  // Blackhole's k alone would make the unit subnormal.
+  float shrink = e.onWormhole() ? 1 : 0.25;
+  Saturated clamped(e, {x}, window, Saturated::unitOf(k / shrink, window));
+  Value t = e.mul(clamped.scaled(k / shrink, 0.0), shrink);
+  Value d = e.fma(t, t, float(2.5625 * k * k));
+  Value g = guessReciprocal(e, d);
+  Value line =
+      e.fma(d, float(b * e.gain() / (k * k * k)), float(a * e.gain() / k));
+  return e.mul(t, e.fma(g, newtonFactor(e, d, g), line));
 }
 
-/// max(x, 0) - |x| * Phi(-|x|). One polynomial gives the code of the normal
-/// distribution Phi, which at the clamp is among those that give zero.
+/// n / (n + 2) with n = E^2 + 2E and E = e^x. The root of E has a code for
+/// every x that Mish passes on, which saves a clamp.
+Value tanhOfSoftplus(RecipeBuilder &e, Value x) {
+  Value code = e.fma(e.atLeast(x, -170),
+                     float(std::numbers::log2e / 2 * positive.step()),
+                     float(positive.origin(0)));
+  Value root = decode(e, e.atMost(code, 49));
+  Value power = e.mul(root, root), plusTwo = e.fma(root, root, 2.0F);
+  Value d = e.fma(power, plusTwo, 2.0F);
+  Value g = guessReciprocal(e, d);
+  Value y = e.mul(e.mul(power, plusTwo), g);
+  if (!e.onWormhole())
+    return e.mul(y, e.fma(e.neg(d), g, float(1 + e.gain())));
+  return e.mul(e.mul(y, newtonFactor(e, d, g)),
+               float(e.gain() / newtonNumerator(e)));
+}
+
+//===----------------------------------------------------------------------===//
+// GELU: max(x, 0) - |x| * Phi(-|x|), with a polynomial for the code of Phi
+//===----------------------------------------------------------------------===//
+
+/// At the clamp, the code is among those that give zero.
 Value gelu(RecipeBuilder &e, Value x) {
   Value a = e.atMost(e.abs(x), 12.78);
   ArrayRef<float> logPhi = coefficients::sfpuLogPhi;
   Value code = e.fma(e.horner(a, logPhi.drop_front(), negative.step()), a,
-                     negative.origin(logPhi.front()));
-  return e.fma(a, decode(e, code), e.atLeast(x, 0));
+                     float(negative.origin(logPhi.front())));
+  return e.fma(a, decode(e, code),
+               e.onWormhole() ? e.atLeast(x, 0) : ramp(e, x, {}));
 }
 
-/// sigmoid(2 * scale * x). The lines meet at the joints, so it is monotonic.
-static Value lookUpSigmoid(RecipeBuilder &e, Value x, float scale) {
-  static constexpr std::array<float, 3> slopes = {0.40625, 0.09375, 0};
-  static constexpr std::array<float, 3> intercepts = {0, 0.3125, 0.5};
-  Value scaled = e.mul(x, scale);
-  // The last slope, 0, would turn an infinity into NaN. The float before a
-  // positive one is finite.
-  if (e.rangeOf(x).mayBeInfinite())
-    scaled = e.copySign(e.value(e.onBits<arith::SubIOp>(
-                            e.fma(e.abs(x), scale, smallestNormal), 1U)),
-                        x);
-  return e.add(e.applyWith<lw::LookupOp>(scaled, ArrayRef<float>(slopes),
-                                         ArrayRef<float>(intercepts)),
-               0.5F);
+Value monic(RecipeBuilder &e, Value t, ArrayRef<float> terms, double constant) {
+  Value sum = e.add(t, terms.back());
+  for (float term : llvm::reverse(terms.drop_back().drop_front()))
+    sum = e.fma(t, sum, term);
+  return e.fma(t, sum, float(terms.front() + constant));
 }
 
-Value fastSigmoid(RecipeBuilder &e, Value x) {
-  return lookUpSigmoid(e, x, 0.5);
+Value scaledMagnitude(RecipeBuilder &e, Value x, Window window, float unit) {
+  // The SFPU has this in a register, and its product with the unit is zero.
+  constexpr float addend = 0.8373F;
+  return Saturated(e, {e.abs(x)}, window, addend)
+      .scaled(unit * 0x1p128 / window.radius, 0.0);
 }
 
-Value fastSilu(RecipeBuilder &e, Value x) {
-  return gated(e, x, fastSigmoid(e, x));
-}
-
-/// x * sigmoid(1.702 x).
-Value fastGelu(RecipeBuilder &e, Value x) {
-  return gated(e, x, lookUpSigmoid(e, x, 0.8515625));
-}
-
-Value fastTanh(RecipeBuilder &e, Value x) {
-  static constexpr std::array<float, 6> slopes = {0.9375,   0.609375, 0.28125,
-                                                  0.109375, 0.03125,  0};
-  static constexpr std::array<float, 6> intercepts = {
-      0, 0.1640625, 0.4921875, 0.75, 0.90625, 1};
-  Value a = e.rangeOf(x).mayBeInfinite() ? e.atMost(e.abs(x), 4) : x;
-  return e.copySign(e.applyWith<lw::LookupOp>(a, ArrayRef<float>(slopes),
-                                              ArrayRef<float>(intercepts)),
-                    x);
+/// |x| is scaled so that the leading coefficient is 1. The tiniest |x| vanish
+/// in that, which does not show in a stored result.
+Value storedGelu(RecipeBuilder &e, Value x) {
+  bool isLong = e.onWormhole();
+  Coding coding = {isLong ? 0x1p19 : 0x1p17};
+  Value t = scaledMagnitude(e, x, {12.87}, isLong ? -0x93p-133 : -0x92p-133);
+  Value phi =
+      decode(e, monic(e, t,
+                      isLong ? ArrayRef<float>(coefficients::monicLogPhi7)
+                             : coefficients::monicLogPhi6,
+                      coding.origin(log2Of(e.gain()))));
+  return e.fma(t, phi, e.mul(e.atLeast(x, 0), float(e.gain())));
 }
 
 } // namespace lanewise::recipes::sfpu

@@ -1,6 +1,6 @@
 // The logistic function and its relatives, to f32 accuracy.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SfpuPowers.h"
 
 using namespace mlir;
 
@@ -15,10 +15,30 @@ static Value overOnePlus(RecipeBuilder &e, Value numerator, Value t) {
   return e.fma(residual, inverse, quotient);
 }
 
-/// Works from e^-|x|, which cannot overflow, and which sigmoid(-x) shares.
-static Value sigmoid(RecipeBuilder &e, Value x) {
+Value sigmoidOfNegative(RecipeBuilder &e, Value x) {
+  Value t = scaledExponential(e, e.abs(x), -1);
+  return e.mul(e.select(e.hasSignBit(x), 1.0F, t),
+               boundedReciprocal(e, e.add(t, 1.0F)));
+}
+
+/// Works from e^-|x|, which cannot overflow.
+Value sigmoid(RecipeBuilder &e, Value x) {
   Value t = scaledExponential(e, e.abs(x), -1);
   return overOnePlus(e, e.select(e.hasSignBit(x), t, 1.0F), t);
+}
+
+/// On the SFPU, where no slope shares the steps, 1 / (1 + e^-x) is cheaper as
+/// it stands. To be exact at 0 and at infinity, Wormhole needs a step of third
+/// order.
+static Value loneSigmoid(RecipeBuilder &e, Value x) {
+  if (!e.onSfpu() || llvm::any_of(x.getUsers(), llvm::IsaPred<lw::SlopeOp>))
+    return sigmoid(e, x);
+  Value d = negatedLogisticDenominator(e, x);
+  Value y = sfpu::negatedReciprocal(e, d);
+  // As a term of a sum, the correction would underflow before the result does.
+  Value factor = e.fma(d, y, 2.0F);
+  return e.mul(y, e.onWormhole() ? e.fma(factor, e.add(factor, -1.0F), 1.0F)
+                                 : factor);
 }
 
 Value gated(RecipeBuilder &e, Value x, Value gate) {
@@ -45,7 +65,7 @@ mlir::OpOperand *findGateArgument(mlir::Operation *function) {
 /// x * sigmoid(argument).
 static Value sigmoidGated(RecipeBuilder &e, Value x, Value argument) {
   if (e.onSfpu())
-    return gated(e, x, sigmoid(e, argument));
+    return gated(e, x, loneSigmoid(e, argument));
   RaisedTail tail = raiseTail(e, argument);
   return e.mul(gated(e, x, sigmoid(e, tail.argument)), tail.factor);
 }
@@ -72,6 +92,20 @@ static Value hyperbolicTangent(RecipeBuilder &e, Value x) {
   return e.copySign(e.select(e.less(a, 0.625F), near, far), x);
 }
 
+/// m / (m + 2) with m = e^2x - 1, which needs no select. The last step corrects
+/// the quotient, so a reciprocal of 12 bits serves. Wormhole cannot subtract,
+/// so the signs are on m and that reciprocal.
+static Value tanhOnSfpu(RecipeBuilder &e, Value x) {
+  constexpr sfpu::Window window = {24};
+  sfpu::Saturated t(e, {x, 2}, window, sfpu::Saturated::unitOf(1, window));
+  // Made larger, so that the correction does not underflow.
+  Value minusM = raisedOneMinusExponential(e, t.scaled(1, 0.0));
+  Value d = e.fma(minusM, -0x1p-32F, 2.0F);
+  Value inverse = sfpu::negatedReciprocal(e, d);
+  Value quotient = e.mul(minusM, inverse);
+  return e.mul(e.fma(e.fma(d, quotient, minusM), inverse, quotient), 0x1p-32F);
+}
+
 /// n / (n + 2) with n = t^2 + 2t and t = e^x: one exponential in place of two
 /// and a logarithm. From x = 10 on, the result rounds to 1.
 static Value tanhOfSoftplus(RecipeBuilder &e, Value x) {
@@ -81,37 +115,64 @@ static Value tanhOfSoftplus(RecipeBuilder &e, Value x) {
   return e.atMost(y, 1);
 }
 
+/// The two recipes of the sigmoid, or of a product with it.
+static std::vector<Recipe> gatesOnSfpu(UnaryFormula rough, UnaryFormula fine,
+                                       NaNResult nan, int cycles) {
+  return {unguarded(rough, 1.8e-3)
+              .withGain()
+              .onlyOn(MachineKind::Blackhole)
+              .costing(cycles),
+          unguarded(fine, 6e-4, nan).withGain().costing(cycles + 1)};
+}
+
+static std::vector<Recipe> besideSlope(UnaryFormula formula) {
+  return {unguarded(formula, 1e-3).withGain().costing(3)};
+}
+
 RecipeSet recipesOf(lw::SigmoidOp) {
-  return {.full = guarded(sigmoid),
+  return {.full = guarded(loneSigmoid),
           .gpu = unguarded(gpu::sigmoid, 2e-5),
-          .sfpu = withGain(sfpu::sigmoid, 6e-4),
+          .sfpu = gatesOnSfpu(sfpu::roughSigmoid, sfpu::sigmoid,
+                              NaNResult::Sturdy, 12),
           .fastOnSfpu = sfpu::fastSigmoid};
 }
 
-RecipeSet recipesOf(lw::SiluOp) {
+RecipeSet recipesOf(lw::SiluOp op) {
   return {.full = guarded(silu),
           .gpu = unguarded(gpu::silu, 2e-5),
-          .sfpu = withGain(sfpu::silu, 6e-4),
+          .sfpu = hasSlopeAt(op.getOperand(), lw::Curve::Silu) &&
+                          isBf16Input(op.getOperand())
+                      ? besideSlope(sfpu::siluBesideSlope)
+                      : gatesOnSfpu(sfpu::roughSilu, sfpu::silu,
+                                    NaNResult::Bare, 16),
           .fastOnSfpu = sfpu::fastSilu};
 }
 
-RecipeSet recipesOf(lw::GeluTanhOp) {
+RecipeSet recipesOf(lw::GeluTanhOp op) {
   return {.full = guarded(geluTanh),
           .gpu = unguarded(gpu::geluTanh, 4e-5),
-          .sfpu = withGain(sfpu::geluTanh, 6e-4),
+          .sfpu = hasSlopeAt(op.getOperand(), lw::Curve::GeluTanh) &&
+                          isBf16Input(op.getOperand())
+                      ? besideSlope(sfpu::geluTanhBesideSlope)
+                      : gatesOnSfpu(sfpu::roughGeluTanh, sfpu::geluTanh,
+                                    NaNResult::Bare, 18),
           .fastOnSfpu = sfpu::fastGelu};
 }
 
 RecipeSet recipesOf(math::TanhOp op) {
   if (auto inner = op.getOperand().getDefiningOp<lw::SoftplusOp>();
       inner && inner->hasOneUse())
-    return {.full = guarded(tanhOfSoftplus),
-            .gpu = guarded(tanhOfSoftplus, 2e-5),
-            .sfpu = guarded(tanhOfSoftplus, 5e-4),
-            .absorbed = inner};
+    return {
+        .full = guarded(tanhOfSoftplus),
+        .gpu = guarded(tanhOfSoftplus, 2e-5),
+        .sfpu = {guarded(sfpu::tanhOfSoftplus, 9e-4).withGain().costing(19)},
+        .absorbed = inner};
   return {.full = guarded(hyperbolicTangent),
           .gpu = unguarded(gpu::hyperbolicTangent, 2e-5),
-          .sfpu = withGain(sfpu::hyperbolicTangent, 1.3e-3),
+          .sfpu = {unguarded(sfpu::hyperbolicTangent, 1.2e-3, NaNResult::Bare)
+                       .withGain()
+                       .costing(11),
+                   unguarded(tanhOnSfpu).costing(32)},
           .fastOnGpu = gpu::fastTanh,
           .fastOnSfpu = sfpu::fastTanh};
 }

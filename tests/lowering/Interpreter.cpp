@@ -161,6 +161,8 @@ Column Interpreter::evaluate(Operation *op) {
       .Case<lw::SetExponentOp>(
           EACH(withExponent(x.bits, cast<lw::SetExponentOp>(op).getExponent())))
       .Case<lw::ClearMantissaOp>(EACH(x.bits & ~kMantissaBits))
+      .Case<lw::NumberAbsOp>(EACH(
+          (x.bits & ~kSignBit) > kExponentBits ? x.bits : x.bits & ~kSignBit))
       .Case<lw::RcpEstimateOp>(EACH(approximateReciprocal(x.bits)))
       .Case<lw::RoundAwayOp>(EACH(roundToNearest(x.bits, /*modifier=*/1)))
       .Case<lw::LookupOp>(EACH(lookUp(cast<lw::LookupOp>(op), x.number)))

@@ -2,6 +2,8 @@
 
 #include "TestKernel.h"
 
+#include "lowering/recipes/Rounding.h"
+
 using namespace lanewise;
 using namespace lanewise::recipes;
 
@@ -17,6 +19,8 @@ struct Function {
   double (*truth)(double);
   double ulps = 8;
   bool hasGeluTail = false;
+  /// Of a slope with a root: the size of the terms that cancel there.
+  double cancelling = 0;
 };
 
 const Function functions[] = {
@@ -50,6 +54,47 @@ const Function functions[] = {
      },
      8, true},
 };
+
+double bell(double x) { return logistic(x) * logistic(-x); }
+double gatedSlope(double u, double stretch) {
+  return logistic(u) + gate(stretch, bell(u));
+}
+
+const Function slopes[] = {
+    {"sigmoid", "%y = lw.slope sigmoid %x", bell},
+    {"tanh", "%y = lw.slope tanh %x", [](double x) { return 4 * bell(2 * x); }},
+    {.name = "silu",
+     .body = "%y = lw.slope silu %x",
+     .truth = [](double x) { return gatedSlope(x, x); },
+     .cancelling = 0.22},
+    {.name = "gelu_tanh",
+     .body = "%y = lw.slope gelu_tanh %x",
+     .truth =
+         [](double x) {
+           double linear = std::sqrt(8 / M_PI) * x,
+                  cubic = 0.044715 * x * x * linear;
+           return gatedSlope(linear + cubic, linear + 3 * cubic);
+         },
+     .cancelling = 0.23},
+    {.name = "gelu",
+     .body = "%y = lw.slope gelu %x",
+     .truth =
+         [](double x) {
+           return std::erfc(-x / std::sqrt(2.0)) / 2 +
+                  gate(x, std::exp(-x * x / 2) / std::sqrt(2 * M_PI));
+         },
+     .cancelling = 0.23},
+};
+
+const Column &everyBf16() {
+  static const Column values = [] {
+    Column all;
+    for (uint32_t high = 0; high < 0x10000; ++high)
+      all.push_back(high << 16);
+    return all;
+  }();
+  return values;
+}
 
 /// Every eighth bf16, then values with random low bits: from every binade, and
 /// more from 2^-4 to 2^7, where the functions bend.
@@ -121,23 +166,72 @@ TEST_P(Recipes, F32) {
                  });
 }
 
-TEST_P(Recipes, StatedError) {
-  for (const Model &model : {gpuHigh, gpuLow, wormhole, blackhole}) {
-    TestKernel test(GetParam().body);
-    if (double stated = test.applyNarrowRecipe(model.arithmetic.machine))
-      expectWithin(stated, model,
-                   interpret(test.kernel(), model.arithmetic, samples()),
-                   [](double, double y) { return sizeOf(y); });
+class NarrowRecipes : public testing::TestWithParam<Function> {
+protected:
+  static double worstError(const Model &model, const Recipe &recipe,
+                           double gain, const char *type, float highest) {
+    const Column &inputs =
+        type == std::string_view("f32") ? samples() : everyBf16();
+    TestKernel test(GetParam().body, "f32", "", type);
+    test.apply(model.arithmetic.machine, recipe, gain, highest);
+    double worst = 0;
+    for (auto [bits, result] : llvm::zip(
+             inputs, interpret(test.kernel(), model.arithmetic, inputs))) {
+      float x = asFloat(bits);
+      if (isSfpu(model.arithmetic.machine) && std::abs(x) < smallestNormal)
+        x = std::copysign(0.0F, x);
+      double truth = GetParam().truth(x);
+      // The SFPU may lose the sign of a zero, and so of its reciprocal.
+      if (x == 0 && std::isinf(truth))
+        continue;
+      double size = sizeOf(truth);
+      if (x > -2 && x < 0)
+        size = std::max(size, GetParam().cancelling * 0x1p-20 / recipe.error);
+      // What is only stored may be off by a tiny amount.
+      if (recipe.isLooseNearZero)
+        size = std::max(size, 0x1p-116 / recipe.error);
+      if (!(x > highest))
+        worst = std::max(worst, errorIn(size, asFloat(result) / gain, truth));
+    }
+    return worst;
   }
+};
+
+TEST_P(NarrowRecipes, HaveTheirStatedError) {
+  for (const Model &model : {gpuHigh, gpuLow, wormhole, blackhole})
+    for (const char *type : {"f32", "bf16"})
+      for (const Recipe &recipe :
+           listRecipes(TestKernel(GetParam().body, "f32", "", type).function(),
+                       model.arithmetic.machine))
+        for (auto [gain, highest] : {std::pair(1.0, infinity),
+                                     {1, 0},
+                                     {truncationGain, infinity},
+                                     {awayGain, infinity}})
+          if (recipe.error > 0 && (gain == 1 || recipe.takesGain)) {
+            EXPECT_LT(worstError(model, recipe, gain, type, highest),
+                      recipe.error)
+                << model.chip << ", " << type << ", gain " << gain << ", up to "
+                << highest;
+          }
 }
+
+INSTANTIATE_TEST_SUITE_P(Functions, NarrowRecipes, testing::ValuesIn(functions),
+                         [](const auto &info) { return info.param.name; });
+INSTANTIATE_TEST_SUITE_P(Slopes, NarrowRecipes, testing::ValuesIn(slopes),
+                         [](const auto &info) { return info.param.name; });
 
 TEST_P(Recipes, TruncatedBySfpuStore) {
   for (const Model &model : {wormhole, blackhole}) {
-    Column results = TestKernel(GetParam().body, "bf16").run(model, samples());
+    TestKernel test(GetParam().body, "bf16");
+    bool isLoose = listRecipes(test.function(), model.arithmetic.machine)
+                       .front()
+                       .isLooseNearZero;
+    Column results = test.run(model, samples());
     for (uint32_t &bits : results)
       bits &= 0xffff0000;
-    expectWithin(1, model, results,
-                 [](double, double y) { return ulpOf(y, 8); });
+    expectWithin(1, model, results, [&](double, double y) {
+      return std::max(ulpOf(y, 8), isLoose ? 0x1p-116 : 0);
+    });
   }
 }
 
@@ -152,6 +246,8 @@ TEST(ExactValues, HoldInEveryTier) {
   const Case cases[] = {
       {"%y = math.exp %x : f32", {0, -infinity, infinity}, {1, 0, infinity}},
       {"%y = lw.sigmoid %x", {0, -infinity, infinity}, {0.5, 0, 1}},
+      {"%y = lw.gelu %x", {0, -infinity, infinity}, {0, 0, infinity}},
+      {"%y = lw.silu %x", {0, -infinity, infinity}, {0, 0, infinity}},
       {"%y = math.tanh %x : f32", {0, -infinity, infinity}, {0, -1, 1}}};
   for (const Case &test : cases) {
     Column x;

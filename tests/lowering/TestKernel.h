@@ -36,16 +36,21 @@ inline float asFloat(uint32_t bits) { return std::bit_cast<float>(bits); }
 class TestKernel {
 public:
   explicit TestKernel(llvm::StringRef body, llvm::StringRef type = "f32",
-                      llvm::StringRef attributes = "")
+                      llvm::StringRef attributes = "",
+                      llvm::StringRef inputType = "f32")
       : context(lw::createContext()) {
     std::string text = llvm::formatv(
-        R"(lw.kernel @k(input "x" : f32, input "z" : f32, output "y" : {0}) {1} {{
+        R"(lw.kernel @k(input "x" : {3}, input "z" : f32, output "y" : {0}) {1} {{
              %x = lw.load "x" : f32
              %z = lw.load "z" : f32
              {2}
              lw.store %y, "y" : f32
            })",
-        type, attributes, body);
+        type, attributes, body, inputType);
+    // Only a module with a target may hold a slope.
+    if (body.contains("lw.slope"))
+      text =
+          R"(module attributes {lw.target = #lw.target<"cpu">} {)" + text + "}";
     module = mlir::parseSourceString<mlir::ModuleOp>(text, context.get());
   }
 
@@ -60,16 +65,20 @@ public:
     return interpret(kernel(), model.arithmetic, inputs);
   }
 
-  /// Expands %y alone, by its 16-bit recipe. Gives the error that this states.
-  double applyNarrowRecipe(MachineKind machine) {
-    mlir::Operation *function = kernel().getBody()->back().getPrevNode();
-    mlir::ImplicitLocOpBuilder builder(function->getLoc(), function);
+  mlir::Operation *function() {
+    return kernel().getBody()->back().getPrevNode();
+  }
+
+  /// Expands %y alone, for an x of at most `highest`.
+  void apply(MachineKind machine, const Recipe &recipe, double gain,
+             float highest) {
+    mlir::Operation *op = function();
+    mlir::ImplicitLocOpBuilder builder(op->getLoc(), op);
     RecipeBuilder e(builder, builder.getF32Type(), machine);
-    Recipe recipe = chooseRecipe(function, machine, Accuracy::Accurate, 1);
-    function->getResult(0).replaceAllUsesWith(
-        applyRecipe(e, recipe, function, function->getOperands()));
+    e.assume(kernel().getBody()->front().getResult(0), {.hi = highest});
+    op->getResult(0).replaceAllUsesWith(
+        applyRecipe(e, recipe, op, op->getOperands(), gain));
     lw::canonicalizeOrder(kernel());
-    return recipe.error;
   }
 
 private:

@@ -8,7 +8,13 @@
 #include "targets/tensix/codegen/Pipeline.h"
 #include "targets/tensix/codegen/Schedule.h"
 
+#include <map>
+
 namespace lanewise::tensix {
+
+/// These two keep a compile short.
+constexpr int kMaxPipelines = 16;
+constexpr int kUsualOverhead = 6;
 
 /// Only short bodies gain from more copies: long ones have gaps to spare.
 static llvm::SmallVector<int> copiesToTry(const Body &body) {
@@ -46,20 +52,37 @@ static void tryHomes(const Body &body, const Graph &step, int copies,
   }
 }
 
-/// The most homes come first, since they leave the fewest instructions.
-static void tryPipelines(const Body &body, const Graph &step, Plan &best) {
-  auto graph = std::make_shared<const Graph>(unroll(step, 1));
-  std::vector<Homes> choices = proposeHomes(*graph);
-  for (const Homes &homes : llvm::reverse(choices)) {
-    // With no register to spare, the scheduler keeps few values live.
-    for (int margin : {kGeneralRegisterCount, 0}) {
-      std::vector<NodeId> order = schedule(*graph, homes, margin);
+/// The shortest loops are tried first, until none could do better.
+static void tryPipelines(const Body &body, llvm::ArrayRef<const Graph *> steps,
+                         Plan &best) {
+  // Of equally short ones, that with the most registers to work in comes first.
+  std::multimap<std::pair<int, int>, std::pair<Candidate, Plan>> candidates;
+  for (const Graph *step : steps) {
+    auto graph = std::make_shared<const Graph>(unroll(*step, 1));
+    for (const Homes &homes : proposeHomes(*graph)) {
+      // With no register to spare, the scheduler keeps few values live.
+      std::vector<NodeId> order =
+          schedule(*graph, homes, kGeneralRegisterCount);
       std::optional<Trip> plain = allocate(body, *graph, 1, homes, order);
       if (!plain || plain->spillTiles > 0)
-        continue;
-      if (std::optional<Trip> trip =
-              pipeline(body, plain->stream, homes, costOf(body, best).second))
-        best = {graph, 1, homes, std::move(order), std::move(*trip)};
+        break;
+      for (Candidate &candidate : listCandidates(plain->stream, homes))
+        candidates.insert(
+            {{candidate.leastCycles, -int(candidate.working.count())},
+             {candidate, Plan{graph, 1, homes, order, *plain}}});
+    }
+  }
+  int tries = 0;
+  for (auto &[candidate, plan] : llvm::make_second_range(candidates)) {
+    // Filling and draining the loop take a few cycles.
+    if (tripsPerCall(body.tiling, 1) * candidate.leastCycles + kUsualOverhead >=
+            costOf(body, best).second ||
+        ++tries > kMaxPipelines)
+      break;
+    if (std::optional<Trip> trip = pipeline(body, candidate)) {
+      plan.trip = std::move(*trip);
+      if (costOf(body, plan) < costOf(body, best))
+        best = std::move(plan);
     }
   }
 }
@@ -82,8 +105,7 @@ Result<Plan> choosePlan(const Body &body) {
     tryHomes(body, *steps.back(), 1, best, margin);
 
   if (canPipeline(body))
-    for (const Graph *step : llvm::reverse(steps))
-      tryPipelines(body, *step, *best);
+    tryPipelines(body, steps, *best);
 
   const DstLayout &layout = body.tiling.layout;
   int room = dstTileCount(layout.mode) - layout.dataTiles;

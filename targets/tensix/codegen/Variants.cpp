@@ -45,9 +45,11 @@ bool isAbsorbed(Operation *op) {
   if (smallAddend(op))
     return true;
   Operation *test = *op->user_begin();
-  auto select = dyn_cast<sfpu::SelectOp>(*test->user_begin());
-  return op->hasOneUse() && test->hasOneUse() && select &&
-         select.getConditions().size() == 1;
+  auto isTest = [](Value operand) {
+    return operand.getDefiningOp<sfpu::TestOp>();
+  };
+  return op->hasOneUse() && test->hasOneUse() &&
+         llvm::count_if(test->user_begin()->getOperands(), isTest) == 1;
 }
 
 namespace {
@@ -371,6 +373,9 @@ void Encoder::encode() {
       })
       .Case([&](sfpu::NegOp) { addUnary("-{0}", SFPMOV, mod::kMovNegate); })
       .Case([&](sfpu::AbsOp) { addUnary("|{0}|", SFPSETSGN, mod::kImmediate); })
+      .Case([&](sfpu::FloatAbsOp) {
+        addUnary("|{0}|, unless it is NaN", SFPABS, mod::kAbsFloat);
+      })
       .Case([&](sfpu::SetSgnOp) {
         updateSecond("{0} with the sign of {1}", SFPSETSGN, 0);
       })

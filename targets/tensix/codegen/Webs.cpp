@@ -16,6 +16,12 @@ void forEachRegister(Instruction &instruction,
       visit(*field, form.reads & operand, form.writes & operand);
 }
 
+bool mustWait(const Task &task, const Task &next) {
+  const Instruction &last = task.back().instruction;
+  return formOf(last).timing == Timing::MultiplyAdd &&
+         readsRegister(next.front().instruction, last.vd);
+}
+
 static void measureWebs(Chain &chain) {
   chain.webs.assign(chain.webs.size(), {INT_MAX, 0});
   for (int place = 0; place < std::ssize(chain.tasks); ++place)

@@ -30,6 +30,10 @@ Chain findWebs(const Stream &stream, RegisterSet working);
 /// Copies the longest web halfway through its life, which makes two short ones.
 Chain splitLongestWeb(Chain chain);
 
+/// Whether `next` cannot issue in the cycle after `task`, because of its
+/// result.
+bool mustWait(const Task &task, const Task &next);
+
 /// Calls `visit` on each register field that the instruction reads or writes.
 void forEachRegister(
     Instruction &instruction,

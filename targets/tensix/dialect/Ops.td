@@ -202,6 +202,7 @@ def Sfpu_MinOp : Sfpu_BinaryOp<"min", "SFPSWAP, keeping the first in order">;
 def Sfpu_MaxOp : Sfpu_BinaryOp<"max", "SFPSWAP, keeping the last in order">;
 def Sfpu_NegOp : Sfpu_UnaryOp<"neg", "SFPMOV, flipping the sign bit">;
 def Sfpu_AbsOp : Sfpu_UnaryOp<"abs", "SFPSETSGN, clearing the sign bit">;
+def Sfpu_FloatAbsOp : Sfpu_UnaryOp<"fabs", "SFPABS, which leaves a NaN alone">;
 def Sfpu_SetSgnOp : Sfpu_BinaryOp<"setsgn", "SFPSETSGN: lhs, signed as rhs">;
 def Sfpu_SetManOp : Sfpu_UnaryOp<"setman", "SFPSETMAN, to a mantissa of 0">;
 def Sfpu_ARecipOp : Sfpu_UnaryOp<"arecip", "SFPARECIP, on Blackhole">;

@@ -40,12 +40,35 @@ Value DstAccess::load() {
   return negated ? emit.negate(x) : x;
 }
 
+/// A select between a new value and what the cell holds is a store under flags.
+void DstAccess::skipUnchangedLanes(Value &value, int address,
+                                   llvm::SmallVectorImpl<Value> &tests) {
+  auto select = value.getDefiningOp<sfpu::SelectOp>();
+  auto isThere = [&](Value arm) {
+    auto load = arm.getDefiningOp<sfpu::LoadOp>();
+    return load && int(load.getAddress()) == address &&
+           load.getFormat() == format;
+  };
+  if (!select)
+    return;
+  Condition changes{select.getConditions()};
+  if (isThere(select.getFalseValue())) {
+    value = select.getTrueValue();
+    tests.append(changes.tests);
+  } else if (isThere(select.getTrueValue()) && changes.tests.size() == 1) {
+    value = select.getFalseValue();
+    tests.append(emit.invert(changes).tests);
+  }
+}
+
 void DstAccess::storeLanes(Value value, int face, int begin, int end) {
   llvm::SmallVector<Value> tests;
   if (begin > 0)
     tests.append(emit.isFromLane(begin).tests);
   if (end < kRowLanes)
     tests.append(emit.invert(emit.isFromLane(end)).tests);
+  if (tests.empty())
+    skipUnchangedLanes(value, addressOf(face), tests);
   sfpu::StoreOp::create(emit, value, tests, label, format, addressOf(face));
 }
 

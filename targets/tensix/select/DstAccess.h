@@ -21,6 +21,8 @@ public:
 
 private:
   int addressOf(int face) const;
+  void skipUnchangedLanes(Value &value, int address,
+                          llvm::SmallVectorImpl<Value> &tests);
   void storeLanes(Value value, int face, int begin, int end);
 
   SfpuBuilder &emit;

@@ -183,6 +183,7 @@ Value Selection::selectArithmetic(Operation *op, ArrayRef<Value> x) {
       })
       .Case([&](arith::NegFOp) { return emit.negate(x[0]); })
       .Case([&](math::AbsFOp) { return emit.make<sfpu::AbsOp>(x[0]); })
+      .Case([&](lw::NumberAbsOp) { return emit.make<sfpu::FloatAbsOp>(x[0]); })
       .Case([&](math::CopySignOp) {
         return emit.make<sfpu::SetSgnOp>(x[0], x[1]);
       })

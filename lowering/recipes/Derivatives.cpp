@@ -1,0 +1,100 @@
+// The recipes of lw.slope. Each shares its exponential and its reciprocal with
+// the function itself, where a kernel has both.
+
+#include "lowering/recipes/Formulas.h"
+
+using namespace mlir;
+
+namespace lanewise::recipes {
+
+/// s(u) * s(-u), for u = rate * x.
+static Value bell(RecipeBuilder &e, Value x, float rate) {
+  if (!e.isFullPrecision()) {
+    Value s = gpu::sigmoid(e, e.mul(x, rate));
+    Value decay = gpu::scaledExponential(e, e.mul(x, rate), -1);
+    return e.mul(e.mul(e.atMost(decay, largestFloat), s), s);
+  }
+  Value t = scaledExponential(e, e.abs(x), -rate);
+  Value inverse = boundedReciprocal(e, e.add(t, 1.0F));
+  return e.mul(e.mul(t, inverse), inverse);
+}
+
+static Value sigmoidSlope(RecipeBuilder &e, Value x) { return bell(e, x, 1); }
+
+static Value tanhSlope(RecipeBuilder &e, Value x) {
+  return e.mul(bell(e, x, 2), 4.0F);
+}
+
+/// The derivative of x * s(u), given s(u) and x * u'(x). Where 1 - s cancels,
+/// the result is near 1.
+static Value gatedSlope(RecipeBuilder &e, Value s, Value stretch) {
+  return e.mul(s, e.fma(stretch, e.sub(1.0F, s), 1.0F));
+}
+
+/// The same to f32 accuracy, given u.
+static Value exactGatedSlope(RecipeBuilder &e, Value u, Value stretch) {
+  return e.mul(sigmoid(e, u), e.fma(stretch, sigmoidOfNegative(e, u), 1.0F));
+}
+
+/// Past `limit` the derivative is constant, but its terms would overflow.
+static Value clamp(RecipeBuilder &e, Value x, float limit) {
+  return e.atMost(e.atLeast(x, -limit), limit);
+}
+
+static Value siluSlope(RecipeBuilder &e, Value x) {
+  return e.isFullPrecision()
+             ? exactGatedSlope(e, x, clamp(e, x, 128))
+             : gatedSlope(e, gpu::sigmoid(e, x), clamp(e, x, 128));
+}
+
+static Value geluTanhSlope(RecipeBuilder &e, Value x) {
+  Value clamped = clamp(e, x, 12), square = e.mul(clamped, clamped);
+  auto odd = [&](double cubic) {
+    return e.mul(clamped, e.fma(square, float(cubic), float(geluLinear)));
+  };
+  return e.isFullPrecision()
+             ? exactGatedSlope(e, odd(geluCubic), odd(3 * geluCubic))
+             : gatedSlope(e, gpu::geluGate(e, x), odd(3 * geluCubic));
+}
+
+bool hasSlopeAt(Value x, lw::Curve curve) {
+  return llvm::any_of(x.getUsers(), [&](Operation *user) {
+    auto slope = dyn_cast<lw::SlopeOp>(user);
+    return slope && slope.getCurve() == curve;
+  });
+}
+
+bool isBf16Input(Value x) {
+  auto load = x.getDefiningOp<lw::LoadOp>();
+  return load && load.getView().type == ElementType::BF16;
+}
+
+RecipeSet recipesOf(lw::SlopeOp op) {
+  auto narrow = [](Formula formula, double error, int cycles) {
+    return std::vector{unguarded(formula, error).withGain().costing(cycles)};
+  };
+  auto ofBf16 = [&](Formula formula, double error, int cycles) {
+    return isBf16Input(op.getOperand()) ? narrow(formula, error, cycles)
+                                        : std::vector<Recipe>();
+  };
+  switch (op.getCurve()) {
+  case lw::Curve::Sigmoid:
+    return {guarded(sigmoidSlope), unguarded(sigmoidSlope, 4e-5),
+            narrow(sfpu::sigmoidSlope, 1.3e-3, 18)};
+  case lw::Curve::Tanh:
+    return {guarded(tanhSlope), unguarded(tanhSlope, 4e-5),
+            narrow(sfpu::tanhSlope, 1.3e-3, 18)};
+  case lw::Curve::Silu:
+    return {guarded(siluSlope), unguarded(siluSlope, 4e-5),
+            ofBf16(sfpu::siluSlope, 1.95e-3, 18)};
+  case lw::Curve::GeluTanh:
+    return {guarded(geluTanhSlope), unguarded(geluTanhSlope, 1e-4),
+            ofBf16(sfpu::geluTanhSlope, 1.9e-3, 24)};
+  case lw::Curve::Gelu:
+    break;
+  }
+  return {.full = guarded(geluSlope),
+          .sfpu = narrow(sfpu::geluSlope, 1.9e-3, 28)};
+}
+
+} // namespace lanewise::recipes

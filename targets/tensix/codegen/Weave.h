@@ -1,0 +1,16 @@
+// A first order for a pipelined trip.
+
+#ifndef LANEWISE_TARGETS_TENSIX_CODEGEN_WEAVE_H
+#define LANEWISE_TARGETS_TENSIX_CODEGEN_WEAVE_H
+
+#include "targets/tensix/codegen/Webs.h"
+
+namespace lanewise::tensix {
+
+/// Weaves the tasks from `cut` on into those before it, keeping the order of
+/// each half. Of all such orders it has the fewest waits and missing registers.
+std::vector<int> weave(const Chain &chain, int cut, int registers);
+
+} // namespace lanewise::tensix
+
+#endif // LANEWISE_TARGETS_TENSIX_CODEGEN_WEAVE_H
