@@ -3,12 +3,8 @@
 
 #include "lanewise/ir/Passes.h"
 #include "lanewise/lowering/Passes.h"
-#include "lowering/NaNSources.h"
-#include "lowering/Passthrough.h"
 #include "lowering/Precision.h"
-#include "lowering/recipes/Recipe.h"
-#include "lowering/recipes/Rounding.h"
-#include "mlir/IR/Matchers.h"
+#include "lowering/SfpuPlan.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace lanewise {
@@ -26,22 +22,6 @@ static MachineKind machineOf(const Target &target) {
                                      : MachineKind::Blackhole;
   return target.family == TargetFamily::Cpu ? MachineKind::Portable
                                             : MachineKind::Gpu;
-}
-
-/// The operands that scale the result of `op` when they are scaled.
-static SmallVector<Value, 2> factorsOf(Operation *op) {
-  if (isa<arith::MulFOp, arith::NegFOp>(op))
-    return op->getOperands();
-  auto select = dyn_cast<arith::SelectOp>(op);
-  if (select && matchPattern(select.getFalseValue(), m_AnyZeroFloat()))
-    return {select.getTrueValue()};
-  return {};
-}
-
-/// What a function of one operand is computed from.
-static Value argumentOf(Operation *function) {
-  Operation *inner = function->getOperand(0).getDefiningOp();
-  return isAbsorbed(inner) ? inner->getOperand(0) : function->getOperand(0);
 }
 
 /// Whether the store is likely to go to the load's own cell of Dst.
@@ -67,11 +47,6 @@ public:
 
 private:
   void chooseRecipes();
-  int costOfNaN(Operation *op) const;
-  void planForSfpu();
-  RangeAnalysis foreseeRanges() const;
-  Ending chooseEnding(Value stored, FloatRange range) const;
-  void placeGain(lw::StoreOp store, FloatRange range);
   void deferNaNs(Value load);
   void lower(lw::StoreOp store);
   void lower(Operation *op);
@@ -83,13 +58,9 @@ private:
   lw::KernelOp kernel;
   ImplicitLocOpBuilder builder;
   RecipeBuilder e;
-  DenseMap<Operation *, Recipe> chosen;
+  ChosenRecipes chosen;
+  SfpuPlan plan;
   std::optional<Passthrough> passthrough;
-  /// The stores whose value has a gain, and the functions that apply one.
-  DenseMap<Operation *, Ending> endings;
-  DenseMap<Operation *, double> gains;
-  /// The functions that may lose a NaN, since it rides in their other factor.
-  DenseSet<Operation *> ridingNaNs;
   /// Each load that the body takes for a number, and the test for its NaNs.
   llvm::MapVector<Value, Value> deferredNaNs;
   /// For a product of a gate whose tail was raised, what brings it back.
@@ -106,94 +77,6 @@ void KernelExpansion::chooseRecipes() {
           chooseRecipe(&op, e.machine(), accuracy, precision.toleranceOf(&op));
 }
 
-int KernelExpansion::costOfNaN(Operation *op) const {
-  if (auto found = chosen.find(op); found != chosen.end()) {
-    // Quotients and roots test for it themselves.
-    bool isTested =
-        found->second.nan == NaNResult::Lost ||
-        isa<arith::DivFOp, lw::RcpOp, math::SqrtOp, math::RsqrtOp>(op);
-    return ridingNaNs.contains(op) ? 0 : isTested ? cyclesOfNaNTest : 1;
-  }
-  if (!e.onWormhole() && isa<arith::MaximumFOp, arith::MinimumFOp>(op))
-    return isa<arith::MaximumFOp>(op) ? 1 : 2;
-  return isa<arith::MaximumFOp, arith::MinimumFOp, arith::CmpFOp>(op)
-             ? cyclesOfNaNTest
-             : 0;
-}
-
-/// The ranges that the body will have, once it takes some inputs for numbers.
-RangeAnalysis KernelExpansion::foreseeRanges() const {
-  RangeAnalysis ranges;
-  for (Operation &op : *kernel->getRegion(0).begin()) {
-    ranges.visit(&op);
-    // A gate is zero only far below 0, so never meets an infinite factor.
-    for (Value factor : factorsOf(&op))
-      if (Operation *gate = factor.getDefiningOp();
-          ridingNaNs.contains(gate) && findGateArgument(gate))
-        if (FloatRange x = ranges.rangeOf(argumentOf(gate)); x.lo > -infinity)
-          ranges.assume(op.getResult(0),
-                        ranges.rangeOf(op.getResult(0)).withNaN(x.nan));
-    if (!isa<lw::LoadOp>(op))
-      continue;
-    Value load = op.getResult(0);
-    if (passthrough && load == passthrough->changedInput())
-      ranges.assume(load,
-                    passthrough->narrow(ranges.rangeOf(load), e.machine()));
-    else if (deferredNaNs.contains(load))
-      ranges.assume(load, ranges.rangeOf(load).withNaN(NaNKind::Never));
-  }
-  return ranges;
-}
-
-Ending KernelExpansion::chooseEnding(Value stored, FloatRange range) const {
-  if (!e.onWormhole() || !range.mayBeNaN() || kernel->hasAttr("assume_finite"))
-    return Ending::Truncate;
-  auto function = chosen.find(stored.getDefiningOp());
-  if (function == chosen.end())
-    return Ending::NormaliseAndAway;
-  NaNResult nan = function->second.nan;
-  if (nan == NaNResult::Lost || nan == NaNResult::Sturdy)
-    return Ending::Truncate;
-  // With several inputs, a NaN may ride in a plain factor instead.
-  if (nan == NaNResult::Kept ||
-      !llvm::hasSingleElement(kernel->getRegion(0).getOps<lw::LoadOp>()))
-    return Ending::NormaliseAndAway;
-  return range.mayBeInfinite() ? Ending::Away : Ending::Leak;
-}
-
-/// Looks for a factor of the stored value that can take the gain for free, and
-/// that nothing else would see it in: a function, or else a constant.
-void KernelExpansion::placeGain(lw::StoreOp store, FloatRange range) {
-  if (!needsRounding(e, store) || range.fitsBf16)
-    return;
-  Ending ending = chooseEnding(store.getValue(), range);
-  Operation *multiple = nullptr;
-  SmallVector<Value> pending = {store.getValue()};
-  while (!pending.empty()) {
-    Operation *op = pending.pop_back_val().getDefiningOp();
-    if (!op->hasOneUse())
-      continue;
-    if (chosen.lookup(op).takesGain) {
-      endings[store] = ending;
-      gains[op] = gainOf(ending);
-      return;
-    }
-    if (isa<arith::MulFOp>(op) && constantOf(op->getOperand(1)))
-      multiple = op;
-    llvm::append_range(pending, factorsOf(op));
-  }
-  // A lone product stays correctly rounded.
-  if (!multiple || (!passthrough && chosen.empty()))
-    return;
-  endings[store] = ending;
-  OpBuilder before(multiple);
-  multiple->setOperand(
-      1, arith::ConstantOp::create(
-             before, multiple->getLoc(),
-             before.getF32FloatAttr(*constantOf(multiple->getOperand(1)) *
-                                    gainOf(ending))));
-}
-
 void KernelExpansion::deferNaNs(Value load) {
   builder.setInsertionPointAfterValue(load);
   deferredNaNs[load] = e.isNaN(load);
@@ -201,7 +84,7 @@ void KernelExpansion::deferNaNs(Value load) {
 }
 
 void KernelExpansion::lower(lw::StoreOp store) {
-  prepareStore(e, store, endings.lookup_or(store, Ending::Round));
+  prepareStore(e, store, plan.endings.lookup_or(store, Ending::Round));
   // A NaN may have either sign, so the test can come before a sign is set,
   // while |x| is still at hand.
   auto sign = store.getValue().getDefiningOp<math::CopySignOp>();
@@ -265,7 +148,8 @@ Value KernelExpansion::expand(Operation *op) {
   if (found->second.tier == Tier::Full && !e.onSfpu())
     raiseTailOf(op);
   return applyRecipe(e, found->second, op, op->getOperands(),
-                     gains.lookup_or(op, 1), !ridingNaNs.contains(op));
+                     plan.gains.lookup_or(op, 1),
+                     !plan.ridingNaNs.contains(op));
 }
 
 /// Bit tricks hide the range of a recipe's result, so it gets that of `op`.
@@ -279,26 +163,14 @@ void KernelExpansion::replace(Operation *op, Value replacement) {
   op->getResult(0).replaceAllUsesWith(replacement);
 }
 
-void KernelExpansion::planForSfpu() {
-  for (auto &[function, recipe] : chosen)
-    if (function->getNumOperands() == 1 &&
-        ridesInProduct(function, argumentOf(function)))
-      ridingNaNs.insert(function);
-  for (Value load :
-       findNaNSources(kernel, [&](Operation *op) { return costOfNaN(op); }))
-    if (!passthrough || load != passthrough->changedInput())
-      deferredNaNs[load] = {};
-  RangeAnalysis ranges = foreseeRanges();
-  for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
-    placeGain(store, ranges.rangeOf(store.getValue()));
-}
-
 void KernelExpansion::run() {
   if (e.onSfpu())
     passthrough = Passthrough::split(kernel);
   chooseRecipes();
   if (e.onSfpu())
-    planForSfpu();
+    plan = planForSfpu(kernel, e, passthrough, chosen);
+  for (Value load : plan.deferredNaNs)
+    deferredNaNs[load] = {};
   // The analyses are keyed by address, so nothing is erased until the end.
   for (Operation &op : llvm::make_early_inc_range(*kernel.getBody())) {
     builder.setInsertionPoint(&op);

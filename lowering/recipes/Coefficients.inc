@@ -60,9 +60,18 @@ inline constexpr std::array tanhTail = {
     float(-0x1.8f2868p-8),
 };
 
+/// d tanh(x) / x in d = x^2 + 2.5, for x on [0, 4.375].
+/// The fit's relative error is below 2^-12.
+inline constexpr std::array sfpuTanh = {
+    float(0x1.075264p1),
+    float(0x1.7a72ap-3),
+    float(-0x1.a84664p-9),
+    float(0x1.4f69ap-15),
+};
+
 /// d tanh(x) / x in d = x^2 + 2.5625, for x on [0, 3.875].
 /// The fit's relative error is below 2^-10.
-inline constexpr std::array rationalTanh = {
+inline constexpr std::array roughTanh = {
     float(0x1.12c62ep1),
     float(0x1.537832p-3),
     float(-0x1.be9f22p-10),
@@ -162,24 +171,24 @@ inline constexpr std::array gpuLogPhi = {
 /// The fit's absolute error is below 2^-10.
 inline constexpr std::array sfpuLogPhi = {
     float(-0x1.ffcp-1),
-    float(-0x1.25e058p0),
-    float(-0x1.df044ap-2),
-    float(-0x1.7e1734p-5),
-    float(0x1.8552aep-8),
-    float(-0x1.f0c4bep-12),
-    float(0x1.601794p-16),
-    float(-0x1.a43b56p-22),
+    float(-0x1.25ed9ap0),
+    float(-0x1.deb8dep-2),
+    float(-0x1.7f422ep-5),
+    float(0x1.878p-8),
+    float(-0x1.f4eacp-12),
+    float(0x1.64p-16),
+    float(-0x1.aap-22),
 };
 
 /// 512 log2 of the normal distribution at t / k.
 /// The fit's absolute error is below 2^1.
 inline constexpr std::array monicLogPhi6 = {
-    float(0x1.f9a798p7),
-    float(0x1.98002ep10),
-    float(-0x1.f3633ep10),
-    float(0x1.9b837cp8),
-    float(0x1.bf8e84p6),
-    float(0x1.08p4),
+    float(0x1.dc5324p7),
+    float(0x1.90dd56p10),
+    float(-0x1.dc5eap10),
+    float(0x1.908p8),
+    float(0x1.b64p6),
+    float(0x1.05p4),
 };
 
 /// 2048 log2 of the normal distribution at t / k.

@@ -66,7 +66,8 @@ bool hasSlopeAt(Value x, lw::Curve curve) {
 
 bool isBf16Input(Value x) {
   auto load = x.getDefiningOp<lw::LoadOp>();
-  return load && load.getView().type == ElementType::BF16;
+  return (load && load.getView().type == ElementType::BF16) ||
+         x.getDefiningOp()->getParentOfType<lw::KernelOp>().getFast();
 }
 
 RecipeSet recipesOf(lw::SlopeOp op) {

@@ -63,8 +63,8 @@ RecipeSet recipesOf(math::ErfcOp) {
 RecipeSet recipesOf(lw::GeluOp op) {
   using enum MachineKind;
   std::vector<Recipe> onSfpu = {
-      guarded(sfpu::gelu, 1e-3).onlyOn(Wormhole).costing(32),
-      unguarded(sfpu::gelu, 1e-3).onlyOn(Blackhole).costing(30)};
+      guarded(sfpu::gelu, 9.7e-4).onlyOn(Wormhole).costing(32),
+      unguarded(sfpu::gelu, 9.7e-4).onlyOn(Blackhole).costing(30)};
   if (isOnlyStored(op)) {
     onSfpu = {unguarded(sfpu::storedGelu, 1.2e-3, NaNResult::Bare)
                   .withGain()

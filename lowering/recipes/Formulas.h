@@ -67,6 +67,8 @@ Value geluSlope(RecipeBuilder &e, Value x);
 
 // Derivatives.cpp
 
+/// The SFPU's recipes for a slope with a root hold only at bf16 numbers. With
+/// accuracy=fast, any x will do.
 bool isBf16Input(Value x);
 /// Whether the kernel also takes that slope at x.
 bool hasSlopeAt(Value x, lw::Curve curve);
@@ -103,6 +105,7 @@ Value roughSigmoid(RecipeBuilder &e, Value x);
 Value roughSilu(RecipeBuilder &e, Value x);
 Value roughGeluTanh(RecipeBuilder &e, Value x);
 Value hyperbolicTangent(RecipeBuilder &e, Value x);
+Value roughTanh(RecipeBuilder &e, Value x);
 Value tanhOfSoftplus(RecipeBuilder &e, Value x);
 Value gelu(RecipeBuilder &e, Value x);
 Value storedGelu(RecipeBuilder &e, Value x);
@@ -113,6 +116,7 @@ Value tanhSlope(RecipeBuilder &e, Value x);
 Value siluSlope(RecipeBuilder &e, Value x);
 Value geluTanhSlope(RecipeBuilder &e, Value x);
 Value geluSlope(RecipeBuilder &e, Value x);
+Value sigmoidBesideSlope(RecipeBuilder &e, Value x);
 Value siluBesideSlope(RecipeBuilder &e, Value x);
 Value geluTanhBesideSlope(RecipeBuilder &e, Value x);
 

@@ -74,9 +74,10 @@ RecipeSet recipesOf(math::Log1pOp) {
 RecipeSet recipesOf(lw::SoftplusOp) {
   return {.full = guarded(softplus),
           .gpu = unguarded(softplus, 1e-4),
-          .sfpu = {unguarded(sfpu::softplus, 1e-3, NaNResult::Bare)
+          .sfpu = {unguarded(sfpu::softplus, 9.7e-4, NaNResult::Bare)
                        .withGain()
-                       .costing(21)},
+                       .costing(21),
+                   guarded(softplus, 4.5e-4).costing(27)},
           .fastOnSfpu = softplus};
 }
 

@@ -48,7 +48,10 @@ Recipe chooseRecipe(Operation *function, MachineKind machine, Accuracy accuracy,
     return *llvm::find_if(
         usable, [&](const Recipe &each) { return each.error <= tolerance; });
   RecipeSet recipes = findRecipes(function);
-  if (isSfpu(machine) && recipes.fastOnSfpu)
+  // A lookup would neither share a slope's steps nor be pipelined with them.
+  bool hasSlope = llvm::any_of(function->getOperand(0).getUsers(),
+                               llvm::IsaPred<lw::SlopeOp>);
+  if (isSfpu(machine) && recipes.fastOnSfpu && !hasSlope)
     cheapest = guarded(recipes.fastOnSfpu).withGain();
   else if (!isSfpu(machine) && recipes.fastOnGpu)
     cheapest.formula = recipes.fastOnGpu;

@@ -45,17 +45,16 @@ double gainOf(Ending ending) {
   return ending == Ending::Truncate ? truncationGain : awayGain;
 }
 
-/// Whether the value is no more than one correctly rounded op. It is then
+/// Whether the value is a choice, or one correctly rounded op. It is then
 /// rounded to nearest, although a gain would be cheaper.
 static bool isSingleStep(const RecipeBuilder &e, Value value) {
   Operation *op = value.getDefiningOp();
-  if (auto select = dyn_cast<arith::SelectOp>(op))
-    return isSingleStep(e, select.getTrueValue());
-  return llvm::none_of(op->getOperands(), [&](Value operand) {
-    return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, math::FmaOp>(
-               operand.getDefiningOp()) &&
-           !e.isUniform(operand);
-  });
+  return isa<arith::SelectOp>(op) ||
+         llvm::none_of(op->getOperands(), [&](Value operand) {
+           return isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, math::FmaOp>(
+                      operand.getDefiningOp()) &&
+                  !e.isUniform(operand);
+         });
 }
 
 static Value roundAway(RecipeBuilder &e, Value x) {

@@ -148,21 +148,30 @@ Value roughGeluTanh(RecipeBuilder &e, Value x) {
   return gatedBy(roughGate, e, geluDecayOf(x));
 }
 
-/// x * (c / d + a + b * d), with d = x^2 + 2.5625. Scaling x makes c whatever
-/// the Newton step gives.
-Value hyperbolicTangent(RecipeBuilder &e, Value x) {
-  const auto &[c, a, b] = coefficients::rationalTanh;
-  constexpr Window window = {3.875};
-  double k = newtonNumerator(e) / (c * e.gain());
+/// x * P(d) / d, with d = x^2 + shift. Scaling x makes P's constant term
+/// whatever the Newton step gives.
+static Value rationalTanh(RecipeBuilder &e, Value x, Window window,
+                          double shift, ArrayRef<float> numerator) {
+  double k = newtonNumerator(e) / (numerator.front() * e.gain());
   // Blackhole's k alone would make the unit subnormal.
   float shrink = e.onWormhole() ? 1 : 0.25;
   Saturated clamped(e, {x}, window, Saturated::unitOf(k / shrink, window));
   Value t = e.mul(clamped.scaled(k / shrink, 0.0), shrink);
-  Value d = e.fma(t, t, float(2.5625 * k * k));
+  Value d = e.fma(t, t, float(shift * k * k));
   Value g = guessReciprocal(e, d);
-  Value line =
-      e.fma(d, float(b * e.gain() / (k * k * k)), float(a * e.gain() / k));
-  return e.mul(t, e.fma(g, newtonFactor(e, d, g), line));
+  SmallVector<float> rest;
+  for (double scale = e.gain() / k; float term : numerator.drop_front())
+    rest.push_back(term * std::exchange(scale, scale / (k * k)));
+  rest.back() = shortened(rest.back());
+  return e.mul(t, e.fma(g, newtonFactor(e, d, g), e.horner(d, rest)));
+}
+
+Value hyperbolicTangent(RecipeBuilder &e, Value x) {
+  return rationalTanh(e, x, {4.375}, 2.5, coefficients::sfpuTanh);
+}
+
+Value roughTanh(RecipeBuilder &e, Value x) {
+  return rationalTanh(e, x, {3.875}, 2.5625, coefficients::roughTanh);
 }
 
 /// n / (n + 2) with n = E^2 + 2E and E = e^x. The root of E has a code for
@@ -215,7 +224,7 @@ Value scaledMagnitude(RecipeBuilder &e, Value x, Window window, float unit) {
 Value storedGelu(RecipeBuilder &e, Value x) {
   bool isLong = e.onWormhole();
   Coding coding = {isLong ? 0x1p19 : 0x1p17};
-  Value t = scaledMagnitude(e, x, {12.87}, isLong ? -0x93p-133 : -0x92p-133);
+  Value t = scaledMagnitude(e, x, {12.87}, isLong ? -0x93p-133 : -0x95p-133);
   Value phi =
       decode(e, monic(e, t,
                       isLong ? ArrayRef<float>(coefficients::monicLogPhi7)

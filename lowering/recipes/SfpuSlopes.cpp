@@ -24,23 +24,44 @@ static Window windowFor(const RecipeBuilder &e, double scale) {
                          vanishingExponent(e) - log2Of(scale));
 }
 
-/// height * s(u) * s(-u), for u = rate * x.
-static Value bell(RecipeBuilder &e, Value x, double rate, double height) {
-  double scale = shortened(squareNumerator(e) / (height * e.gain()));
-  Saturated t(e, {x, -rate * std::numbers::log2e}, windowFor(e, scale));
-  Value code = positive.encode(t, log2Of(scale));
-  Value decay = decode(e, code, carryNaN(e, x, code, 0.0F));
-  Value d = e.add(decay, float(scale));
-  Value g = guessReciprocal(e, d);
-  Value part = e.mul(decay, g);
-  // Wormhole's guess overwrites d.
-  return e.mul(part, e.onWormhole()
-                         ? squareStep(e, g, e.fma(g, float(scale), part))
-                         : e.mul(g, e.fma(e.neg(d), g, 1.5F)));
+namespace {
+/// What s(u) and s(u) * s(-u) share, for u = rate * x.
+struct Bell {
+  /// `height` multiplies the slope.
+  Bell(RecipeBuilder &e, Value x, double rate, double height)
+      : scale(shortened(squareNumerator(e) / (height * e.gain()))) {
+    Saturated t(e, {x, -rate * std::numbers::log2e}, windowFor(e, scale));
+    Value code = positive.encode(t, log2Of(scale));
+    Value decay = decode(e, code, carryNaN(e, x, code, 0.0F));
+    Value d = e.add(decay, scale);
+    g = guessReciprocal(e, d);
+    Value part = e.mul(decay, g);
+    // Wormhole's guess overwrites d.
+    h = e.onWormhole() ? e.fma(g, scale, part) : e.mul(d, g);
+    slope = e.mul(part, e.onWormhole() ? squareStep(e, g, h)
+                                       : e.mul(g, e.fma(e.neg(d), g, 1.5F)));
+  }
+
+  float scale;
+  Value g, h, slope;
+};
+} // namespace
+
+/// scale / d, times the gain.
+static Value gateOf(RecipeBuilder &e, Value g, Value h, float scale) {
+  double size = scale * e.gain() / newtonNumerator(e);
+  return e.mul(g, e.onWormhole()
+                      ? e.fma(h, shortened(size), 6 * shortened(size))
+                      : e.fma(e.neg(h), scale, shortened(scale + size)));
 }
 
-Value sigmoidSlope(RecipeBuilder &e, Value x) { return bell(e, x, 1, 1); }
-Value tanhSlope(RecipeBuilder &e, Value x) { return bell(e, x, 2, 4); }
+Value sigmoidSlope(RecipeBuilder &e, Value x) { return Bell(e, x, 1, 1).slope; }
+Value tanhSlope(RecipeBuilder &e, Value x) { return Bell(e, x, 2, 4).slope; }
+
+Value sigmoidBesideSlope(RecipeBuilder &e, Value x) {
+  Bell bell(e, x, 1, 1);
+  return gateOf(e, bell.g, bell.h, bell.scale);
+}
 
 namespace {
 /// What x * s(u) and its derivative share.
@@ -54,7 +75,7 @@ public:
   static Logistic ofSilu(RecipeBuilder &e, Value x);
   static Logistic ofGeluTanh(RecipeBuilder &e, Value x);
 
-  Value gate() const;
+  Value gate() const { return gateOf(*e, g, h, scale); }
   Value slope() const;
 
 private:
@@ -112,13 +133,6 @@ Logistic Logistic::ofGeluTanh(RecipeBuilder &e, Value x) {
             float(positive.origin(log2Of(logistic.scale) + nudge))));
   logistic.stretch = e.mul(t, sum);
   return logistic;
-}
-
-Value Logistic::gate() const {
-  double size = scale * e->gain() / newtonNumerator(*e);
-  return e->mul(g, e->onWormhole()
-                       ? e->fma(h, shortened(size), 6 * shortened(size))
-                       : e->fma(e->neg(h), scale, shortened(scale + size)));
 }
 
 /// s * (1 + stretch * (1 - s))

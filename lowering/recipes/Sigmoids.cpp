@@ -27,11 +27,12 @@ Value sigmoid(RecipeBuilder &e, Value x) {
   return overOnePlus(e, e.select(e.hasSignBit(x), t, 1.0F), t);
 }
 
-/// On the SFPU, where no slope shares the steps, 1 / (1 + e^-x) is cheaper as
-/// it stands. To be exact at 0 and at infinity, Wormhole needs a step of third
-/// order.
+/// On the SFPU, where no other function shares the steps, 1 / (1 + e^-x) is
+/// cheaper as it stands. To be exact at 0 and at infinity, Wormhole needs a
+/// step of third order.
 static Value loneSigmoid(RecipeBuilder &e, Value x) {
-  if (!e.onSfpu() || llvm::any_of(x.getUsers(), llvm::IsaPred<lw::SlopeOp>))
+  if (!e.onSfpu() ||
+      llvm::any_of(x.getUsers(), llvm::IsaPred<lw::SlopeOp, lw::SoftplusOp>))
     return sigmoid(e, x);
   Value d = negatedLogisticDenominator(e, x);
   Value y = sfpu::negatedReciprocal(e, d);
@@ -129,11 +130,13 @@ static std::vector<Recipe> besideSlope(UnaryFormula formula) {
   return {unguarded(formula, 1e-3).withGain().costing(3)};
 }
 
-RecipeSet recipesOf(lw::SigmoidOp) {
+RecipeSet recipesOf(lw::SigmoidOp op) {
   return {.full = guarded(loneSigmoid),
           .gpu = unguarded(gpu::sigmoid, 2e-5),
-          .sfpu = gatesOnSfpu(sfpu::roughSigmoid, sfpu::sigmoid,
-                              NaNResult::Sturdy, 12),
+          .sfpu = hasSlopeAt(op.getOperand(), lw::Curve::Sigmoid)
+                      ? besideSlope(sfpu::sigmoidBesideSlope)
+                      : gatesOnSfpu(sfpu::roughSigmoid, sfpu::sigmoid,
+                                    NaNResult::Sturdy, 12),
           .fastOnSfpu = sfpu::fastSigmoid};
 }
 
@@ -166,15 +169,23 @@ RecipeSet recipesOf(math::TanhOp op) {
         .full = guarded(tanhOfSoftplus),
         .gpu = guarded(tanhOfSoftplus, 2e-5),
         .sfpu = {guarded(sfpu::tanhOfSoftplus, 9e-4).withGain().costing(19)},
+        .fastOnSfpu = tanhOfSoftplus,
         .absorbed = inner};
-  return {.full = guarded(hyperbolicTangent),
-          .gpu = unguarded(gpu::hyperbolicTangent, 2e-5),
-          .sfpu = {unguarded(sfpu::hyperbolicTangent, 1.2e-3, NaNResult::Bare)
-                       .withGain()
-                       .costing(11),
-                   unguarded(tanhOnSfpu).costing(32)},
-          .fastOnGpu = gpu::fastTanh,
-          .fastOnSfpu = sfpu::fastTanh};
+  return {
+      .full = guarded(hyperbolicTangent),
+      .gpu = unguarded(gpu::hyperbolicTangent, 2e-5),
+      .sfpu =
+          {unguarded(sfpu::roughTanh, 9.7e-4)
+               .withGain()
+               .onlyOn(MachineKind::Blackhole)
+               .costing(11),
+           unguarded(sfpu::roughTanh, 1.2e-3, NaNResult::Bare)
+               .withGain()
+               .costing(11),
+           unguarded(sfpu::hyperbolicTangent, 4.5e-4).withGain().costing(13),
+           unguarded(tanhOnSfpu).costing(32)},
+      .fastOnGpu = gpu::fastTanh,
+      .fastOnSfpu = sfpu::fastTanh};
 }
 
 } // namespace lanewise::recipes

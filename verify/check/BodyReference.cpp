@@ -395,14 +395,28 @@ static Expected expectStored(const PlainOp &store, const Estimate &result) {
   return expected;
 }
 
+bool Evaluator::gatesInfiniteInput(std::span<const Estimate> column) const {
+  return alwaysFlushes && llvm::any_of(nodes, [&](const PlainOp &node) {
+           return node.kind == Call && nodes[node.operands[0]].kind == Load &&
+                  std::isinf(column[node.operands[0]].value) &&
+                  llvm::is_contained<std::string_view>({"silu", "gelu_tanh"},
+                                                       node.callee->name);
+         });
+}
+
 Reference check::bodyReference(PlainBody body, TargetFamily family) {
-  return [evaluator = Evaluator(std::move(body), family)](
+  bool hasSeveralInputs = llvm::count_if(body, [](const PlainOp &node) {
+                            return node.kind == Load;
+                          }) > 1;
+  return [hasSeveralInputs, evaluator = Evaluator(std::move(body), family)](
              const Row &row, Grid<Expected> &stored) mutable {
     const Grid<Estimate> &results = evaluator.run(row);
     for (auto [index, node] : llvm::enumerate(evaluator.body()))
       if (node.isStore())
         for (int64_t column = 0; column < row.columns(); ++column)
           stored[column][static_cast<size_t>(node.immediate)] =
-              expectStored(node, results[column][index]);
+              hasSeveralInputs && evaluator.gatesInfiniteInput(results[column])
+                  ? Expected{.kind = Expected::Kind::Unspecified}
+                  : expectStored(node, results[column][index]);
   };
 }

@@ -31,6 +31,9 @@ public:
   /// An estimate for each column and node. A store has that of its operand.
   const Grid<Estimate> &run(const Row &row);
   const PlainBody &body() const { return nodes; }
+  /// Whether the SFPU takes SiLU or GELU's tanh form of an infinite input
+  /// there. In a kernel with several inputs, nothing is promised for that.
+  bool gatesInfiniteInput(std::span<const Estimate> column) const;
 
 private:
   Estimate evaluate(const PlainOp &node, const Row &row, int64_t column) const;

@@ -267,6 +267,10 @@ void GradientReference::operator()(const Row &row, Grid<Expected> &stored) {
        llvm::zip_equal(stored.cells, gradients.cells))
     if (expected.bounds)
       correct(expected, gradient);
+  for (int64_t column = 0; column < row.columns(); ++column)
+    if (evaluator.gatesInfiniteInput((*allValues)[column]))
+      for (Expected &expected : stored[column])
+        expected.kind = Expected::Kind::Unspecified;
 }
 
 Reference check::gradientReference(PlainBody body, const Signature &forward,

@@ -145,21 +145,15 @@ static std::vector<int> registersForHomes(const Graph &graph) {
 }
 
 std::vector<Homes> proposeHomes(const Graph &graph) {
-  constexpr int kUsualHomes = 7;
   Homes homes;
   for (const Node &node : graph)
     homes.push_back(node.splat ? node.splat->builtIn : kNoRegister);
   std::vector<Savings> savings = estimateSavings(graph);
 
-  // A constant register goes first to what no other kind could help, unless
-  // there are enough splats that save more to fill every home.
-  auto savesMuch = [](const Savings &each) { return each.inGeneral > 1; };
-  if (llvm::count_if(savings, savesMuch) >= kUsualHomes)
-    sortBy(savings, [](const Savings &each) { return each.inConstant; });
-  else
-    sortBy(savings, [](const Savings &each) {
-      return 3 * each.inConstant - 2 * each.inGeneral;
-    });
+  // A constant register goes first to what no other kind could help.
+  sortBy(savings, [](const Savings &each) {
+    return 3 * each.inConstant - 2 * each.inGeneral;
+  });
   int constant = lreg::kFirstProgrammable;
   for (const Savings &each : savings)
     if (each.inConstant > 0 && constant <= lreg::kLastProgrammable)

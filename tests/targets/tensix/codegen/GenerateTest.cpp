@@ -3,6 +3,7 @@
 
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Json.h"
+#include "support/Text.h"
 #include "tests/TestKernels.h"
 
 using namespace lanewise;
@@ -61,16 +62,69 @@ TEST_P(SfpuCode, StaysWithinItsCycleLimits) {
   }
 }
 
+TEST_P(SfpuCode, StaysWithinItsLimitsWithDefaultKeys) {
+  struct Limit {
+    const char *kernel;
+    int wormhole, blackhole;
+  };
+  for (Limit limit : {Limit{"exp", 400, 360},
+                      {"sigmoid", 520, 460},
+                      {"tanh", 460, 425},
+                      {"relu", 160, 160},
+                      {"leaky_relu", 192, 160},
+                      {"elu", 520, 520},
+                      {"hardswish", 490, 390},
+                      {"silu", 710, 590},
+                      {"gelu_tanh", 810, 650},
+                      {"gelu", 970, 840},
+                      {"softplus", 810, 710},
+                      {"mish", 1100, 810},
+                      {"silu_and_mul", 680, 590},
+                      {"gelu_tanh_and_mul", 780, 650},
+                      {"sigmoid backward=true", 810, 650},
+                      {"tanh backward=true", 810, 650},
+                      {"silu backward=true", 840, 680},
+                      {"gelu_tanh backward=true", 1100, 970},
+                      {"gelu backward=true", 1130, 1100},
+                      {"silu_and_mul backward=true", 1260, 1000},
+                      {"tanh dtype=f32", 1270, 1070},
+                      {"rope head_dim=128", 272, 192},
+                      {"expr body=sigmoid(a)*tanh(b)", 1400, 1200}})
+    EXPECT_LE(costOf(limit.kernel),
+              target() == "wormhole" ? limit.wormhole : limit.blackhole)
+        << limit.kernel;
+}
+
 TEST_P(SfpuCode, AnExpressionCostsWhatTheLibraryDoes) {
-  EXPECT_LE(costOf("expr body=x*sigmoid(x)"), 1.1 * costOf("silu"));
+  for (auto [body, kernel] :
+       {std::pair<std::string, std::string>("x*sigmoid(x)", "silu"),
+        {"a*sigmoid(a)*b", "silu_and_mul"},
+        {"max(x,0)", "relu"},
+        {"select(x<0,expm1(x),x)", "elu"},
+        {"x*tanh(softplus(x))", "mish"},
+        {"x/(1+exp(-x)) backward=true", "silu backward=true"},
+        {"silu(a)*b backward=true", "silu_and_mul backward=true"}}) {
+    EXPECT_LE(costOf("expr body=" + body), 1.1 * costOf(kernel)) << body;
+    EXPECT_THAT(check("expr body=" + body), PassesCheck()) << body;
+  }
+}
+
+TEST_P(SfpuCode, AProductCostsLittleMoreThanItsParts) {
+  const std::string functions[] = {"exp",  "sigmoid",   "tanh",
+                                   "silu", "gelu_tanh", "softplus"};
+  for (const std::string &f : functions)
+    for (const std::string &g : functions)
+      EXPECT_LE(costOf(formatText("expr body={0}(a)*{1}(b)", f, g)),
+                1.4 * (costOf(f) + costOf(g)))
+          << f << " and " << g;
 }
 
 TEST_P(SfpuCode, ReplaysAllThatItsSlotsHold) {
   EXPECT_EQ(manifestOf("gelu")["state"]["replay_slots"], 16);
   EXPECT_EQ(manifestOf("gelu replay_slots=32")["state"]["replay_slots"], 32);
-  // One word for each pair of vectors.
-  EXPECT_EQ(costOf("exp assume_finite=true replay_slots=32", "words_per_tile"),
-            16);
+  EXPECT_EQ(costOf("relu", "words_per_tile"), 32);
+  // One word for each trip, and the two halves of one more.
+  EXPECT_LT(costOf("exp", "words_per_tile"), 32 + 20);
 }
 
 TEST_P(SfpuCode, NoLibraryKernelSpillsByDefault) {

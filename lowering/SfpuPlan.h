@@ -1,0 +1,32 @@
+// What the SFPU's recipes must know of each other: who looks after each NaN,
+// and who gives each stored value the gain that rounds it.
+
+#ifndef LANEWISE_LOWERING_SFPUPLAN_H
+#define LANEWISE_LOWERING_SFPUPLAN_H
+
+#include "lowering/Passthrough.h"
+#include "lowering/recipes/Recipe.h"
+#include "lowering/recipes/Rounding.h"
+
+namespace lanewise {
+
+using ChosenRecipes = llvm::DenseMap<mlir::Operation *, recipes::Recipe>;
+
+struct SfpuPlan {
+  /// The functions that may lose a NaN, since it rides in their other factor.
+  llvm::DenseSet<mlir::Operation *> ridingNaNs;
+  /// The loads that the body takes for numbers, and the stores test.
+  llvm::SmallVector<mlir::Value> deferredNaNs;
+  /// The stores whose value has a gain, and the functions that apply one.
+  llvm::DenseMap<mlir::Operation *, recipes::Ending> endings;
+  llvm::DenseMap<mlir::Operation *, double> gains;
+};
+
+/// It may choose a finer recipe, and put a gain into a constant of the body.
+SfpuPlan planForSfpu(lw::KernelOp kernel, const recipes::RecipeBuilder &e,
+                     const std::optional<Passthrough> &passthrough,
+                     ChosenRecipes &chosen);
+
+} // namespace lanewise
+
+#endif // LANEWISE_LOWERING_SFPUPLAN_H
