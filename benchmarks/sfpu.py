@@ -7,6 +7,7 @@ threads in tenstorrent/tt-metal; docs/sfpu-performance.md names them.
 import argparse
 import json
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,35 +15,52 @@ from typing import Any
 from markers import replace_between
 
 CHIPS = ("wormhole", "blackhole")
-# What the vendor's kernels assume and use.
-LIKE_VENDOR = ["assume_finite=true", "replay_slots=32"]
 # A copy of 96 instructions took 124 cycles on silicon.
 CALL_OVERHEAD = 30
-HEADINGS = ["Kernel", "Chip", "Cycles", "Words", "Tuned cycles", "Tuned words",
-            "Tuned worst ULP", "Vendor's cycles", "Vendor's worst ULP",
-            "Tuned speed-up"]
+HEADINGS = ["Kernel", "Cycles", "Words", "Worst ULP", "With `assume_finite`",
+            "Vendor, merged", "Its worst ULP", "Speed-up",
+            "Vendor, draft (Blackhole)", "Its error", "Speed-up"]
 
 
 @dataclass
 class Row:
     kernel: str
     # For each chip. A "~" marks an estimate or a count of instructions.
-    vendor_cycles: tuple[str, str] = ("", "")
-    vendor_ulp: str = ""
+    merged: tuple[str, str] = ("", "")
+    merged_error: str = ""
+    draft: str = ""
+    draft_error: str = ""
 
 
 ROWS = [
-    Row("sigmoid", ("~1330", "1247"), "0.87"),
-    Row("silu", ("1387", "~1300"), "0.91"),
-    Row("exp", ("748", "578"), "0.89"),
-    Row("tanh", ("767", "764"), "0.81"),
-    Row("gelu_tanh", ("", "2012")),
-    Row("gelu", ("", "2847"), "165"),
+    Row("exp", ("748", "579"), "0.89", "371", "1.43 ULP, no NaN"),
+    Row("sigmoid", ("~1330", "~1234"), "0.87", "447", "2 steps"),
+    Row("tanh", ("~530", "~530"), "", "375", "2.46 ULP, no NaN"),
+    Row("relu"),
+    Row("leaky_relu", ("225", "")),
+    Row("elu", ("", "1231"), "", "487", "1 step"),
+    Row("hardswish"),
+    Row("silu", ("1387", "1298"), "0.91", "859", "1.25 ULP"),
+    Row("gelu_tanh", ("", "2014")),
+    Row("gelu", ("", "2834"), "165", "1519", "2 steps"),
+    Row("softplus", ("~1549", "1519"), "", "559", "1.42 ULP"),
+    Row("mish", ("~1856", "~1728")),
     Row("silu_and_mul"),
     Row("gelu_tanh_and_mul"),
     Row("gelu_and_mul"),
-    Row("rope head_dim=128"),
-    Row("rope head_dim=128 pairing=adjacent"),
+    Row("expr body=sigmoid(a)*tanh(b)"),
+    Row("sigmoid backward=true"),
+    Row("tanh backward=true"),
+    Row("silu backward=true"),
+    Row("gelu_tanh backward=true"),
+    Row("gelu backward=true", ("", "3809")),
+    Row("silu_and_mul backward=true"),
+    Row("mish backward=true"),
+    Row("exp dtype=f32", ("~1280", "~1280"), "0.87"),
+    Row("sigmoid dtype=f32"),
+    Row("tanh dtype=f32", ("~1440", "~1344"), "2.8"),
+    Row("silu dtype=f32", ("~2016", "~1600")),
+    Row("rope head_dim=128", ("", "~160")),
     Row("dropout rng=hardware", ("~312", "~312")),
     Row("dropout"),
     Row("sigmoid accuracy=fast", ("", "221")),
@@ -55,22 +73,39 @@ def ask(command: list[str]) -> Any:
                                      stdout=subprocess.PIPE).stdout)
 
 
-def measure(lanewise: str, row: Row, chip: str) -> list[str]:
-    kernel = [*row.kernel.split(), "--target", chip]
-    manifest = [lanewise, "emit", "--emit", "manifest", *kernel]
-    cost = ask(manifest + LIKE_VENDOR)["cost"]
-    default = ask(manifest)["cost"]
-    error = ask([lanewise, "check", "--json", *kernel, *LIKE_VENDOR])
-    vendor = row.vendor_cycles[CHIPS.index(chip)]
-    speed_up = ""
-    if vendor:
-        ours = cost["cycles_per_tile"] + CALL_OVERHEAD
-        speed_up = f"{int(vendor.lstrip('~')) / ours:.2f}"
-    return [f"`{row.kernel}`", chip,
-            str(default["cycles_per_tile"]), str(default["words_per_tile"]),
-            str(cost["cycles_per_tile"]), str(cost["words_per_tile"]),
-            f"{float(error['max_ulp']):.3g}",
-            vendor, row.vendor_ulp, speed_up]
+def speed_up(vendor: str, cycles: int) -> str:
+    """In bold where the vendor's is faster."""
+    if not vendor:
+        return ""
+    ratio = int(vendor.lstrip("~")) / (cycles + CALL_OVERHEAD)
+    return f"{ratio:.2f}" if ratio >= 1 else f"**{ratio:.2f}**"
+
+
+def pair(values: Iterable[object]) -> str:
+    texts = [str(value) for value in values]
+    return " / ".join(text or "-" for text in texts) if any(texts) else ""
+
+
+def measure(lanewise: str, row: Row) -> list[str]:
+    def on_chips(*words: str) -> list[Any]:
+        return [ask([lanewise, words[0], *row.kernel.split(), *words[1:],
+                     "--target", chip]) for chip in CHIPS]
+
+    def costs(*keys: str) -> list[Any]:
+        return [manifest["cost"]
+                for manifest in on_chips("emit", *keys, "--emit", "manifest")]
+
+    default = costs()
+    cycles = [cost["cycles_per_tile"] for cost in default]
+    return [f"`{row.kernel}`", pair(cycles),
+            pair(cost["words_per_tile"] for cost in default),
+            pair(f"{float(report['max_ulp']):.3g}"
+                 for report in on_chips("check", "--json")),
+            pair(cost["cycles_per_tile"]
+                 for cost in costs("assume_finite=true")),
+            pair(row.merged), row.merged_error,
+            pair(map(speed_up, row.merged, cycles)),
+            row.draft, row.draft_error, speed_up(row.draft, cycles[1])]
 
 
 def format_table(rows: list[list[str]]) -> str:
@@ -90,8 +125,7 @@ def main() -> None:
     options = parser.parse_args()
     known = {row.kernel: row for row in ROWS}
     rows = [known.get(name, Row(name)) for name in options.kernels or known]
-    table = format_table([measure(options.lanewise, row, chip)
-                          for row in rows for chip in CHIPS])
+    table = format_table([measure(options.lanewise, row) for row in rows])
     print(table, end="")
     if options.update:
         replace_between(options.update, "cycles", table)

@@ -171,7 +171,7 @@ void Planner::placeGain(lw::StoreOp store, FloatRange range) {
 SfpuPlan lanewise::planForSfpu(lw::KernelOp kernel, const RecipeBuilder &e,
                                const std::optional<Passthrough> &passthrough,
                                ChosenRecipes &chosen) {
-  Planner planner{kernel, e, passthrough, chosen};
+  Planner planner{kernel, e, passthrough, chosen, SfpuPlan()};
   planner.shareRecipes();
   planner.planNaNs();
   RangeAnalysis ranges = planner.foreseeRanges();

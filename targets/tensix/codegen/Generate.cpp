@@ -13,7 +13,7 @@
 namespace lanewise::tensix {
 
 /// These two keep a compile short.
-constexpr int kMaxPipelines = 16;
+constexpr int kMaxTasksToPipeline = 500;
 constexpr int kUsualOverhead = 6;
 
 /// Only short bodies gain from more copies: long ones have gaps to spare.
@@ -72,12 +72,12 @@ static void tryPipelines(const Body &body, llvm::ArrayRef<const Graph *> steps,
              {candidate, Plan{graph, 1, homes, order, *plain}}});
     }
   }
-  int tries = 0;
+  int tasksLeft = kMaxTasksToPipeline;
   for (auto &[candidate, plan] : llvm::make_second_range(candidates)) {
     // Filling and draining the loop take a few cycles.
     if (tripsPerCall(body.tiling, 1) * candidate.leastCycles + kUsualOverhead >=
             costOf(body, best).second ||
-        ++tries > kMaxPipelines)
+        (tasksLeft -= std::ssize(candidate.chain.tasks)) < 0)
       break;
     if (std::optional<Trip> trip = pipeline(body, candidate)) {
       plan.trip = std::move(*trip);

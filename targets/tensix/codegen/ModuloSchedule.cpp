@@ -16,8 +16,9 @@ namespace {
 
 /// These keep the search short.
 constexpr int kMovesPerTask = 120;
-constexpr int kMaxMoves = 5000;
+constexpr int kMaxMovesTimesTasks = 150000;
 constexpr int kMaxCuts = 32;
+constexpr int kMaxColourings = 80;
 constexpr int kMaxColouringSteps = 300;
 
 /// A wait outside the loop costs 1.
@@ -104,6 +105,7 @@ private:
   /// The second of each pair waits if it comes straight after the first.
   std::vector<std::pair<int, int>> slowPairs;
   std::optional<ModuloSchedule> best;
+  int colouringsLeft = kMaxColourings;
   Cost bestCost = {.waits = kMaxTasks};
   std::minstd_rand random; // NOLINT(*-msc*, bugprone-random-generator-seed)
 };
@@ -224,7 +226,8 @@ std::optional<ModuloSchedule> Annealer::colour(const Timetable &table) const {
 /// Keeps `table` if it is the best so far.
 Cost Annealer::consider(const Timetable &table) {
   Cost cost = costOf(table);
-  if (cost.shortage > 0 || cost.ofCall() >= bestCost.ofCall())
+  if (cost.shortage > 0 || cost.ofCall() >= bestCost.ofCall() ||
+      --colouringsLeft < 0)
     return cost;
   if (std::optional<ModuloSchedule> coloured = colour(table)) {
     best = std::move(coloured);
@@ -252,8 +255,8 @@ std::optional<ModuloSchedule> Annealer::run() {
   auto [table, cost] = start();
   if (cost > kHopelessCost + size)
     return best;
-  int moves = std::min(kMovesPerTask * size, kMaxMoves);
-  for (int left = moves; left > 0; --left) {
+  int moves = std::min(kMovesPerTask * size, kMaxMovesTimesTasks / size);
+  for (int left = moves; left > 0 && colouringsLeft > 0; --left) {
     Timetable next = table;
     if (!move(next))
       continue;
