@@ -10,6 +10,9 @@ from .._kernel import targets
 
 CUDA_DRIVER = "libcuda.so.1"
 
+# PyTorch's stubs leave out its quick allocators.
+_GUARDS: Any = torch._C._dynamo.guards
+
 
 def choose_nvidia_target(major: int, minor: int) -> str:
     """The newest whose PTX the driver can compile for that chip."""
@@ -41,7 +44,7 @@ def load(kernel: _core.Kernel, device: torch.device) -> _core.LoadedKernel:
 
 class Cpu:
     def __init__(self) -> None:
-        self.allocate: Any = torch._C._dynamo.guards._empty_strided_cpu
+        self.allocate: Any = _GUARDS._empty_strided_cpu
 
     def start(self, launch: _core.PreparedLaunch,
               tensors: Sequence[torch.Tensor]) -> None:
@@ -55,7 +58,7 @@ class Gpu:
         self.index = index
         self._current = torch._C._cuda_getDevice
         self._stream = torch._C._cuda_getCurrentRawStream
-        self._allocate = torch._C._dynamo.guards._empty_strided_cuda
+        self._allocate = _GUARDS._empty_strided_cuda
 
     def allocate(self, *layout: Any) -> Any:
         if self._current() == self.index:

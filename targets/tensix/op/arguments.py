@@ -107,7 +107,7 @@ def _scalar_bits(scalar: _Scalar, value: Any) -> int:
     if number % scalar.multiple:
         raise ValueError(f"'{scalar.name}' is {value}, and must be a multiple "
                          f"of {scalar.multiple}")
-    return int(number) % 2**(64 if scalar.type == "i64" else 32)
+    return int(number) % (1 << (64 if scalar.type == "i64" else 32))
 
 
 def _check_tensor(kernel: _Kernel, tensor: _Tensor, value: Any) -> None:
