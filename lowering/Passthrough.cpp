@@ -75,8 +75,9 @@ std::optional<Passthrough> Passthrough::split(lw::KernelOp kernel) {
     return std::nullopt;
   // Otherwise the input's distance from the bound could vanish or be NaN.
   float size = std::abs(choice->bound);
-  if (size == 0 ? !keepsZero(kernel, *choice)
-                : !(size > 0x1p-100 && size < 0x1p100))
+  bool isSafe = size == 0 ? keepsZero(kernel, *choice)
+                          : size > 0x1p-100 && size < 0x1p100;
+  if (!isSafe)
     return std::nullopt;
 
   Passthrough result;

@@ -38,10 +38,10 @@ GivenAxis lanewise::flatten(const GivenAxes &axes) {
 
 bool lanewise::isFlat(const GivenAxes &axes) {
   int64_t next = flatten(axes).stride;
-  for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-    if (axis->size > 1 && axis->stride != next)
+  for (size_t place = axes.size(); place-- > 0;) {
+    if (axes[place].size > 1 && axes[place].stride != next)
       return false;
-    next *= axis->size;
+    next *= axes[place].size;
   }
   return true;
 }

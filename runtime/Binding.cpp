@@ -279,6 +279,7 @@ Status Binder::checkShape(const TensorLayout &tensor) {
 std::vector<OutputAxis>
 Binder::measureOutput(const TensorLayout &tensor) const {
   std::vector<OutputAxis> axes;
+  axes.reserve(tensor.view->shape.size());
   for (int64_t size : tensor.view->shape)
     axes.push_back({size, size});
   if (!axes.empty())

@@ -74,10 +74,11 @@ static void tryPipelines(const Body &body, llvm::ArrayRef<const Graph *> steps,
   }
   int tasksLeft = kMaxTasksToPipeline;
   for (auto &[candidate, plan] : llvm::make_second_range(candidates)) {
+    tasksLeft -= std::ssize(candidate.chain.tasks);
     // Filling and draining the loop take a few cycles.
     if (tripsPerCall(body.tiling, 1) * candidate.leastCycles + kUsualOverhead >=
             costOf(body, best).second ||
-        (tasksLeft -= std::ssize(candidate.chain.tasks)) < 0)
+        tasksLeft < 0)
       break;
     if (std::optional<Trip> trip = pipeline(body, candidate)) {
       plan.trip = std::move(*trip);

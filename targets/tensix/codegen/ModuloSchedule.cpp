@@ -107,9 +107,10 @@ private:
   std::optional<ModuloSchedule> best;
   int colouringsLeft = kMaxColourings;
   Cost bestCost = {.waits = kMaxTasks};
-  std::minstd_rand random; // NOLINT(*-msc*, bugprone-random-generator-seed)
+  std::minstd_rand random;
 };
 
+// NOLINTNEXTLINE(bugprone-random-generator-seed): the output must be stable.
 Annealer::Annealer(const Chain &chain, int registers)
     : chain(chain), size(chain.tasks.size()), registers(registers),
       before(size), after(size), users(chain.webs.size()) {

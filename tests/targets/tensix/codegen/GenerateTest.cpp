@@ -96,7 +96,7 @@ TEST_P(SfpuCode, StaysWithinItsLimitsWithDefaultKeys) {
 }
 
 TEST_P(SfpuCode, AnExpressionCostsWhatTheLibraryDoes) {
-  for (auto [body, kernel] :
+  for (const auto &[body, kernel] :
        {std::pair<std::string, std::string>("x*sigmoid(x)", "silu"),
         {"a*sigmoid(a)*b", "silu_and_mul"},
         {"max(x,0)", "relu"},
