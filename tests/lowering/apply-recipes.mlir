@@ -11,7 +11,7 @@
 
 // NO-TARGET: error: recipes need a target
 
-// On the SFPU the gain replaces rounding, and NaN needs a guard.
+// On the SFPU the gain replaces rounding, and NaN passes without a guard.
 // CHECK-LABEL: @sigmoid
 // GPU:      arith.mulf
 // GPU-NEXT: lw.native.exp2
@@ -19,9 +19,8 @@
 // GPU-NEXT: lw.native.rcp
 // GPU-NEXT: %[[Y:.*]] = lw.clean_nan
 // GPU-NEXT: lw.store %[[Y]], "y" : f32
-// SFPU-NOT:  lw.round_away
-// SFPU:      %[[Y:.*]] = arith.select
-// SFPU-NEXT: lw.store %[[Y]], "y" truncate
+// SFPU-NOT: {{lw.round_away|arith.select}}
+// SFPU:     lw.store %{{.*}}, "y" truncate
 lw.kernel @sigmoid(input "x" : bf16, output "y" : bf16) {
   %x = lw.load "x" : f32
   %y = lw.sigmoid %x

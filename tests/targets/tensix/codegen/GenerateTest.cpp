@@ -121,7 +121,9 @@ TEST_P(SfpuCode, AProductCostsLittleMoreThanItsParts) {
 
 TEST_P(SfpuCode, ReplaysAllThatItsSlotsHold) {
   EXPECT_EQ(manifestOf("gelu")["state"]["replay_slots"], 16);
-  EXPECT_EQ(manifestOf("gelu replay_slots=32")["state"]["replay_slots"], 32);
+  EXPECT_EQ(
+      manifestOf("gelu dtype=f32 replay_slots=32")["state"]["replay_slots"],
+      32);
   EXPECT_EQ(costOf("relu", "words_per_tile"), 32);
   // One word for each trip, and the two halves of one more.
   EXPECT_LT(costOf("exp", "words_per_tile"), 32 + 20);

@@ -38,12 +38,13 @@ lw.kernel @uniform(input "x" : f32, output "y" : f32) {
 }
 
 // The flags can only be and-ed, so "or" tests the opposites and swaps the arms.
+// The other arm is "a", which is in the result's place already.
 // CHECK-LABEL: @either
 // CHECK-DAG: %[[A:.*]] = sfpu.load "a"
 // CHECK-DAG: %[[B:.*]] = sfpu.load "b"
 // CHECK-DAG: %[[P:.*]] = sfpu.test nonnegative %[[A]]
 // CHECK-DAG: %[[Q:.*]] = sfpu.test nonnegative %[[B]]
-// CHECK:     sfpu.select %[[B]] if %[[P]], %[[Q]] else %[[A]]
+// CHECK:     sfpu.store %[[B]], "y" bits32 at 0 if %[[P]], %[[Q]]
 lw.kernel @either(input "a" : i32, input "b" : i32, output "y" : i32) {
   %zero = arith.constant 0 : i32
   %a = lw.load "a" : i32
