@@ -58,7 +58,9 @@ mlir::OpOperand *findGateArgument(mlir::Operation *function) {
     return nullptr;
   if (auto tanh = dyn_cast<math::TanhOp>(function))
     function = recipesOf(tanh).absorbed;
-  else if (!isa<lw::SigmoidOp>(function))
+  // Beside its slope, a sigmoid shares that one's exponential, tail and all.
+  else if (!isa<lw::SigmoidOp>(function) ||
+           hasSlopeAt(function->getOperand(0), lw::Curve::Sigmoid))
     return nullptr;
   return function ? &function->getOpOperand(0) : nullptr;
 }

@@ -98,6 +98,7 @@ TEST(CheckVerdict, PassesRightKernels) {
            {"relu bias=true backward=true", "wormhole"},
            {"silu_and_mul bias=true backward=true", "blackhole"},
            {"swiglu_clamped dtype=f16 backward=true", "gfx942"},
+           {"quick_gelu backward=true", "sm_90"},
            {"leaky_relu slope=0", "cpu"},
            {"expr body=a*b*c", "cpu"}})
     EXPECT_THAT(checkKernel(valueOf(kernelFrom(words)), target), PassesCheck())
