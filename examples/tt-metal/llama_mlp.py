@@ -101,5 +101,9 @@ def gated_projection(header: str, x: Any, gate: Any, up: Any) -> Any:
 
 
 def mlp(header: str, x: Any, gate: Any, up: Any, down: Any) -> Any:
+    # Given a grid, ttnn would otherwise multiply only the factors' high bits.
+    precise = ttnn.WormholeComputeKernelConfig(
+        math_fidelity=ttnn.MathFidelity.HiFi4)
     return ttnn.matmul(gated_projection(header, x, gate, up), down,
-                       core_grid=ttnn.CoreGrid(x=1, y=1))
+                       core_grid=ttnn.CoreGrid(x=1, y=1),
+                       compute_kernel_config=precise)
