@@ -11,22 +11,27 @@
 using namespace mlir;
 using namespace lanewise;
 
-static Result<FunctionOpInterface>
-chooseFunction(ArrayRef<FunctionOpInterface> functions, const KeyMap &keys) {
-  if (functions.size() == 1)
-    return functions.front();
+/// Without `name=`, a private function is taken for a helper.
+static Result<SymbolOpInterface> choose(ArrayRef<SymbolOpInterface> symbols,
+                                        std::string_view what,
+                                        const KeyMap &keys) {
   std::vector<std::string> names;
   auto wanted = keys.find("name");
-  for (FunctionOpInterface function : functions) {
-    if (wanted != keys.end() && function.getName() == wanted->second)
-      return function;
-    names.push_back(function.getName().str());
+  for (SymbolOpInterface symbol : symbols) {
+    if (symbols.size() == 1 ||
+        (wanted != keys.end() && symbol.getName() == wanted->second))
+      return symbol;
+    names.push_back(symbol.getName().str());
   }
-  return wanted == keys.end()
-             ? invalidArgument("there are several functions, so give name=; "
-                               "valid choices: " +
-                               listChoices(names))
-             : unknownChoice("function", wanted->second, names);
+  if (wanted != keys.end())
+    return unknownChoice(what, wanted->second, names);
+  auto visible = llvm::filter_to_vector(
+      symbols, [](SymbolOpInterface symbol) { return !symbol.isPrivate(); });
+  if (visible.size() == 1)
+    return visible.front();
+  return invalidArgument(
+      formatText("there are several {0}s, so give name=; valid choices: {1}",
+                 what, listChoices(names)));
 }
 
 static Result<Kernel> importFunction(FunctionOpInterface function,
@@ -64,14 +69,24 @@ static Result<Kernel> applyKeys(const Kernel &kernel, const KeyMap &keys) {
 
 static Result<Kernel> findKernel(ModuleOp module, std::string_view fileName,
                                  const KeyMap &keys) {
-  auto functions = llvm::filter_to_vector(
-      module.getOps<FunctionOpInterface>(),
-      [](FunctionOpInterface function) { return !function.isExternal(); });
-  if (functions.empty() || !module.getOps<lw::KernelOp>().empty())
+  SmallVector<SymbolOpInterface> kernels, functions;
+  for (lw::KernelOp kernel : module.getOps<lw::KernelOp>())
+    kernels.push_back(kernel);
+  for (FunctionOpInterface function : module.getOps<FunctionOpInterface>())
+    if (!function.isExternal())
+      functions.push_back(function);
+  if (functions.empty())
     return KernelModule::capture(module);
-  Result<FunctionOpInterface> function = chooseFunction(functions, keys);
-  LW_TRY(function.status().in(fileName));
-  return importFunction(*function, keys);
+  Result<SymbolOpInterface> chosen = kernels.empty()
+                                         ? choose(functions, "function", keys)
+                                         : choose(kernels, "kernel", keys);
+  LW_TRY(chosen.status().in(fileName));
+  if (kernels.empty())
+    return importFunction(cast<FunctionOpInterface>(**chosen), keys);
+  // What lw-outline leaves: kernels, and the host's code that calls them.
+  OwningOpRef<ModuleOp> alone = module.cloneWithoutRegions();
+  alone->getBodyRegion().emplaceBlock().push_back((*chosen)->clone());
+  return KernelModule::capture(*alone);
 }
 
 Result<Kernel> lanewise::readMlirKernel(std::string_view text,

@@ -2,6 +2,7 @@
 
 #include "builders/SpecJson.h"
 #include "lanewise/support/Version.h"
+#include "llvm/ADT/StringExtras.h"
 
 #include <cmath>
 
@@ -39,6 +40,8 @@ static Json describe(const View &view) {
     entry["chunk"] = view.chunk;
   if (!view.fallback.empty())
     entry["fallback"] = view.fallback;
+  if (!view.contents.empty())
+    entry["contents"] = llvm::toHex(view.contents);
   return entry;
 }
 
@@ -85,6 +88,9 @@ Json lanewise::buildManifest(const CompiledKernel &compiled,
                    {"lanewise", lanewiseVersion()},
                    {"name", signature.name},
                    {"target", compiled.target().name}};
+  // SFPU code is Lanewise's own, and is the same with any LLVM.
+  if (compiled.target().family != TargetFamily::Tensix)
+    manifest["llvm"] = llvmBuild();
   // Either of these is enough to compile the kernel again.
   if (const std::optional<Spec> &spec = compiled.kernel().spec())
     manifest["spec"] = toJson(*spec);

@@ -1,5 +1,6 @@
 #include "lanewise/emit/Pipeline.h"
 
+#include "emit/LowerCalls.h"
 #include "lanewise/builders/linalg/Import.h"
 #include "lanewise/ir/Passes.h"
 #include "lanewise/lowering/Pipeline.h"
@@ -38,8 +39,11 @@ static void registerPasses() {
   for (const Target &target : allTargets())
     mlir::PassPipelineRegistration<>(
         formatText("lanewise-{0}", target.name),
-        formatText("Lower lw kernels for {0}", target.name),
+        formatText("Lower lw kernels and their calls for {0}", target.name),
         [&target](mlir::OpPassManager &passes) {
+          // Upstream has no way to launch on Tensix.
+          if (target.family != TargetFamily::Tensix)
+            passes.addPass(createLowerCallsPass(target));
           addLoweringPasses(passes, target);
           backendOf(target).addPasses(passes, target);
         });

@@ -53,6 +53,7 @@ static View gradientView(View view, const Signature &forward) {
     view = spreadOut(view, forward);
   view.name = gradientName(view.name);
   view.fallback.clear();
+  view.contents.clear();
   for (HeadGroup &group : view.heads)
     if (!group.name.empty())
       group.name = gradientName(group.name);

@@ -103,3 +103,14 @@ Type lw::getBodyType(MLIRContext *context, ElementType type) {
     return Float32Type::get(context);
   return IntegerType::get(context, type == ElementType::Bool ? 1 : 32);
 }
+
+std::optional<ElementType> lw::getViewType(Type type) {
+  using enum ElementType;
+  if (type.isSignlessInteger(1) || type.isSignlessInteger(32))
+    return type.isInteger(1) ? Bool : I32;
+  if (auto real = dyn_cast<FloatType>(type))
+    for (ElementType known : {BF16, F16, F32, F8E4M3FN, F8E4M3FNUZ, F8E5M2})
+      if (&real.getFloatSemantics() == floatSemantics(known))
+        return known;
+  return std::nullopt;
+}

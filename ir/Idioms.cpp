@@ -108,16 +108,28 @@ static std::optional<Cubic> matchCubic(Value value, Value x, int depth = 6) {
   return multiply(*a, {isa<math::SqrtOp>(op) ? c : 1 / c});
 }
 
-/// Whether `value` is that polynomial of x, as nearly as f32 constants can.
-static bool isCubic(Value value, Value x, const Cubic &expected) {
+namespace {
+struct Raiser {
+  bool isCubic(Value value, Value x, const Cubic &expected) const;
+  Value raiseGelu(Value x, Value curve);
+  Value raiseProduct(Value a, Value b, bool isHalved);
+  Value raiseQuotient(Operation *op);
+
+  ImplicitLocOpBuilder builder;
+  double constantError;
+};
+} // namespace
+
+/// Whether `value` is that polynomial of x, as nearly as its constants can be.
+bool Raiser::isCubic(Value value, Value x, const Cubic &expected) const {
   std::optional<Cubic> found = value ? matchCubic(value, x) : std::nullopt;
-  return found && llvm::all_of_zip(*found, expected, [](double a, double b) {
-           return std::abs(a - b) <= 0x1p-22 * b;
+  return found && llvm::all_of_zip(*found, expected, [&](double a, double b) {
+           return std::abs(a - b) <= std::max(constantError, 0x1p-22) * b;
          });
 }
 
 /// x * (1 + curve) / 2.
-static Value raiseGelu(ImplicitLocOpBuilder &builder, Value x, Value curve) {
+Value Raiser::raiseGelu(Value x, Value curve) {
   if (!x)
     return {};
   if (isCubic(matchCall<math::ErfOp>(curve), x, {0, 1 / std::numbers::sqrt2}))
@@ -129,20 +141,19 @@ static Value raiseGelu(ImplicitLocOpBuilder &builder, Value x, Value curve) {
 }
 
 /// a * b, which is halved afterwards if `isHalved`.
-static Value raiseProduct(ImplicitLocOpBuilder &builder, Value a, Value b,
-                          bool isHalved) {
+Value Raiser::raiseProduct(Value a, Value b, bool isHalved) {
   if (isHalved)
-    return raiseGelu(builder, a, matchOnePlus(b));
+    return raiseGelu(a, matchOnePlus(b));
   if (matchCall<SigmoidOp>(b) == a)
     return SiluOp::create(builder, a);
   if (Value curve = matchOnePlus(b))
-    return raiseGelu(builder, matchHalf(a), curve);
+    return raiseGelu(matchHalf(a), curve);
   if (Value curve = matchOnePlus(matchHalf(b)))
-    return raiseGelu(builder, a, curve);
-  return raiseGelu(builder, a, matchHalf(matchWith<arith::AddFOp>(0.5, b)));
+    return raiseGelu(a, curve);
+  return raiseGelu(a, matchHalf(matchWith<arith::AddFOp>(0.5, b)));
 }
 
-static Value raiseQuotient(ImplicitLocOpBuilder &builder, Operation *op) {
+Value Raiser::raiseQuotient(Operation *op) {
   Value denominator = op->getOperands().back();
   Value x = matchNegation(matchCall<math::ExpOp>(matchOnePlus(denominator)));
   if (!x)
@@ -152,24 +163,24 @@ static Value raiseQuotient(ImplicitLocOpBuilder &builder, Operation *op) {
   return op->getOperand(0) == x ? SiluOp::create(builder, x) : Value();
 }
 
-Value lw::recogniseFunction(Operation *op) {
+Value lw::recogniseFunction(Operation *op, double constantError) {
   if (!isa<arith::MulFOp, arith::DivFOp, RcpOp>(op))
     return {};
-  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  Raiser raiser = {{op->getLoc(), op}, constantError};
   Value doubled = matchHalf(op->getResult(0));
   auto product =
       dyn_cast<arith::MulFOp>(doubled ? doubled.getDefiningOp() : op);
   if (!product)
-    return isa<arith::MulFOp>(op) ? Value() : raiseQuotient(builder, op);
+    return isa<arith::MulFOp>(op) ? Value() : raiser.raiseQuotient(op);
   Value a = product.getLhs(), b = product.getRhs();
-  Value raised = raiseProduct(builder, a, b, product != op);
-  return raised ? raised : raiseProduct(builder, b, a, product != op);
+  Value raised = raiser.raiseProduct(a, b, product != op);
+  return raised ? raised : raiser.raiseProduct(b, a, product != op);
 }
 
-void lw::recogniseFunctions(KernelOp kernel) {
+void lw::recogniseFunctions(KernelOp kernel, double constantError) {
   canonicalizeOrder(kernel);
   for (Operation &op : *kernel.getBody())
-    if (Value whole = recogniseFunction(&op))
+    if (Value whole = recogniseFunction(&op, constantError))
       op.getResult(0).replaceAllUsesWith(whole);
   canonicalizeOrder(kernel);
 }

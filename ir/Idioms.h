@@ -10,10 +10,12 @@ namespace lanewise::lw {
 /// Builds the sigmoid, SiLU or GELU that `op` is the last step of, just before
 /// it, or gives null. A whole function has a shorter recipe than its steps, and
 /// does not cancel. Identical ops must have been merged.
-mlir::Value recogniseFunction(mlir::Operation *op);
+/// GELU's constants may be off by `constantError`, relative to their size, or
+/// by what f32 makes of them.
+mlir::Value recogniseFunction(mlir::Operation *op, double constantError = 0);
 
 /// Does so for the whole body, and leaves it in canonical order.
-void recogniseFunctions(KernelOp kernel);
+void recogniseFunctions(KernelOp kernel, double constantError = 0);
 
 } // namespace lanewise::lw
 

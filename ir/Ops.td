@@ -68,6 +68,46 @@ def Lw_KernelOp : Lw_Op<"kernel", [
   }];
 }
 
+def Lw_CallOp : Lw_Op<"call", [
+    AttrSizedOperandSegments,
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+    DeclareOpInterfaceMethods<SymbolUserOpInterface>]> {
+  let summary = "Runs a kernel on a host's tensors or memrefs";
+  let description = [{
+    There is one dense operand for each view. A memref is written in place. A
+    tensor that stands for an output gives only its shape, to a result.
+
+    The sizes are the numbers of batches, rows, heads and columns. The strides
+    are in elements: view by view, those of batches, rows and heads that it has.
+    They are the caller's promise, and are not checked against the shapes.
+
+    ```mlir
+    %y = lw.call @bias_silu(%x, %bias, %empty)
+        sizes [1, %rows, 1, 64] strides [64, 64]
+        : (tensor<?x64xf32>, tensor<64xf32>, tensor<?x64xf32>)
+        -> tensor<?x64xf32>
+    ```
+  }];
+  let arguments = (ins
+    FlatSymbolRefAttr:$callee,
+    Variadic<AnyTypeOf<[AnyRankedTensor, AnyMemRef]>>:$tensors,
+    Variadic<Index>:$sizes, Variadic<Index>:$strides,
+    ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<4>]>:$static_sizes,
+    DenseI64ArrayAttr:$static_strides);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+  let assemblyFormat = [{
+    $callee `(` $tensors `)`
+    `sizes` custom<DynamicIndexList>($sizes, $static_sizes)
+    `strides` custom<DynamicIndexList>($strides, $static_strides)
+    attr-dict `:` functional-type($tensors, $results)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    ::llvm::SmallVector<::mlir::OpFoldResult> getMixedSizes();
+    ::llvm::SmallVector<::mlir::OpFoldResult> getMixedStrides();
+  }];
+}
+
 def Lw_LoadOp : Lw_Op<"load", [Pure, HasParent<"KernelOp">]> {
   let summary = "The current element of one part of a view";
   let description = [{

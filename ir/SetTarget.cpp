@@ -47,6 +47,9 @@ struct SetTarget : lw::impl::SetTargetPassBase<SetTarget> {
     Result<Target> target = findTarget(chip);
     if (failed(report(module.getLoc(), target.status())))
       return signalPassFailure();
+    // A host's own code must stay readable for tools that lack this dialect.
+    if (module.getOps<KernelOp>().empty())
+      return;
     module->setAttr(targetAttrName,
                     TargetAttr::get(&getContext(), target->name));
     for (KernelOp kernel : module.getOps<KernelOp>()) {

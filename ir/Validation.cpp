@@ -65,10 +65,9 @@ static Status validateType(const View &view) {
   if (view.holdsIndices())
     allowed = {I32, I64};
   else if (view.indexing != Indexing::Table)
-    allowed.insert(allowed.end(), {I32, Bool});
+    allowed.insert(allowed.end(), {I32, Bool, F8E4M3FN, F8E4M3FNUZ, F8E5M2});
   if (view.role == Role::Output)
-    allowed.insert(allowed.end(),
-                   {F8E4M3FN, F8E4M3FNUZ, F8E5M2, I8, U8, F4E2M1});
+    allowed.insert(allowed.end(), {I8, U8, F4E2M1});
   if (llvm::is_contained(allowed, view.type))
     return {};
   auto names = llvm::map_range(
@@ -191,10 +190,21 @@ static Status validateFallback(const View &view) {
                  "part that is exact in its type and in bf16");
 }
 
+static Status validateContents(const View &view) {
+  return require(
+      view.contents.empty() ||
+          (view.role == Role::Input && !view.shape.empty() &&
+           !view.typeFollowsTarget && view.heads.empty() &&
+           std::ssize(view.contents) ==
+               elementCount(view.shape) * int64_t{byteSize(view.type)}),
+      "only an input of fixed shape and type holds contents, which must fill "
+      "that shape");
+}
+
 Status lanewise::validate(const View &view) {
   LW_TRY(validateName("view", view.name));
   for (auto check : {validateType, validateLayout, validateHeads,
-                     validateScatter, validateFallback})
+                     validateScatter, validateFallback, validateContents})
     LW_TRY(check(view).in("view " + quote(view.name)));
   return {};
 }

@@ -61,6 +61,18 @@ static ParseResult parseItem(AsmParser &parser, RowTerm &term) {
                  parser.parseInteger(term.extent));
 }
 
+static ParseResult parseContents(AsmParser &parser, std::string &contents) {
+  std::string text;
+  if (parser.parseString(&text))
+    return failure();
+  StringRef digits = text;
+  if (!digits.consume_front("0x") || digits.size() % 2 != 0 ||
+      !llvm::tryGetFromHex(digits, contents))
+    return parser.emitError(parser.getCurrentLocation(),
+                            "expected \"0x\" and two hex digits for each byte");
+  return success();
+}
+
 template <typename T>
 static ParseResult parseList(AsmParser &parser, std::vector<T> &items) {
   return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
@@ -92,6 +104,8 @@ static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
     return parseList(parser, view.rowMap);
   if (next("shape"))
     return parseList(parser, view.shape);
+  if (next("holds"))
+    return parseContents(parser, view.contents);
   if (next("batched"))
     view.batched = true;
   else if (next("type_follows_target"))
@@ -193,4 +207,6 @@ void lw::printView(AsmPrinter &printer, const View &view) {
   printList(printer, "axes", view.axes);
   printList(printer, "row_map", view.rowMap);
   printList(printer, "shape", view.shape);
+  if (!view.contents.empty())
+    printer << " holds \"0x" << llvm::toHex(view.contents) << '"';
 }

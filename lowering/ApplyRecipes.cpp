@@ -187,13 +187,14 @@ namespace {
 struct ApplyRecipes : lanewise::impl::ApplyRecipesPassBase<ApplyRecipes> {
   void runOnOperation() override {
     std::optional<Target> target = lw::getTarget(getOperation());
-    if (!target) {
-      getOperation().emitError(
-          "recipes need a target; run lw-set-target first");
-      return signalPassFailure();
-    }
-    for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>())
+    for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>()) {
+      if (!target) {
+        getOperation().emitError(
+            "recipes need a target; run lw-set-target first");
+        return signalPassFailure();
+      }
       KernelExpansion(kernel, machineOf(*target)).run();
+    }
   }
 };
 } // namespace

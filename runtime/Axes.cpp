@@ -89,8 +89,11 @@ std::optional<SplitAxes> lanewise::split(const TensorLayout &tensor,
   if (axes.empty() && single > 0)
     axes.emplace_back();
   bool hasRows = std::ranges::any_of(tensor.shape, isRows);
-  while (!hasRows && axes.size() > single && axes.front().size == 1)
-    axes.erase(axes.begin());
+  // Where the rows would be, there may be dimensions of 1.
+  size_t rowsAt = tensor.view->batched && !tensor.view->holdsIndices();
+  for (size_t place : {rowsAt, size_t{0}})
+    while (!hasRows && axes.size() > single && axes[place].size == 1)
+      axes.erase(axes.begin() + place);
   // Without a dimension of rows, the heads could be mistaken for them.
   size_t least = single + (hasRows && tensor.map.has(Coordinate::Head));
   if (axes.size() < least || (!hasRows && axes.size() > single))

@@ -49,6 +49,18 @@ public:
   /// The formula with each name replaced. `meanings` holds them all.
   Formula substitute(const std::map<std::string, Formula> &meanings) const;
 
+  /// Builds a T from the leaves up, with a function for each kind of node.
+  template <typename T>
+  T fold(auto &&onNumber, auto &&onName, auto &&onOp) const {
+    if (operands.empty())
+      return isName() ? onName(name) : onNumber(number);
+    std::vector<T> folded;
+    folded.reserve(operands.size());
+    for (const Formula &operand : operands)
+      folded.push_back(operand.fold<T>(onNumber, onName, onOp));
+    return onOp(op, folded);
+  }
+
   /// The names that it uses, from left to right.
   std::vector<std::string> names() const;
   bool isName() const { return !name.empty(); }

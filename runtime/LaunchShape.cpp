@@ -75,6 +75,25 @@ static Formula countSlots(const Signature &signature,
   return fixedWidth ? slots.evaluate({}) : slots;
 }
 
+/// How many rows go into one: all of them, if no tensor has gaps between them.
+static Formula countMergedRows(const Signature &signature) {
+  Formula rows(argumentName(ArgumentKind::Rows));
+  for (const View &view : signature.views) {
+    Formula stride(argumentName(ArgumentKind::RowStride, view.name));
+    if (addressMapOf(view, signature).has(Stride::Row))
+      rows = Formula(Multiply, {rows, {Equal, {stride, widthOf(signature)}}});
+  }
+  return {Max, {rows, 1}};
+}
+
+static Formula countMergedSlots(Signature signature, const Schedule &schedule,
+                                const Formula &mergedRows) {
+  Formula width(Multiply, {mergedRows, widthOf(signature)});
+  signature.options.width = 0;
+  return countSlots(signature, schedule)
+      .substitute({{argumentName(ArgumentKind::Width), width}});
+}
+
 /// How many slots wide a block wants to be. Threads find their elements at
 /// 32-bit offsets from their block's, and multiply strides in 24 bits. So a
 /// long or negative row stride asks for a wide block, which has a single row.
@@ -110,7 +129,16 @@ LaunchRule simt::makeLaunchRule(const Signature &signature,
     rule.definitions.back().isArgument = true;
     return value;
   };
-  rule.definitions.push_back({"slots", countSlots(signature, schedule)});
+  Formula rows(argumentName(ArgumentKind::Rows));
+  if (schedule.mergesRows) {
+    rule.definitions.push_back({"merged_rows", countMergedRows(signature)});
+    Formula merged(std::string("merged_rows"));
+    rows = Formula(CeilDiv, {rows, merged});
+    rule.definitions.push_back(
+        {"slots", countMergedSlots(signature, schedule, merged)});
+  } else {
+    rule.definitions.push_back({"slots", countSlots(signature, schedule)});
+  }
   Formula slots(std::string("slots"));
   Formula slotsLog2 = defineArgument(
       slotsLog2Argument, Min,
@@ -119,9 +147,7 @@ LaunchRule simt::makeLaunchRule(const Signature &signature,
        log2Of(threads)});
   Formula blocks[] = {
       define("blocks_x", CeilDiv, {slots, {ShiftLeft, {1, slotsLog2}}}),
-      define("blocks_y", CeilDiv,
-             {Formula(argumentName(ArgumentKind::Rows)),
-              {ShiftRight, {threads, slotsLog2}}})};
+      define("blocks_y", CeilDiv, {rows, {ShiftRight, {threads, slotsLog2}}})};
   auto fold = [&](int axis, const char *foldsName, const char *gridName,
                   const char *stepName) {
     Formula folds = define(

@@ -49,6 +49,9 @@ struct Schedule {
   unsigned spanColumns = 0;
   /// The most registers that a thread should get, or 0 for no limit.
   unsigned registerLimit = 0;
+  /// Whether a launch whose rows have no gaps between them runs as one long
+  /// row. Narrow rows would otherwise be mostly tail.
+  bool mergesRows = false;
 
   bool isSerial() const { return blockThreads == 0; }
   bool hasTeams() const { return teamThreads > 0; }

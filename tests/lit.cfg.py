@@ -1,6 +1,7 @@
 """Configuration for the lit tests. lit provides `config`."""
 # flake8: noqa: F821
 import os
+import shutil
 
 import lit.formats
 
@@ -25,6 +26,8 @@ if os.path.isdir(os.path.join(shared, "data", "models")):
     config.available_features.add("shared")
 if os.environ.get("LANEWISE_TT_METALIUM"):
     config.available_features.add("tt-metalium")
+if shutil.which("nvcc"):
+    config.available_features.add("nvcc")
 if os.environ.get("LANEWISE_TTSIM"):
     config.available_features.add("ttsim")
 
@@ -47,6 +50,9 @@ config.substitutions += [
     ("%{configure}", f"env {host_compilers} {config.cmake} -G Ninja"),
     ("%{plugin}", os.path.join(config.binary_dir, "lib", "LanewisePlugin.so")),
     ("%{python}", config.python),
+    ("%{runner}", "mlir-runner" + "".join(
+        f" -shared-libs={config.llvm_tools_dir}/../lib/libmlir_{name}.so"
+        for name in ("runner_utils", "c_runner_utils"))),
     # `%{exits} 2 COMMAND` wants that exit status, and joins stderr to stdout.
     ("%{exits}", """bash -c '"$@" 2>&1; test $? = $0'"""),
 ]

@@ -1,5 +1,8 @@
 #include "builders/linalg/ElementTracer.h"
 
+#include "builders/linalg/IndexFolder.h"
+#include "builders/linalg/Loops.h"
+#include "builders/linalg/Slices.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -13,36 +16,8 @@ using namespace lanewise::importer;
 using linalg::LinalgOp;
 
 //===----------------------------------------------------------------------===//
-// Shapes
+// Reshapes and broadcasts
 //===----------------------------------------------------------------------===//
-
-ArrayRef<int64_t> importer::shapeOf(Value value) {
-  auto type = dyn_cast<ShapedType>(value.getType());
-  return type && type.hasRank() ? type.getShape() : ArrayRef<int64_t>();
-}
-
-LogicalResult importer::verifyShape(Value value) {
-  Type type = value.getType();
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  if (isa<ShapedType>(type) && !isa<MemRefType>(type) &&
-      (!tensor || tensor.getEncoding()))
-    return emitError(value.getLoc(), "cannot compile a value of type ")
-           << type << ": it must be a ranked, dense tensor or memref";
-  double elements = 1;
-  for (int64_t extent : shapeOf(value))
-    elements *= ShapedType::isDynamic(extent) ? 1 : extent;
-  if (elements < 1 || elements > 0x1p40 || shapeOf(value).size() > 16)
-    return emitError(value.getLoc(), "cannot compile a value of type ")
-           << type
-           << ": a shape has at most 16 dimensions, and from 1 to 2^40 "
-              "elements";
-  return success();
-}
-
-/// For dialects that are not worth a dependency.
-static bool isNamed(Operation *op, StringRef name) {
-  return op->getName().getStringRef() == name;
-}
 
 static bool isReassociation(Operation *op) {
   return isa_and_nonnull<tensor::CastOp, tensor::CollapseShapeOp,
@@ -62,149 +37,6 @@ static Position moveAcross(Operation *op, const Position &position, Value from,
   return isa<tensor::CastOp, memref::CastOp>(op)
              ? position
              : reassociate(position, shapeOf(from), shapeOf(to));
-}
-
-static InFlightDiagnostic refuseAfterReshape(Operation *op) {
-  return op->emitOpError("cannot be compiled: a later reshape cuts across the "
-                         "dimensions that it treats differently");
-}
-
-//===----------------------------------------------------------------------===//
-// Slices
-//===----------------------------------------------------------------------===//
-
-namespace {
-/// What a slice takes of one dimension. A dynamic size is all of it.
-struct Span {
-  int64_t offset, size, stride;
-  bool isDropped = false;
-};
-} // namespace
-
-/// The index in a dimension of `extent`, for the index in the span.
-static std::optional<Index> widen(Index index, Span span, int64_t extent) {
-  if (span.offset == 0 && span.stride == 1 && span.size == extent)
-    return index;
-  if (span.offset < 0 || span.size < 1 || extent <= span.size ||
-      extent % span.size != 0)
-    return std::nullopt;
-  int64_t parts = extent / span.size;
-  if (span.stride == 1 && span.offset % span.size == 0 && span.offset < extent)
-    index.insert(index.begin(),
-                 {.extent = parts, .fixed = span.offset / span.size});
-  else if (span.stride == parts && span.offset < parts)
-    index.push_back({.extent = parts, .fixed = span.offset});
-  else
-    return std::nullopt;
-  return index;
-}
-
-static SmallVector<Span> spansOf(OffsetSizeAndStrideOpInterface slice,
-                                 const llvm::SmallBitVector &dropped) {
-  SmallVector<Span> spans;
-  for (auto [dim, size] : llvm::enumerate(slice.getMixedSizes())) {
-    auto dynamic = dyn_cast<Value>(size);
-    bool isWhole = dynamic && dynamic.getDefiningOp<ShapedDimOpInterface>();
-    auto number = [](OpFoldResult value) {
-      return getConstantIntValue(value).value_or(-1);
-    };
-    spans.push_back({number(slice.getMixedOffsets()[dim]),
-                     isWhole ? ShapedType::kDynamic : number(size),
-                     number(slice.getMixedStrides()[dim]), dropped[dim]});
-  }
-  return spans;
-}
-
-static SmallVector<Span> spansOf(Operation *op) {
-  if (auto slice = dyn_cast<tensor::ExtractSliceOp>(op))
-    return spansOf(slice, slice.getDroppedDims());
-  if (auto subview = dyn_cast<memref::SubViewOp>(op))
-    return spansOf(subview, subview.getDroppedDims());
-  SmallVector<Span> spans;
-  DenseIntElementsAttr starts;
-  if (matchPattern(op->getOperand(1), m_Constant(&starts)))
-    for (auto [start, size] : llvm::zip(starts, shapeOf(op->getResult(0))))
-      spans.push_back({start.getSExtValue(), size, 1});
-  return spans;
-}
-
-static FailureOr<Element> sourceOfSlice(Operation *op, const Element &element) {
-  if (element.position.size() != shapeOf(element.value).size())
-    return refuseAfterReshape(op);
-  Element source = {op->getOperand(0), {}, element.reader};
-  auto kept = element.position.begin();
-  for (auto [span, extent] : llvm::zip(spansOf(op), shapeOf(source.value)))
-    if (auto index = widen(span.isDropped ? Index() : *kept++, span, extent))
-      source.position.push_back(*index);
-  if (source.position.size() != shapeOf(source.value).size())
-    return op->emitOpError("cannot be compiled: a slice must take whole rows, "
-                           "and half or every second element of each");
-  return source;
-}
-
-//===----------------------------------------------------------------------===//
-// Linalg ops
-//===----------------------------------------------------------------------===//
-
-/// The scalar that `op` yields for `position` of `destination`.
-static FailureOr<Element> yieldedBy(LinalgOp op, OpOperand &destination,
-                                    const Position &position) {
-  if (!op.isAllParallelLoops())
-    return op->emitOpError("cannot be compiled: it has a reduction loop");
-  Value yielded = op.getMatchingYieldValue(&destination)->get();
-  AffineMap map = op.getMatchingIndexingMap(&destination);
-  if (map.isIdentity())
-    return ElementTracer::operandOf({{}, position}, yielded);
-  if (position.size() != map.getNumResults())
-    return refuseAfterReshape(op);
-
-  Position loops(map.getNumDims());
-  SmallVector<int64_t> unwritten = op.getStaticLoopRanges();
-  bool writesAll = map.isProjectedPermutation(/*allowZeroInResults=*/true);
-  for (auto [expr, index] : llvm::zip_equal(map.getResults(), position)) {
-    if (auto loop = dyn_cast<AffineDimExpr>(expr)) {
-      loops[loop.getPosition()] = index;
-      unwritten[loop.getPosition()] = 1;
-    } else {
-      writesAll &= index.empty();
-    }
-  }
-  if (!writesAll || llvm::any_of(unwritten, [](int64_t n) { return n != 1; }))
-    return op->emitOpError(
-        "cannot be compiled: it must write each element of its output once");
-  return ElementTracer::operandOf({{}, loops}, yielded);
-}
-
-/// The element of an operand that `op` reads in the iteration `loops`.
-static FailureOr<Element> readBy(LinalgOp op, BlockArgument argument,
-                                 const Position &loops) {
-  OpOperand *operand = op.getMatchingOpOperand(argument);
-  AffineMap map = op.getMatchingIndexingMap(operand);
-  Element source = {operand->get(), {}, op};
-  if (failed(verifyShape(source.value)))
-    return failure();
-  if (map.isIdentity()) {
-    source.position = loops;
-    return source;
-  }
-  for (auto [expr, extent] :
-       llvm::zip(map.getResults(), shapeOf(source.value))) {
-    Index &index = source.position.emplace_back();
-    if (auto loop = dyn_cast<AffineDimExpr>(expr)) {
-      if (loops.size() != map.getNumDims())
-        return refuseAfterReshape(op);
-      index = loops[loop.getPosition()];
-      continue;
-    }
-    auto constant = dyn_cast<AffineConstantExpr>(expr);
-    if (!constant || constant.getValue() < 0 ||
-        constant.getValue() >= std::max<int64_t>(extent, 1))
-      return op->emitOpError("cannot be compiled: each result of an indexing "
-                             "map must be a loop or a constant in range");
-    if (extent > 1)
-      index = {{.extent = extent, .fixed = constant.getValue()}};
-  }
-  return source;
 }
 
 static bool comparesSizes(Value condition) {
@@ -338,10 +170,36 @@ FailureOr<Element> ElementTracer::lastWritten(const Element &element) const {
 // One step back
 //===----------------------------------------------------------------------===//
 
-Element ElementTracer::operandOf(const Element &result, Value operand) {
-  bool varies = isa<ShapedType>(operand.getType()) ||
-                isa<LinalgOp>(operand.getParentBlock()->getParentOp());
-  return {operand, varies ? result.position : Position()};
+/// The arm of a select or an if that the loops' indices choose, if they do.
+static Element chosenArm(const Element &element) {
+  Operation *op = element.value.getDefiningOp();
+  std::optional<int64_t> holds =
+      foldToConstant(op->getOperand(0), element.position);
+  if (!holds || !op->getParentOfType<LinalgOp>())
+    return {};
+  if (isa<arith::SelectOp>(op))
+    return element.of(op->getOperand(*holds ? 1 : 2));
+  return element.of(
+      op->getRegion(*holds ? 0 : 1)
+          .front()
+          .getTerminator()
+          ->getOperand(cast<OpResult>(element.value).getResultNumber()));
+}
+
+static FailureOr<Element> extractedBy(tensor::ExtractOp op,
+                                      const Position &loops) {
+  Element source = {op.getTensor()};
+  for (auto [value, extent] :
+       llvm::zip_equal(op.getIndices(), shapeOf(source.value))) {
+    std::optional<IndexSum> sum =
+        extent == 1 ? IndexSum() : foldIndex(value, loops);
+    std::optional<Index> index = sum ? sum->toIndex(extent) : std::nullopt;
+    if (!index)
+      return op.emitOpError("cannot be compiled: it must read its own element, "
+                            "or the partner of that in a row of pairs");
+    source.position.push_back(*index);
+  }
+  return source;
 }
 
 FailureOr<Element> ElementTracer::sourceOf(const Element &element) const {
@@ -350,7 +208,13 @@ FailureOr<Element> ElementTracer::sourceOf(const Element &element) const {
     return lastWritten(element);
   if (auto argument = dyn_cast<BlockArgument>(value)) {
     auto owner = dyn_cast<LinalgOp>(argument.getOwner()->getParentOp());
-    return owner ? readBy(owner, argument, position) : Element();
+    if (!owner)
+      return Element();
+    OpOperand *operand = owner.getMatchingOpOperand(argument);
+    if (owner.isDpsInit(operand) && !owner.isAllParallelLoops())
+      return owner->emitOpError("cannot be compiled: a term of its reduction "
+                                "depends on the terms before it");
+    return readBy(owner, *operand, position);
   }
 
   Operation *op = value.getDefiningOp();
@@ -361,6 +225,8 @@ FailureOr<Element> ElementTracer::sourceOf(const Element &element) const {
     return Element{cast<scf::IfOp>(op).elseYield().getOperand(
                        cast<OpResult>(value).getResultNumber()),
                    position, reader};
+  if (isa<arith::SelectOp, scf::IfOp>(op))
+    return chosenArm(element);
   if (isa<tensor::EmptyOp, memref::AllocOp, memref::AllocaOp>(op) ||
       op->getNumOperands() == 0)
     return Element();
@@ -373,13 +239,12 @@ FailureOr<Element> ElementTracer::sourceOf(const Element &element) const {
   // tosa-to-linalg leaves reshapes and slices to another pass.
   if (isa<tensor::ReshapeOp>(op) || isNamed(op, "tosa.reshape"))
     return Element{source, regroup(position, shapeOf(source))};
-  if (isa<tensor::ExtractSliceOp, memref::SubViewOp>(op) ||
-      isNamed(op, "tosa.slice"))
-    return sourceOfSlice(op, element);
-  bool isOneValue =
-      llvm::all_of(shapeOf(source), [](int64_t n) { return n == 1; });
-  if (isa<tensor::SplatOp>(op) || (isa<tensor::ExtractOp>(op) && isOneValue) ||
+  if (isSlicing(op))
+    return sourceAcrossSlicing(element);
+  if (auto extract = dyn_cast<tensor::ExtractOp>(op))
+    return extractedBy(extract, position);
+  if (isa<tensor::SplatOp>(op) ||
       (isa<tensor::FromElementsOp>(op) && op->getNumOperands() == 1))
-    return Element{source, Position(shapeOf(source).size())};
+    return Element{source};
   return Element();
 }

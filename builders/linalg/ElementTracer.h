@@ -3,26 +3,9 @@
 #ifndef LANEWISE_BUILDERS_LINALG_ELEMENTTRACER_H
 #define LANEWISE_BUILDERS_LINALG_ELEMENTTRACER_H
 
-#include "builders/linalg/Position.h"
-#include "mlir/IR/Block.h"
-#include "mlir/IR/BuiltinTypeInterfaces.h"
+#include "builders/linalg/Element.h"
 
 namespace lanewise::importer {
-
-/// One element of a tensor or memref, or a scalar.
-struct Element {
-  mlir::Value value;
-  /// For a scalar in the body of a linalg op, the iteration of its loops.
-  Position position;
-  /// For a memref: its contents are those just before this op.
-  mlir::Operation *reader = nullptr;
-};
-
-/// Empty for a scalar.
-mlir::ArrayRef<int64_t> shapeOf(mlir::Value value);
-
-/// Emits an error at `value` unless a view could have its shape and layout.
-mlir::LogicalResult verifyShape(mlir::Value value);
 
 class ElementTracer {
 public:
@@ -34,9 +17,6 @@ public:
   /// The element that `element` is a copy of. Its value is null if there is
   /// none, and `element` is an argument, a constant or the result of an op.
   mlir::FailureOr<Element> sourceOf(const Element &element) const;
-
-  /// The element of `operand` that goes into `result`, of an elementwise op.
-  static Element operandOf(const Element &result, mlir::Value operand);
 
 private:
   mlir::LogicalResult record(mlir::Operation *op);

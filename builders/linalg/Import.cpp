@@ -1,17 +1,15 @@
-// Works backwards from one element of each output to the arguments. Whatever
-// lies between is fused, and ops that no output needs are never looked at.
+// Imports a function over each domain in turn, until one fits.
 
 #include "lanewise/builders/linalg/Import.h"
 
-#include "builders/linalg/ElementTracer.h"
-#include "builders/linalg/ScalarOps.h"
-#include "builders/linalg/Views.h"
+#include "builders/linalg/BodyImporter.h"
 #include "ir/Diagnostics.h"
 #include "ir/Idioms.h"
 #include "lanewise/support/Version.h"
-#include "mlir/IR/Matchers.h"
-
-#include <map>
+#include "mlir/IR/IRMapping.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Interfaces/CallInterfaces.h"
+#include "llvm/ADT/SetOperations.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_IMPORTLINALGPASS
@@ -22,228 +20,196 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::importer;
 
-/// Visits to elements plus ops made. Transposes can make them exponential in
-/// the size of the function.
-static constexpr size_t maxSteps = 200000;
-
-namespace {
-class BodyImporter : OpBuilder::Listener {
-public:
-  BodyImporter(FunctionOpInterface function, ElementTracer tracer, Block *body)
-      : function(function), tracer(std::move(tracer)),
-        builder(
-            ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), body, this)) {}
-
-  LogicalResult importOutputs();
-
-  SmallVector<Read> reads;
-  SmallVector<Write> writes;
-
-private:
-  /// An element whose value is wanted, and the op that wants it.
-  struct Request {
-    Element element;
-    Location user;
+/// Replaces each call of a function whose body is one block by that block.
+static LogicalResult inlineCalls(Operation *function, Operation *scope) {
+  SmallVector<CallOpInterface> calls;
+  size_t ops = 0;
+  auto collect = [&](Operation *op) {
+    ++ops;
+    if (auto call = dyn_cast<CallOpInterface>(op))
+      calls.push_back(call);
   };
-  using Key = std::tuple<const void *, Operation *, Position>;
-
-  static Key keyOf(const Element &element) {
-    bool isMemory = isa<BaseMemRefType>(element.value.getType());
-    return {element.value.getAsOpaquePointer(),
-            isMemory ? element.reader : nullptr, element.position};
-  }
-
-  void notifyOperationInserted(Operation *, OpBuilder::InsertPoint) override {
-    ++steps;
-  }
-
-  LogicalResult importOutput(Value target, std::optional<unsigned> number);
-  LogicalResult evaluate(const Request &request);
-  LogicalResult advance(SmallVectorImpl<Request> &pending);
-  FailureOr<BodyValue> importLeaf(const Request &request);
-  FailureOr<BodyValue> importScalar(BlockArgument argument);
-
-  FunctionOpInterface function;
-  ElementTracer tracer;
-  ImplicitLocOpBuilder builder;
-  std::map<Key, BodyValue> known;
-  size_t steps = 0;
-};
-} // namespace
-
-FailureOr<BodyValue> BodyImporter::importScalar(BlockArgument argument) {
-  Type type = argument.getType();
-  bool isReal = isa<Float64Type, Float32Type, BFloat16Type, Float16Type>(type);
-  if (!isReal && !type.isSignlessInteger(32) && !type.isSignlessInteger(1))
-    return emitError(argument.getLoc(), "cannot compile a scalar of type ")
-           << type << "; it must be a float, an i32 or an i1";
-  Scalar scalar = {argumentName(function, argument.getArgNumber()),
-                   isReal ? ElementType::F32 : ElementType::I32};
-  Value value = lw::ScalarOp::create(builder, scalar);
-  if (type.isInteger(1))
-    value = arith::CmpIOp::create(builder, arith::CmpIPredicate::ne, value,
-                                  arith::ConstantIntOp::create(builder, 0, 32));
-  return BodyValue{value};
-}
-
-FailureOr<BodyValue> BodyImporter::importLeaf(const Request &request) {
-  Value value = request.element.value;
-  if (Attribute constant; matchPattern(value, m_Constant(&constant)))
-    return importConstant(builder, constant);
-  if (Operation *op = value.getDefiningOp()) {
-    if (hasEffect<MemoryEffects::Allocate>(op) ||
-        op->getName().getStringRef() == "tensor.empty")
-      return emitError(request.user, "cannot compile a read of an element "
-                                     "that has not been written");
-    InFlightDiagnostic error =
-        op->emitOpError("cannot be compiled in a kernel");
-    if (op->getName().getDialectNamespace() == "tosa")
-      error << "; it must first go through tosa-to-linalg";
-    return error;
-  }
-
-  auto argument = cast<BlockArgument>(value);
-  if (!isa<ShapedType>(argument.getType()))
-    return importScalar(argument);
-  FailureOr<ElementType> type = viewType(argument);
-  if (failed(type))
-    return failure();
-  auto load = lw::LoadOp::create(
-      builder, request.user, lw::getBodyType(builder.getContext(), *type), "");
-  reads.push_back({argument, flatten(request.element.position), load});
-  return BodyValue{load};
-}
-
-/// Evaluates the last request if all it needs is known; if not, asks for that.
-LogicalResult BodyImporter::advance(SmallVectorImpl<Request> &pending) {
-  Request request = pending.back();
-  const Element &element = request.element;
-  if (failed(verifyShape(element.value)))
-    return failure();
-  FailureOr<Element> source = tracer.sourceOf(element);
-  if (failed(source))
-    return failure();
-
-  Operation *op = element.value.getDefiningOp();
-  SmallVector<Element> needs;
-  if (source->value)
-    needs.push_back(*source);
-  else if (op && op->hasTrait<OpTrait::Elementwise>() &&
-           op->getNumResults() == 1 && op->getNumRegions() == 0)
-    for (Value operand : op->getOperands())
-      needs.push_back(ElementTracer::operandOf(element, operand));
-
-  // Blame for a bad read goes to the op that loops, not to its block argument.
-  Operation *looping = source->reader ? source->reader : element.reader;
-  Location user = looping ? looping->getLoc() : request.user;
-  SmallVector<BodyValue> operands;
-  for (const Element &need : needs) {
-    auto found = known.find(keyOf(need));
-    if (found == known.end()) {
-      pending.push_back({need, user});
-      return success();
-    }
-    operands.push_back(found->second);
-  }
-
-  builder.setLoc(element.value.getLoc());
-  FailureOr<BodyValue> result = source->value ? operands.front()
-                                : needs.empty()
-                                    ? importLeaf(request)
-                                    : importOp(builder, op, operands);
-  if (failed(result))
-    return failure();
-  known.emplace(keyOf(element), *result);
-  pending.pop_back();
-  return success();
-}
-
-LogicalResult BodyImporter::evaluate(const Request &request) {
-  SmallVector<Request> pending = {request};
-  while (!pending.empty()) {
-    if (++steps > maxSteps)
-      return emitError(function.getLoc(), "cannot compile a function that "
-                                          "needs more than ")
-             << maxSteps << " steps to import";
-    if (failed(advance(pending)))
-      return failure();
+  function->walk(collect);
+  SymbolTableCollection symbols;
+  while (!calls.empty()) {
+    CallOpInterface call = calls.pop_back_val();
+    auto name = dyn_cast<SymbolRefAttr>(call.getCallableForCallee());
+    auto callee =
+        name ? symbols.lookupNearestSymbolFrom<FunctionOpInterface>(scope, name)
+             : nullptr;
+    if (!callee || !callee.getFunctionBody().hasOneBlock() ||
+        !callee.front().getTerminator()->hasTrait<OpTrait::ReturnLike>() ||
+        callee.getArgumentTypes() != call.getArgOperands().getTypes() ||
+        callee.getResultTypes() != call->getResultTypes())
+      continue;
+    if (ops > maxSteps)
+      return call.emitOpError("cannot be compiled: it is recursive, or makes "
+                              "more than ")
+             << maxSteps << " ops";
+    OpBuilder builder(call);
+    IRMapping values;
+    values.map(callee.getArguments(), call.getArgOperands());
+    for (Operation &op : callee.front().without_terminator())
+      builder.clone(op, values)->walk(collect);
+    call->replaceAllUsesWith(llvm::map_to_vector(
+        callee.front().getTerminator()->getOperands(),
+        [&](Value result) { return values.lookup(result); }));
+    call.erase();
   }
   return success();
 }
 
-LogicalResult BodyImporter::importOutput(Value target,
-                                         std::optional<unsigned> number) {
-  Operation *end = function.front().getTerminator();
-  if (!isa<ShapedType>(target.getType()))
-    return end->emitOpError("cannot be compiled: a kernel gives tensors or "
-                            "memrefs, not ")
-           << target.getType();
-  if (failed(verifyShape(target)))
-    return failure();
-  Element element = {target, outputPosition(shapeOf(target)), end};
-  if (!known.contains(keyOf(element)) &&
-      failed(evaluate({element, end->getLoc()})))
-    return failure();
-  const BodyValue &result = known.at(keyOf(element));
-  auto store = lw::StoreOp::create(
-      builder, target.getLoc(),
-      result.unrounded ? result.unrounded : result.value, "");
-  writes.push_back({target, number, store});
-  return success();
-}
+/// A memref argument that is written, or a result with its number.
+using Output = std::pair<Value, std::optional<unsigned>>;
 
-LogicalResult BodyImporter::importOutputs() {
+static FailureOr<SmallVector<Output>> findOutputs(FunctionOpInterface function,
+                                                  const ElementTracer &tracer) {
+  SmallVector<Output> outputs;
   for (BlockArgument argument : function.getArguments())
-    if (tracer.isWritten(argument) &&
-        failed(importOutput(argument, std::nullopt)))
-      return failure();
-  for (OpOperand &result : function.front().getTerminator()->getOpOperands()) {
-    // Bufferization returns the argument that it has written.
-    Value value = result.get();
-    if (!(isa<BlockArgument>(value) && tracer.isWritten(value)) &&
-        failed(importOutput(value, result.getOperandNumber())))
-      return failure();
-  }
-  if (writes.empty())
+    if (tracer.isWritten(argument))
+      outputs.emplace_back(argument, std::nullopt);
+  Operation *end = function.front().getTerminator();
+  // Bufferization returns the argument that it has written.
+  for (auto [number, value] : llvm::enumerate(end->getOperands()))
+    if (!isa<BlockArgument>(value) || !tracer.isWritten(value))
+      outputs.emplace_back(value, number);
+  if (outputs.empty())
     return emitError(function.getLoc(), "cannot compile a function that has no "
                                         "result and writes no argument");
+  for (Value value : llvm::make_first_range(outputs)) {
+    if (!isa<ShapedType>(value.getType()))
+      return end->emitOpError("cannot be compiled: a kernel gives tensors or "
+                              "memrefs, not ")
+             << value.getType();
+    if (failed(verifyShape(value)))
+      return failure();
+  }
+  return outputs;
+}
+
+/// The views with columns that `root` reads, short of any reduction.
+static DenseSet<StringRef> findRowsRead(Operation *root) {
+  DenseSet<StringRef> views;
+  SetVector<Operation *> ops;
+  ops.insert(root);
+  for (size_t next = 0; next < ops.size(); ++next) {
+    if (auto load = dyn_cast<lw::LoadOp>(ops[next]);
+        load && llvm::is_contained({Indexing::Element, Indexing::Column},
+                                   load.getView().indexing))
+      views.insert(load.getViewName());
+    for (Value operand : ops[next]->getOperands())
+      if (!operand.getDefiningOp<lw::ReduceOp>())
+        ops.insert(operand.getDefiningOp());
+  }
+  return views;
+}
+
+/// Two dynamic sizes are known to be equal only if one tensor has them both.
+static LogicalResult verifyDynamicRows(lw::KernelOp kernel) {
+  if (kernel.getWidth() != 0 || kernel.getOps<lw::ReduceOp>().empty())
+    return success();
+  std::optional<DenseSet<StringRef>> shared;
+  for (Operation &op : kernel.getOps()) {
+    auto store = dyn_cast<lw::StoreOp>(op);
+    if (store ? store.getView().indexing != Indexing::Element
+              : !isa<lw::ReduceOp>(op))
+      continue;
+    shared = shared ? llvm::set_intersection(*shared, findRowsRead(&op))
+                    : findRowsRead(&op);
+    if (shared->empty())
+      return emitError(op.getLoc(), "cannot compile a reduction of a dynamic "
+                                    "size that may not be the output's");
+  }
   return success();
+}
+
+FailureOr<ImportedKernel> importer::importFunction(FunctionOpInterface original,
+                                                   Operation *scope,
+                                                   StringRef name,
+                                                   ImportOptions options) {
+  if (!original.getFunctionBody().hasOneBlock())
+    return emitError(original.getLoc(),
+                     "cannot compile a function unless its body is one block");
+  OwningOpRef<Operation *> copy = original->clone();
+  auto function = cast<FunctionOpInterface>(*copy);
+  if (failed(inlineCalls(function, scope)))
+    return failure();
+  FailureOr<ElementTracer> tracer = ElementTracer::analyze(function.front());
+  if (failed(tracer))
+    return failure();
+  FailureOr<SmallVector<Output>> outputs = findOutputs(function, *tracer);
+  if (failed(outputs))
+    return failure();
+
+  size_t steps = 0;
+  auto importOver = [&](const Domain &domain) -> FailureOr<ImportedKernel> {
+    OpBuilder builder(function.getContext());
+    ImportedKernel imported = {lw::KernelOp::create(
+        builder, function.getLoc(), name, ArrayRef<View>(), KernelOptions())};
+    lw::KernelOp kernel = *imported.kernel;
+    BodyImporter body(function, *tracer, domain, kernel.getBody(),
+                      options.exactCasts);
+    bool hasBody = llvm::all_of(*outputs, [&](const Output &output) {
+      return succeeded(body.importOutput(output.first, output.second));
+    });
+    steps = hasBody ? SIZE_MAX : body.steps;
+    if (!hasBody ||
+        failed(assignViews(imported, function, domain, body.accesses,
+                           options.isCalled)) ||
+        failed(report(function.getLoc(), validate(kernel.getSignature()))) ||
+        failed(kernel.verifyRegions()) || failed(verifyDynamicRows(kernel)))
+      return failure();
+    lw::recogniseFunctions(kernel, body.constantError);
+    return imported;
+  };
+
+  // The attempt that came furthest has the error that is worth reading.
+  std::vector<Domain> domains = Domain::enumerate(
+      function, llvm::to_vector(llvm::make_first_range(*outputs)));
+  const Domain *furthest = &domains.front();
+  size_t mostSteps = 0;
+  for (const Domain &domain : domains) {
+    ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
+    if (FailureOr<ImportedKernel> imported = importOver(domain);
+        succeeded(imported))
+      return imported;
+    if (steps > mostSteps) {
+      mostSteps = steps;
+      furthest = &domain;
+    }
+  }
+  return importOver(*furthest);
 }
 
 FailureOr<lw::KernelOp> lanewise::importLinalg(FunctionOpInterface function,
                                                ModuleOp module,
                                                StringRef name) {
-  if (!function.getFunctionBody().hasOneBlock())
-    return emitError(function.getLoc(),
-                     "cannot compile a function unless its body is one block");
-  FailureOr<ElementTracer> tracer = ElementTracer::analyze(function.front());
-  if (failed(tracer))
+  FailureOr<ImportedKernel> imported =
+      importFunction(function, function, name, {});
+  if (failed(imported))
     return failure();
-
-  auto builder = OpBuilder::atBlockEnd(module.getBody());
-  OwningOpRef<lw::KernelOp> kernel = lw::KernelOp::create(
-      builder, function.getLoc(), name, ArrayRef<View>(), KernelOptions());
-  BodyImporter body(function, std::move(*tracer), kernel->getBody());
-  if (failed(body.importOutputs()) ||
-      failed(assignViews(*kernel, function, body.reads, body.writes)) ||
-      failed(report(function.getLoc(), validate(kernel->getSignature()))))
-    return failure();
-  lw::recogniseFunctions(*kernel);
-  return kernel.release();
+  module.push_back(*imported->kernel);
+  return imported->kernel.release();
 }
 
 namespace {
 struct ImportLinalg : lanewise::impl::ImportLinalgPassBase<ImportLinalg> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    for (auto function :
-         llvm::make_early_inc_range(module.getOps<FunctionOpInterface>())) {
-      if (function.isExternal())
-        continue;
-      if (failed(importLinalg(function, module, function.getName())))
+    auto functions = llvm::filter_to_vector(
+        module.getOps<FunctionOpInterface>(),
+        [](FunctionOpInterface function) { return !function.isExternal(); });
+    // A private function that is called becomes part of its callers. Kernels
+    // wait outside, so that callees are found by their names until the end.
+    OwningOpRef<ModuleOp> kernels = lw::createModule(getContext());
+    for (FunctionOpInterface function : functions)
+      if ((!function.isPrivate() || function.symbolKnownUseEmpty(module)) &&
+          failed(importLinalg(function, *kernels, function.getName())))
         return signalPassFailure();
+    for (FunctionOpInterface function : functions)
       function.erase();
-    }
+    module.getBody()->getOperations().splice(
+        module.end(), kernels->getBody()->getOperations());
     module->setAttr(lw::versionAttrName,
                     Builder(module).getI32IntegerAttr(formatVersion));
   }

@@ -10,4 +10,16 @@ def ImportLinalgPass : Pass<"lw-import-linalg", "::mlir::ModuleOp"> {
   let dependentDialects = ["::lanewise::lw::LwDialect"];
 }
 
+def OutlinePass : Pass<"lw-outline", "::mlir::ModuleOp"> {
+  let summary = "Move what Lanewise can compile into kernels, and call those";
+  let options = [
+    Option<"exactCasts", "exact-casts", "bool", "false",
+           "Round at each cast to 16 bits, and not only at the stores">
+  ];
+  let dependentDialects = [
+    "::lanewise::lw::LwDialect", "::mlir::func::FuncDialect",
+    "::mlir::memref::MemRefDialect", "::mlir::tensor::TensorDialect"
+  ];
+}
+
 #endif // LANEWISE_BUILDERS_LINALG_PASSES_TD

@@ -47,8 +47,7 @@ Index importer::flatten(const Position &position) {
   return flat;
 }
 
-/// Removes `index % size` from `index`, and returns it.
-static std::optional<Index> takeMinor(Index &index, int64_t size) {
+std::optional<Index> importer::takeMinor(Index &index, int64_t size) {
   Index taken;
   while (size > 1) {
     if (index.empty())
@@ -132,100 +131,4 @@ Position importer::reassociate(const Position &position, ArrayRef<int64_t> from,
   for (auto [fromDim, toDim] : llvm::zip_equal(fromDims, toDims))
     moved[toDim] = position[fromDim];
   return moved;
-}
-
-int64_t importer::chooseWidth(ArrayRef<int64_t> shape,
-                              ArrayRef<Index> indices) {
-  int64_t width = shape.empty() ? 1 : std::max<int64_t>(shape.back(), 0);
-  for (const Index &index : indices) {
-    for (const Digit &digit : index) {
-      if (digit.level > 0 || digit.isFixed())
-        continue;
-      if (digit.divisor > 1)
-        width = std::gcd(width, digit.divisor);
-      if (!digit.dynamic)
-        width = std::gcd(width, digit.divisor * digit.extent);
-    }
-  }
-  return width;
-}
-
-/// Removes the kernel's column from the end of `index`, if it is there.
-static bool takeColumn(Index &index, int64_t width) {
-  if (width == 1)
-    return !index.empty();
-  Digit column = {.extent = std::max<int64_t>(width, 1), .dynamic = width == 0};
-  if (!index.empty() && index.back() == column) {
-    index.pop_back();
-    return true;
-  }
-  Index rest = index;
-  if (width == 0 || takeMinor(rest, width) != Index{column})
-    return false;
-  index = rest;
-  return true;
-}
-
-/// Removes a last digit that picks one of two parts, and returns the part.
-static std::optional<unsigned> takePart(Index &index) {
-  if (index.empty() || !index.back().isFixed() || index.back().extent != 2)
-    return std::nullopt;
-  unsigned part = index.back().fixed;
-  index.pop_back();
-  return part;
-}
-
-static Result<std::vector<RowTerm>>
-mapRows(const Index &rows, const Index &outputRows, int64_t width) {
-  int rowLevel = width == 0 ? 1 : 0;
-  int64_t rowSize = std::max<int64_t>(width, 1);
-  std::vector<RowTerm> terms;
-  int64_t room = int64_t{1} << 40;
-  for (const Digit &digit : rows) {
-    if (digit.isFixed())
-      return unsupported("is sliced, and not into the halves or the even and "
-                         "odd elements of its rows");
-    if (digit.level < rowLevel || (digit.level == 0 && digit.divisor < rowSize))
-      return unsupported("is transposed: its last dimension is not the "
-                         "output's");
-    if (digit.level > rowLevel ||
-        (digit.dynamic && (!terms.empty() || outputRows.size() > 1)))
-      return unsupported("is broadcast or transposed in a way that depends on "
-                         "a dynamic dimension other than the first and last");
-    terms.push_back({digit.divisor / rowSize, digit.extent});
-    room /= digit.dynamic ? 1 : digit.extent;
-  }
-  // A dynamic batch never wraps around, so any large extent does.
-  if (rows.front().dynamic)
-    terms.front().extent = room;
-  return terms;
-}
-
-Result<unsigned> importer::fitView(View &view, const Index &index, Index output,
-                                   int64_t width) {
-  if (index == output)
-    return 0;
-  takeColumn(output, width);
-  Index rows = index;
-  std::optional<unsigned> part = takePart(rows);
-  bool hasColumns = takeColumn(rows, width) || (part && width == 1);
-  if (!hasColumns) {
-    rows = index;
-    part.reset();
-  } else if (part) {
-    view.access = Access::Adjacent;
-  } else {
-    part = takePart(rows);
-    view.access = part ? Access::Halves : Access::Plain;
-  }
-
-  rows = flatten({rows});
-  if (rows.empty())
-    view.indexing = hasColumns ? Indexing::Column : Indexing::Single;
-  else
-    view.indexing = hasColumns ? Indexing::Element : Indexing::Row;
-  if (!rows.empty() && rows != output) {
-    LW_ASSIGN(view.rowMap, mapRows(rows, output, width));
-  }
-  return part.value_or(0);
 }

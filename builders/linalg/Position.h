@@ -7,10 +7,11 @@
 #ifndef LANEWISE_BUILDERS_LINALG_POSITION_H
 #define LANEWISE_BUILDERS_LINALG_POSITION_H
 
-#include "lanewise/ir/Signature.h"
 #include "mlir/Support/LLVM.h"
 
 #include <compare>
+#include <optional>
+#include <vector>
 
 namespace lanewise::importer {
 
@@ -50,15 +51,8 @@ Position regroup(const Position &position, mlir::ArrayRef<int64_t> shape);
 Position reassociate(const Position &position, mlir::ArrayRef<int64_t> from,
                      mlir::ArrayRef<int64_t> to);
 
-/// How many columns a kernel can have if its output has `shape` and it reads at
-/// `indices`: the last dimension, or less. 0 stands for a dynamic one.
-int64_t chooseWidth(mlir::ArrayRef<int64_t> shape,
-                    mlir::ArrayRef<Index> indices);
-
-/// Sets the access, indexing and row map with which `view` gives the element at
-/// `index`, and returns the part. An error completes "the argument ...".
-Result<unsigned> fitView(View &view, const Index &index, Index output,
-                         int64_t width);
+/// Removes `index % size` from `index`, and returns it.
+std::optional<Index> takeMinor(Index &index, int64_t size);
 
 } // namespace lanewise::importer
 

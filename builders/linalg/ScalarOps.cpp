@@ -61,6 +61,13 @@ using enum CmpFPredicate;
 static constexpr float infinity = std::numeric_limits<float>::infinity();
 
 Value Expander::roundTo(Type type, Value x) {
+  if (APFloat number(0.F);
+      type.isFloat(16) && matchPattern(x, m_ConstantFloat(&number))) {
+    bool isInexact = false;
+    number.convert(cast<FloatType>(type).getFloatSemantics(),
+                   APFloat::rmNearestTiesToEven, &isInexact);
+    return value(number.convertToFloat());
+  }
   if (type.isBF16())
     return make<lw::RoundOp>(x);
   if (!type.isF16())
@@ -218,12 +225,6 @@ Value Expander::expand(Operation *op, ValueRange operands) {
 
 FailureOr<BodyValue> importer::importConstant(ImplicitLocOpBuilder &builder,
                                               Attribute constant) {
-  if (auto elements = dyn_cast<DenseElementsAttr>(constant);
-      elements && elements.isSplat())
-    constant = elements.getSplatValue<Attribute>();
-  else if (isa<ElementsAttr>(constant))
-    return builder.emitError("cannot compile a constant whose elements differ "
-                             "or are stored elsewhere; pass it as an argument");
   if (auto number = dyn_cast<FloatAttr>(constant)) {
     APFloat value = number.getValue();
     bool isInexact = false;
@@ -258,7 +259,7 @@ static LogicalResult verifyTypes(Operation *op) {
   bool narrowsLiteral = isa<TruncFOp, SIToFPOp, math::FPowIOp>(op);
   for (Value operand : op->getOperands()) {
     Type type = getElementTypeOrSelf(operand);
-    if (!isComputable(type) &&
+    if (!isComputable(type) && !(isa<ExtFOp>(op) && type.isFloat(8)) &&
         !(narrowsLiteral && (type.isF64() || type.isSignlessInteger(64))))
       return refuse(type);
   }
@@ -301,11 +302,18 @@ static bool picksAnOperand(Operation *op) {
 
 FailureOr<BodyValue> importer::importOp(ImplicitLocOpBuilder &builder,
                                         Operation *op,
-                                        ArrayRef<BodyValue> operands) {
+                                        ArrayRef<BodyValue> operands,
+                                        bool exactCasts) {
   if (failed(verifyTypes(op)))
     return failure();
   Expander expander(builder);
   Type type = getElementTypeOrSelf(op->getResult(0));
+  if (getElementTypeOrSelf(op->getOperand(0)).isFloat(8) &&
+      operands[0].unrounded)
+    return op->emitOpError("cannot be compiled: a kernel rounds to fp8 only as "
+                           "it stores");
+  if (!exactCasts && isa<ExtFOp, TruncFOp>(op) && !type.isFloat(8))
+    return BodyValue{operands[0].value, isHalf(type)};
   if (isa<TruncFOp>(op))
     return BodyValue{.value = expander.roundTo(type, operands[0].value),
                      .unrounded = operands[0].value};
@@ -327,4 +335,32 @@ FailureOr<BodyValue> importer::importOp(ImplicitLocOpBuilder &builder,
     result = copy->getResult(0);
   }
   return BodyValue{result, hasExcess && isHalf(type)};
+}
+
+FailureOr<BodyValue> importer::importReduction(ImplicitLocOpBuilder &builder,
+                                               Operation *combiner,
+                                               ArrayRef<BodyValue> operands) {
+  if (failed(verifyTypes(combiner)))
+    return failure();
+  auto combine = [&](Value a, Value b) {
+    return retype(builder, combiner, {a, b})->getResult(0);
+  };
+  Combiner how = isa<AddFOp>(combiner)                  ? Combiner::Add
+                 : isa<MaximumFOp, MaxNumFOp>(combiner) ? Combiner::Max
+                                                        : Combiner::Min;
+  constexpr float identities[] = {0, -infinity, infinity};
+  APFloat identity(identities[static_cast<int>(how)]), start = identity;
+
+  Value term = operands[1].value;
+  for (const BodyValue &part : operands.drop_front(2))
+    term = combine(term, part.value);
+  // These two pass over a NaN, which lw.reduce would keep.
+  if (isa<MaxNumFOp, MinNumFOp>(combiner))
+    term = combine(
+        term, ConstantFloatOp::create(builder, builder.getF32Type(), identity));
+  Value total = lw::ReduceOp::create(builder, how, term, Scope::row());
+  if (!matchPattern(operands[0].value, m_ConstantFloat(&start)) ||
+      start != identity)
+    total = combine(operands[0].value, total);
+  return BodyValue{total, isHalf(combiner->getResult(0).getType())};
 }

@@ -19,14 +19,22 @@ struct BodyValue {
   mlir::Value unrounded;
 };
 
-/// The element of a scalar or splat constant.
+/// A scalar constant.
 mlir::FailureOr<BodyValue> importConstant(mlir::ImplicitLocOpBuilder &builder,
                                           mlir::Attribute constant);
 
-/// One element of the result of an elementwise op.
+/// One element of the result of an elementwise op. Without `exactCasts`, a cast
+/// to or from 16 bits keeps the excess precision.
 mlir::FailureOr<BodyValue> importOp(mlir::ImplicitLocOpBuilder &builder,
                                     mlir::Operation *op,
-                                    mlir::ArrayRef<BodyValue> operands);
+                                    mlir::ArrayRef<BodyValue> operands,
+                                    bool exactCasts);
+
+/// What `combiner` makes of a starting value, which is the first operand, and
+/// of the other operands in all columns of a row.
+mlir::FailureOr<BodyValue> importReduction(mlir::ImplicitLocOpBuilder &builder,
+                                           mlir::Operation *combiner,
+                                           mlir::ArrayRef<BodyValue> operands);
 
 /// x to the power y, in the ops of a body, with C's special cases.
 mlir::Value expandPower(mlir::ImplicitLocOpBuilder &builder, mlir::Value x,

@@ -1,8 +1,9 @@
 #include "builders/linalg/Views.h"
 
-#include "builders/linalg/ElementTracer.h"
-#include "ir/AddressMap.h"
+#include "builders/linalg/Element.h"
 #include "ir/Diagnostics.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "support/Text.h"
 
@@ -26,17 +27,11 @@ std::string importer::argumentName(FunctionOpInterface function,
 }
 
 FailureOr<ElementType> importer::viewType(Value value) {
-  using enum ElementType;
   Type type = getElementTypeOrSelf(value);
-  if (type.isSignlessInteger(1) || type.isSignlessInteger(32))
-    return type.isInteger(1) ? Bool : I32;
-  if (auto real = dyn_cast<FloatType>(type))
-    for (ElementType known : {BF16, F16, F32, F8E4M3FN, F8E4M3FNUZ, F8E5M2})
-      if (&real.getFloatSemantics() == floatSemantics(known))
-        return known;
+  if (std::optional<ElementType> known = lw::getViewType(type))
+    return *known;
   return emitError(value.getLoc(), "cannot compile elements of type ")
-         << type << "; a kernel takes f32, bf16, f16, i32 and i1, and can "
-         << "also give fp8";
+         << type << "; a kernel takes f32, bf16, f16, fp8, i32 and i1";
 }
 
 /// Whether all rows are contiguous and one stride apart, as far as is known.
@@ -63,6 +58,22 @@ static bool hasRowLayout(MemRefType type) {
   return true;
 }
 
+/// Empty for what is no constant, or one whose data is left out of the module.
+static std::string contentsOf(Value value) {
+  Attribute constant;
+  matchPattern(value, m_Constant(&constant));
+  ArrayRef<char> bytes;
+  if (auto resource = dyn_cast_or_null<DenseResourceElementsAttr>(constant))
+    bytes = resource.getData();
+  if (auto dense = dyn_cast_or_null<DenseElementsAttr>(constant)) {
+    // MLIR packs these eight to a byte.
+    if (dense.getElementType().isInteger(1))
+      return {dense.value_begin<bool>(), dense.value_end<bool>()};
+    bytes = dense.getRawData();
+  }
+  return {bytes.begin(), bytes.end()};
+}
+
 static FailureOr<View> createView(Value value, std::string name, Role role) {
   FailureOr<ElementType> type = viewType(value);
   if (failed(type))
@@ -74,6 +85,8 @@ static FailureOr<View> createView(Value value, std::string name, Role role) {
   View view = {.name = std::move(name), .type = *type, .role = role};
   if (ShapedType::isStaticShape(shapeOf(value)))
     view.shape = shapeOf(value).vec();
+  if (role == Role::Input)
+    view.contents = contentsOf(value);
   return view;
 }
 
@@ -88,113 +101,192 @@ static bool coversShape(const Index &index, ArrayRef<int64_t> shape) {
 }
 
 namespace {
+/// Tries one frame.
 class ViewAssigner {
 public:
-  ViewAssigner(FunctionOpInterface function, ArrayRef<Read> reads,
-               ArrayRef<Write> writes);
+  ViewAssigner(FunctionOpInterface function, const Accesses &accesses,
+               const Frame &frame, bool isCalled)
+      : function(function), accesses(accesses), frame(frame),
+        isCalled(isCalled) {}
 
-  LogicalResult addRead(Read read);
-  LogicalResult addWrite(Write write);
-  void applyTo(lw::KernelOp kernel);
+  LogicalResult run();
+  /// Whether the frame spares threads the divisions of a row map, and has heads
+  /// only so that they can share a table.
+  bool isCheap() const;
+  void applyTo(ImportedKernel &imported);
 
 private:
-  std::string nameOfInput(unsigned number);
+  struct Entry {
+    View view;
+    ViewSource source;
+  };
+
+  std::string nameOf(Value source, unsigned number);
+  Result<unsigned> fit(Entry &entry, Value tensor);
+  LogicalResult add(Read read);
+  LogicalResult add(Write write);
 
   FunctionOpInterface function;
-  bool hasOneInput, hasOneOutput;
-  Index output;
-  int64_t width;
-  /// By argument number. Results follow the arguments.
-  std::map<unsigned, View> views;
+  const Accesses &accesses;
+  const Frame &frame;
+  bool isCalled;
+  SetVector<Value> constants;
+  /// By whether it is a result, and its number.
+  std::map<std::pair<bool, unsigned>, Entry> entries;
 };
 } // namespace
 
-ViewAssigner::ViewAssigner(FunctionOpInterface function, ArrayRef<Read> reads,
-                           ArrayRef<Write> writes)
-    : function(function),
-      hasOneInput(llvm::all_equal(llvm::map_range(
-          reads, [](const Read &read) { return read.argument; }))),
-      hasOneOutput(writes.size() == 1) {
-  ArrayRef<int64_t> shape = shapeOf(writes.front().target);
-  output = flatten(outputPosition(shape));
-  width = chooseWidth(shape, llvm::map_to_vector(reads, [](const Read &read) {
-                        return read.index;
-                      }));
-}
-
-std::string ViewAssigner::nameOfInput(unsigned number) {
+std::string ViewAssigner::nameOf(Value source, unsigned number) {
+  if (!isa<BlockArgument>(source))
+    return formatText("constant{0}", number - function.getNumArguments());
+  bool isAlone = llvm::all_of(accesses.reads, [&](const Read &read) {
+    return read.source == source || !isa<BlockArgument>(read.source);
+  });
   return nameOr(function.getArgAttr(number, nameAttrName),
-                hasOneInput ? "x" : argumentName(function, number));
+                isAlone ? "x" : argumentName(function, number));
 }
 
-LogicalResult ViewAssigner::addRead(Read read) {
-  unsigned number = read.argument.getArgNumber();
+/// Gives the part. An error completes "the argument ...".
+Result<unsigned> ViewAssigner::fit(Entry &entry, Value tensor) {
+  auto &[view, source] = entry;
+  Index index = flatten(source.position);
+  if (!coversShape(index, shapeOf(tensor)))
+    return unsupported("does not have the size that it is cast to");
+  LW_ASSIGN(Fit fit, frame.fit(view, index));
+  source.strides = fit.strides;
+  if (!isCalled && !frame.batches.empty() &&
+      !frame.isInOrder(view, source.position))
+    return unsupported("does not start with its batches and heads");
+  if (isCalled || view.batched)
+    view.shape.clear();
+  return fit.part;
+}
+
+LogicalResult ViewAssigner::add(Read read) {
+  auto argument = dyn_cast<BlockArgument>(read.source);
+  if (!argument)
+    constants.insert(read.source);
+  unsigned number = argument ? argument.getArgNumber()
+                             : function.getNumArguments() +
+                                   llvm::find(constants, read.source) -
+                                   constants.begin();
   auto refuse = [&](StringRef reason) {
-    return emitError(read.load.getLoc(), "cannot compile this use of argument ")
-           << number << ": it " << reason;
+    return emitError(read.load.getLoc(), "cannot compile this use of ")
+           << (argument ? formatText("argument {0}", number) : "a constant")
+           << ": it " << reason;
   };
   FailureOr<View> view =
-      createView(read.argument, nameOfInput(number), Role::Input);
+      createView(read.source, nameOf(read.source, number), Role::Input);
   if (failed(view))
     return failure();
-  if (!coversShape(read.index, shapeOf(read.argument)))
-    return refuse("does not have the size that it is cast to");
-  Result<unsigned> part = fitView(*view, read.index, output, width);
+  Entry entry = {*view, {number, false, read.position}};
+  Result<unsigned> part = fit(entry, read.source);
   if (!part.ok())
     return refuse(part.status().message());
-  if (views.try_emplace(number, *view).first->second != *view)
+  Entry &known = entries.try_emplace({false, number}, entry).first->second;
+  if (known.view != entry.view || known.source.strides != entry.source.strides)
     return refuse("is also read with another indexing; pass it twice");
-  read.load.setViewName(view->name);
+  read.load.setViewName(entry.view.name);
   read.load.setPart(*part);
-  return report(read.argument.getLoc(), validate(*view));
+  return report(read.source.getLoc(), validate(entry.view));
 }
 
-LogicalResult ViewAssigner::addWrite(Write write) {
-  unsigned number = 0;
-  std::string name;
-  if (write.resultNumber) {
-    number = function.getNumArguments() + *write.resultNumber;
-    name = nameOr(function.getResultAttr(*write.resultNumber, nameAttrName),
-                  hasOneOutput ? "y" : formatText("y{0}", *write.resultNumber));
-  } else {
-    number = cast<BlockArgument>(write.target).getArgNumber();
-    name = nameOr(function.getArgAttr(number, nameAttrName),
-                  hasOneOutput ? "y" : argumentName(function, number));
-  }
-  FailureOr<View> created = createView(write.target, name, Role::Output);
-  if (failed(created))
+LogicalResult ViewAssigner::add(Write write) {
+  bool isResult = write.resultNumber.has_value();
+  unsigned number = isResult ? *write.resultNumber
+                             : cast<BlockArgument>(write.target).getArgNumber();
+  bool isAlone = llvm::all_of(accesses.writes, [&](const Write &other) {
+    return other.target == write.target &&
+           other.resultNumber == write.resultNumber;
+  });
+  std::string name =
+      isResult ? nameOr(function.getResultAttr(number, nameAttrName),
+                        isAlone ? "y" : formatText("y{0}", number))
+               : nameOr(function.getArgAttr(number, nameAttrName),
+                        isAlone ? "y" : argumentName(function, number));
+  auto known = entries.find({isResult, number});
+  bool isRead = known != entries.end() && known->second.view.isRead();
+  FailureOr<View> view =
+      createView(write.target, isRead ? known->second.view.name : name,
+                 isRead ? Role::InPlace : Role::Output);
+  if (failed(view))
     return failure();
-  if (flatten(outputPosition(shapeOf(write.target))) != output)
-    return emitError(write.target.getLoc(),
-                     "cannot compile outputs of different sizes in one kernel");
-
-  auto [entry, isNew] = views.try_emplace(number, *created);
-  View &view = entry->second;
-  if (!isNew && (!addressMapOf(view, {}).isDense() || view.parts() != 1))
-    return emitError(write.target.getLoc(),
-                     "cannot compile an argument that is written, and read at "
-                     "other elements");
-  view.role = isNew ? Role::Output : Role::InPlace;
-  write.store.setViewName(view.name);
-  return report(write.target.getLoc(), validate(view));
+  Entry entry = {*view, {number, isResult, write.position}};
+  Result<unsigned> part = fit(entry, write.target);
+  if (!part.ok())
+    return emitError(write.target.getLoc(), "cannot compile an output that ")
+           << part.status().message();
+  if (isRead) {
+    known->second.view.role = Role::InPlace;
+    if (known->second.view != entry.view ||
+        known->second.source.strides != entry.source.strides)
+      return emitError(write.target.getLoc(),
+                       "cannot compile an argument that is written, and read "
+                       "at other elements");
+  }
+  entries[{isResult, number}] = entry;
+  write.store.setViewName(entry.view.name);
+  write.store.setPart(*part);
+  return report(write.target.getLoc(), validate(entry.view));
 }
 
-void ViewAssigner::applyTo(lw::KernelOp kernel) {
-  kernel.replaceViews(llvm::to_vector<1>(llvm::make_second_range(views)));
-  kernel.setWidth(width);
+LogicalResult ViewAssigner::run() {
+  auto isAdded = [&](auto access) { return succeeded(add(access)); };
+  return success(llvm::all_of(accesses.reads, isAdded) &&
+                 llvm::all_of(accesses.writes, isAdded));
 }
 
-LogicalResult importer::assignViews(lw::KernelOp kernel,
+bool ViewAssigner::isCheap() const {
+  bool sharesTable = false;
+  for (const Entry &entry : llvm::make_second_range(entries)) {
+    if (!entry.view.rowMap.empty())
+      return false;
+    sharesTable |=
+        entry.view.heads.empty() && entry.view.indexing == Indexing::Element;
+  }
+  return frame.heads.empty() || sharesTable;
+}
+
+void ViewAssigner::applyTo(ImportedKernel &imported) {
+  std::vector<View> views;
+  for (const Entry &entry : llvm::make_second_range(entries)) {
+    views.push_back(entry.view);
+    imported.sources.push_back(entry.source);
+  }
+  imported.frame = frame;
+  imported.kernel->replaceViews(views);
+  imported.kernel->setWidth(frame.width);
+  if (!frame.heads.empty())
+    for (lw::ReduceOp reduce : imported.kernel->getOps<lw::ReduceOp>())
+      reduce.setOver(lw::ScopeKind::Head);
+}
+
+LogicalResult importer::assignViews(ImportedKernel &imported,
                                     FunctionOpInterface function,
-                                    ArrayRef<Read> reads,
-                                    ArrayRef<Write> writes) {
-  ViewAssigner assigner(function, reads, writes);
-  for (const Read &read : reads)
-    if (failed(assigner.addRead(read)))
-      return failure();
-  for (const Write &write : writes)
-    if (failed(assigner.addWrite(write)))
-      return failure();
-  assigner.applyTo(kernel);
-  return success();
+                                    const Domain &domain,
+                                    const Accesses &accesses, bool isCalled) {
+  std::vector<Position> positions;
+  for (const Read &read : accesses.reads)
+    positions.push_back(read.position);
+  for (const Write &write : accesses.writes)
+    positions.push_back(write.position);
+  std::vector<Frame> frames = Frame::enumerate(
+      flatten(outputPosition(domain.shape)),
+      accesses.width.value_or(chooseWidth(domain.shape, positions)), positions);
+
+  // Without a call, the plain frame comes first: it keeps a launcher simplest.
+  for (bool mustBeCheap : {isCalled, false}) {
+    ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
+    for (const Frame &frame : frames) {
+      if (!isCalled && frame.batches.empty() && !frame.heads.empty())
+        continue;
+      ViewAssigner assigner(function, accesses, frame, isCalled);
+      if (succeeded(assigner.run()) && (!mustBeCheap || assigner.isCheap())) {
+        assigner.applyTo(imported);
+        return success();
+      }
+    }
+  }
+  // The plain frame's objection is the one that users can follow.
+  return ViewAssigner(function, accesses, frames.front(), isCalled).run();
 }

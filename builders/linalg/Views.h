@@ -3,16 +3,16 @@
 #ifndef LANEWISE_BUILDERS_LINALG_VIEWS_H
 #define LANEWISE_BUILDERS_LINALG_VIEWS_H
 
-#include "builders/linalg/Position.h"
-#include "lanewise/ir/Dialect.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
+#include "builders/linalg/Domain.h"
+#include "builders/linalg/Importer.h"
 
 namespace lanewise::importer {
 
 /// A load that does not name its view yet.
 struct Read {
-  mlir::BlockArgument argument;
-  Index index;
+  /// An argument, or a constant whose elements differ.
+  mlir::Value source;
+  Position position;
   lw::LoadOp load;
 };
 
@@ -21,7 +21,16 @@ struct Write {
   /// A result of the function, or one of its memref arguments.
   mlir::Value target;
   std::optional<unsigned> resultNumber;
+  Position position;
   lw::StoreOp store;
+};
+
+/// All that a kernel's body asks of its views.
+struct Accesses {
+  llvm::SmallVector<Read> reads;
+  llvm::SmallVector<Write> writes;
+  /// Set by a reduction, whose terms must fill a row.
+  std::optional<int64_t> width;
 };
 
 /// The name of an argument: its `lw.name`, or `arg<N>`.
@@ -30,11 +39,12 @@ std::string argumentName(mlir::FunctionOpInterface function, unsigned number);
 /// The type of a view of `value`. Emits an error if there is none.
 mlir::FailureOr<ElementType> viewType(mlir::Value value);
 
-/// Gives `kernel` its views and width, and names them in the loads and stores.
-mlir::LogicalResult assignViews(lw::KernelOp kernel,
+/// Gives the kernel its frame, views and width, and names the views in the
+/// loads and stores.
+mlir::LogicalResult assignViews(ImportedKernel &imported,
                                 mlir::FunctionOpInterface function,
-                                mlir::ArrayRef<Read> reads,
-                                mlir::ArrayRef<Write> writes);
+                                const Domain &domain, const Accesses &accesses,
+                                bool isCalled);
 
 } // namespace lanewise::importer
 

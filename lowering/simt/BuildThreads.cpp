@@ -43,6 +43,28 @@ static void loadDeviceScalars(Thread &thread) {
   }
 }
 
+/// From here on the width is a run-time value, and rows without gaps are one.
+static void mergeRows(Thread &thread) {
+  using enum ArgumentKind;
+  Int width = thread.getWidth(), rows = thread.get(Rows);
+  SmallVector<Value *> strides;
+  Int gaps = width.like(0);
+  for (const View &view : thread.signature.views) {
+    if (!thread.mapOf(view).has(Stride::Row))
+      continue;
+    strides.push_back(&thread.arguments[argumentName(RowStride, view.name)]);
+    gaps = gaps | (thread.get(RowStride, view.name) - width);
+  }
+  // The stride of a lone row must not count against its alignment.
+  for (Value *stride : strides)
+    *stride = gaps.isZero().select(width.like(0), *stride);
+  thread.arguments[argumentName(Width)] =
+      gaps.isZero().select(rows * width, width);
+  thread.arguments[argumentName(Rows)] =
+      gaps.isZero().select(rows.like(1), rows);
+  thread.signature.options.width = 0;
+}
+
 static Int isLaunchRegular(const Thread &thread) {
   const Schedule &schedule = thread.schedule;
   Int isRegular = schedule.testsAlignment ? areVectorsAligned(thread)
@@ -89,6 +111,8 @@ static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
         for (auto [argument, value] : llvm::zip(abi.arguments, values))
           thread.arguments[argument.name] = value;
         loadDeviceScalars(thread);
+        if (schedule.mergesRows)
+          mergeRows(thread);
         emitWork(thread);
       });
   orderByDataflow(function);

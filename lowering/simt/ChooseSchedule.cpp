@@ -168,6 +168,7 @@ static Schedule chooseSchedule(lw::KernelOp kernel,
         std::min(chip.headsPerThread << isOneVector, copies);
     return schedule;
   }
+  schedule.mergesRows = schedule.hasTail && canMergeRows(kernel);
   if (drawsThreefry && columns > 1) {
     schedule.vectorsPerThread = 2;
     schedule.vectorSpacing = threefrySpacing / columns;

@@ -84,6 +84,17 @@ bool simt::needsTail(const KernelOptions &options, unsigned columns) {
                        : columns > (options.aligned ? maxVectorColumns : 1);
 }
 
+bool simt::canMergeRows(lw::KernelOp kernel) {
+  auto isBlindToRows = [](const View &view) {
+    return view.indexing == Indexing::Single ||
+           (view.indexing == Indexing::Element && view.parts() == 1 &&
+            view.rowMap.empty() && view.heads.empty());
+  };
+  return kernel.getWidth() > 0 && !needsTeams(kernel) &&
+         kernel.getOps<lw::RandomOp>().empty() &&
+         llvm::all_of(kernel.getSignature().views, isBlindToRows);
+}
+
 static LogicalResult verifyTeams(const Schedule &schedule, lw::KernelOp kernel,
                                  bool hasHeads) {
   FailureOr<Sharing> sharing = findSharing(kernel);
@@ -113,6 +124,10 @@ LogicalResult simt::verifyFit(const Schedule &schedule, lw::KernelOp kernel) {
   if (schedule.hasTail != needsTail(signature.options, columns))
     return error() << "tail must be set exactly if columns can be left after "
                       "the last whole vector";
+  if (schedule.mergesRows &&
+      (!schedule.hasTail || schedule.hasTeams() || !canMergeRows(kernel)))
+    return error() << "rows can be merged only if they have a fixed width and "
+                      "a tail, and nothing tells one from another";
   bool hasHeads = !findHeadSets(signature).empty();
   if (!hasHeads && schedule.headsPerThread > 1)
     return error() << "heads must be 1 in a kernel without heads";

@@ -25,6 +25,10 @@ bool isBlockSize(unsigned threads);
 /// only teams have the masks and addresses for.
 bool needsTeams(lw::KernelOp kernel);
 
+/// Whether the width is fixed, and the results would be the same with any
+/// other.
+bool canMergeRows(lw::KernelOp kernel);
+
 /// The columns that a kernel's threads must share.
 struct Sharing {
   /// The largest scope: a group's size, 0 for a row or head, or nothing.

@@ -30,7 +30,23 @@ static Value widenBf16(ThreadBuilder &emit, Int stored) {
                          floatOf(emit, pairs & 0xffff0000));
 }
 
+/// Moved into an f16, the fields give the number but for the exponent's bias.
+static Value widenFp8(ThreadBuilder &emit, Int stored, ElementType type) {
+  Int bits = stored.resize(16);
+  if (type == ElementType::F8E5M2)
+    return decode(emit, bits << 8, ElementType::F16);
+  bool isFnuz = type == ElementType::F8E4M3FNUZ;
+  Int isNaN = (isFnuz ? bits - 0x80 : (bits & 0x7f) - 0x7f).isZero();
+  Int half = ((bits & 0x80) << 8) | ((bits & 0x7f) << 7);
+  Value scaled =
+      decode(emit, isNaN.select(half.like(0x7e00), half), ElementType::F16);
+  return arith::MulFOp::create(emit, scaled,
+                               emit.floatLike(scaled, isFnuz ? 128 : 256));
+}
+
 Value simt::decode(ThreadBuilder &emit, Int stored, ElementType type) {
+  if (isFp8(type))
+    return widenFp8(emit, stored, type);
   switch (type) {
   case ElementType::BF16:
     return widenBf16(emit, stored);

@@ -42,7 +42,8 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"bool", "false">:$tests_alignment,
     DefaultValuedParameter<"unsigned", "0">:$team,
     DefaultValuedParameter<"unsigned", "0">:$span,
-    DefaultValuedParameter<"unsigned", "0">:$registers);
+    DefaultValuedParameter<"unsigned", "0">:$registers,
+    DefaultValuedParameter<"bool", "false">:$merges_rows);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -21,14 +21,14 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
   return get(context, schedule.blockThreads, schedule.vectorColumns,
              schedule.vectorsPerThread, schedule.vectorSpacing,
              schedule.headsPerThread, schedule.hasTail, schedule.testsAlignment,
-             schedule.teamThreads, schedule.spanColumns,
-             schedule.registerLimit);
+             schedule.teamThreads, schedule.spanColumns, schedule.registerLimit,
+             schedule.mergesRows);
 }
 
 Schedule ScheduleAttr::getValue() const {
-  return {getThreads(), getColumns(),  getVectors(),        getSpacing(),
-          getHeads(),   getTail(),     getTestsAlignment(), getTeam(),
-          getSpan(),    getRegisters()};
+  return {getThreads(), getColumns(),   getVectors(),        getSpacing(),
+          getHeads(),   getTail(),      getTestsAlignment(), getTeam(),
+          getSpan(),    getRegisters(), getMergesRows()};
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
@@ -36,7 +36,8 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    unsigned vectors, unsigned spacing,
                                    unsigned heads, bool /*tail*/,
                                    bool testsAlignment, unsigned team,
-                                   unsigned span, unsigned /*registers*/) {
+                                   unsigned span, unsigned /*registers*/,
+                                   bool /*mergesRows*/) {
   if (!isBlockSize(threads))
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :

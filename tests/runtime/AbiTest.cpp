@@ -81,4 +81,22 @@ TEST(SimtAbi, FormulasPrintWithTheParenthesesThatTheyNeed) {
   EXPECT_EQ(formula.evaluate({{"a", 2}}), 24u);
 }
 
+TEST(LaunchRule, MergesRowsThatHaveNoGaps) {
+  Signature signature = {.name = "k",
+                         .views = {{.name = "x", .role = Role::InPlace}},
+                         .options = {.width = 7}};
+  simt::LaunchRule rule = *simt::makeAbi(signature, {.blockThreads = 256,
+                                                     .vectorColumns = 8,
+                                                     .hasTail = true,
+                                                     .mergesRows = true})
+                               .launch;
+  auto countThreads = [&](uint64_t stride) {
+    simt::NamedValues values = {{"rows", 2048}, {"row_stride_x", stride}};
+    auto [x, y, z] = rule.evaluate(values);
+    return x * y * z * 256;
+  };
+  EXPECT_EQ(countThreads(7), 2048 * 7 / 8);
+  EXPECT_EQ(countThreads(8), 2048 * 8);
+}
+
 } // namespace

@@ -134,6 +134,10 @@ Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
   lastWarnings.clear();
   LW_ASSIGN(ScalarValues scalars, bindScalars(interface, settings));
   for (auto [view, asDeclared] : llvm::zip_equal(interface.views, declared)) {
+    if (!view.contents.empty() && !inputs.contains(view.name))
+      llvm::copy(
+          std::as_bytes(std::span(view.contents)),
+          (inputs[view.name] = Tensor(view.type, view.shape)).bytes().begin());
     if (!inputs.contains(view.name))
       continue;
     if (view.holdsIndices() && view.indexing != Indexing::Position)

@@ -10,6 +10,7 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 #include "lanewise/ir/Dialect.h.inc"
 #include "lanewise/ir/Enums.h.inc"
@@ -34,6 +35,9 @@ std::optional<Target> getTarget(mlir::Operation *op);
 
 /// f32, i32 or i1: how elements of `type` appear in a body.
 mlir::Type getBodyType(mlir::MLIRContext *context, ElementType type);
+
+/// The type of a view of a host's tensor whose elements have `type`.
+std::optional<ElementType> getViewType(mlir::Type type);
 
 /// Whether a kernel may be written with `op`; emits an error at it if not.
 /// Every back end compiles every op that passes.

@@ -120,6 +120,10 @@ struct View {
   /// at a position outside a table. Empty gives zeros past the columns.
   std::vector<double> fallback;
 
+  /// For an input that is a constant of the host's: its little-endian bytes.
+  /// A launch takes the tensor like any other, and `run` supplies it.
+  std::string contents;
+
   unsigned parts() const { return access == Access::Plain ? 1 : 2; }
   bool isRead() const { return role != Role::Output; }
   bool isWritten() const { return role != Role::Input; }

@@ -298,7 +298,7 @@ struct Select : impl::SelectPassBase<Select> {
   void runOnOperation() override {
     std::optional<Target> target = lw::getTarget(getOperation());
     std::optional<Chip> chip = parseChip(target ? target->name : "");
-    if (!chip) {
+    if (!chip && !getOperation().getOps<lw::KernelOp>().empty()) {
       getOperation().emitError("the target must be wormhole or blackhole");
       return signalPassFailure();
     }

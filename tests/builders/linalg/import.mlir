@@ -130,3 +130,62 @@ func.func @gelus(%x: !v) -> (!v, !v, !v) {
   %other = arith.mulf %halfX, %12 : !v
   return %erf, %tanh, %other : !v, !v, !v
 }
+
+// Constants of 16 bits are as near as that type can come.
+// CHECK-LABEL: lw.kernel @narrow_gelus(
+// CHECK:         %[[X:.*]] = lw.load "x" : f32
+// CHECK-NEXT:    lw.gelu %[[X]]
+// CHECK-NEXT:    lw.gelu_tanh %[[X]]
+// CHECK:         math.erf
+!h = tensor<4xbf16>
+func.func @narrow_gelus(%x: !h) -> (!h, !h, !h) {
+  %half = arith.constant dense<0.5> : !h
+  %one = arith.constant dense<1.0> : !h
+  %inverse = arith.constant dense<0.70703125> : !h
+  %other = arith.constant dense<0.7109375> : !h
+  %a = arith.constant dense<0.044715> : !h
+  %wide = arith.constant dense<0.7978845608> : tensor<4xf64>
+  %b = arith.truncf %wide : tensor<4xf64> to !h
+  %halfX = arith.mulf %x, %half : !h
+
+  %0 = arith.mulf %x, %inverse : !h
+  %1 = math.erf %0 : !h
+  %2 = arith.addf %one, %1 : !h
+  %erf = arith.mulf %halfX, %2 : !h
+
+  %square = arith.mulf %x, %x : !h
+  %3 = arith.mulf %square, %x : !h
+  %4 = arith.mulf %a, %3 : !h
+  %5 = arith.addf %x, %4 : !h
+  %6 = arith.mulf %5, %b : !h
+  %7 = math.tanh %6 : !h
+  %8 = arith.addf %7, %one : !h
+  %tanh = arith.mulf %halfX, %8 : !h
+
+  %9 = arith.mulf %x, %other : !h
+  %10 = math.erf %9 : !h
+  %11 = arith.addf %one, %10 : !h
+  %different = arith.mulf %halfX, %11 : !h
+  return %erf, %tanh, %different : !h, !h, !h
+}
+
+// A private function becomes part of its caller.
+// CHECK-LABEL: lw.kernel @caller(
+// CHECK-NEXT:    input "x" : e4m3fn shape [4],
+// CHECK-NEXT:    input "constant0" : f32 shape [4] holds "0x0000803F000000400000404000008040",
+// CHECK:         math.tanh
+// CHECK-NOT:   @callee
+func.func @caller(%x: tensor<4xf8E4M3FN>) -> !v {
+  %wide = arith.extf %x : tensor<4xf8E4M3FN> to !v
+  %y = call @callee(%wide) : (!v) -> !v
+  return %y : !v
+}
+func.func private @callee(%x: !v) -> !v {
+  %weights = arith.constant dense_resource<weights> : !v
+  %curve = math.tanh %x : !v
+  %y = arith.mulf %curve, %weights : !v
+  return %y : !v
+}
+{-#
+  dialect_resources: {builtin: {weights: "0x040000000000803F000000400000404000008040"}}
+#-}

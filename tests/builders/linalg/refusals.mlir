@@ -52,10 +52,10 @@ func.func @outer_product(%v: tensor<4xf32>) -> tensor<4x4xf32> {
 
 // -----
 
-func.func @dynamic_middle(%x: tensor<?x8xf32>, %y: tensor<?x?x8xf32>) -> tensor<?x?x8xf32> {
-  // expected-error @below {{depends on a dynamic dimension other than the first and last}}
-  %0 = linalg.broadcast ins(%x : tensor<?x8xf32>) outs(%y : tensor<?x?x8xf32>) dimensions = [1]
-  return %0 : tensor<?x?x8xf32>
+func.func @dynamic_middle(%x: tensor<?x8xf32>, %y: tensor<?x?x?x?x8xf32>) -> tensor<?x?x?x?x8xf32> {
+  // expected-error @below {{depends on too many dynamic dimensions}}
+  %0 = linalg.broadcast ins(%x : tensor<?x8xf32>) outs(%y : tensor<?x?x?x?x8xf32>) dimensions = [0, 1, 3]
+  return %0 : tensor<?x?x?x?x8xf32>
 }
 
 // -----
@@ -134,10 +134,49 @@ func.func @unwritten(%y: memref<4xf32>) {
 
 // -----
 
-func.func @weights() -> tensor<2xf32> {
-  // expected-error @below {{a constant whose elements differ}}
-  %y = arith.constant dense<[1.0, 2.0]> : tensor<2xf32>
+func.func @joined_rows(%x: tensor<4x4xf32>) -> tensor<8x4xf32> {
+  // expected-error @below {{it must join the halves of each row}}
+  %y = tensor.concat dim(0) %x, %x : (tensor<4x4xf32>, tensor<4x4xf32>) -> tensor<8x4xf32>
+  return %y : tensor<8x4xf32>
+}
+
+// -----
+
+func.func @gather(%x: tensor<4xf32>, %i: index) -> tensor<4xf32> {
+  // expected-error @below {{it must read its own element}}
+  %one = tensor.extract %x[%i] : tensor<4xf32>
+  %y = tensor.splat %one : tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
+// -----
+
+func.func @running_sum(%x: tensor<2x4xf32>, %start: tensor<2xf32>) -> tensor<2xf32> {
+  // expected-error @below {{depends on the terms before it}}
+  %y = linalg.reduce ins(%x : tensor<2x4xf32>) outs(%start : tensor<2xf32>) dimensions = [1]
+    (%a: f32, %total: f32) {
+      %term = arith.mulf %a, %total : f32
+      %next = arith.addf %total, %term : f32
+      linalg.yield %next : f32
+    }
   return %y : tensor<2xf32>
+}
+
+// -----
+
+func.func @recursive(%x: tensor<4xf32>) -> tensor<4xf32> {
+  // expected-error @below {{it is recursive}}
+  %y = call @recursive(%x) : (tensor<4xf32>) -> tensor<4xf32>
+  return %y : tensor<4xf32>
+}
+
+// -----
+
+func.func @through_fp8(%x: tensor<4xf32>) -> tensor<4xf32> {
+  %narrow = arith.truncf %x : tensor<4xf32> to tensor<4xf8E5M2>
+  // expected-error @below {{rounds to fp8 only as it stores}}
+  %y = arith.extf %narrow : tensor<4xf8E5M2> to tensor<4xf32>
+  return %y : tensor<4xf32>
 }
 
 // -----
@@ -174,9 +213,9 @@ func.func @rounding_mode(%x: tensor<4xf32>) -> tensor<4xbf16> {
 // -----
 
 // expected-error @below {{outputs of different sizes}}
-func.func @sizes(%a: memref<4xf32>, %b: memref<8xf32>, %value: f32) {
+func.func @sizes(%a: memref<4xf32>, %b: memref<9xf32>, %value: f32) {
   linalg.fill ins(%value : f32) outs(%a : memref<4xf32>)
-  linalg.fill ins(%value : f32) outs(%b : memref<8xf32>)
+  linalg.fill ins(%value : f32) outs(%b : memref<9xf32>)
   return
 }
 

@@ -33,6 +33,32 @@ Tensor hardFloats() {
   return floats;
 }
 
+TEST(SimtLoads, GiveEveryFp8Exactly) {
+  using enum ElementType;
+  for (ElementType type : {F8E4M3FN, F8E4M3FNUZ, F8E5M2}) {
+    // The odd count leaves a tail.
+    Tensor x(type, {256 + 3}), y(F32, x.shape());
+    for (size_t index = 0; index < x.size(); ++index)
+      x.setBits(index, index % 256);
+    for (const char *target : {"gfx942", "sm_90", "cpu"}) {
+      SCOPED_TRACE(std::string(nameOf(type)) + " on " + target);
+      Launch launch = {.rows = 1, .width = x.shape().back()};
+      launch.buffers = {{"x", bufferOf(x)}, {"y", bufferOf(y)}};
+      ASSERT_THAT(
+          load("lw.kernel @k(input \"x\" : " + std::string(nameOf(type)) +
+                   R"(, output "y" : f32) {
+                             %x = lw.load "x" : f32
+                             lw.store %x, "y" : f32
+                           })",
+               target)
+              ->run(launch),
+          IsOk());
+      for (size_t index = 0; index < x.size(); ++index)
+        EXPECT_THAT(y.get(index), testing::NanSensitiveDoubleEq(x.get(index)));
+    }
+  }
+}
+
 class SimtStores : public testing::TestWithParam<ElementType> {};
 
 TEST_P(SimtStores, RoundToNearestEvenAndKeepNaN) {

@@ -319,6 +319,16 @@ TEST_P(SimtViews, AlignedAndFixedWidths) {
   expectRight(views, "width = 21", {{.width = 21}, {.width = 21, .gap = 3}});
 }
 
+TEST_P(SimtViews, NarrowRowsWithAndWithoutGaps) {
+  expectRight({R"(input "x" : bf16)", R"(input "s" : f32 by single)",
+               R"(output "y" : bf16)"},
+              "width = 7",
+              {{.rows = 1001, .width = 7},
+               {.rows = 1, .width = 7},
+               {.rows = 300, .width = 7, .gap = 1},
+               {.width = 7, .isReversed = true}});
+}
+
 TEST_P(SimtViews, HeadsAndTables) {
   expectRight(
       {R"(in_place "v" : bf16 halves heads ["q" 64 at 0, "k" 80 at 16])",

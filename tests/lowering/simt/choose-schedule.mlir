@@ -49,3 +49,10 @@ lw.kernel @chosen_by_hand(in_place "x" : bf16)
   %x = lw.load "x" : f32
   lw.store %x, "x" : f32
 }
+
+// CHECK-LABEL: @narrow_rows
+// CHECK: merges_rows = true
+lw.kernel @narrow_rows(in_place "x" : bf16) attributes {width = 7 : i64} {
+  %x = lw.load "x" : f32
+  lw.store %x, "x" : f32
+}

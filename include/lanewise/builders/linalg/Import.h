@@ -1,4 +1,5 @@
-// Turns a function of elementwise linalg ops into one kernel.
+// Turns a host's linalg into kernels: a whole function, or with the pass
+// lw-outline whatever parts of a module can be compiled.
 
 #ifndef LANEWISE_BUILDERS_LINALG_IMPORT_H
 #define LANEWISE_BUILDERS_LINALG_IMPORT_H

@@ -23,10 +23,10 @@ public:
   ///
   /// A tensor's last dimension is its columns, and all others are rows. Heads
   /// are [tokens, heads, head_dim], and RoPE's `k` may be left out. So may the
-  /// `table` of the library's RoPE: it is built for the positions given.
-  /// Batches
-  /// come first, and with them heads are [batches, heads, tokens, head_dim]. A
-  /// scattered tensor, such as a cache, is given and comes back changed.
+  /// `table` of the library's RoPE, which is built for the positions given, and
+  /// a view that holds its contents. Batches come first, and with them heads
+  /// are [batches, heads, tokens, head_dim]. A scattered tensor, such as a
+  /// cache, is given and comes back changed.
   Result<TensorMap> run(TensorMap inputs, const Settings &settings = {});
 
   /// What the last run ignored: unused tensors, and rows outside the table.
