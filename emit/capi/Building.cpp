@@ -61,13 +61,6 @@ static Result<Enum> readEnum(const char *what, int32_t number) {
   return static_cast<Enum>(number);
 }
 
-static Result<ElementType> readType(const char *name) {
-  LW_TRY(require(name, "type"));
-  if (std::optional<ElementType> type = parseElementType(name))
-    return *type;
-  return invalidArgument("unknown element type " + quote(name));
-}
-
 static Result<CommonKeys> readOptions(const char *name, const LwKey *keys) {
   LW_TRY(require(name, "name"));
   LW_ASSIGN(KeyMap map, readKeys(keys));
@@ -156,11 +149,21 @@ LwValue lwLoad(LwBuilder *builder, LwView view, uint32_t part) {
   });
 }
 
-void lwStore(LwBuilder *builder, LwView view, uint32_t part, LwValue value) {
+static void store(LwBuilder *builder, LwView view, uint32_t part, LwValue value,
+                  StoreRounding rounding) {
   build(builder, [&](Builder &b, SourceLocation at) {
-    b.store(unwrap(view), unwrap(value), part, StoreRounding::Nearest, at);
+    b.store(unwrap(view), unwrap(value), part, rounding, at);
     return Value();
   });
+}
+
+void lwStore(LwBuilder *builder, LwView view, uint32_t part, LwValue value) {
+  store(builder, view, part, value, StoreRounding::Nearest);
+}
+
+void lwStoreTruncated(LwBuilder *builder, LwView view, uint32_t part,
+                      LwValue value) {
+  store(builder, view, part, value, StoreRounding::Truncate);
 }
 
 LwValue lwConstant(LwBuilder *builder, double value) {
@@ -182,10 +185,18 @@ LwValue lwBoolean(LwBuilder *builder, int value) {
 }
 
 LwValue lwScalar(LwBuilder *builder, const char *name, const char *type) {
+  return lwBoundedScalar(builder, name, type, -HUGE_VAL, HUGE_VAL, nullptr);
+}
+
+LwValue lwBoundedScalar(LwBuilder *builder, const char *name, const char *type,
+                        double min, double max, const double *defaultValue) {
   return build(builder, [&](Builder &b, SourceLocation at) -> Result<Value> {
     LW_TRY(require(name, "name"));
     LW_ASSIGN(ElementType parsed, readType(type));
-    return b.scalar({name, parsed}, at);
+    return b.scalar({name, parsed,
+                     defaultValue ? std::optional(*defaultValue) : std::nullopt,
+                     min, max},
+                    at);
   });
 }
 

@@ -1,21 +1,13 @@
 // The C API for errors, whole kernels and their output.
 
 #include "emit/capi/Handles.h"
+#include "lanewise/builders/KeyReader.h"
 #include "lanewise/builders/MlirInput.h"
-#include "lanewise/emit/Compile.h"
 #include "lanewise/support/Version.h"
 #include "support/Text.h"
 
 using namespace lanewise;
 using namespace lanewise::capi;
-
-struct LwCompiled {
-  CompiledKernel value;
-};
-
-struct LwBytes {
-  std::string value;
-};
 
 static_assert(LW_INTERNAL == static_cast<int>(StatusCode::Internal));
 
@@ -33,6 +25,13 @@ Result<KeyMap> capi::readKeys(const LwKey *keys) {
       return invalidArgument(quote(keys->name) + " is given twice");
   }
   return map;
+}
+
+std::string capi::joinLines(const std::vector<std::string> &lines) {
+  std::string text;
+  for (const std::string &line : lines)
+    text += line + "\n";
+  return text;
 }
 
 const char *lwVersion() { return lanewise::lanewiseVersion().data(); }
@@ -88,9 +87,19 @@ LwKernel *lwKernelFromMlir(const char *text, const LwKey *keys,
 }
 
 LwKernel *lwKernelBackward(const LwKernel *kernel, LwStatus *status) {
+  return lwKernelBackwardWith(kernel, nullptr, status);
+}
+
+LwKernel *lwKernelBackwardWith(const LwKernel *kernel, const LwKey *keys,
+                               LwStatus *status) {
   return create<LwKernel>(status, [&]() -> Result<Kernel> {
     LW_TRY(require(kernel, "kernel"));
-    return kernel->value.backward();
+    LW_ASSIGN(KeyMap map, readKeys(keys));
+    KeyReader reader(map);
+    GradientOptions options = {reader.names("gradients"),
+                               reader.names("no_gradient")};
+    LW_TRY(reader.finish());
+    return kernel->value.backward(options);
   });
 }
 
@@ -123,6 +132,13 @@ LwBytes *lwEmit(LwCompiled *compiled, const char *format, const LwKey *scalars,
     LW_ASSIGN(Format parsed, parseFormat(format));
     LW_ASSIGN(Settings settings, readKeys(scalars));
     return compiled->value.emit(parsed, settings);
+  });
+}
+
+LwBytes *lwCompiledWarnings(const LwCompiled *compiled, LwStatus *status) {
+  return create<LwBytes>(status, [&]() -> Result<std::string> {
+    LW_TRY(require(compiled, "compiled kernel"));
+    return joinLines(compiled->value.warnings());
   });
 }
 

@@ -3,8 +3,9 @@
 #ifndef LANEWISE_EMIT_CAPI_HANDLES_H
 #define LANEWISE_EMIT_CAPI_HANDLES_H
 
-#include "lanewise/builders/Kernel.h"
+#include "lanewise/emit/Compile.h"
 #include "lanewise/emit/capi/Lanewise.h"
+#include "lanewise/support/Tensor.h"
 
 struct LwStatus {
   lanewise::Status value;
@@ -14,12 +15,32 @@ struct LwKernel {
   lanewise::Kernel value;
 };
 
+struct LwCompiled {
+  lanewise::CompiledKernel value;
+};
+
+struct LwBytes {
+  std::string value;
+};
+
+struct LwTensors {
+  explicit LwTensors(lanewise::TensorMap tensors);
+
+  lanewise::TensorMap value;
+  /// Points into `value`, and ends in an entry without a name.
+  std::vector<LwTensor> list;
+};
+
 namespace lanewise::capi {
 
 /// An error that names `what` if `pointer` is null.
 Status require(const void *pointer, std::string_view what);
 
 Result<KeyMap> readKeys(const LwKey *keys);
+Result<ElementType> readType(const char *name);
+Result<TensorMap> readTensors(const LwTensor *tensors);
+
+std::string joinLines(const std::vector<std::string> &lines);
 
 /// Runs `step`, which gives a Status or a Result. Lanewise throws nothing, but
 /// the standard library does when memory runs out.

@@ -258,6 +258,94 @@ static void buildsAScatteredStore(void) {
   lwKernelDestroy(kernel);
 }
 
+static void runsWhatItBuilds(void) {
+  const float x[] = {1, -2, 3, 1.99F};
+  const int64_t shape[] = {2, 2};
+  const LwTensor inputs[] = {{"x", "f32", 2, shape, x, sizeof x},
+                             {"spare", "f32", 0, NULL, x, sizeof *x},
+                             {0}};
+  const LwTensor tooFew[] = {{"x", "f32", 2, shape, x, 4}, {0}};
+  const LwKey tooLarge[] = {{"gain", "9"}, {NULL, NULL}};
+  /* The bf16 of 2, -4, 6 and 3.98, cut short. */
+  const uint16_t expected[] = {0x4000, 0xc080, 0x40c0, 0x407e};
+  const double two = 2;
+  LwBuilder *b = lwBuilderCreate("k", NULL);
+  LwValue value = lwLoad(b, lwInput(b, "x", "f32"), 0);
+  LwValue gain = lwBoundedScalar(b, "gain", "f32", 0, 4, &two);
+  lwStoreTruncated(b, lwOutput(b, "y", "bf16"), 0,
+                   lwBinary(b, LW_MUL, value, gain));
+  LwKernel *kernel = finish(b);
+  LwRunner *runner = lwRunnerLoad(kernel, "gfx942", status);
+  LwTensors *outputs = lwRun(runner, inputs, NULL, status);
+  LwBytes *warnings = lwRunnerWarnings(runner, status);
+  const LwTensor *y = lwTensorsFind(outputs, "y");
+  CHECK(y && y == lwTensorsList(outputs) && !y[1].name);
+  CHECK(y && strcmp(y->type, "bf16") == 0 && y->rank == 2 && y->shape[1] == 2);
+  CHECK(y && y->bytes == sizeof expected &&
+        memcmp(y->data, expected, y->bytes) == 0);
+  CHECK(!lwTensorsFind(outputs, "x") &&
+        holds(lwBytesData(warnings), "'spare'"));
+  CHECK(!lwRun(runner, tooFew, NULL, status) &&
+        failedWith(LW_INVALID_ARGUMENT, "it has 4 bytes"));
+  CHECK(!lwRun(runner, inputs, tooLarge, status) &&
+        failedWith(LW_INVALID_ARGUMENT, "gain"));
+  lwBytesDestroy(warnings);
+  lwTensorsDestroy(outputs);
+  lwRunnerDestroy(runner);
+  lwKernelDestroy(kernel);
+}
+
+static void checksAndChoosesGradients(void) {
+  const LwKey keys[] = {{"body", "x * w"}, {"per_column", "w"}, {NULL, NULL}};
+  const LwKey wanted[] = {{"gradients", "w"}, {NULL, NULL}};
+  int passed = 0;
+  LwKernel *kernel = lwKernelLoad("expr", keys, status);
+  LwKernel *plain = lwKernelBackward(kernel, status);
+  LwKernel *whole = lwKernelBackwardWith(kernel, wanted, status);
+  LwCompiled *compiled = lwCompile(plain, "cpu", status);
+  LwBytes *warnings = lwCompiledWarnings(compiled, status);
+  LwBytes *report = lwCheck(whole, "cpu", &passed, status);
+  CHECK(holds(lwKernelIr(whole), "\"dw\"") &&
+        holds(lwBytesData(warnings), "'w'"));
+  CHECK(passed && holds(lwBytesData(report), "\"max_ulp\""));
+  lwBytesDestroy(report);
+  lwBytesDestroy(warnings);
+  lwCompiledDestroy(compiled);
+  lwKernelDestroy(whole);
+  lwKernelDestroy(plain);
+  lwKernelDestroy(kernel);
+}
+
+static void givesAModelsKernelsAndTables(void) {
+  const int64_t positions[] = {0, 100};
+  LwModel *model =
+      lwModelRead("{\"model_type\": \"llama\", \"head_dim\": 4, "
+                  "\"rope_theta\": 10000, \"hidden_act\": \"silu\"}",
+                  NULL, status);
+  LwKernel *rope = lwModelKernel(model, 0, status);
+  LwCompiled *compiled = lwCompile(rope, "sm_90", status);
+  LwTensors *listed = lwRopeTables(compiled, positions, 1, 2, status);
+  LwTensors *first = lwRopeTables(compiled, NULL, 1, 5, status);
+  LwBytes *json = lwModelJson(model, status);
+  const LwTensor *table = lwTensorsFind(listed, "table");
+  /* The second pair turns by 100 / sqrt(10000), and cos(1) is 0.5403023. */
+  const float *numbers = table ? table->data : NULL;
+  CHECK(numbers && numbers[0] == 1 && numbers[5] == 0.5403023F);
+  CHECK(first && lwTensorsList(first)->shape[0] == 5);
+  CHECK(lwModelKernelCount(model) == 2 &&
+        holds(lwBytesData(json), "silu_and_mul"));
+  CHECK(!lwModelKernel(model, 2, status) &&
+        failedWith(LW_INVALID_ARGUMENT, "no kernel 2"));
+  CHECK(!lwRopeTables(compiled, NULL, 1, -1, status) &&
+        failedWith(LW_INVALID_ARGUMENT, "-1"));
+  lwBytesDestroy(json);
+  lwTensorsDestroy(first);
+  lwTensorsDestroy(listed);
+  lwCompiledDestroy(compiled);
+  lwKernelDestroy(rope);
+  lwModelDestroy(model);
+}
+
 int main(void) {
   void (*const tests[])(void) = {buildsWhatTheLibraryHas,
                                  buildsViewsScalarsAndDropout,
@@ -268,7 +356,10 @@ int main(void) {
                                  refusesEachMisuseOfABuilder,
                                  keepsTheFirstErrorOfAChain,
                                  givesNullForNull,
-                                 emitsAfterItsSourcesAreGone};
+                                 emitsAfterItsSourcesAreGone,
+                                 runsWhatItBuilds,
+                                 checksAndChoosesGradients,
+                                 givesAModelsKernelsAndTables};
   CHECK(holds(lwVersion(), "."));
   for (size_t i = 0; i < sizeof tests / sizeof *tests; ++i) {
     status = lwStatusCreate();

@@ -76,6 +76,9 @@ LwKernel *lwKernelFromSpec(const char *json, LwStatus *status);
 LwKernel *lwKernelFromMlir(const char *text, const LwKey *keys,
                            LwStatus *status);
 LwKernel *lwKernelBackward(const LwKernel *kernel, LwStatus *status);
+/* With the keys `gradients` and `no_gradient`. */
+LwKernel *lwKernelBackwardWith(const LwKernel *kernel, const LwKey *keys,
+                               LwStatus *status);
 void lwKernelDestroy(LwKernel *kernel);
 const char *lwKernelName(const LwKernel *kernel);
 const char *lwKernelIr(const LwKernel *kernel);
@@ -92,10 +95,70 @@ void lwCompiledDestroy(LwCompiled *compiled);
 LwBytes *lwEmit(LwCompiled *compiled, const char *format, const LwKey *scalars,
                 LwStatus *status);
 
+/* About the code that has been emitted so far, one on each line. */
+LwBytes *lwCompiledWarnings(const LwCompiled *compiled, LwStatus *status);
+
 /* A zero byte follows the data, so text is a C string. */
 const char *lwBytesData(const LwBytes *bytes);
 size_t lwBytesSize(const LwBytes *bytes);
 void lwBytesDestroy(LwBytes *bytes);
+
+/* Tensors: dense, row-major and little-endian, in the host's memory. */
+
+/* A list of them is NULL, or ends in an entry whose name is NULL. `type` is
+ * spelled as for the key dtype, and `bytes` is the size of `data`. */
+typedef struct LwTensor {
+  const char *name;
+  const char *type;
+  size_t rank;
+  const int64_t *shape;
+  const void *data;
+  size_t bytes;
+} LwTensor;
+
+/* Owns some tensors. */
+typedef struct LwTensors LwTensors;
+
+/* In the order of their names. */
+const LwTensor *lwTensorsList(const LwTensors *tensors);
+/* NULL if there is none. */
+const LwTensor *lwTensorsFind(const LwTensors *tensors, const char *name);
+void lwTensorsDestroy(LwTensors *tensors);
+
+/* What a RoPE of the library reads, in its target's layout. `positions` is
+ * [axes, rows], or NULL for 0 to rows - 1 on every axis. */
+LwTensors *lwRopeTables(const LwCompiled *rope, const int64_t *positions,
+                        int32_t axes, int64_t rows, LwStatus *status);
+
+/* Running and checking, for any target and with no accelerator. */
+
+typedef struct LwRunner LwRunner;
+
+LwRunner *lwRunnerLoad(const LwKernel *kernel, const char *target,
+                       LwStatus *status);
+void lwRunnerDestroy(LwRunner *runner);
+/* Gives the outputs, and changed copies of what is changed in place. */
+LwTensors *lwRun(LwRunner *runner, const LwTensor *inputs, const LwKey *scalars,
+                 LwStatus *status);
+/* What the last run ignored, one on each line. */
+LwBytes *lwRunnerWarnings(const LwRunner *runner, LwStatus *status);
+
+/* The report of `lanewise check --json`. An error means that the check could
+ * not run. `passed` may be NULL. */
+LwBytes *lwCheck(const LwKernel *kernel, const char *target, int *passed,
+                 LwStatus *status);
+
+/* The kernels that a language model needs. */
+
+typedef struct LwModel LwModel;
+
+/* From the text of a Hugging Face config.json. `keys` override what it says. */
+LwModel *lwModelRead(const char *config, const LwKey *keys, LwStatus *status);
+void lwModelDestroy(LwModel *model);
+size_t lwModelKernelCount(const LwModel *model);
+LwKernel *lwModelKernel(const LwModel *model, size_t index, LwStatus *status);
+/* What `lanewise model --json` gives: each value's source, and the warnings. */
+LwBytes *lwModelJson(const LwModel *model, LwStatus *status);
 
 /* Building. A builder keeps its own first error until lwBuilderFinish. After
  * one, and for a NULL builder, calls give null values and views. */
@@ -157,12 +220,18 @@ LwView lwOutput(LwBuilder *builder, const char *name, const char *type);
 
 LwValue lwLoad(LwBuilder *builder, LwView view, uint32_t part);
 void lwStore(LwBuilder *builder, LwView view, uint32_t part, LwValue value);
+/* Stores the high 16 bits to a bf16 view, instead of rounding. */
+void lwStoreTruncated(LwBuilder *builder, LwView view, uint32_t part,
+                      LwValue value);
 
 LwValue lwConstant(LwBuilder *builder, double value);
 LwValue lwInteger(LwBuilder *builder, int32_t value);
 LwValue lwBoolean(LwBuilder *builder, int value);
 /* A run-time "f32" or "i32". */
 LwValue lwScalar(LwBuilder *builder, const char *name, const char *type);
+/* One that callers keep from `min` to `max`. `defaultValue` may be NULL. */
+LwValue lwBoundedScalar(LwBuilder *builder, const char *name, const char *type,
+                        double min, double max, const double *defaultValue);
 
 typedef int32_t LwRng;
 enum { LW_THREEFRY, LW_PHILOX, LW_HARDWARE };
