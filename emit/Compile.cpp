@@ -8,6 +8,7 @@
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "support/Text.h"
+#include "targets/source/Source.h"
 
 #include <ostream>
 
@@ -70,6 +71,16 @@ static Result<KernelModule> lower(const Kernel &kernel, const Target &target,
     addLoweringPasses(passes, target);
   }));
   return source;
+}
+
+static Result<std::string> emitSource(const Kernel &kernel,
+                                      const Target &target) {
+  LW_ASSIGN(KernelModule opened, KernelModule::open(kernel));
+  LW_TRY(source::prepare(opened.kernel()));
+  LW_TRY(runPasses(*opened.module, [&](mlir::OpPassManager &passes) {
+    addLoweringPasses(passes, target);
+  }));
+  return source::print(opened.kernel(), kernel.signature(), target);
 }
 
 static Result<Compilation> runPipeline(const Kernel &kernel,
@@ -155,6 +166,8 @@ Result<std::string> CompiledKernel::emit(Format format,
     LW_ASSIGN(KernelModule lowered, lower(kernel(), target()));
     return printModule(*lowered.module);
   }
+  case Format::Source:
+    return emitSource(kernel(), target());
   case Format::Manifest: {
     LW_ASSIGN(Json targetEntries, state->program->describe());
     return printJson(buildManifest(*this, targetEntries));
@@ -189,10 +202,12 @@ Result<std::string> lanewise::emit(const Kernel &kernel, Format format,
         formatText("the format '{0}' needs a target; valid choices: {1}",
                    nameOf(format), llvm::join(names, ", ")));
   }
-  if (format == Format::Ir) {
+  // These two need no launch, and so none of a back end's limits apply.
+  if (format == Format::Ir || format == Format::Source) {
     warnings = kernel.warnings();
     LW_TRY(checkSettings(format, settings));
-    return kernel.ir();
+    return format == Format::Ir ? kernel.ir()
+                                : emitSource(kernel, *findTarget(targetName));
   }
   LW_ASSIGN(CompiledKernel compiled, compile(kernel, targetName));
   Result<std::string> output = compiled.emit(format, settings);

@@ -7,7 +7,7 @@ using namespace lanewise;
 const std::vector<std::string> &lanewise::namesOf(Format) {
   static const std::vector<std::string> names = {
       "ir",  "lowered", "llvm",  "asm",      "object", "hsaco",
-      "ptx", "header",  "words", "manifest", "ttnn"};
+      "ptx", "header",  "words", "manifest", "ttnn",   "source"};
   return names;
 }
 

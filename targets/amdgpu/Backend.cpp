@@ -95,7 +95,7 @@ class AmdgpuBackend : public Backend {
 public:
   std::vector<Format> formats() const override {
     using enum Format;
-    return {Llvm, Asm, Object, Hsaco, Header};
+    return {Llvm, Asm, Object, Hsaco, Header, Source};
   }
 
   void registerWith(mlir::DialectRegistry &registry) const override {

@@ -167,7 +167,8 @@ public:
 class NvptxBackend : public Backend {
 public:
   std::vector<Format> formats() const override {
-    return {Format::Llvm, Format::Asm, Format::Ptx, Format::Header};
+    return {Format::Llvm, Format::Asm, Format::Ptx, Format::Header,
+            Format::Source};
   }
 
   void registerWith(DialectRegistry &registry) const override {

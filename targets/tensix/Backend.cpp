@@ -57,7 +57,8 @@ private:
 class TensixBackend : public Backend {
 public:
   std::vector<Format> formats() const override {
-    return {Format::Asm, Format::Header, Format::Words, Format::Ttnn};
+    return {Format::Asm, Format::Header, Format::Words, Format::Ttnn,
+            Format::Source};
   }
 
   void registerWith(mlir::DialectRegistry &registry) const override {

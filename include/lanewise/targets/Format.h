@@ -24,6 +24,8 @@ enum class Format {
   Manifest,
   /// A Python file that runs an SFPU kernel on ttnn's tensors.
   Ttnn,
+  /// The body alone, as an inline function of HIP, CUDA or SFPI C++.
+  Source,
 };
 
 /// The spellings of all formats, in order.
