@@ -39,8 +39,8 @@ lw.kernel @k(input "x" : f4, output "y" : bf16) {
 
 // -----
 
-// expected-error @below {{type e5m2 is not possible here}}
-lw.kernel @k(input "x" : e5m2, output "y" : bf16) {
+// expected-error @below {{type i8 is not possible here}}
+lw.kernel @k(input "x" : i8, output "y" : bf16) {
   %0 = lw.load "x" : f32
   lw.store %0, "y" : f32
 }
