@@ -71,9 +71,12 @@ static Value extremum(RecipeBuilder &e, Operation *op) {
   Value y = isa<arith::MinimumFOp, arith::MinNumFOp>(op)
                 ? e.apply<lw::OrderedMinOp>(a, b)
                 : e.apply<lw::OrderedMaxOp>(a, b);
-  if (isa<arith::MinimumFOp, arith::MaximumFOp>(op))
-    return e.keepNaN(a, e.keepNaN(b, y));
-  return e.select(e.isNaN(a), b, e.select(e.isNaN(b), a, y));
+  if (!isa<arith::MinimumFOp, arith::MaximumFOp>(op))
+    return e.select(e.isNaN(a), b, e.select(e.isNaN(b), a, y));
+  y = e.keepNaN(a, e.keepNaN(b, y));
+  if (e.rangeOf(a).mayBeNaN() != e.rangeOf(b).mayBeNaN())
+    e.shareNaNs(y, e.rangeOf(a).mayBeNaN() ? a : b);
+  return y;
 }
 
 static bool isNonNegative(Value integer) {

@@ -149,6 +149,8 @@ Value RecipeBuilder::isNegativeNumber(Value x) {
 }
 
 Value RecipeBuilder::isNaN(Value x) {
+  if (rangeOf(x).mayBeNaN())
+    x = nanTwins.lookup_or(x, x);
   if (Value comparison = tryToCompare(arith::CmpFPredicate::UNO, x, x))
     return comparison;
   constexpr uint32_t bitsOfInfinity = 0x7f800000;

@@ -132,6 +132,9 @@ public:
 
   /// `y`, or NaN where `x` is NaN.
   Value keepNaN(Value x, Value y) { return select(isNaN(x), quietNaN, y); }
+  /// Promises that `y` is NaN exactly where `x` is, so that one test serves
+  /// both.
+  void shareNaNs(Value y, Value x) { nanTwins[y] = nanTwins.lookup_or(x, x); }
 
 private:
   void visit(mlir::Operation *op);
@@ -149,6 +152,7 @@ private:
   bool formulaKeepsNaN = true;
   RangeAnalysis ranges;
   Uniformity uniformity;
+  llvm::DenseMap<Value, Value> nanTwins;
 };
 
 } // namespace lanewise::recipes

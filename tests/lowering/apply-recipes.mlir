@@ -134,3 +134,19 @@ lw.kernel @fast_tanh(input "x" : bf16, output "y" : bf16)
   %y = math.tanh %x : f32
   lw.store %y, "y" : f32
 }
+
+// A clamp is NaN where its operand is, so one test serves both of its steps.
+// CHECK-LABEL: @clamp
+// WH:     arith.cmpi
+// WH-NOT: arith.cmpi
+// CHECK:  lw.store
+lw.kernel @clamp(input "x" : f32, input "z" : f32, output "y" : f32, output "w" : f32) {
+  %low = arith.constant -7.0 : f32
+  %high = arith.constant 7.0 : f32
+  %x = lw.load "x" : f32
+  %z = lw.load "z" : f32
+  %capped = arith.minimumf %x, %high : f32
+  %y = arith.maximumf %capped, %low : f32
+  lw.store %y, "y" : f32
+  lw.store %z, "w" : f32
+}
