@@ -125,9 +125,11 @@ static std::optional<unsigned> takeChannel(View &view, Index &index,
   std::optional<unsigned> part = takePart(rest);
   if (!takeColumn(rest, width))
     return std::nullopt;
-  view.access = part ? Access::Adjacent : Access::Plain;
-  if (!part && (part = takePart(rest)))
-    view.access = Access::Halves;
+  view.access = Access::Adjacent;
+  if (!part) {
+    part = takePart(rest);
+    view.access = part ? Access::Halves : Access::Plain;
+  }
   index = rest;
   return part.value_or(0);
 }

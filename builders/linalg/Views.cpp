@@ -231,7 +231,7 @@ LogicalResult ViewAssigner::add(Write write) {
 }
 
 LogicalResult ViewAssigner::run() {
-  auto isAdded = [&](auto access) { return succeeded(add(access)); };
+  auto isAdded = [&](const auto &access) { return succeeded(add(access)); };
   return success(llvm::all_of(accesses.reads, isAdded) &&
                  llvm::all_of(accesses.writes, isAdded));
 }

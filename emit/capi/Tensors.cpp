@@ -45,6 +45,7 @@ Result<TensorMap> capi::readTensors(const LwTensor *tensors) {
 // A type's name is a whole string literal, so it ends in a null character.
 LwTensors::LwTensors(TensorMap tensors) : value(std::move(tensors)) {
   for (const auto &[name, tensor] : value)
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
     list.push_back({name.c_str(), nameOf(tensor.type()).data(),
                     tensor.shape().size(), tensor.shape().data(),
                     tensor.bytes().data(), tensor.bytes().size()});

@@ -173,7 +173,7 @@ std::string FunctionPrinter::printComment() const {
 }
 
 std::string FunctionPrinter::printPrototype() const {
-  std::vector<std::string> declared;
+  SmallVector<std::string> declared;
   for (const Parameter &input : inputs)
     declared.push_back(
         formatText("{0} {1}", language.parameterTypes[input.kind], input.name));
