@@ -11,9 +11,6 @@ using namespace mlir::arith;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-/// The address space of a GPU kernel's tensors.
-static constexpr unsigned globalAddressSpace = 1;
-
 static std::string nameOfCallee(const KernelAbi &abi) {
   return abi.launch ? abi.symbol + "_grid" : abi.symbol;
 }

@@ -12,6 +12,9 @@
 
 namespace lanewise::simt {
 
+/// Where a GPU kernel's tensors are. AMDGPU and NVPTX agree on it.
+inline constexpr unsigned globalAddressSpace = 1;
+
 enum class ArgumentKind {
   /// The address of a tensor.
   Data,

@@ -64,7 +64,11 @@ std::vector<Domain> Domain::enumerate(Operation *function,
   return domains;
 }
 
-static Digit partDigit(int64_t part) { return {.extent = 2, .fixed = part}; }
+/// Makes `columns` the index of one part's elements in their row.
+static void addPart(Index &columns, Access access, int64_t part) {
+  columns.insert(access == Access::Halves ? columns.begin() : columns.end(),
+                 {.extent = 2, .fixed = part});
+}
 
 std::vector<Position> Domain::positionsIn(ArrayRef<int64_t> output) const {
   Index all = indexOf(shape);
@@ -86,11 +90,8 @@ std::vector<Position> Domain::positionsIn(ArrayRef<int64_t> output) const {
                                   : rowDims > 1))
       continue;
     std::vector<Position> parts(2, outputPosition(*halved));
-    for (auto [part, position] : llvm::enumerate(parts)) {
-      Index &index = position[output.size() - rowDims];
-      index.insert(access == Access::Halves ? index.begin() : index.end(),
-                   partDigit(part));
-    }
+    for (auto [part, position] : llvm::enumerate(parts))
+      addPart(position[output.size() - rowDims], access, part);
     return parts;
   }
   return std::vector(indexOf(output) == all, outputPosition(output));
@@ -102,7 +103,6 @@ std::pair<std::vector<Index>, int64_t> Domain::splitRow(int64_t extent) const {
     return {{columnOf(width)}, width};
   std::vector<Index> parts(2, columnOf(width / 2));
   for (auto [part, index] : llvm::enumerate(parts))
-    index.insert(access == Access::Halves ? index.begin() : index.end(),
-                 partDigit(part));
+    addPart(index, access, part);
   return {parts, width / 2};
 }

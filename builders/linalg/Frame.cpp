@@ -206,13 +206,11 @@ Result<Fit> Frame::fit(View &view, const Index &index) const {
     if (loop.empty())
       return Run{.stride = inner};
     Place start = placeOf(loop.back());
-    LW_ASSIGN(Run run,
-              findRun(outer, inner, start, *starts.upper_bound(start)));
+    Place end = *starts.upper_bound(start);
+    LW_ASSIGN(Run run, findRun(outer, inner, start, end));
     // A digit that could not be cut would run on into the next loop.
-    bool isLast = std::next(starts.upper_bound(start)) == starts.end();
     for (const Digit &digit : run.digits)
-      if (Place end = *starts.upper_bound(start);
-          !isLast && digit.level == end.first &&
+      if (digit.level == end.first &&
           (digit.dynamic || end.second % (digit.divisor * digit.extent) != 0))
         return unsupported("is reshaped across the kernel's loops");
     if (!run.digits.empty() && run.digits != loop &&

@@ -3,11 +3,9 @@
 #include "lanewise/builders/linalg/Import.h"
 
 #include "builders/linalg/BodyImporter.h"
-#include "ir/Diagnostics.h"
 #include "ir/Idioms.h"
 #include "lanewise/support/Version.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/CallInterfaces.h"
 #include "llvm/ADT/SetOperations.h"
 
@@ -156,7 +154,6 @@ FailureOr<ImportedKernel> importer::importFunction(FunctionOpInterface original,
     if (!hasBody ||
         failed(assignViews(imported, function, domain, body.accesses,
                            options.isCalled)) ||
-        failed(report(function.getLoc(), validate(kernel.getSignature()))) ||
         failed(kernel.verifyRegions()) || failed(verifyDynamicRows(kernel)))
       return failure();
     lw::recogniseFunctions(kernel, body.constantError);

@@ -25,8 +25,7 @@ static SetVector<Value> valuesUsedBy(Operation *op) {
 bool HostRegion::isNeededOutside(Value value) const {
   return llvm::any_of(value.getUsers(), [&](Operation *user) {
     Operation *own = root()->getBlock()->findAncestorOpInBlock(*user);
-    return !ops.contains(own) || isa<tensor::DimOp>(own) ||
-           (classify(own) == OpKind::Move && stays.contains(own));
+    return !ops.contains(own) || isa<tensor::DimOp>(own) || stays.contains(own);
   });
 }
 

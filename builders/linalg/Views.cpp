@@ -274,8 +274,7 @@ LogicalResult importer::assignViews(ImportedKernel &imported,
       flatten(outputPosition(domain.shape)),
       accesses.width.value_or(chooseWidth(domain.shape, positions)), positions);
 
-  // Without a call, the plain frame comes first: it keeps a launcher simplest.
-  for (bool mustBeCheap : {isCalled, false}) {
+  auto applyFirstFit = [&](bool mustBeCheap) {
     ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
     for (const Frame &frame : frames) {
       if (!isCalled && frame.batches.empty() && !frame.heads.empty())
@@ -283,10 +282,15 @@ LogicalResult importer::assignViews(ImportedKernel &imported,
       ViewAssigner assigner(function, accesses, frame, isCalled);
       if (succeeded(assigner.run()) && (!mustBeCheap || assigner.isCheap())) {
         assigner.applyTo(imported);
-        return success();
+        return true;
       }
     }
-  }
+    return false;
+  };
+  // Without a call, the plain frame comes first: it keeps a launcher simplest.
+  if ((isCalled && applyFirstFit(/*mustBeCheap=*/true)) ||
+      applyFirstFit(/*mustBeCheap=*/false))
+    return success();
   // The plain frame's objection is the one that users can follow.
   return ViewAssigner(function, accesses, frames.front(), isCalled).run();
 }

@@ -26,9 +26,6 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-/// AMDGPU and NVPTX agree on it.
-static constexpr unsigned globalAddressSpace = 1;
-
 static void loadDeviceScalars(Thread &thread) {
   ThreadBuilder &emit = thread.emit;
   for (const Scalar &scalar : thread.signature.scalars) {

@@ -189,8 +189,8 @@ std::string FunctionPrinter::printPrototype() const {
 
 Result<std::string> FunctionPrinter::print() {
   OpList steps = orderSteps(kernel);
-  if (unsigned needed = countRegisters(steps);
-      language.registers > 0 && needed > language.registers)
+  unsigned needed = language.registers > 0 ? countRegisters(steps) : 0;
+  if (needed > language.registers)
     return refuse(kernel,
                   formatText("it keeps {0} values at once, and {1} has "
                              "{2} registers and cannot spill",
