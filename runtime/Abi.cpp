@@ -13,6 +13,8 @@ using namespace lanewise::simt;
 
 /// Keeps a row's slots within 31 bits, whatever the size of a head.
 static constexpr uint64_t maxHeadSlots = uint64_t{1} << 29;
+/// As `simt.steps` needs.
+static constexpr uint64_t maxTeamHeads = uint64_t{1} << 23;
 static constexpr uint64_t maxCount = uint64_t{1} << 48;
 
 std::string_view simt::nameOf(ArgumentKind kind) {
@@ -76,9 +78,9 @@ static void appendTensor(KernelAbi &abi, const TensorLayout &tensor,
     append(abi, Length, tensor.name).limit = maxCount;
   if (tensor.leader == tensor.name)
     append(abi, Heads, tensor.name).limit =
-        maxHeadSlots / (schedule.hasTeams()
-                            ? schedule.teamThreads
-                            : options.width / schedule.vectorColumns);
+        schedule.hasTeams()
+            ? maxTeamHeads
+            : maxHeadSlots / (options.width / schedule.vectorColumns);
   appendStride(Stride::Head);
 }
 

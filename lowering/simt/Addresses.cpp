@@ -1,5 +1,7 @@
 #include "lowering/simt/Addresses.h"
 
+#include "lowering/simt/Dialect.h"
+
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -122,8 +124,9 @@ Value Addresses::locateIn(const std::string &tensor, const View &view,
   if (!thread.schedule.hasTeams())
     return at({bytes.block,
                bytes.lane + thread.row.lane * (stride.resize(32) & 0xffffff)});
-  data = emit.advance(emit.advance(data, bytes.block),
-                      thread.row.lane.resize(64) * stride);
+  data =
+      emit.advance(emit.advance(data, bytes.block),
+                   emit.wrap(StepsOp::create(emit, thread.row.lane, stride)));
   return emit.advance(data, bytes.lane);
 }
 
@@ -146,7 +149,11 @@ Value Addresses::locateInHead(const View &view, Index channel, Int head) const {
                ? emit.wrap(values[0])
                : thread.inFirstGroup.select(values[0], values[1]);
   };
-  return emit.advance(pick(rows), head.resize(64) * pick(strides));
+  Int stride = pick(strides);
+  return emit.advance(pick(rows),
+                      thread.schedule.hasTeams()
+                          ? emit.wrap(StepsOp::create(emit, head, stride))
+                          : head.resize(64) * stride);
 }
 
 /// AddressMap::channelOf, for a column that only the thread knows.

@@ -48,9 +48,6 @@ Value PieceBody::lower(Operation *op) {
     };
   };
   return TypeSwitch<Operation *, Value>(op)
-      .Case([&](lw::ScalarOp scalar) -> Value {
-        return thread.get(ArgumentKind::Scalar, scalar.getScalarName());
-      })
       .Case([&](lw::RandomOp random) {
         return emitRandomBits(thread, random, batch, index);
       })
@@ -111,7 +108,7 @@ void simt::emitBatch(const Thread &thread, const Batch &batch) {
   };
   auto finish = [&](PieceBody &body, const Piece &piece) {
     for (Operation &op : kernel.getOps())
-      if (!isa<lw::LoadOp, lw::StoreOp>(op))
+      if (!isa<lw::StoreOp>(op) && !body.lookUp(op.getResult(0)))
         body.compute(&op);
     for (const auto &[index, parts] : body.getStoredParts()) {
       const View &view = kernel.getView(index);

@@ -5,8 +5,6 @@
 
 #include "lowering/simt/Views.h"
 
-#include "mlir/IR/IRMapping.h"
-
 #include <map>
 
 namespace lanewise::simt {
@@ -17,7 +15,8 @@ namespace lanewise::simt {
 class PieceBody {
 public:
   PieceBody(const Thread &thread, const Batch &batch, unsigned index)
-      : thread(thread), emit(thread.emit), batch(batch), index(index) {}
+      : thread(thread), emit(thread.emit), batch(batch), index(index),
+        values(thread.uniforms) {}
 
   /// For the values of loads, reductions and `lw.covers`.
   void bind(mlir::Value original, mlir::Value value) {

@@ -11,6 +11,7 @@
 //
 // With teams, the Team*.cpp files take the place of Slots.cpp and Views.cpp.
 
+#include "lowering/Uniformity.h"
 #include "lowering/simt/Addresses.h"
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
@@ -37,6 +38,19 @@ static void loadDeviceScalars(Thread &thread) {
     Value value = emit.load(
         type, thread.get(ArgumentKind::ScalarAddress, scalar.name), size);
     thread.arguments[argumentName(ArgumentKind::Scalar, scalar.name)] = value;
+  }
+}
+
+/// These come first, because on NVIDIA's chips a division branches, and the
+/// assembler moves no load up past that.
+static void computeUniforms(Thread &thread) {
+  Uniformity uniformity(thread.kernel);
+  for (Operation &op : thread.kernel.getOps()) {
+    if (auto scalar = dyn_cast<lw::ScalarOp>(op))
+      thread.uniforms.map(
+          scalar, thread.get(ArgumentKind::Scalar, scalar.getScalarName()));
+    else if (op.getNumResults() == 1 && uniformity.isUniform(op.getResult(0)))
+      thread.emit.clone(op, thread.uniforms);
   }
 }
 
@@ -108,6 +122,7 @@ static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
         for (auto [argument, value] : llvm::zip(abi.arguments, values))
           thread.arguments[argument.name] = value;
         loadDeviceScalars(thread);
+        computeUniforms(thread);
         if (schedule.mergesRows)
           mergeRows(thread);
         emitWork(thread);

@@ -50,6 +50,9 @@ void DevicePass::runOnOperation() {
     ThreadBuilder emit(op);
     if (auto narrow = dyn_cast<NarrowOp>(op))
       return lowerNarrow(emit, narrow);
+    if (auto steps = dyn_cast<StepsOp>(op))
+      return lowerSteps(emit.wrap(steps.getCount()),
+                        emit.wrap(steps.getStride()));
     if (auto exchange = dyn_cast<ExchangeOp>(op))
       return lowerExchange(emit, exchange);
     std::string intrinsic = getIntrinsic(op);
@@ -65,25 +68,26 @@ void DevicePass::runOnOperation() {
     if (!schedule || isa<lw::KernelOp>(function) ||
         function.getNumRegions() != 1)
       continue;
-    for (Operation &op :
-         llvm::make_early_inc_range(function.getRegion(0).getOps())) {
+    // Lowering an op may split its block.
+    for (Operation *op : llvm::to_vector(
+             llvm::make_pointer_range(function.getRegion(0).getOps()))) {
       if (isa<BarrierOp>(op)) {
-        ThreadBuilder emit(&op);
+        ThreadBuilder emit(op);
         emitBarrier(emit);
-        op.erase();
+        op->erase();
         continue;
       }
-      if (!isa_and_present<SimtDialect>(op.getDialect()))
+      if (!isa_and_present<SimtDialect>(op->getDialect()))
         continue;
-      Value replacement = lower(&op);
+      Value replacement = lower(op);
       if (!replacement) {
-        op.emitOpError("has no instruction on this target");
+        op->emitOpError("has no instruction on this target");
         return signalPassFailure();
       }
-      op.getResult(0).replaceAllUsesWith(replacement);
+      op->getResult(0).replaceAllUsesWith(replacement);
     }
     orderByDataflow(&function);
-    annotate(&function, *schedule);
+    finish(&function, *schedule);
     if (failed(convertToLlvm(&function)))
       return signalPassFailure();
   }

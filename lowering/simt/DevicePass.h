@@ -30,11 +30,15 @@ protected:
   virtual std::string getIntrinsic(mlir::Operation *) { return ""; }
   /// By default, in code that any chip can run.
   virtual mlir::Value lowerNarrow(ThreadBuilder &emit, NarrowOp op);
+  virtual mlir::Value lowerSteps(Int count, Int stride) {
+    return count.resize(64) * stride;
+  }
   /// Null if the chip has no threads.
   virtual mlir::Value lowerExchange(ThreadBuilder &, ExchangeOp) { return {}; }
   virtual void emitBarrier(ThreadBuilder &) {}
 
-  virtual void annotate(mlir::Operation *, const Schedule &) {}
+  /// The last step, on the llvm dialect: peepholes and a kernel's attributes.
+  virtual void finish(mlir::Operation *, const Schedule &) {}
 };
 
 /// Adds the whole lowering.

@@ -73,6 +73,17 @@ def Simt_ExchangeOp : Simt_Op<"exchange"> {
   let hasVerifier = 1;
 }
 
+def Simt_StepsOp : Simt_Op<"steps"> {
+  let summary = "The bytes that a few strides cover";
+  let description = [{
+    `count` times `stride`. The count is below 2^23, and the product is the
+    distance between two addresses.
+  }];
+  let arguments = (ins I32:$count, I64:$stride);
+  let results = (outs I64:$result);
+  let assemblyFormat = "$count `of` $stride attr-dict";
+}
+
 def Simt_BarrierOp : Op<Simt_Dialect, "barrier"> {
   let summary = "Waits for the block's threads, and for their shared memory";
   let assemblyFormat = "attr-dict";

@@ -149,14 +149,18 @@ TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
                            pointers[&transfer - transfers.data()],
                            getAlignment(transfer, element));
         };
-        auto fallBack = [&](const Transfer &transfer) {
-          return element || transfer.mayFallBack
-                     ? getFallback(transfer, columns)
-                     : emit.anything(
-                           getStoredType(thread, *transfer.view, columns));
+        bool isRare = transfers[indices.front()].rarelyFallsBack;
+        auto fallBack = [&](const Transfer &transfer) -> Value {
+          Type type = getStoredType(thread, *transfer.view, columns);
+          if (!element && !transfer.mayFallBack)
+            return emit.anything(type);
+          // LLVM would write a bare constant before the branch.
+          Value fallback = getFallback(transfer, columns);
+          return isRare ? condition.select(emit.anything(type), fallback)
+                        : fallback;
         };
         Values loaded =
-            emit.choose(condition, forEach(load), forEach(fallBack));
+            emit.choose(condition, forEach(load), forEach(fallBack), isRare);
         for (auto [index, value] : llvm::zip_equal(indices, loaded))
           results[index] = value;
       });
@@ -208,6 +212,7 @@ Value TeamAccess::getLoaded(lw::LoadOp op, unsigned piece) const {
 
 void TeamAccess::load(ArrayRef<lw::LoadOp> loads) {
   SmallVector<Transfer> singles, vectors;
+  DenseMap<const View *, Int> inRange;
   // Tables come last, since they wait for their positions.
   for (bool tables : {false, true}) {
     for (lw::LoadOp op : loads) {
@@ -215,7 +220,9 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads) {
       AddressMap map = thread.mapOf(view);
       if (map.lookup.has_value() != tables)
         continue;
-      Int isInRange = tables ? addresses.isInRange(view) : Int();
+      Int &isInRange = inRange[&view];
+      if (tables && !isInRange)
+        isInRange = addresses.isInRange(view);
       for (unsigned piece : llvm::seq<unsigned>(batch.pieces.size())) {
         Int condition = tables ? both(isCovered(piece, view), isInRange)
                                : isCovered(piece, view);
@@ -223,13 +230,14 @@ void TeamAccess::load(ArrayRef<lw::LoadOp> loads) {
           if (auto key = keyOf(op, piece, axis);
               loadedVectors.try_emplace(key).second)
             (map.has(Coordinate::Channel) ? vectors : singles)
-                .push_back({&view,
-                            std::get<1>(key),
-                            piece,
-                            axis,
-                            condition,
-                            {},
-                            Value(condition) != isPresent(piece)});
+                .push_back({.view = &view,
+                            .access = std::get<1>(key),
+                            .piece = piece,
+                            .axis = axis,
+                            .condition = condition,
+                            .mayFallBack = Value(condition) != isPresent(piece),
+                            .rarelyFallsBack =
+                                tables && Value(condition) == isInRange});
       }
     }
   }
@@ -359,8 +367,7 @@ void TeamAccess::store(ArrayRef<PieceBody> bodies) {
     }
   }
   // Encoded first, values take fewer registers, and equal stores share the
-  // work.
-  // But a vector of bytes would be taken apart at each branch.
+  // work. But a vector of bytes would be taken apart at each branch.
   for (Transfer &transfer : vectors) {
     transfer.encoded =
         findCopied(*transfer.view, transfer.access, transfer.piece);

@@ -40,6 +40,8 @@ private:
     llvm::SmallVector<StoredPart, 2> parts;
     /// Whether a piece that has columns can lack the view's.
     bool mayFallBack = false;
+    /// Whether only a position outside its table makes it lack them.
+    bool rarelyFallsBack = false;
     /// For a store, if it has been encoded already.
     mlir::Value encoded;
   };

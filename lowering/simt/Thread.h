@@ -7,6 +7,8 @@
 #include "lowering/simt/ThreadBuilder.h"
 #include "runtime/LaunchShape.h"
 
+#include "mlir/IR/IRMapping.h"
+
 namespace lanewise::simt {
 
 /// An index as a 64-bit part that a block shares and a 32-bit part for the
@@ -56,6 +58,8 @@ struct Thread {
   Signature signature;
   Schedule schedule;
   llvm::StringMap<mlir::Value> arguments;
+  /// The body's values that the whole launch shares.
+  mlir::IRMapping uniforms;
   Index row;
   /// Whether the code being written is for launches that need only whole,
   /// aligned vectors, and whose rows fit a block's registers.

@@ -199,18 +199,19 @@ Operation *ThreadBuilder::function(StringRef name, ArrayRef<Type> types,
   return function;
 }
 
-Block *ThreadBuilder::appendBlock() {
-  return &getBlock()->getParent()->emplaceBlock();
+Block *ThreadBuilder::splitBlock() {
+  Block *block = getBlock(), *rest = block->splitBlock(getInsertionPoint());
+  setInsertionPointToEnd(block);
+  return rest;
 }
 
-/// Moving each block to the end as it is filled leaves them in source order.
-static void enter(ThreadBuilder &emit, Block *block) {
-  block->moveBefore(block->getParent(), block->getParent()->end());
-  emit.setInsertionPointToEnd(block);
+Block *ThreadBuilder::addBlockBefore(Block *next) {
+  InsertionGuard guard(*this);
+  return createBlock(next);
 }
 
 void ThreadBuilder::fill(Block *block, Arm body, Block *next) {
-  enter(*this, block);
+  setInsertionPointToStart(block);
   Values results = body();
   if (next->args_empty())
     for (Value result : results)
@@ -230,10 +231,10 @@ void ThreadBuilder::when(Int condition, Body body) {
     return body();
   if (matchPattern(Value(condition), m_Zero()))
     return;
-  Block *taken = appendBlock(), *next = appendBlock();
+  Block *next = splitBlock(), *taken = addBlockBefore(next);
   LLVM::CondBrOp::create(*this, Value(condition), taken, next);
   fill(taken, withoutValues(body), next);
-  enter(*this, next);
+  setInsertionPointToStart(next);
 }
 
 void ThreadBuilder::usually(Int condition, Body body, Body rarely) {
@@ -245,13 +246,14 @@ ThreadBuilder::Values ThreadBuilder::choose(Int condition, Arm ifTrue,
                                             Arm ifFalse, bool isUsuallyTrue) {
   if (matchPattern(Value(condition), m_Constant()))
     return matchPattern(Value(condition), m_One()) ? ifTrue() : ifFalse();
-  Block *taken = appendBlock(), *other = appendBlock(), *next = appendBlock();
+  Block *next = splitBlock();
+  Block *taken = addBlockBefore(next), *other = addBlockBefore(next);
   LLVM::CondBrOp::create(
       *this, Value(condition), taken, ValueRange(), other, ValueRange(),
       isUsuallyTrue ? std::optional(std::pair(2000u, 1u)) : std::nullopt);
   fill(taken, ifTrue, next);
   fill(other, ifFalse, next);
-  enter(*this, next);
+  setInsertionPointToStart(next);
   return Values(next->getArguments());
 }
 
@@ -265,7 +267,8 @@ void ThreadBuilder::loop(Int count, function_ref<void(Int)> body) {
 ThreadBuilder::Values
 ThreadBuilder::loop(Int count, ValueRange start,
                     function_ref<Values(Int, ValueRange)> body) {
-  Block *header = appendBlock(), *trip = appendBlock(), *next = appendBlock();
+  Block *next = splitBlock();
+  Block *header = addBlockBefore(next), *trip = addBlockBefore(next);
   Values values = {count.like(0)};
   llvm::append_range(values, start);
   for (Value value : values)
@@ -273,9 +276,9 @@ ThreadBuilder::loop(Int count, ValueRange start,
   Int index = wrap(header->getArgument(0));
   Values carried(header->getArguments().drop_front());
   LLVM::BrOp::create(*this, values, header);
-  enter(*this, header);
+  setInsertionPointToStart(header);
   LLVM::CondBrOp::create(*this, Value(index.isBelow(count)), trip, next);
-  enter(*this, trip);
+  setInsertionPointToStart(trip);
   values = body(index, carried);
   values.insert(values.begin(), index + 1);
   // A GPU's loops are off the main path, whose registers unrolling would take.
@@ -285,7 +288,7 @@ ThreadBuilder::loop(Int count, ValueRange start,
       .setLoopAnnotationAttr(LLVM::LoopAnnotationAttr::get(
           getContext(), {}, {}, {}, rolled, {}, {}, {}, {}, {}, {}, {}, {}, {},
           {}, {}));
-  enter(*this, next);
+  setInsertionPointToStart(next);
   return carried;
 }
 

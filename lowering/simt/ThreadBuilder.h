@@ -141,7 +141,9 @@ public:
               llvm::function_ref<Values(Int, mlir::ValueRange)> body);
 
 private:
-  mlir::Block *appendBlock();
+  /// Gives a new block, which holds what followed the insertion point.
+  mlir::Block *splitBlock();
+  mlir::Block *addBlockBefore(mlir::Block *next);
   void fill(mlir::Block *block, Arm body, mlir::Block *next);
 };
 

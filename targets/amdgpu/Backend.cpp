@@ -55,9 +55,7 @@ public:
   Result<Json> describe() override {
     LW_ASSIGN(Json entries, LlvmProgram::describe());
     LW_ASSIGN(std::string whole, generate(LlvmOutput::Assembly));
-    LW_ASSIGN(std::string mainPath, schedule.hasTail || schedule.hasTeams()
-                                        ? generateMainPath()
-                                        : whole);
+    LW_ASSIGN(std::string mainPath, generateMainPath());
     entries["code_object"] = {
         {"version", codeObjectVersion},
         {"wave_size", readMetadata(whole, ".wavefront_size")}};

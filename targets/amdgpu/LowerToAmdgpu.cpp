@@ -16,17 +16,30 @@ std::string LowerToAmdgpu::getIntrinsic(Operation *op) {
   return "llvm.amdgcn.workitem.id.x";
 }
 
-/// Rounding by addition harms a quiet NaN only by carrying out of 0x7fff or
-/// 0xffff. Every other result is at least the truncated one, signed or not, so
-/// two packed maxima undo just those carries: 4 instructions an element, where
-/// LLVM's own conversion takes 5.5.
+/// Rounding by addition may carry out of a NaN. One comparison finds NaN in two
+/// elements, so this takes 3 instructions an element, where LLVM's own
+/// conversion takes 5.5.
 static Int narrowKeepingNaN(simt::ThreadBuilder &emit, Value value) {
-  Value quiet = emit.call("llvm.canonicalize", value.getType(), value);
-  Int truncated =
-      encode(emit, quiet, ElementType::BF16, simt::Rounding::Truncate);
-  return narrowByAddition(emit, quiet)
-      .max(truncated)
-      .apply<arith::MaxSIOp>(truncated);
+  unsigned length = simt::lengthOf(value);
+  if (length == 1)
+    return narrowPortably(emit, value, ElementType::BF16);
+  auto areNumbers = [&](Value a, Value b) {
+    return emit.wrap(
+        arith::CmpFOp::create(emit, arith::CmpFPredicate::ORD, a, b));
+  };
+  Int hasNoNaN = emit.boolean(true);
+  for (unsigned first = 0; first < length; first += 2)
+    hasNoNaN = hasNoNaN & areNumbers(emit.extract(value, first),
+                                     emit.extract(value, first + 1));
+  using Values = simt::ThreadBuilder::Values;
+  Values clean = emit.choose(
+      hasNoNaN, [&] { return Values{value}; },
+      [&] {
+        return Values{
+            areNumbers(value, value).select(value, emit.floatLike(value, NAN))};
+      },
+      /*isUsuallyTrue=*/true);
+  return narrowByAddition(emit, clean.front());
 }
 
 /// The instruction does not saturate. A clamp with min and max would lose NaN.
@@ -102,6 +115,12 @@ Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
                           : narrowKeepingNaN(emit, value);
 }
 
+/// Cutting the factors changes no address. It lets LLVM multiply the stride's
+/// upper half in 24 bits, which halves the instructions.
+Value LowerToAmdgpu::lowerSteps(Int count, Int stride) {
+  return (count & 0x7fffff).resize(64) * (stride << 8).apply<arith::ShRSIOp>(8);
+}
+
 /// DPP is part of the instruction that uses it, but stays within 16 lanes.
 Value LowerToAmdgpu::lowerExchange(simt::ThreadBuilder &emit,
                                    simt::ExchangeOp op) {
@@ -125,8 +144,32 @@ void LowerToAmdgpu::emitBarrier(simt::ThreadBuilder &emit) {
   emit.betweenFences([&] { emit.perform("llvm.amdgcn.s.barrier"); });
 }
 
-void LowerToAmdgpu::annotate(Operation *function,
-                             const simt::Schedule &schedule) {
+static Value negateInPairs(simt::ThreadBuilder &emit, Value value) {
+  unsigned half = simt::lengthOf(value) / 2;
+  if (half <= 1)
+    return arith::NegFOp::create(emit, value);
+  auto from = [&](int start) {
+    return negateInPairs(emit, emit.shuffle(value, value, half,
+                                            [&](int i) { return start + i; }));
+  };
+  return emit.shuffle(from(0), from(half), 2 * half, [](int i) { return i; });
+}
+
+/// An instruction negates its operands for free. LLVM finds that only for a
+/// pair that is negated in the same block.
+static void sinkNegations(Operation *function) {
+  for (Operation &op : function->getRegion(0).getOps()) {
+    simt::ThreadBuilder emit(&op);
+    for (OpOperand &operand : op.getOpOperands())
+      if (auto negation = operand.get().getDefiningOp<arith::NegFOp>())
+        operand.set(negateInPairs(emit, negation.getOperand()));
+  }
+  simt::orderByDataflow(function);
+}
+
+void LowerToAmdgpu::finish(Operation *function,
+                           const simt::Schedule &schedule) {
+  sinkNegations(function);
   std::string threads = std::to_string(schedule.blockThreads);
   SmallVector<std::pair<std::string, std::string>> attributes = {
       {"amdgpu-flat-work-group-size", threads + "," + threads},

@@ -21,11 +21,12 @@ private:
   std::string getIntrinsic(mlir::Operation *op) override;
   mlir::Value lowerNarrow(simt::ThreadBuilder &emit,
                           simt::NarrowOp op) override;
+  mlir::Value lowerSteps(simt::Int count, simt::Int stride) override;
   mlir::Value lowerExchange(simt::ThreadBuilder &emit,
                             simt::ExchangeOp op) override;
   void emitBarrier(simt::ThreadBuilder &emit) override;
-  void annotate(mlir::Operation *function,
-                const simt::Schedule &schedule) override;
+  void finish(mlir::Operation *function,
+              const simt::Schedule &schedule) override;
 };
 
 } // namespace lanewise::amdgpu

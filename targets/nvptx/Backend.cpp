@@ -117,7 +117,7 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
                  Value(emit.constant(32, 0)));
   }
 
-  void annotate(Operation *function, const simt::Schedule &schedule) override {
+  void finish(Operation *function, const simt::Schedule &schedule) override {
     nvptx::applyPeepholes(function);
     SmallVector<std::pair<std::string, std::string>> attributes = {
         {"nvvm.reqntid", std::to_string(schedule.blockThreads)}};

@@ -1,6 +1,7 @@
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Json.h"
 #include "tests/StatusMatchers.h"
+#include "llvm/ADT/StringRef.h"
 
 using namespace lanewise;
 
@@ -24,7 +25,7 @@ TEST(AmdgpuCost, StaysWithinItsLimits) {
                                {"tanh", 15},
                                {"silu_and_mul", 14},
                                {"gelu_tanh_and_mul", 17},
-                               {"rope", 8},
+                               {"rope", 7},
                                {"dropout", 22}}) {
     SCOPED_TRACE(kernel);
     double aligned = costOf({kernel, {{"aligned", "true"}}});
@@ -32,6 +33,17 @@ TEST(AmdgpuCost, StaysWithinItsLimits) {
     EXPECT_NEAR(costOf({kernel}), aligned, 0.5);
   }
   EXPECT_LE(costOf({"rope", {{"pairing", "adjacent"}}}), 8);
+}
+
+/// The limits are 0.6 of Triton's counts. LLVM puts rare blocks after the end.
+TEST(AmdgpuCost, RopeWithACacheKeepsRareWorkOffItsPath) {
+  Kernel kernel = valueOf(buildKernel({"rope", {{"kv_cache", "paged"}}}));
+  for (auto [chip, limit] : {std::pair("gfx942", 14.9), {"gfx950", 9.5}}) {
+    std::string assembly = valueOf(emit(kernel, Format::Asm, chip));
+    llvm::StringRef path = llvm::StringRef(assembly).split("s_endpgm").first;
+    EXPECT_LE(path.count("\n\tv_") / 32.0, limit) << chip;
+    EXPECT_EQ(path.count("global_store_dwordx4"), 16) << chip;
+  }
 }
 
 /// Each kernel goes to one chip, and the chips take turns.

@@ -27,13 +27,15 @@ assert MANIFEST["registers"] == {
     "lds_bytes": note("group_segment_fixed_size")}
 assert MANIFEST["argument_bytes"] == note("kernarg_segment_size")
 
-vector = len(re.findall(r"^\s+v_", LISTING, re.M))
+# Blocks that rarely run come after the end.
+vector, on_main_path = (len(re.findall(r"^\s+v_", text, re.M))
+                        for text in (LISTING, LISTING.split("s_endpgm")[0]))
 # Each store holds eight bf16.
 elements = 8 * len(re.findall(r"global_store_(?:dwordx4|b128)", LISTING))
 assert MANIFEST["cost"] == {
     "source": "counted", "elements_per_thread": elements,
     "vector_instructions": vector,
-    "vector_instructions_per_element": vector / elements}
+    "vector_instructions_per_element": on_main_path / elements}
 
 
 def broken_rules(**changes):
