@@ -1,6 +1,7 @@
 """Patched transformers models, beside themselves unpatched."""
 
 import copy
+import functools
 import io
 
 import lanewise.torch
@@ -39,6 +40,8 @@ FAMILIES = {
 
 
 def make_model(family, device="cpu"):
+    if family not in transformers.CONFIG_MAPPING:
+        pytest.skip(f"this transformers has no {family}")
     config = transformers.AutoConfig.for_model(
         family, **SIZES | FAMILIES[family][0])
     model = transformers.AutoModelForCausalLM.from_config(config)
@@ -119,6 +122,22 @@ def test_an_unusual_mlp_keeps_its_forward():
     replaced = lanewise.torch.patch(model.eval()).replaced
     assert GATE not in replaced["model.layers.0.mlp.act_fn"]
     assert_agree(model.train()(tokens).logits, expected)
+
+
+def test_decorators_of_attention_still_run(monkeypatch):
+    model, tokens = make_model("qwen3"), torch.randint(64, (1, 5))
+    attention = type(model.model.layers[0].self_attn)
+    forward = attention.forward
+
+    @functools.wraps(forward)
+    def halved(*ordered, **named):
+        output, weights = forward(*ordered, **named)
+        return output / 2, weights
+    monkeypatch.setattr(attention, "forward", halved)
+    expected = model(tokens).logits
+    lanewise.torch.patch(model)
+    assert count_launches(lambda: model(tokens)) == 4
+    assert_agree(model(tokens).logits, expected)
 
 
 def test_a_copy_uses_its_own_weights():

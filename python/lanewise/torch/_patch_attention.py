@@ -25,12 +25,12 @@ from ._patch_trials import (ROTATE, Convention, Norm,
 _NORMS = ("q_norm", "k_norm")
 
 
-def _forward_of(module: torch.nn.Module) -> Any:
+def _undecorated_forward(module: torch.nn.Module) -> Any:
     return inspect.unwrap(type(module).forward)
 
 
 def uses_rope(module: torch.nn.Module) -> bool:
-    return bool(rotating_names(_forward_of(module)))
+    return bool(rotating_names(_undecorated_forward(module)))
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,9 @@ class Rotation:
 class AttentionForward:
     def __init__(self, module: Any, rotation: Rotation):
         self.module, self.rotation = module, rotation
-        self.original = _forward_of(module).__globals__[ROTATE]
-        self.forward = with_globals(_forward_of(module), {ROTATE: self.rotate})
+        self.original = _undecorated_forward(module).__globals__[ROTATE]
+        self.forward = with_globals(type(module).forward,
+                                    {ROTATE: self.rotate})
 
     def __call__(self, *ordered: Any, **named: Any) -> Any:
         return self.forward(self.module, *ordered, **named)
@@ -132,7 +133,7 @@ def _replace_norm(module: torch.nn.Module, norm: Norm) -> None:
 def _find_rotation(module: Any, config: Any, rotations: Rotations,
                    norms: dict[str, Norm]) -> Rotation:
     """With the norms, if they can be fused."""
-    forward = _forward_of(module)
+    forward = _undecorated_forward(module)
     if "forward" in vars(module):
         raise Error("its forward is replaced already")
     check_rotates(module, forward)

@@ -107,11 +107,19 @@ def rotating_names(forward: Any) -> list[str]:
 
 def with_globals(function: Any, changes: dict[str, Any]) -> Any:
     """The same code, for which some global names mean other things."""
-    # With a __name__, torch.compile would read that module's globals instead.
-    scope = {name: value for name, value in function.__globals__.items()
-             if name != "__name__"}
-    copy = types.FunctionType(function.__code__, scope | changes,
-                              closure=function.__closure__,
+    closure = getattr(function, "__closure__", None)
+    if hasattr(function, "__wrapped__"):
+        inner = types.CellType(function.__wrapped__)
+        if not closure or inner not in closure:
+            raise Error("its forward has a decorator of no usual form")
+        changed = types.CellType(with_globals(inner.cell_contents, changes))
+        closure = tuple(changed if cell == inner else cell for cell in closure)
+        scope = function.__globals__
+    else:
+        # With a __name__, torch.compile would read that module's globals.
+        scope = {name: value for name, value in function.__globals__.items()
+                 if name != "__name__"} | changes
+    copy = types.FunctionType(function.__code__, scope, closure=closure,
                               argdefs=function.__defaults__)
     copy.__kwdefaults__ = function.__kwdefaults__
     return copy
