@@ -54,8 +54,8 @@ _BINARY = {
     "div divide true_divide truediv": "{0} / {1}",
     "pow power": "pow({0}, {1})",
     "copysign": "copysign({0}, {1})",
-    "maximum max": "max({0}, {1})",
-    "minimum min": "min({0}, {1})",
+    "maximum": "max({0}, {1})",
+    "minimum": "min({0}, {1})",
     "fmax": "maxnum({0}, {1})",
     "fmin": "minnum({0}, {1})",
     "clamp_min": "max({1}, {0})",
@@ -128,6 +128,19 @@ def _abs(body: Body, input: Value) -> Value:
     result = body.define("abs({0})", input)
     result.magnitude_of = body.define("{0}", input)
     return result
+
+
+def _extreme(name: str) -> Callable[..., Value]:
+    def extreme(body: Body, input: Any, other: Any) -> Any:
+        if isinstance(other, int):
+            raise Unsupported(f"{other} names a dimension here; to compare "
+                              f"with a number, use clamp or {name}")
+        return _SPELLINGS[name](body, input, other)
+    return extreme
+
+
+_spells("max")(_extreme("maximum"))
+_spells("min")(_extreme("minimum"))
 
 
 @_spells("where")

@@ -93,7 +93,7 @@ def _call(name: str, /, *arguments: Any, **keywords: Any) -> Any:
         refuse(f"this call of {name} cannot be compiled: {error}")
     if not in_place:
         return result
-    arguments[0].text = result.text
+    vars(arguments[0]).update(vars(result))
     return arguments[0]
 
 
