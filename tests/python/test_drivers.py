@@ -108,10 +108,11 @@ def test_code_and_device(gpu):
         "hsaco" if gpu.target == "gfx942" else "ptx", gpu.target))
     gpu.driver.last_image.restype = ctypes.c_void_p
     assert ctypes.string_at(gpu.driver.last_image(), len(code)) == code
-    assert (gpu.switches, gpu.device) == (2, 0)
+    # To load, to allocate and to launch.
+    assert (gpu.switches, gpu.device) == (3, 0)
     gpu.device = 1
     gpu.op(x, seed=0)
-    assert gpu.switches == 2
+    assert gpu.switches == 3
 
 
 def test_no_work_and_failure(gpu):

@@ -60,6 +60,9 @@ def _reduce(gradient: torch.Tensor, made: Output, parameter: _core.Parameter,
     absent = [
         axis for axis, at in enumerate(made.coordinates) if at not in has
     ]
+    if len(absent) > 1:
+        # On a GPU, one sum down to a few columns takes five times as long.
+        gradient = gradient.sum(absent[:-1], keepdim=True, dtype=torch.float32)
     gradient = gradient.sum(absent) if absent else gradient
     # What is left over is one batch that served them all.
     if gradient.numel() != shape.numel():
@@ -67,14 +70,10 @@ def _reduce(gradient: torch.Tensor, made: Output, parameter: _core.Parameter,
     return gradient.reshape(shape)
 
 
-def _changes_in_place(variant: Variant, name: str) -> bool:
-    return variant.is_written(name) and variant.parameters[name].is_read
-
-
 def _copy_changed(variant: Variant, tensors: Tensors) -> Tensors:
     return {name: tensor.clone(memory_format=torch.contiguous_format)
             for name, tensor in tensors.items()
-            if _changes_in_place(variant, name)}
+            if name in variant.changed_in_place}
 
 
 class _Differentiable(torch.autograd.Function):
@@ -120,25 +119,30 @@ class _Differentiable(torch.autograd.Function):
             for name in names)
 
 
+@functools.cache
+def _name_gradients(forward: Variant, name: str) -> list[str]:
+    """An input that all heads share has a gradient from each group of them."""
+    leaders = {p.leader for p in forward.parameters.values() if p.leader}
+    if forward.parameters[name].leader:
+        leaders = set()
+    return [f"d{name}", *(f"d{name}_{leader}" for leader in sorted(leaders))]
+
+
 def _run_backward(forward: Variant, backward: Variant, inputs: Tensors,
                   numbers: Numbers, wanted: dict[str, torch.Size]) -> Tensors:
     changed = _copy_changed(backward, inputs)
     numbers = {n: v for n, v in numbers.items() if n in backward.scalars}
-    results = changed | run(backward, inputs | changed, numbers)[0]
-    made = backward.infer(inputs)
-    leaders = {p.leader for p in forward.parameters.values() if p.leader}
+    outputs, plan = run(backward, inputs | changed, numbers)
+    results = changed | outputs
+    made = plan.outputs if plan else backward.infer(inputs)
     found = {}
     for name, shape in wanted.items():
         parameter = forward.parameters[name]
-        # An input that all heads share has a gradient from each group of them.
-        parts = [part for part in (f"d{name}", *(
-            f"d{name}_{leader}" for leader in sorted(leaders)
-            if not parameter.leader)) if part in results]
+        parts = [_reduce(results[part], made[part], parameter, shape)
+                 if parameter.is_broadcast else results[part].reshape(shape)
+                 for part in _name_gradients(forward, name) if part in results]
         if parts:
-            found[name] = functools.reduce(torch.add, (
-                _reduce(results[part], made[part], parameter, shape)
-                if parameter.is_broadcast else results[part].reshape(shape)
-                for part in parts))
+            found[name] = functools.reduce(torch.add, parts)
     return found
 
 

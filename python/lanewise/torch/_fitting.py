@@ -1,6 +1,7 @@
 """Fits a call's tensors and its kernel to each other."""
 
 import functools
+import itertools
 from typing import Any
 
 import torch
@@ -106,7 +107,7 @@ class Fitter:
                 if self.type_keys.get(name) == "dtype"
                 and tensor.is_floating_point()}
         fixed = [tensor.dtype for name, tensor in data.items()
-                 if self.declared.is_written(name)]
+                 if name in self.declared.written]
         if "dtype" in self.keys:
             fixed += map(self.declared.dtype_of, data)
         if not data:
@@ -115,7 +116,7 @@ class Fitter:
             torch.promote_types, (tensor.dtype for tensor in data.values()))
         return tensors | {name: tensor.to(dtype)
                           for name, tensor in data.items()
-                          if not self.declared.is_written(name)}
+                          if name not in self.declared.written}
 
     def _follow_types(self, tensors: Tensors) -> Variant:
         """A key that the user left out follows the first of its tensors."""
@@ -145,7 +146,9 @@ class Fitter:
     def _broadcast(self, variant: Variant,
                    tensors: Tensors) -> tuple[Variant, Tensors]:
         inputs = {name: tensors[name] for name in self.broadcasts}
-        if len(inputs) < 2:
+        # Ranks go first, so that no unrelated symbolic sizes are compared.
+        if all(a.dim() == b.dim() and a.shape == b.shape
+               for a, b in itertools.pairwise(inputs.values())):
             return variant, tensors
         shape = _broadcast_shape(inputs)
         # A stride of 0 serves for rows, but a kernel's columns are neighbours.

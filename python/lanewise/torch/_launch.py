@@ -7,7 +7,7 @@ import torch
 
 from .. import _core
 from . import _devices
-from ._variant import Numbers, Tensors, Variant, variant_of
+from ._variant import Numbers, Output, Tensors, Variant, variant_of
 
 LIBRARY = torch.library.Library("lanewise", "FRAGMENT")
 PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
@@ -30,39 +30,52 @@ def is_observed() -> bool:
 
 @dataclass(frozen=True)
 class Plan:
-    """Good for any tensors with the same types, shapes and strides."""
+    """Good for any given tensors with the same types, shapes and strides."""
 
     launch: _core.PreparedLaunch
+    """Takes the given tensors, and then the outputs."""
     device: _devices.Cpu | _devices.Gpu
+    copied: list[str]
+    """The given tensors whose strides the kernel cannot follow."""
+    outputs: dict[str, Output]
+    layouts: list[tuple[Any, ...]]
+    """What the device needs to allocate each output."""
+
+
+def _make_plan(variant: Variant, given: Tensors, numbers: Numbers) -> Plan:
+    device = next(iter(given.values())).device
+    outputs = {name: output for name, output in variant.infer(given).items()
+               if name not in given}
+    copied = variant.find_unreachable(given)
+    made = _allocate(outputs, given)
+    dense = {name: given[name].new_empty(given[name].shape) for name in copied}
+    return Plan(
+        variant.prepare(given | dense | made, _unsigned(numbers), device),
+        _devices.find(device), copied, outputs,
+        [(tuple(t.shape), t.stride(), t.dtype) for t in made.values()])
 
 
 _plans: dict[tuple[Any, ...], Plan] = {}
 
 
-def _launch_now(variant: Variant, tensors: Tensors,
-                numbers: Numbers) -> Plan | None:
-    """`tensors` has the outputs too. Gives no plan if any was copied."""
-    device = next(iter(tensors.values())).device
-    key = (variant, device, *numbers.items(),
-           *((name, t.dtype, t.shape, t.stride())
-             for name, t in tensors.items()))
+def _launch_now(variant: Variant, given: Tensors,
+                numbers: Numbers) -> tuple[Tensors, Plan]:
+    """Makes the outputs that are not given."""
+    key = (variant, next(iter(given.values())).device, *numbers.items(),
+           *[(name, t.dtype, t.shape, t.stride())
+             for name, t in given.items()])
     plan = _plans.get(key)
     if plan is None:
-        copies = {name: tensors[name].clone(
-                      memory_format=torch.contiguous_format)
-                  for name in variant.find_unreachable(tensors)}
-        if copies:
-            _launch_now(variant, tensors | copies, numbers)
-            for name in filter(variant.is_written, copies):
-                tensors[name].copy_(copies[name])
-            return None
-        plan = Plan(variant.prepare(tensors, _unsigned(numbers), device),
-                    _devices.find(device))
+        plan = _make_plan(variant, given, numbers)
         remember(_plans, key, plan)
-    plan.device.start(plan.launch, list(tensors.values()))
-    torch.autograd.graph.increment_version(
-        [t for name, t in tensors.items() if variant.is_written(name)])
-    return plan
+    copies = {name: given[name].contiguous() for name in plan.copied}
+    made = [plan.device.allocate(*layout) for layout in plan.layouts]
+    plan.device.start(plan.launch, [*(given | copies).values(), *made])
+    for name in variant.written.intersection(given):
+        if name in copies:
+            given[name].copy_(copies[name])
+        torch.autograd.graph.increment_version(given[name])
+    return dict(zip(plan.outputs, made)), plan
 
 
 def _unsigned(numbers: Numbers) -> Numbers:
@@ -73,17 +86,17 @@ def _unsigned(numbers: Numbers) -> Numbers:
     return numbers
 
 
-def _allocate(variant: Variant, inputs: Tensors) -> Tensors:
+def _allocate(outputs: dict[str, Output], inputs: Tensors) -> Tensors:
     first = next(iter(inputs.values()))
     return {name: first.new_empty(output.shape, dtype=output.dtype)
-            for name, output in variant.infer(inputs).items()}
+            for name, output in outputs.items()}
 
 
 def _pack(variant: Variant, tensors: Tensors,
           numbers: Numbers) -> tuple[Any, ...]:
     """The arguments of lanewise::update."""
-    reads = {n: t for n, t in tensors.items() if not variant.is_written(n)}
-    writes = {n: t for n, t in tensors.items() if variant.is_written(n)}
+    reads = {n: t for n, t in tensors.items() if n not in variant.written}
+    writes = {n: t for n, t in tensors.items() if n in variant.written}
     reals = {n: v for n, v in numbers.items() if isinstance(v, float)}
     integers = {n: v for n, v in numbers.items() if n not in reals}
     return (
@@ -102,14 +115,12 @@ def _unpack(recipe: str, names: str, integers: list[int], reals: list[float],
 
 
 def _compute(*packed: Any) -> list[torch.Tensor]:
-    variant, inputs, numbers = _unpack(*packed)
-    outputs = _allocate(variant, inputs)
-    _launch_now(variant, inputs | outputs, numbers)
-    return list(outputs.values())
+    return list(_launch_now(*_unpack(*packed))[0].values())
 
 
 def _compute_shapes(*packed: Any) -> list[torch.Tensor]:
-    return list(_allocate(*_unpack(*packed)[:2]).values())
+    variant, inputs, _ = _unpack(*packed)
+    return list(_allocate(variant.infer(inputs), inputs).values())
 
 
 def _update(*packed: Any) -> None:
@@ -132,13 +143,12 @@ _define("update", ", Tensor(a!)[] writes) -> ()", _update, lambda *_: None)
 
 def run(variant: Variant, inputs: Tensors,
         numbers: Numbers) -> tuple[Tensors, Plan | None]:
-    """Gives the outputs, and maybe a plan for the inputs and then those."""
+    """Gives the outputs, and the plan unless a tracer saw the launch."""
     if not is_observed() and all(type(t) in PLAIN_TYPES and not t.is_meta
                                  for t in inputs.values()):
-        outputs = _allocate(variant, inputs)
-        return outputs, _launch_now(variant, inputs | outputs, numbers)
-    if any(map(variant.is_written, inputs)):
-        outputs = _allocate(variant, inputs)
+        return _launch_now(variant, inputs, numbers)
+    if variant.written.intersection(inputs):
+        outputs = _allocate(variant.infer(inputs), inputs)
         torch.ops.lanewise.update(*_pack(variant, inputs | outputs, numbers))
         return outputs, None
     names = variant.infer(inputs)

@@ -126,7 +126,7 @@ class Op(CustomOpDef):
                 tensor.requires_grad for tensor in tensors.values()):
             return run_with_gradients(variant, tensors, scalars), None
         outputs, plan = run(variant, tensors, scalars)
-        is_direct = plan and all(
+        is_direct = plan and not plan.copied and all(
             name in given and tensor.numel()
             and tensor.data_ptr() == given[name].data_ptr()
             for name, tensor in tensors.items())
@@ -162,7 +162,7 @@ class Op(CustomOpDef):
         results = [name for name in self._results if name in found]
         if plan and key is not None:
             remember(self._shortcuts, key, make_shortcut(
-                plan, [*self._inputs[:len(ordered)], *named], tensors, outputs,
+                plan, [*self._inputs[:len(ordered)], *named], list(tensors),
                 results))
         if len(results) == 1:
             return found[results[0]]

@@ -11,7 +11,6 @@ from typing import Any
 import torch
 
 from ._launch import PLAIN_TYPES, Plan
-from ._variant import Tensors
 
 Shortcut = Callable[[list[Any]], Any]
 
@@ -33,18 +32,17 @@ def describe(arguments: list[Any]) -> list[Any] | None:
     return key
 
 
-def make_shortcut(plan: Plan, arguments: list[str], inputs: Tensors,
-                  outputs: Tensors, results: list[str]) -> Shortcut:
+def make_shortcut(plan: Plan, arguments: list[str], inputs: list[str],
+                  results: list[str]) -> Shortcut:
     """`arguments` and `results` name what the call took and returned."""
-    place = [*arguments, *outputs].index
-    sources = [place(name) for name in [*inputs, *outputs]]
+    place = [*arguments, *plan.outputs].index
+    sources = [place(name) for name in [*inputs, *plan.outputs]]
     # With one index, an itemgetter would give no sequence.
     get_operands = itemgetter(*sources, *sources[:len(sources) == 1])
     get_results = itemgetter(*map(place, results))
     changed = [place(name) for name in results if name in inputs]
-    layouts = [(tuple(t.shape), t.stride(), t.dtype) for t in outputs.values()]
-    launch, start = plan.launch, plan.device.start
-    allocate = plan.device.allocate
+    launch, layouts = plan.launch, plan.layouts
+    allocate, start = plan.device.allocate, plan.device.start
 
     def shortcut(values: list[Any]) -> Any:
         for layout in layouts:

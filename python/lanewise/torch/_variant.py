@@ -40,6 +40,10 @@ class Variant:
         self.kernel = kernel
         self.recipe = kernel.recipe
         self.parameters = {p.name: p for p in kernel.native.parameters}
+        self.written = {p.name for p in self.parameters.values()
+                        if p.is_written}
+        self.changed_in_place = {name for name in self.written
+                                 if self.parameters[name].is_read}
         self.scalars = set(kernel.scalars)
         self._loaded: dict[torch.device, _core.LoadedKernel] = {}
 
@@ -47,9 +51,6 @@ class Variant:
         dtype: torch.dtype = getattr(
             torch, TYPE_NAMES[self.parameters[name].type])
         return dtype
-
-    def is_written(self, name: str) -> bool:
-        return name in self.parameters and self.parameters[name].is_written
 
     def infer(self, tensors: Tensors) -> dict[str, Output]:
         """Checks the inputs, and gives the tensors that a launch makes."""
