@@ -1,4 +1,4 @@
-"""The fused kernels as one would write them in Triton, for counting."""
+"""Lanewise's kernels as one would write them in Triton."""
 from typing import Any, Callable
 
 import triton
@@ -13,6 +13,15 @@ def swiglu(x: Tensor, columns: Tensor, width: Tensor) -> Tensor:
     gate = tl.load(x + columns, columns < width, 0).to(tl.float32)
     up = tl.load(x + width + columns, columns < width, 0).to(tl.float32)
     return gate * tl.sigmoid(gate) * up
+
+
+@jit
+def silu_and_mul(x: Tensor, y: Tensor, width: Tensor,
+                 BLOCK: tl.constexpr) -> None:
+    start = tl.program_id(1).to(tl.int64) * width
+    columns = tl.program_id(0) * BLOCK + tl.arange(0, BLOCK)
+    tl.store(y + start + columns, swiglu(x + 2 * start, columns, width),
+             columns < width)
 
 
 @jit

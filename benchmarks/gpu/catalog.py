@@ -49,3 +49,7 @@ KERNELS = {
     "sin_f32": "expr body=sin(x) dtype=f32",
     "cos_f32": "expr body=cos(x) dtype=f32",
 }
+
+#: The kernels above that are also emitted as source functions.
+FUNCTIONS = GATED + [name + suffix for name in UNARY
+                     for suffix in ("", "_f16", "_f32")]

@@ -15,7 +15,8 @@ from safetensors.torch import load_file
 from torch import Tensor
 
 import reference
-from catalog import GENERATORS, MASK_SCALARS, MASK_SHAPE, UNARY
+from catalog import GATED, GENERATORS, MASK_SCALARS, MASK_SHAPE, UNARY
+from functions import Functions
 from launchers import Launchers
 
 HERE = Path(__file__).parent
@@ -43,6 +44,32 @@ def every_16_bit_input(launch: Launchers) -> Findings:
                               (f"{name}_f16", bits.view(torch.float16))]]
         yield (max(errors) < 1,
                f"{name}: bf16 {errors[0]:.3f} ULP, f16 {errors[1]:.3f} ULP")
+
+
+def source_functions(launch: Launchers) -> Findings:
+    """Under fast-math, each gives the bits of the kernel."""
+    functions = Functions(launch.folder)
+    bits = torch.arange(-2 ** 15, 2 ** 15).short()
+    every = bits.view(torch.bfloat16)
+    # With these, a factor overflows only if the whole product does.
+    ups = torch.randn_like(every)
+    ups = 3 * ups + ups.sign()
+    inputs = dict.fromkeys(GATED, torch.cat([every, ups]))
+    for name in UNARY:
+        inputs |= {name: every, f"{name}_f16": bits.view(torch.float16),
+                   f"{name}_f32": every.float()}
+    for name, x in inputs.items():
+        y = functions(name, x)
+        kernels = torch.empty_like(y)
+        launch(name, 1, len(y), x=x[None], y=kernels[None])
+        is_same = (y == kernels) & (y.signbit() == kernels.signbit())
+        differing = int((~(is_same | y.isnan() & kernels.isnan())).sum())
+        yield differing == 0, f"{name}: {differing} differ from the kernel"
+        if x.dtype == torch.bfloat16:
+            errors = reference.ulps(y, reference.activation(name, x))
+            # Only a kernel with one input promises the limit at infinity.
+            worst = reference.worst(errors[~every.isinf() | (name in UNARY)])
+            yield worst < 1, f"{name}: {worst:.3f} ULP"
 
 
 def every_f32_input(launch: Launchers) -> Findings:
@@ -187,9 +214,9 @@ def sanitizer(launch: Launchers) -> Findings:
 
 CHECKS: dict[str, Callable[[Launchers], Findings]] = {
     check.__name__: check
-    for check in [every_16_bit_input, every_f32_input, dropout_masks,
-                  sizes_and_addressing, contexts_and_threads, stream_order,
-                  waves, fused_kernels, sanitizer]}
+    for check in [every_16_bit_input, source_functions, every_f32_input,
+                  dropout_masks, sizes_and_addressing, contexts_and_threads,
+                  stream_order, waves, fused_kernels, sanitizer]}
 
 
 def main() -> int:

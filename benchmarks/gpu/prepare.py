@@ -7,7 +7,7 @@ import struct
 import subprocess
 from pathlib import Path
 
-from catalog import GENERATORS, KERNELS, MASK_SCALARS, MASK_SHAPE
+from catalog import FUNCTIONS, GENERATORS, KERNELS, MASK_SCALARS, MASK_SHAPE
 
 
 def write_ones(path: Path, rows: int, width: int) -> None:
@@ -35,6 +35,10 @@ def main() -> None:
         for form, suffix in ("header", "h"), ("manifest", "json"):
             lanewise("emit", kernel, "--target", options.target,
                      "--emit", form, "-o", folder / f"{kernel}.{suffix}")
+
+    for kernel in FUNCTIONS:
+        lanewise("emit", kernel, "--target", options.target,
+                 "--emit", "source", "-o", folder / f"{kernel}.cuh")
 
     ones = folder / "ones.safetensors"
     write_ones(ones, *MASK_SHAPE)

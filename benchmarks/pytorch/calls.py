@@ -1,0 +1,106 @@
+#!/usr/bin/env python3
+"""Times an op's call on the host, and its first call, beside its peers'."""
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+import triton
+
+import lanewise.torch
+
+sys.path.append(str(Path(__file__).parents[1]))
+from markers import replace_between  # noqa: E402
+from triton_kernels import silu_and_mul  # noqa: E402
+
+TOKENS, WIDTH, BLOCK = 16, 14336, 1024
+CALLS, ROUNDS = 200, 101
+
+
+def in_triton(x: torch.Tensor) -> torch.Tensor:
+    y = x.new_empty(TOKENS, WIDTH)
+    silu_and_mul[triton.cdiv(WIDTH, BLOCK), TOKENS](x, y, WIDTH, BLOCK)
+    return y
+
+
+def in_torch(x: torch.Tensor) -> torch.Tensor:
+    gate, up = x.chunk(2, dim=-1)
+    return torch.nn.functional.silu(gate) * up
+
+
+#: What makes each contender's function. That counts towards its first call.
+CONTENDERS: dict[str, Callable[[], Any]] = {
+    "a native op, `torch.sigmoid`": lambda: torch.sigmoid,
+    "Lanewise": lambda: lanewise.torch.op("silu_and_mul"),
+    "Triton": lambda: in_triton,
+    "torch.compile": lambda: torch.compile(in_torch),
+}
+
+
+def make_input() -> torch.Tensor:
+    x = torch.randn(TOKENS, 2 * WIDTH, dtype=torch.bfloat16, device="cuda")
+    torch.cuda.synchronize()
+    return x
+
+
+def time_calls() -> dict[str, float]:
+    """Median microseconds. Contenders take turns, so drift hits all alike."""
+    x = make_input()
+    functions = {name: make() for name, make in CONTENDERS.items()}
+    for function in list(functions.values())[1:]:
+        torch.testing.assert_close(function(x), in_torch(x.float()).bfloat16())
+    times: dict[str, list[float]] = {name: [] for name in functions}
+    for _ in range(ROUNDS):
+        for name, function in functions.items():
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            for _ in range(CALLS):
+                function(x)
+            times[name].append(1e6 * (time.perf_counter() - start) / CALLS)
+    return {name: statistics.median(each) for name, each in times.items()}
+
+
+def time_first_call(name: str) -> float:
+    """Milliseconds until the result is there."""
+    x = make_input()
+    start = time.perf_counter()
+    CONTENDERS[name]()(x)
+    torch.cuda.synchronize()
+    return 1e3 * (time.perf_counter() - start)
+
+
+def time_in_new_process(name: str) -> float:
+    with tempfile.TemporaryDirectory() as empty:
+        caches = dict.fromkeys(["CUDA_CACHE_PATH", "TRITON_CACHE_DIR",
+                                "TORCHINDUCTOR_CACHE_DIR"], empty)
+        return float(subprocess.check_output(
+            [sys.executable, __file__, "--first-call", name],
+            env=os.environ | caches))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--page", type=Path, help="rewrite its table")
+    parser.add_argument("--first-call", choices=CONTENDERS,
+                        help="print only this one's first call")
+    options = parser.parse_args()
+    if options.first_call:
+        return print(time_first_call(options.first_call))
+    lines = ["| | A call (µs) | The first call (ms) |", "|---|---:|---:|"]
+    for name, call in time_calls().items():
+        first = time_in_new_process(name)
+        lines.append(f"| {name} | {call:.1f} | {first:,.0f} |")
+    print("\n".join(lines))
+    if options.page:
+        replace_between(options.page, "calls", "\n".join(lines))
+
+
+if __name__ == "__main__":
+    main()
