@@ -12,8 +12,7 @@ LogicalResult lanewise::report(Location location, const Status &status) {
 
 static std::string describe(Diagnostic &diagnostic) {
   auto place = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>();
-  // MLIR calls unnamed text "-". That is a kernel's own, which no user has
-  // seen.
+  // MLIR calls unnamed text "-". It is a kernel's own, which no user has seen.
   if (!place || llvm::is_contained({"", "-"}, place.getFilename().getValue()))
     return diagnostic.str();
   return formatText("{0}:{1}:{2}: {3}", place.getFilename().getValue(),

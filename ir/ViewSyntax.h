@@ -1,10 +1,5 @@
-// The text form of a view:
-//
-//   view   ::= role string `:` type clause*
-//   clause ::= access | `by` indexing | `type_follows_target`
-//            | `heads` `[` (string integer `at` integer),* `]`
-//            | `row_map` `[` (integer `mod` integer),* `]`
-//            | `axes` `[` integer,* `]` | `shape` `[` integer,* `]`
+// The text form of a view: role string `:` type clause*. docs/ir.md lists the
+// clauses.
 
 #ifndef LANEWISE_IR_VIEWSYNTAX_H
 #define LANEWISE_IR_VIEWSYNTAX_H

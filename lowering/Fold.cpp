@@ -27,8 +27,7 @@ static TypedAttr decideComparison(arith::CmpFOp op,
                                   const RangeAnalysis &ranges) {
   FloatRange a = ranges.rangeOf(op.getLhs()), b = ranges.rangeOf(op.getRhs());
   bool mayDiffer = op.getLhs() != op.getRhs();
-  // Each case has a number that compares with 0 as the left does with the
-  // right.
+  // Each case's number is to 0 as the left operand is to the right.
   const std::pair<bool, float> cases[] = {
       {mayDiffer && a.lo < b.hi, -1},
       {a.lo <= b.hi && b.lo <= a.hi, 0},

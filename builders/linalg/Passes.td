@@ -6,7 +6,7 @@
 include "mlir/Pass/PassBase.td"
 
 def ImportLinalgPass : Pass<"lw-import-linalg", "::mlir::ModuleOp"> {
-  let summary = "Replace each function of elementwise linalg by a kernel";
+  let summary = "Replace each function of linalg by a kernel";
   let dependentDialects = ["::lanewise::lw::LwDialect"];
 }
 

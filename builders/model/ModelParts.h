@@ -9,8 +9,8 @@
 namespace lanewise::model {
 
 /// Sets the model's head size and lists its RoPEs, of which it fills in all
-/// but the config. `userKeys` may give `head_dim`
-/// and `pairing`, where the config does not.
+/// but the config. `userKeys` may give `head_dim` and `pairing`, where the
+/// config does not.
 void readRopes(ConfigReader &reader, const KeyMap &userKeys, Model &model);
 
 /// Sets the model's activation name and, if the library has it, the kernel

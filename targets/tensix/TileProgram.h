@@ -79,7 +79,6 @@ struct RegisterUse {
   int number = 0;
   /// A C++ identifier, which the comments of the steps also use.
   std::string name;
-  std::string comment;
   /// The init sets it, and it must be left alone between calls.
   bool setByInit = false;
 };

@@ -7,7 +7,7 @@
 
 namespace lanewise {
 
-/// `text` holds an lw.kernel, or a function of elementwise linalg. `keys` may
+/// `text` holds an lw.kernel, or a function of linalg. `keys` may
 /// set the options that every kernel has. Among several functions, `name` also
 /// says which one is meant.
 Result<Kernel> readMlirKernel(std::string_view text, std::string_view fileName,

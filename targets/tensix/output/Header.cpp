@@ -185,8 +185,7 @@ void HeaderPrinter::printRegisters(const Sequence &sequence) {
   for (const RegisterUse &use : program.registers)
     if (named[use.number])
       line(formatText("constexpr std::uint32_t {0} = {1};", use.name,
-                      vendorRegisterName(use.number)),
-           use.comment);
+                      vendorRegisterName(use.number)));
   if (named.any())
     text += "\n";
 }

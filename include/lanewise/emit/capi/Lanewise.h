@@ -72,7 +72,7 @@ LwKernel *lwKernelLoad(const char *nameOrPath, const LwKey *keys,
                        LwStatus *status);
 /* From a spec, such as {"kernel": "rope", "head_dim": 128}. */
 LwKernel *lwKernelFromSpec(const char *json, LwStatus *status);
-/* From MLIR text: an lw.kernel, or a function of elementwise linalg. */
+/* From MLIR text: an lw.kernel, or a function of linalg. */
 LwKernel *lwKernelFromMlir(const char *text, const LwKey *keys,
                            LwStatus *status);
 LwKernel *lwKernelBackward(const LwKernel *kernel, LwStatus *status);
