@@ -5,6 +5,7 @@
 #include "targets/amdgpu/LowerToAmdgpu.h"
 #include "targets/launcher/Launcher.h"
 #include "targets/llvm/LlvmProgram.h"
+#include "targets/llvm/MainPath.h"
 #include "llvm/IR/Module.h"
 
 using namespace lanewise;
@@ -34,12 +35,18 @@ class AmdgpuProgram : public LlvmProgram {
 public:
   /// LLVM's default effort takes a tenth longer, and saves at most one
   /// instruction an element in the library's kernels, which wait for memory.
+  /// Their loops make too few trips to be worth tuning.
   AmdgpuProgram(mlir::ModuleOp module, const Signature &signature,
                 const Target &target)
-      : LlvmProgram(module, signature, target,
-                    {.triple = "amdgcn-amd-amdhsa",
-                     .cpu = std::string(target.name),
-                     .effort = llvm::CodeGenOptLevel::Less}) {}
+      : LlvmProgram(
+            module, signature, target,
+            {.triple = "amdgcn-amd-amdhsa",
+             .cpu = std::string(target.name),
+             .effort = llvm::CodeGenOptLevel::Less,
+             .skippedPasses = {"Canonicalize Freeze Instructions in Loops",
+                               "Early Machine Loop Invariant Code Motion",
+                               "Loop Strength Reduction"},
+             .reusesPasses = true}) {}
 
   Result<std::string> emit(Format format,
                            const ScalarValues &scalars) override {
@@ -54,8 +61,7 @@ public:
 
   Result<Json> describe() override {
     LW_ASSIGN(Json entries, LlvmProgram::describe());
-    LW_ASSIGN(std::string whole, generate(LlvmOutput::Assembly));
-    LW_ASSIGN(std::string mainPath, generateMainPath());
+    LW_ASSIGN(std::string whole, generate(LlvmOutput::MarkedAssembly));
     entries["code_object"] = {
         {"version", codeObjectVersion},
         {"wave_size", readMetadata(whole, ".wavefront_size")}};
@@ -65,11 +71,12 @@ public:
         {"scratch_bytes", readMetadata(whole, ".private_segment_fixed_size")},
         {"lds_bytes", readMetadata(whole, ".group_segment_fixed_size")}};
     double elements = countElementsPerThread();
-    entries["cost"] = {{"source", "counted"},
-                       {"elements_per_thread", countElementsPerThread()},
-                       {"vector_instructions", countVectorInstructions(whole)},
-                       {"vector_instructions_per_element",
-                        countVectorInstructions(mainPath) / elements}};
+    entries["cost"] = {
+        {"source", "counted"},
+        {"elements_per_thread", countElementsPerThread()},
+        {"vector_instructions", countVectorInstructions(whole)},
+        {"vector_instructions_per_element",
+         countVectorInstructions(keepMainPath(whole)) / elements}};
     return entries;
   }
 

@@ -7,6 +7,8 @@
 #include "llvm/ADT/STLFunctionalExtras.h"
 #include "llvm/Support/CodeGen.h"
 
+#include <vector>
+
 namespace llvm {
 class Module;
 } // namespace llvm
@@ -22,11 +24,22 @@ struct LlvmChip {
   std::string cpu;
   std::string features;
   llvm::CodeGenOptLevel effort = llvm::CodeGenOptLevel::Default;
+  /// By the names that `llc -debug-pass=Structure` prints.
+  std::vector<std::string> skippedPasses;
+  /// Whether the passes that made one object can make the next, with the same
+  /// result as new ones. Setting them up takes a quarter of a small compile.
+  bool reusesPasses = false;
 
   auto operator<=>(const LlvmChip &) const = default;
 };
 
-enum class LlvmOutput { Ir, Assembly, Object };
+enum class LlvmOutput {
+  Ir,
+  Assembly,
+  /// With the comments that `keepMainPath` reads.
+  MarkedAssembly,
+  Object
+};
 
 struct GeneratedCode {
   std::string bytes;
@@ -39,10 +52,6 @@ struct GeneratedCode {
 Result<GeneratedCode>
 generateCode(mlir::ModuleOp module, const LlvmChip &chip, LlvmOutput output,
              llvm::function_ref<void(llvm::Module &)> adjust);
-
-/// Sends the rare side of each marked branch to the function's last block,
-/// which returns. The branch's test stays.
-void keepMainPath(llvm::Module &module);
 
 /// May be called any number of times, from any thread.
 void initializeLlvmTargets();

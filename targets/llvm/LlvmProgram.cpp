@@ -22,16 +22,6 @@ Result<std::string> LlvmProgram::generate(LlvmOutput output) {
   return std::move(code.bytes);
 }
 
-Result<std::string> LlvmProgram::generateMainPath() const {
-  auto prune = [&](llvm::Module &translated) {
-    adjust(translated);
-    keepMainPath(translated);
-  };
-  LW_ASSIGN(GeneratedCode code,
-            generateCode(module, chip, LlvmOutput::Assembly, prune));
-  return std::move(code.bytes);
-}
-
 unsigned LlvmProgram::countElementsPerThread() const {
   auto written = llvm::find_if(signature.views, std::mem_fn(&View::isWritten));
   return written->parts() * schedule.vectorColumns * schedule.vectorsPerThread *

@@ -27,9 +27,7 @@ protected:
   virtual void adjust(llvm::Module &) const {}
 
   Result<std::string> generate(LlvmOutput output);
-  /// The assembly of a thread whose vectors are whole and aligned.
-  Result<std::string> generateMainPath() const;
-  /// The elements of one written view that such a thread stores.
+  /// The elements of one written view that a thread with whole vectors stores.
   unsigned countElementsPerThread() const;
 
   Signature signature;

@@ -1,5 +1,5 @@
 #include "lanewise/emit/Compile.h"
-#include "tests/StatusMatchers.h"
+#include "tests/TestKernels.h"
 
 #include <future>
 
@@ -19,6 +19,20 @@ TEST(CodeGenerator, EarlierKernelsLeaveNoTrace) {
     valueOf(emit(earlier, format, target));
     valueOf(emit(earlier, Format::Asm, target));
     EXPECT_TRUE(generate() == fresh) << target;
+  }
+}
+
+/// It keeps the passes for AMD's objects too. The longer kernels share theirs.
+TEST(CodeGenerator, KeptPassesGiveWhatNewOnesDo) {
+  for (const char *words :
+       {"silu quant=row", "rope kv_cache=paged", "silu_and_mul quant=row",
+        "silu", "gelu_and_mul quant=mx", "tanh dtype=f16"}) {
+    Kernel kernel = valueOf(kernelFrom(words));
+    auto generate = [&] {
+      return valueOf(emit(kernel, Format::Object, "gfx942"));
+    };
+    EXPECT_TRUE(generate() == std::async(std::launch::async, generate).get())
+        << words;
   }
 }
 
