@@ -52,6 +52,9 @@ struct Schedule {
   /// Whether a launch whose rows have no gaps between them runs as one long
   /// row. Narrow rows would otherwise be mostly tail.
   bool mergesRows = false;
+  /// Whether a team's usual code also serves for tails and long rows. Otherwise
+  /// launches with those run a second copy of the body.
+  bool hasOnePath = false;
 
   bool isSerial() const { return blockThreads == 0; }
   bool hasTeams() const { return teamThreads > 0; }

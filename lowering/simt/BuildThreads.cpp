@@ -15,8 +15,11 @@
 #include "lowering/simt/Addresses.h"
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
+#include "lowering/simt/SharedNaNs.h"
 #include "lowering/simt/Thread.h"
 #include "lowering/simt/ThreadFunction.h"
+
+#include "mlir/IR/Matchers.h"
 
 namespace lanewise::simt {
 #define GEN_PASS_DEF_BUILDTHREADSPASS
@@ -93,7 +96,7 @@ static Int isLaunchRegular(const Thread &thread) {
 
 /// Regular launches get code of their own. The choice comes before any branch
 /// that threads take differently, so that what they share stays in a GPU's
-/// scalar registers.
+/// scalar registers. One path must serve all launches that can occur.
 static void emitWork(Thread &thread) {
   auto emitFor = [&](bool isRegular) {
     thread.isRegular = isRegular;
@@ -101,11 +104,16 @@ static void emitWork(Thread &thread) {
   };
   if (!thread.schedule.hasTeams() && !thread.schedule.testsAlignment)
     return emitFor(false);
+  Int isRegular = isLaunchRegular(thread);
+  if (thread.schedule.hasOnePath)
+    return emitFor(matchPattern(Value(isRegular), m_One()));
   thread.emit.usually(
-      isLaunchRegular(thread), [&] { emitFor(true); }, [&] { emitFor(false); });
+      isRegular, [&] { emitFor(true); }, [&] { emitFor(false); });
 }
 
 static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
+  if (schedule.headsPerThread > 1)
+    mendSharedNaNs(kernel);
   ThreadBuilder emit(kernel);
   Thread thread = {emit, kernel, kernel.getSignature(), schedule};
   KernelAbi abi = makeAbi(thread.signature, schedule);

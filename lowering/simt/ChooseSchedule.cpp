@@ -122,6 +122,9 @@ static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
 
   Schedule schedule = withColumns(columns, signature, chip);
   schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
+  // Misalignment needs a second copy anyway, and one thread has no use for
+  // rounds.
+  schedule.hasOnePath = !chip.needsAlignment && !schedule.isSerial();
   std::vector<HeadSet> heads = findHeadSets(signature);
   if (heads.empty() && sharing.span == 0) {
     schedule.blockThreads = chip.blockThreads == 0 ? 0 : rowBlockThreads;
@@ -140,8 +143,11 @@ static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
                llvm::bit_ceil(llvm::divideCeil(vectors, schedule.teamThreads)));
   if (heads.empty())
     return schedule;
-  schedule.headsPerThread =
-      std::min(chip.headsPerThread, copies / schedule.vectorsPerThread);
+  // A reduction keeps a head's values in registers, so with a second head only
+  // half as many waves would fit.
+  if (kernel.getOps<lw::ReduceOp>().empty())
+    schedule.headsPerThread =
+        std::min(chip.headsPerThread, copies / schedule.vectorsPerThread);
   useSmallBlock(schedule, chip);
   schedule.registerLimit = limitRegisters(kernel, schedule);
   return schedule;

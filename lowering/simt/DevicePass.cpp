@@ -50,6 +50,8 @@ void DevicePass::runOnOperation() {
     ThreadBuilder emit(op);
     if (auto narrow = dyn_cast<NarrowOp>(op))
       return lowerNarrow(emit, narrow);
+    if (auto mend = dyn_cast<MendNaNOp>(op))
+      return mendNaN(emit, mend.getOperand());
     if (auto steps = dyn_cast<StepsOp>(op))
       return lowerSteps(emit.wrap(steps.getCount()),
                         emit.wrap(steps.getStride()));

@@ -30,6 +30,7 @@ protected:
   virtual std::string getIntrinsic(mlir::Operation *) { return ""; }
   /// By default, in code that any chip can run.
   virtual mlir::Value lowerNarrow(ThreadBuilder &emit, NarrowOp op);
+  virtual mlir::Value mendNaN(ThreadBuilder &, mlir::Value x) { return x; }
   virtual mlir::Value lowerSteps(Int count, Int stride) {
     return count.resize(64) * stride;
   }

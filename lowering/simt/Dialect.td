@@ -43,7 +43,8 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"unsigned", "0">:$team,
     DefaultValuedParameter<"unsigned", "0">:$span,
     DefaultValuedParameter<"unsigned", "0">:$registers,
-    DefaultValuedParameter<"bool", "false">:$merges_rows);
+    DefaultValuedParameter<"bool", "false">:$merges_rows,
+    DefaultValuedParameter<"bool", "false">:$one_path);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -89,6 +89,18 @@ def Simt_BarrierOp : Op<Simt_Dialect, "barrier"> {
   let assemblyFormat = "attr-dict";
 }
 
+def Simt_MendNaNOp : Simt_Op<"mend_nan", [SameOperandsAndResultType]> {
+  let summary = "x, with NaNs that the chip may take for clean";
+  let description = [{
+    A chip whose `simt.narrow` makes use of `clean_nan` replaces each NaN by one
+    that fits a bf16. On any other this does nothing.
+  }];
+  let arguments = (ins
+    AnyTypeOf<[F32, FixedVectorOfRankAndType<[1], [F32]>]>:$operand);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$operand attr-dict `:` type($result)";
+}
+
 def Simt_NarrowOp : Simt_Op<"narrow"> {
   let summary = "The bits of the nearest values of a narrower format";
   let description = [{

@@ -22,13 +22,13 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
              schedule.vectorsPerThread, schedule.vectorSpacing,
              schedule.headsPerThread, schedule.hasTail, schedule.testsAlignment,
              schedule.teamThreads, schedule.spanColumns, schedule.registerLimit,
-             schedule.mergesRows);
+             schedule.mergesRows, schedule.hasOnePath);
 }
 
 Schedule ScheduleAttr::getValue() const {
   return {getThreads(), getColumns(),   getVectors(),        getSpacing(),
           getHeads(),   getTail(),      getTestsAlignment(), getTeam(),
-          getSpan(),    getRegisters(), getMergesRows()};
+          getSpan(),    getRegisters(), getMergesRows(),     getOnePath()};
 }
 
 LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
@@ -37,7 +37,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    unsigned heads, bool /*tail*/,
                                    bool testsAlignment, unsigned team,
                                    unsigned span, unsigned /*registers*/,
-                                   bool /*mergesRows*/) {
+                                   bool /*mergesRows*/, bool onePath) {
   if (!isBlockSize(threads))
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :
@@ -54,6 +54,9 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
            << "only a schedule with teams has a span, and it has no spacing";
   if (testsAlignment && threads == 0)
     return emitError() << "a schedule without threads cannot test alignment";
+  if (onePath && (!team || !threads || testsAlignment))
+    return emitError()
+           << "one_path needs threads in teams, and cannot test alignment";
   return success();
 }
 

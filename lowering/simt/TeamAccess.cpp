@@ -1,32 +1,23 @@
 #include "lowering/simt/TeamAccess.h"
 
 #include "lanewise/support/Tensor.h"
+#include "lowering/simt/ShortVectors.h"
 
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-Value simt::fillPastEnd(ThreadBuilder &emit, const Piece &piece, Value vector,
-                        Value filler) {
-  unsigned length = lengthOf(vector);
-  Value places = arith::ConstantOp::create(
-      emit, emit.getI32VectorAttr(llvm::to_vector(llvm::seq<int32_t>(length))));
-  return emit.wrap(places)
-      .isSignedBelow(piece.left)
-      .select(vector, emit.spread(filler, length));
-}
-
 TeamAccess::TeamAccess(const Thread &thread, const Team &team,
                        const Addresses &addresses, const Batch &batch)
     : thread(thread), team(team), addresses(addresses), batch(batch),
-      emit(thread.emit), whole(emit.boolean(true)) {
-  if (thread.schedule.hasTail && !thread.isRegular)
-    for (const Piece &piece : batch.pieces)
-      whole =
-          whole & emit.constant(32, batch.length - 2).isBelow(piece.left - 1);
+      emit(thread.emit) {
+  for (const Piece &piece : batch.pieces)
+    whole.push_back(
+        thread.schedule.hasTail && !thread.isRegular && !piece.isWhole
+            ? emit.constant(32, batch.length - 2).isBelow(piece.left - 1)
+            : emit.boolean(true));
 }
 
 Int TeamAccess::isBelow(unsigned piece, int64_t columns) {
@@ -64,16 +55,26 @@ Int TeamAccess::startsGroup(unsigned piece, const View &view) {
   const Piece &own = batch.pieces[piece];
   if (view.groupSize != team.columns)
     return (own.column.lane % view.groupSize).isZero();
-  return team.lane.isZero() & own.isFirst;
+  return team.lane.isZero() & own.leads;
 }
 
+/// Where it can be false, a batch has one vector.
 Int TeamAccess::canUseVectors() const {
-  if (!thread.schedule.testsAlignment || thread.isRegular)
-    return whole;
+  if (thread.isRegular || thread.schedule.hasOnePath)
+    return emit.boolean(true);
+  if (!thread.schedule.testsAlignment)
+    return whole.front();
   // Without a tail or long rows, only misalignment makes a launch irregular.
   if (!thread.schedule.hasTail && !thread.takesWholeRows())
     return emit.boolean(false);
-  return whole & areVectorsAligned(thread);
+  return whole.front() & areVectorsAligned(thread);
+}
+
+Int TeamAccess::takesVector(const Transfer &transfer) const {
+  return thread.schedule.hasOnePath &&
+                 thread.mapOf(*transfer.view).has(Coordinate::Channel)
+             ? isWhole(transfer.piece)
+             : emit.boolean(true);
 }
 
 /// Null if the view has no tensor for this group of heads.
@@ -144,9 +145,12 @@ TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
             return values;
           };
         };
+        auto pointerOf = [&](const Transfer &transfer) {
+          return pointers[&transfer - transfers.data()];
+        };
         auto load = [&](const Transfer &transfer) {
           return emit.load(getStoredType(thread, *transfer.view, columns),
-                           pointers[&transfer - transfers.data()],
+                           pointerOf(transfer),
                            getAlignment(transfer, element));
         };
         bool isRare = transfers[indices.front()].rarelyFallsBack;
@@ -159,24 +163,23 @@ TeamAccess::Values TeamAccess::loadEach(Transfers transfers, Int element) {
           return isRare ? condition.select(emit.anything(type), fallback)
                         : fallback;
         };
+        auto loadShort = [&] {
+          SmallVector<VectorType> types;
+          for (size_t index : indices)
+            types.push_back(
+                getStoredType(thread, *transfers[index].view, columns));
+          return loadTail(thread, types, forEach(pointerOf)());
+        };
+        auto loadPresent = [&] {
+          return emit.choose(takesVector(transfers[indices.front()]),
+                             forEach(load), loadShort, /*isUsuallyTrue=*/true);
+        };
         Values loaded =
-            emit.choose(condition, forEach(load), forEach(fallBack), isRare);
+            emit.choose(condition, loadPresent, forEach(fallBack), isRare);
         for (auto [index, value] : llvm::zip_equal(indices, loaded))
           results[index] = value;
       });
   return results;
-}
-
-/// A vector as one integer. Its elements then stay packed in their registers.
-static Int asInteger(ThreadBuilder &emit, Value vector) {
-  unsigned bits =
-      lengthOf(vector) * getElementTypeOrSelf(vector).getIntOrFloatBitWidth();
-  return emit.wrap(
-      emit.extract(emit.reinterpret(vector, emit.getIntegerType(bits)), 0));
-}
-
-static Value asVector(ThreadBuilder &emit, Value integer, Value like) {
-  return emit.reinterpret(emit.assemble(integer), getElementTypeOrSelf(like));
 }
 
 /// Each trip shifts a column in at the top, so that no index is a variable.
@@ -192,7 +195,7 @@ Value TeamAccess::loadByElement(const Transfer &transfer) {
         return Values{emit.wrap(before.front()) >> step | column.resize(bits)
                                                               << (bits - step)};
       });
-  return asVector(emit, all.front(), fallback);
+  return asVector(emit, all.front(), fallback.getType());
 }
 
 /// Heads share what has no heads of its own.
@@ -311,8 +314,17 @@ void TeamAccess::storeEach(Transfers transfers,
   forEachCondition(
       transfers, element, [&](Int condition, ArrayRef<size_t> indices) {
         emit.when(condition, [&] {
-          for (size_t index : indices)
-            write(transfers[index], getStored(index), pointers[index]);
+          for (size_t index : indices) {
+            const Transfer &transfer = transfers[index];
+            Value stored = getStored(index), pointer = pointers[index];
+            emit.usually(
+                takesVector(transfer),
+                [&] { write(transfer, stored, pointer); },
+                [&] {
+                  storeTail(thread, transfer.view->type, stored,
+                            pointer ? pointer : locate(transfer, element));
+                });
+          }
         });
       });
 }
@@ -335,7 +347,8 @@ void TeamAccess::storeByElement(Transfer transfer) {
               storeEach(
                   transfer,
                   [&](size_t) {
-                    return asVector(emit, columns.resize(step), encoded);
+                    return asVector(emit, columns.resize(step),
+                                    encoded.getType());
                   },
                   element);
               return Values{columns >> step};

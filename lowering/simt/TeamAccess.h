@@ -11,7 +11,7 @@
 namespace lanewise::simt {
 
 /// The accesses of one batch, whose pieces go through the team's heads for each
-/// vector in turn. They move whole vectors if all are aligned and none is cut
+/// vector in turn. They move whole vectors if these are aligned and not cut
 /// short, and otherwise go through the columns in a loop.
 class TeamAccess {
 public:
@@ -21,8 +21,8 @@ public:
   /// Whether the piece has any of its span's columns, or of a view's.
   Int isPresent(unsigned piece) { return isBelow(piece, team.columns); }
   Int isCovered(unsigned piece, const View &view);
-  /// Whether each piece has all of its columns or none.
-  Int areWhole() const { return whole; }
+  /// Whether the piece has all of its columns or none.
+  Int isWhole(unsigned piece) const { return whole[piece]; }
 
   void load(llvm::ArrayRef<lw::LoadOp> loads);
   /// One of those, as the body sees it.
@@ -55,6 +55,8 @@ private:
   Int both(Int first, Int second);
   Int startsGroup(unsigned piece, const View &view);
   Int canUseVectors() const;
+  /// False where the access itself must make do with the row's last columns.
+  Int takesVector(const Transfer &transfer) const;
 
   /// With an `element`, these work on that column of each piece alone.
   void
@@ -80,16 +82,12 @@ private:
   const Addresses &addresses;
   const Batch &batch;
   ThreadBuilder &emit;
-  Int whole;
+  llvm::SmallVector<Int> whole;
   std::map<Key, mlir::Value> loadedVectors;
   /// Equal conditions are one value, so that their accesses share a branch.
   std::map<std::pair<unsigned, int64_t>, Int> bounds;
   llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, Int> conjunctions;
 };
-
-/// `vector`, with `filler` in the columns past the end of the piece's span.
-mlir::Value fillPastEnd(ThreadBuilder &emit, const Piece &piece,
-                        mlir::Value vector, mlir::Value filler);
 
 } // namespace lanewise::simt
 

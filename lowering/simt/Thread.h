@@ -36,8 +36,10 @@ struct Piece {
   /// a thread's pieces have one base address.
   Index start;
   Int passed;
-  /// Whether it is the first that its thread takes of the span.
-  Int isFirst;
+  /// Whether it stores what the whole span shares, if its thread is the first.
+  Int leads;
+  /// Whether it is known to have all of its columns or none.
+  bool isWhole = false;
   /// In a team with heads: a column that no thread's piece reaches.
   int64_t end = INT64_MAX;
 };

@@ -1,5 +1,6 @@
 #include "targets/amdgpu/LowerToAmdgpu.h"
 
+#include "ir/PostOrder.h"
 #include "lowering/simt/Conversions.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
@@ -16,54 +17,38 @@ std::string LowerToAmdgpu::getIntrinsic(Operation *op) {
   return "llvm.amdgcn.workitem.id.x";
 }
 
-/// Rounding by addition may carry out of a NaN. One comparison finds NaN in two
-/// elements, so this takes 3 instructions an element, where LLVM's own
-/// conversion takes 5.5.
-static Int narrowKeepingNaN(simt::ThreadBuilder &emit, Value value) {
-  unsigned length = simt::lengthOf(value);
-  if (length == 1)
-    return narrowPortably(emit, value, ElementType::BF16);
-  auto areNumbers = [&](Value a, Value b) {
-    return emit.wrap(
-        arith::CmpFOp::create(emit, arith::CmpFPredicate::ORD, a, b));
-  };
-  Int hasNoNaN = emit.boolean(true);
-  for (unsigned first = 0; first < length; first += 2)
-    hasNoNaN = hasNoNaN & areNumbers(emit.extract(value, first),
-                                     emit.extract(value, first + 1));
-  using Values = simt::ThreadBuilder::Values;
-  Values clean = emit.choose(
-      hasNoNaN, [&] { return Values{value}; },
-      [&] {
-        return Values{
-            areNumbers(value, value).select(value, emit.floatLike(value, NAN))};
-      },
-      /*isUsuallyTrue=*/true);
-  return narrowByAddition(emit, clean.front());
+static Int areNumbers(simt::ThreadBuilder &emit, Value a, Value b) {
+  return emit.wrap(
+      arith::CmpFOp::create(emit, arith::CmpFPredicate::ORD, a, b));
 }
 
-/// The instruction does not saturate. A clamp with min and max would lose NaN.
+/// The instruction does not saturate, and the median would lose NaN.
 static Int narrowToFp8(simt::ThreadBuilder &emit, Value value,
                        ElementType type) {
-  Value largest = emit.spread(
-      arith::ConstantFloatOp::create(
-          emit, emit.getF32Type(),
-          APFloat(APFloat::getLargest(*floatSemantics(type)).convertToFloat())),
-      simt::lengthOf(value));
-  Value overflows =
-      arith::CmpFOp::create(emit, arith::CmpFPredicate::OGT,
-                            math::AbsFOp::create(emit, value), largest);
-  Value clamped = emit.wrap(overflows).select(
-      math::CopySignOp::create(emit, largest, value), value);
-  return narrowInPairs(emit, clamped, [&](Value pair) -> Value {
-    Value word =
-        emit.call(type == ElementType::F8E5M2 ? "llvm.amdgcn.cvt.pk.bf8.f32"
-                                              : "llvm.amdgcn.cvt.pk.fp8.f32",
-                  emit.getI32Type(),
-                  {emit.extract(pair, 0), emit.extract(pair, 1),
-                   emit.constant(32, 0), emit.constant(1, 0)});
-    return emit.wrap(word).resize(16);
-  });
+  float largest = APFloat::getLargest(*floatSemantics(type)).convertToFloat();
+  auto clamp = [&](unsigned index) -> Value {
+    Value x = emit.extract(value, index);
+    return areNumbers(emit, x, x)
+        .select(emit.call("llvm.amdgcn.fmed3", x.getType(),
+                          {x, emit.floatLike(x, -largest),
+                           emit.floatLike(x, largest)}),
+                x);
+  };
+  unsigned length = simt::lengthOf(value), perWord = std::min(length, 4u);
+  SmallVector<Value> words;
+  for (unsigned first = 0; first < length; first += perWord) {
+    // Each instruction fills one half of a word.
+    Value word = emit.anything(emit.getI32Type());
+    for (unsigned index = first; index < first + perWord; index += 2)
+      word =
+          emit.call(type == ElementType::F8E5M2 ? "llvm.amdgcn.cvt.pk.bf8.f32"
+                                                : "llvm.amdgcn.cvt.pk.fp8.f32",
+                    emit.getI32Type(),
+                    {clamp(index), clamp((index + 1) % length), word,
+                     emit.boolean(index > first)});
+    words.push_back(emit.wrap(word).resize(8 * perWord));
+  }
+  return emit.reinterpret(emit.assemble(words), emit.getI8Type());
 }
 
 /// Each instruction fills one byte of a word, and saturates.
@@ -111,8 +96,31 @@ Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
                        : narrowNatively(emit, value, type);
   if (type != ElementType::BF16)
     return narrowPortably(emit, value, type);
-  return op.getCleanNan() ? narrowByAddition(emit, value)
-                          : narrowKeepingNaN(emit, value);
+  return narrowByAddition(emit,
+                          op.getCleanNan() ? value : mendNaN(emit, value));
+}
+
+/// Rounding by addition may carry out of a NaN. One comparison finds NaN in two
+/// elements, so with this it takes 3 instructions an element, where LLVM's own
+/// conversion takes 5.5.
+Value LowerToAmdgpu::mendNaN(simt::ThreadBuilder &emit, Value x) {
+  if (convertsInHardware(getChip(), ElementType::BF16))
+    return x;
+  using Values = simt::ThreadBuilder::Values;
+  auto mend = [&] {
+    return Values{areNumbers(emit, x, x).select(x, emit.floatLike(x, NAN))};
+  };
+  unsigned length = simt::lengthOf(x);
+  if (length == 1)
+    return mend().front();
+  Int hasNoNaN = emit.boolean(true);
+  for (unsigned first = 0; first < length; first += 2)
+    hasNoNaN = hasNoNaN & areNumbers(emit, emit.extract(x, first),
+                                     emit.extract(x, first + 1));
+  return emit
+      .choose(
+          hasNoNaN, [&] { return Values{x}; }, mend, /*isUsuallyTrue=*/true)
+      .front();
 }
 
 /// Cutting the factors changes no address. It lets LLVM multiply the stride's
@@ -144,25 +152,34 @@ void LowerToAmdgpu::emitBarrier(simt::ThreadBuilder &emit) {
   emit.betweenFences([&] { emit.perform("llvm.amdgcn.s.barrier"); });
 }
 
-static Value negateInPairs(simt::ThreadBuilder &emit, Value value) {
-  unsigned half = simt::lengthOf(value) / 2;
-  if (half <= 1)
-    return arith::NegFOp::create(emit, value);
-  auto from = [&](int start) {
-    return negateInPairs(emit, emit.shuffle(value, value, half,
-                                            [&](int i) { return start + i; }));
+static Value computeInPairs(simt::ThreadBuilder &emit, math::FmaOp op,
+                            int start, int length) {
+  if (length > 2)
+    return emit.shuffle(
+        computeInPairs(emit, op, start, length / 2),
+        computeInPairs(emit, op, start + length / 2, length / 2), length,
+        [](int i) { return i; });
+  auto slice = [&](Value vector) {
+    return emit.shuffle(vector, vector, length,
+                        [&](int i) { return start + i; });
   };
-  return emit.shuffle(from(0), from(half), 2 * half, [](int i) { return i; });
+  return math::FmaOp::create(
+      emit, llvm::map_to_vector(op.getOperands(), [&](Value operand) -> Value {
+        if (auto negation = operand.getDefiningOp<arith::NegFOp>())
+          return arith::NegFOp::create(emit, slice(negation.getOperand()));
+        return slice(operand);
+      }));
 }
 
-/// An instruction negates its operands for free. LLVM finds that only for a
-/// pair that is negated in the same block.
+/// A multiply-add negates its operands for free. LLVM finds that only if it
+/// works on a pair, which is negated in the same block.
 static void sinkNegations(Operation *function) {
-  for (Operation &op : function->getRegion(0).getOps()) {
-    simt::ThreadBuilder emit(&op);
-    for (OpOperand &operand : op.getOpOperands())
-      if (auto negation = operand.get().getDefiningOp<arith::NegFOp>())
-        operand.set(negateInPairs(emit, negation.getOperand()));
+  for (auto op : function->getRegion(0).getOps<math::FmaOp>()) {
+    simt::ThreadBuilder emit(op);
+    if (int length = simt::lengthOf(op);
+        length > 1 &&
+        llvm::any_of(definingOpsOf(op), llvm::IsaPred<arith::NegFOp>))
+      op.replaceAllUsesWith(computeInPairs(emit, op, 0, length));
   }
   simt::orderByDataflow(function);
 }

@@ -21,6 +21,7 @@ private:
   std::string getIntrinsic(mlir::Operation *op) override;
   mlir::Value lowerNarrow(simt::ThreadBuilder &emit,
                           simt::NarrowOp op) override;
+  mlir::Value mendNaN(simt::ThreadBuilder &emit, mlir::Value x) override;
   mlir::Value lowerSteps(simt::Int count, simt::Int stride) override;
   mlir::Value lowerExchange(simt::ThreadBuilder &emit,
                             simt::ExchangeOp op) override;

@@ -126,6 +126,10 @@ private:
       return convertToFp4(*call, name.contains("nvvm"));
     if (name.contains(".cvt.pk.") || name.contains(".ff.to."))
       return convertToFp8(*call, name);
+    if (name.contains(".fmed3."))
+      return builder.CreateMinNum(
+          builder.CreateMaxNum(call->getArgOperand(0), call->getArgOperand(1)),
+          call->getArgOperand(2));
     if (name.contains(".exp2.") || name.contains(".ex2."))
       return approximate(Approximation::Exp2, call->getArgOperand(0));
     return approximate(name.contains(".rcp.") ? Approximation::Rcp
@@ -134,7 +138,7 @@ private:
   }
 
   /// NVIDIA's instruction saturates and takes the upper element first. AMD's
-  /// does neither, and means another format on gfx942.
+  /// does neither, fills half of a word, and means another format on gfx942.
   Value *convertToFp8(CallInst &call, StringRef name) {
     bool isNvidia = name.contains("nvvm");
     APFloat::Semantics format = APFloat::S_Float8E4M3FN;
@@ -146,8 +150,18 @@ private:
       return convert(call.getArgOperand(operand), format, isNvidia);
     };
     Value *upper = builder.CreateShl(byte(!isNvidia), 8);
-    return builder.CreateTrunc(builder.CreateOr(upper, byte(isNvidia)),
-                               call.getType());
+    Value *pair = builder.CreateOr(upper, byte(isNvidia));
+    return isNvidia ? builder.CreateTrunc(pair, call.getType())
+                    : replaceField(call.getArgOperand(2), call.getArgOperand(3),
+                                   pair, 16);
+  }
+
+  /// `word`, with `field` in the place that has the number `index`.
+  Value *replaceField(Value *word, Value *index, Value *field, unsigned bits) {
+    unsigned shift = bits * cast<ConstantInt>(index)->getZExtValue();
+    Value *others =
+        builder.CreateAnd(word, ~(maskTrailingOnes<uint32_t>(bits) << shift));
+    return builder.CreateOr(others, builder.CreateShl(field, shift));
   }
 
   /// AMD's instruction puts the pair into one byte of its first operand. Its
@@ -159,12 +173,9 @@ private:
     };
     Value *upper = builder.CreateShl(half(isNvidia ? 0 : 2), 4);
     Value *pair = builder.CreateOr(upper, half(1));
-    if (isNvidia)
-      return builder.CreateTrunc(pair, call.getType());
-    unsigned shift =
-        8 * cast<ConstantInt>(call.getArgOperand(4))->getZExtValue();
-    Value *others = builder.CreateAnd(call.getArgOperand(0), ~(0xFFu << shift));
-    return builder.CreateOr(others, builder.CreateShl(pair, shift));
+    return isNvidia ? builder.CreateTrunc(pair, call.getType())
+                    : replaceField(call.getArgOperand(0), call.getArgOperand(4),
+                                   pair, 8);
   }
 
   Value *convert(Value *value, APFloat::Semantics format, bool saturates) {

@@ -2,7 +2,7 @@
 
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Tensor.h"
-#include "tests/StatusMatchers.h"
+#include "tests/TestKernels.h"
 
 #include <bit>
 #include <cmath>
@@ -56,6 +56,24 @@ TEST(SimtLoads, GiveEveryFp8Exactly) {
       for (size_t index = 0; index < x.size(); ++index)
         EXPECT_THAT(y.get(index), testing::NanSensitiveDoubleEq(x.get(index)));
     }
+  }
+}
+
+/// Rounding by addition would carry out of these NaNs.
+TEST(SimtLoads, KeepAnyNaNOfATable) {
+  using enum ElementType;
+  Tensor table = filledTensor(F32, {1, 16}, 0.5);
+  table.setBits(1, 0x7fffffff);
+  table.setBits(8 + 6, 0xffff8000);
+  for (const char *target : {"gfx942", "gfx950", "gfx1100", "sm_90", "cpu"}) {
+    Tensor q = runWords("rope head_dim=16", target,
+                        {{"q", filledTensor(BF16, {1, 3, 16}, 1)},
+                         {"table", table},
+                         {"positions", Tensor(I64, {1})}})
+                   .at("q");
+    for (size_t index = 0; index < q.size(); ++index)
+      EXPECT_EQ(std::isnan(q.get(index)), index % 8 == 1 || index % 8 == 6)
+          << index << " on " << target;
   }
 }
 

@@ -20,6 +20,12 @@ module attributes {simt.schedule = #simt.schedule<threads = 0, columns = 2, test
 
 // -----
 
+// expected-error @below {{one_path needs threads in teams, and cannot test alignment}}
+module attributes {simt.schedule = #simt.schedule<threads = 64, columns = 2, team = 1,
+                                                  tests_alignment = true, one_path = true>} {}
+
+// -----
+
 // expected-error @below {{simt.schedule must be a #simt.schedule}}
 module attributes {simt.schedule = 1} {}
 

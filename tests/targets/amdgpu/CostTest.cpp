@@ -46,6 +46,28 @@ TEST(AmdgpuCost, RopeWithACacheKeepsRareWorkOffItsPath) {
   }
 }
 
+/// A second copy, for tails or long rows, would double the time to compile.
+TEST(AmdgpuCost, ADynamicScaleHoldsItsBodyOnce) {
+  for (auto [scale, limit] : {std::pair("group", 19.0), {"row", 18.5}}) {
+    Spec spec = {"silu_and_mul", {{"quant", scale}, {"out_dtype", "e4m3fnuz"}}};
+    Kernel kernel = valueOf(buildKernel(spec));
+    EXPECT_LE(costOf(spec), limit) << scale;
+    EXPECT_EQ(llvm::StringRef(valueOf(emit(kernel, Format::Asm, "gfx942")))
+                  .count("v_exp_f32"),
+              manifestOf(kernel, "gfx942")["cost"]["elements_per_thread"])
+        << scale;
+  }
+}
+
+/// Two heads have 32 results, from 16 entries of the table.
+TEST(AmdgpuCost, RopeNegatesForFreeAndSeeksNaNInItsTable) {
+  std::string assembly =
+      valueOf(emit(valueOf(buildKernel({"rope"})), Format::Asm, "gfx942"));
+  llvm::StringRef path = llvm::StringRef(assembly).split("s_endpgm").first;
+  EXPECT_EQ(path.count("v_xor_b32"), 0);
+  EXPECT_EQ(path.count("v_cmp_u_f32") + path.count("v_cmp_o_f32"), 8);
+}
+
 /// Each kernel goes to one chip, and the chips take turns.
 TEST(AmdgpuCost, NoLibraryKernelNeedsScratch) {
   const char *chips[] = {"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"};

@@ -37,6 +37,7 @@ static const char *const onThreads[] = {
     "expr body=m=mean(x);d=x-m;d*rsqrt(mean(d*d)+1e-5)*(1+s)+t per_column=s,t backward=true gradients=s,t",
     "expr body=h=x+r;k=rsqrt(mean(h*h)+1e-6);y=h*k outputs=h,k,y backward=true",
     "expr body=mean(x,16)+sum(x,64)*g per_row=g",
+    "expr body=amax(x)+sum(2*abs(x))",
     "rope qk_norm=rms head_dim=512 pairing=adjacent dtype=f16",
     "rope qk_norm=rms head_dim=510 rotary_dim=6 rotary_offset=3",
     "rope qk_norm=rms kv_cache=split cache_dtype=e4m3fnuz",
