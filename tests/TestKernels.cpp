@@ -30,6 +30,10 @@ Tensor lanewise::filledTensor(ElementType type, Shape shape, double value) {
   return tensor;
 }
 
+Buffer lanewise::bufferOf(Tensor &tensor) {
+  return {.data = tensor.bytes().data(), .rowStride = tensor.shape().back()};
+}
+
 std::vector<std::string> lanewise::allTargetNames() {
   std::vector<std::string> names;
   for (const Target &target : allTargets())

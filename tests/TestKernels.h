@@ -17,6 +17,9 @@ TensorMap runWords(const std::string &words, std::string_view target,
 
 Tensor filledTensor(ElementType type, Shape shape, double value);
 
+/// With no gaps between its rows.
+Buffer bufferOf(Tensor &tensor);
+
 std::vector<std::string> allTargetNames();
 bool isSfpu(std::string_view target);
 

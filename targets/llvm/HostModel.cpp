@@ -113,8 +113,6 @@ private:
         instruction.getType()->getScalarType()->isBFloatTy())
       return roundToBf16(instruction.getOperand(0));
     auto *call = dyn_cast<IntrinsicInst>(&instruction);
-    if (call && call->getIntrinsicID() == Intrinsic::canonicalize)
-      return quiet(call->getArgOperand(0));
     if (!call || !call->getCalledFunction()->isTargetIntrinsic())
       return nullptr;
     StringRef name = call->getCalledFunction()->getName();
@@ -198,15 +196,6 @@ private:
     builder.CreateStore(builder.CreateOr(read(MisalignedWord, word), excess),
                         locate(MisalignedWord));
     setLoadStoreAlignment(&access, Align(1));
-  }
-
-  /// LLVM 22 traps on some vectors when it selects this for an x86.
-  Value *quiet(Value *value) {
-    Value *quieted =
-        builder.CreateOr(reinterpret(value, builder.getInt32Ty()), 0x400000);
-    return builder.CreateSelect(builder.CreateFCmpUNO(value, value),
-                                reinterpret(quieted, builder.getFloatTy()),
-                                value);
   }
 
   /// An x86 either has no instruction for this, or one that flushes subnormals.

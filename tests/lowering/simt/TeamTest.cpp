@@ -23,10 +23,6 @@ static double valueAt(int64_t row, int64_t column) {
   return (column * column + column / 1000 + row) % 5;
 }
 
-static Buffer bufferOf(Tensor &tensor) {
-  return {.data = tensor.bytes().data(), .rowStride = tensor.shape().back()};
-}
-
 /// NaN fills the gap after each row, so that reading it shows.
 static Tensor makeInput(int64_t width) {
   Tensor x = filledTensor(BF16, {rows, width + gap}, NAN);

@@ -15,10 +15,6 @@ std::unique_ptr<Executable> load(const std::string &ir, const char *target) {
   return valueOf(valueOf(compile(valueOf(Kernel::parse(ir)), target)).load());
 }
 
-Buffer bufferOf(Tensor &tensor) {
-  return {.data = tensor.bytes().data(), .rowStride = tensor.shape().back()};
-}
-
 /// Ties, their neighbours and NaNs of every format lie among these. The odd
 /// count leaves a tail.
 Tensor hardFloats() {
