@@ -236,8 +236,9 @@ void GradientReference::visit(size_t index, const Row &row, int64_t column) {
   const PlainOp &node = evaluator.body()[index];
   values = (*allValues)[column];
   adjoints = allAdjoints[column];
-  auto own = static_cast<size_t>(node.immediate);
-  Slot slot = node.isStore() || node.kind == Load ? gradientSlots[own] : Slot();
+  bool isAccess = node.isStore() || node.kind == Load;
+  size_t own = isAccess ? static_cast<size_t>(node.immediate) : 0;
+  Slot slot = isAccess ? gradientSlots[own] : Slot();
   if (slot && node.isStore()) {
     if (startsElement(forward.views[own / 2], row.firstColumn + column))
       accumulate(node.operands[0], {row.loaded[column][*slot]});

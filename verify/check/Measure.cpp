@@ -10,7 +10,6 @@
 
 #include <bit>
 #include <cmath>
-#include <cstring>
 
 using namespace lanewise;
 using namespace lanewise::check;
@@ -250,8 +249,7 @@ uint64_t Measurement::countChanges(const TensorMap &after) const {
   uint64_t changes = 0;
   for (const auto &[name, tensor] : after) {
     const Tensor &original = before.at(name);
-    if (std::memcmp(tensor.bytes().data(), original.bytes().data(),
-                    tensor.bytes().size()) != 0)
+    if (!llvm::equal(tensor.bytes(), original.bytes()))
       for (size_t index = 0; index < tensor.size(); ++index)
         changes += tensor.getBits(index) != original.getBits(index);
   }
