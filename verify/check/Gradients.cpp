@@ -236,17 +236,19 @@ void GradientReference::visit(size_t index, const Row &row, int64_t column) {
   const PlainOp &node = evaluator.body()[index];
   values = (*allValues)[column];
   adjoints = allAdjoints[column];
-  bool isAccess = node.isStore() || node.kind == Load;
-  size_t own = isAccess ? static_cast<size_t>(node.immediate) : 0;
-  Slot slot = isAccess ? gradientSlots[own] : Slot();
-  if (slot && node.isStore()) {
-    if (startsElement(forward.views[own / 2], row.firstColumn + column))
-      accumulate(node.operands[0], {row.loaded[column][*slot]});
-  } else if (slot) {
-    gradients[column][*slot] = adjoints[index];
-  } else if (adjoints[index]) {
-    propagate(node, *adjoints[index], values[index].value);
+  if (!node.isStore() && node.kind != Load) {
+    if (adjoints[index])
+      propagate(node, *adjoints[index], values[index].value);
+    return;
   }
+  auto own = static_cast<size_t>(node.immediate);
+  Slot slot = gradientSlots[own];
+  if (!slot)
+    return;
+  if (node.kind == Load)
+    gradients[column][*slot] = adjoints[index];
+  else if (startsElement(forward.views[own / 2], row.firstColumn + column))
+    accumulate(node.operands[0], {row.loaded[column][*slot]});
 }
 
 void GradientReference::operator()(const Row &row, Grid<Expected> &stored) {

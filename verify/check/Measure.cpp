@@ -249,7 +249,7 @@ uint64_t Measurement::countChanges(const TensorMap &after) const {
   uint64_t changes = 0;
   for (const auto &[name, tensor] : after) {
     const Tensor &original = before.at(name);
-    if (!llvm::equal(tensor.bytes(), original.bytes()))
+    if (tensor != original)
       for (size_t index = 0; index < tensor.size(); ++index)
         changes += tensor.getBits(index) != original.getBits(index);
   }
