@@ -29,7 +29,6 @@ find_package(CLI11 2.1 REQUIRED)
 
 include(cmake/LanewiseTargets.cmake)
 include(cmake/LanewiseLibrary.cmake)
-include(cmake/LanewiseForwarding.cmake)
 add_subdirectory(tools)
 include(cmake/LanewiseInstall.cmake)
 

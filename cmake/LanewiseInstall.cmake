@@ -4,10 +4,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 install(DIRECTORY include/lanewise ${PROJECT_BINARY_DIR}/generated/lanewise
-  ${PROJECT_BINARY_DIR}/forwarding/lanewise
   DESTINATION include PATTERN *.d EXCLUDE)
-install(FILES ${PROJECT_BINARY_DIR}/forwarding/lanewise-mlir/lanewise
-  DESTINATION include/lanewise-mlir)
 
 if(NOT TARGET GTest::gmock)
   find_package(GTest CONFIG QUIET)
@@ -47,6 +44,12 @@ configure_package_config_file(cmake/LanewiseConfig.cmake.in
   package/LanewiseConfig.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(package/LanewiseConfigVersion.cmake
   COMPATIBILITY SameMajorVersion)
+file(APPEND ${PROJECT_BINARY_DIR}/package/LanewiseConfigVersion.cmake [[
+# The headers have had their present paths since 0.2.
+if(PACKAGE_FIND_VERSION VERSION_LESS 0.2 AND NOT PACKAGE_FIND_VERSION_RANGE)
+  set(PACKAGE_VERSION_COMPATIBLE FALSE)
+endif()
+]])
 install(DIRECTORY ${PROJECT_BINARY_DIR}/package/ DESTINATION ${package_dir})
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lanewise)
 

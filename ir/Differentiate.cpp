@@ -154,10 +154,6 @@ static LogicalResult dropUnreadInputs(KernelOp kernel) {
   return success();
 }
 
-LogicalResult lw::differentiate(KernelOp kernel) {
-  return differentiate(kernel, {});
-}
-
 LogicalResult lw::differentiate(KernelOp kernel,
                                 const GradientOptions &options) {
   // A whole function's derivative does not overflow where its steps' do.

@@ -201,14 +201,8 @@ static Result<TensorMap> parse(std::string_view bytes,
   return tensors;
 }
 
-static bool needsAll(std::string_view) { return true; }
-
 Result<TensorMap> lanewise::parseSafetensors(std::string_view bytes) {
-  return parse(bytes, needsAll);
-}
-
-Result<TensorMap> lanewise::readSafetensors(const std::string &path) {
-  return readSafetensors(path, needsAll);
+  return parse(bytes, [](std::string_view) { return true; });
 }
 
 Result<TensorMap> lanewise::readSafetensors(const std::string &path,

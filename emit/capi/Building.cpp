@@ -20,9 +20,6 @@ struct LwBuilder {
 };
 
 static_assert(LW_SELECT == static_cast<int>(Operator::Select));
-static_assert(LW_IN_PLACE == static_cast<int>(Role::InPlace));
-static_assert(LW_ADJACENT == static_cast<int>(Access::Adjacent));
-static_assert(LW_COUNT == static_cast<int>(Indexing::Count));
 static_assert(LW_POW == static_cast<int>(Operator::Pow));
 static_assert(LW_REDUCE_MIN == static_cast<int>(Combiner::Min));
 static_assert(LW_OVER_GROUP == static_cast<int>(Scope::Kind::Group));
@@ -111,18 +108,16 @@ LwBuilder *lwBuilderAt(LwBuilder *builder, const char *file, uint32_t line) {
   return builder;
 }
 
-LwView lwDeclare(LwBuilder *builder, const char *name, const char *type,
-                 LwRole role, LwAccess access, LwIndexing indexing) {
-  return build<LwView>(
-      builder, [&](Builder &b, SourceLocation at) -> Result<ViewRef> {
-        LW_TRY(require(name, "name"));
-        View view = {name};
-        LW_ASSIGN(view.type, readType(type));
-        LW_ASSIGN(view.role, readEnum<Role>("role", role));
-        LW_ASSIGN(view.access, readEnum<Access>("access", access));
-        LW_ASSIGN(view.indexing, readEnum<Indexing>("indexing", indexing));
-        return b.declare(view, at);
-      });
+static LwView declarePlain(LwBuilder *builder, const char *name,
+                           const char *type, Role role) {
+  return build<LwView>(builder,
+                       [&](Builder &b, SourceLocation at) -> Result<ViewRef> {
+                         LW_TRY(require(name, "name"));
+                         View view = {name};
+                         view.role = role;
+                         LW_ASSIGN(view.type, readType(type));
+                         return b.declare(view, at);
+                       });
 }
 
 LwView lwDeclareText(LwBuilder *builder, const char *view) {
@@ -135,11 +130,11 @@ LwView lwDeclareText(LwBuilder *builder, const char *view) {
 }
 
 LwView lwInput(LwBuilder *builder, const char *name, const char *type) {
-  return lwDeclare(builder, name, type, LW_INPUT, LW_PLAIN, LW_ELEMENT);
+  return declarePlain(builder, name, type, Role::Input);
 }
 
 LwView lwOutput(LwBuilder *builder, const char *name, const char *type) {
-  return lwDeclare(builder, name, type, LW_OUTPUT, LW_PLAIN, LW_ELEMENT);
+  return declarePlain(builder, name, type, Role::Output);
 }
 
 LwValue lwLoad(LwBuilder *builder, LwView view, uint32_t part) {

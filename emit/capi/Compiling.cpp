@@ -86,10 +86,6 @@ LwKernel *lwKernelFromMlir(const char *text, const LwKey *keys,
   });
 }
 
-LwKernel *lwKernelBackward(const LwKernel *kernel, LwStatus *status) {
-  return lwKernelBackwardWith(kernel, nullptr, status);
-}
-
 LwKernel *lwKernelBackwardWith(const LwKernel *kernel, const LwKey *keys,
                                LwStatus *status) {
   return create<LwKernel>(status, [&]() -> Result<Kernel> {

@@ -17,7 +17,6 @@ void canonicalizeOrder(KernelOp kernel);
 /// Turns `kernel` into its backward kernel, named `<name>_backward`. Each float
 /// output `y` becomes an input `dy`, and each float input `x` that is indexed
 /// by element gets an output `dx`. Inputs that are no longer read go.
-mlir::LogicalResult differentiate(KernelOp kernel);
 mlir::LogicalResult differentiate(KernelOp kernel,
                                   const GradientOptions &options);
 

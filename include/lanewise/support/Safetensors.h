@@ -17,15 +17,15 @@ using TensorMetadata = std::map<std::string, std::string, std::less<>>;
 
 /// The tensors must cover the data exactly, with no gap and no overlap.
 Result<TensorMap> parseSafetensors(std::string_view bytes);
-/// Errors are led by the path.
-Result<TensorMap> readSafetensors(const std::string &path);
 
 /// Whether the caller has a use for the tensor of this name.
 using TensorFilter = std::function<bool(std::string_view)>;
 
-/// A tensor of a type that Lanewise lacks is left out, unless it `isNeeded`.
-Result<TensorMap> readSafetensors(const std::string &path,
-                                  const TensorFilter &isNeeded);
+/// A tensor of a type that Lanewise lacks is an error if it `isNeeded`, and is
+/// otherwise left out. Errors are led by the path.
+Result<TensorMap> readSafetensors(
+    const std::string &path,
+    const TensorFilter &isNeeded = [](std::string_view) { return true; });
 
 /// The same tensors always give the same bytes. The format has no c128.
 Result<std::string> printSafetensors(const TensorMap &tensors,

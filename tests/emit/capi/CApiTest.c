@@ -62,14 +62,14 @@ static void buildsWhatTheLibraryHas(void) {
                        status)));
 
   LwKernel *forward = lwKernelLoad("silu", NULL, status);
-  CHECK(areSame(lwKernelBackward(forward, status),
+  CHECK(areSame(lwKernelBackwardWith(forward, NULL, status),
                 lwKernelLoad("silu", keys + 1, status)));
   CHECK(areSame(lwKernelFromMlir(lwKernelIr(forward), NULL, status), forward));
 }
 
 static void buildsViewsScalarsAndDropout(void) {
   LwBuilder *b = lwBuilderCreate("everything", NULL);
-  LwView x = lwDeclare(b, "x", "f16", LW_INPUT, LW_ADJACENT, LW_COLUMN);
+  LwView x = lwDeclareText(b, "input \"x\" : f16 adjacent by column");
   LwView y = lwOutput(b, "y", "f32");
   LwView mask = lwOutput(b, "mask", "bool");
   LwView bits = lwOutput(b, "bits", "i32");
@@ -142,8 +142,6 @@ static void refusesEachMisuseOfABuilder(void) {
   REFUSES(lwInput(b, NULL, "f32"), LW_NULL_VALUE, "name");
   REFUSES(lwInput(b, "x", NULL), LW_NULL_VALUE, "type");
   REFUSES(lwInput(b, "x", "f31"), LW_INVALID_ARGUMENT, "'f31'");
-  REFUSES(lwDeclare(b, "x", "f32", 9, 0, 0), LW_INVALID_ARGUMENT, "role '9'");
-  REFUSES(lwDeclare(b, "x", "f32", 0, 0, -1), LW_INVALID_ARGUMENT, "indexing");
   REFUSES(lwUnary(b, -5, lwConstant(b, 1)), LW_INVALID_ARGUMENT, "operator -5");
   REFUSES(lwRandom(b, 77, 0), LW_INVALID_ARGUMENT, "rng '77'");
   CHECK(!finish(lwBuilderCreate(NULL, NULL)) &&
@@ -179,7 +177,8 @@ static void givesNullForNull(void) {
   LwValue kept = {1, 1};
   CHECK(!lwKernelLoad(NULL, NULL, status) && failedWith(LW_NULL_VALUE, "name"));
   CHECK(!lwKernelFromSpec(NULL, status) && failedWith(LW_NULL_VALUE, "spec"));
-  CHECK(!lwKernelFromMlir(NULL, NULL, NULL) && !lwKernelBackward(NULL, NULL));
+  CHECK(!lwKernelFromMlir(NULL, NULL, NULL) &&
+        !lwKernelBackwardWith(NULL, NULL, NULL));
   CHECK(!lwCompile(NULL, NULL, NULL) && !lwEmit(NULL, NULL, NULL, NULL));
   CHECK(!lwKernelIr(NULL) && !lwKernelName(NULL));
   CHECK(!lwBytesData(NULL) && lwBytesSize(NULL) == 0);
@@ -250,7 +249,7 @@ static void buildsAScatteredStore(void) {
       "output \"y\" : f32 heads [\"y\" 8 at 0 whole] scatter \"to\" or skip");
   LwValue value = lwTolerate(b, lwLoad(b, x, 0), 0.001);
   LwKernel *kernel;
-  lwDeclare(b, "to", "i64", LW_INPUT, LW_PLAIN, LW_SLOT);
+  lwDeclareText(b, "input \"to\" : i64 by slot");
   lwStore(b, y, 0,
           lwTernary(b, LW_SELECT, lwCovers(b, x), value, lwConstant(b, 1)));
   kernel = finish(b);
@@ -300,7 +299,7 @@ static void checksAndChoosesGradients(void) {
   const LwKey wanted[] = {{"gradients", "w"}, {NULL, NULL}};
   int passed = 0;
   LwKernel *kernel = lwKernelLoad("expr", keys, status);
-  LwKernel *plain = lwKernelBackward(kernel, status);
+  LwKernel *plain = lwKernelBackwardWith(kernel, NULL, status);
   LwKernel *whole = lwKernelBackwardWith(kernel, wanted, status);
   LwCompiled *compiled = lwCompile(plain, "cpu", status);
   LwBytes *warnings = lwCompiledWarnings(compiled, status);

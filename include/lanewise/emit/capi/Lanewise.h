@@ -75,8 +75,7 @@ LwKernel *lwKernelFromSpec(const char *json, LwStatus *status);
 /* From MLIR text: an lw.kernel, or a function of linalg. */
 LwKernel *lwKernelFromMlir(const char *text, const LwKey *keys,
                            LwStatus *status);
-LwKernel *lwKernelBackward(const LwKernel *kernel, LwStatus *status);
-/* With the keys `gradients` and `no_gradient`. */
+/* The backward kernel. The keys are `gradients` and `no_gradient`. */
 LwKernel *lwKernelBackwardWith(const LwKernel *kernel, const LwKey *keys,
                                LwStatus *status);
 void lwKernelDestroy(LwKernel *kernel);
@@ -188,33 +187,13 @@ LwCode lwBuilderCode(const LwBuilder *builder);
 LwBuilder *lwBuilderAt(LwBuilder *builder, const char *file, uint32_t line);
 #define LW_HERE(builder) lwBuilderAt(builder, __FILE__, __LINE__)
 
-typedef int32_t LwRole;
-enum { LW_INPUT, LW_OUTPUT, LW_IN_PLACE };
-/* One part, or two: the halves of a row, or its even and odd elements. */
-typedef int32_t LwAccess;
-enum { LW_PLAIN, LW_HALVES, LW_ADJACENT };
-typedef int32_t LwIndexing;
-enum {
-  LW_ELEMENT,
-  LW_COLUMN,
-  LW_ROW,
-  LW_SINGLE,
-  LW_TABLE,
-  LW_POSITION,
-  LW_GROUP,
-  LW_SLOT,
-  LW_COUNT
-};
-
-/* Views become the kernel's arguments in the order declared. `type` is spelled
- * as for the key dtype: "bf16", "f32". */
-LwView lwDeclare(LwBuilder *builder, const char *name, const char *type,
-                 LwRole role, LwAccess access, LwIndexing indexing);
-/* Any view, spelled as in the IR:
+/* Views become the kernel's arguments in the order declared. This declares any
+ * view, spelled as in the IR:
  * "output \"scale\" : f32 by group<128>". */
 LwView lwDeclareText(LwBuilder *builder, const char *view);
 
-/* Plain views, indexed by element. */
+/* Plain views, indexed by element. `type` is spelled as for the key dtype:
+ * "bf16", "f32". */
 LwView lwInput(LwBuilder *builder, const char *name, const char *type);
 LwView lwOutput(LwBuilder *builder, const char *name, const char *type);
 
