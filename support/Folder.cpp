@@ -2,17 +2,17 @@
 #include "support/Files.h"
 
 #include "llvm/ADT/ScopeExit.h"
+#include "llvm/Support/Error.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
 #include <csignal>
-#include <set>
+#include <cstdlib>
 #include <sys/file.h>
+#include <unistd.h>
 
 using namespace lanewise;
 namespace fs = llvm::sys::fs;
-
-static constexpr const char *stageName = ".staged";
 
 static Result<std::set<std::string>> listEntries(const std::string &folder) {
   std::set<std::string> names;
@@ -29,13 +29,15 @@ static Status stageAndMove(const std::string &folder,
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);
-  std::string stage = folder + "/" + stageName;
-  llvm::scope_exit cleanUp([&] {
-    std::ignore = fs::remove_directories(stage);
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  });
+  llvm::scope_exit unblock(
+      [&] { pthread_sigmask(SIG_SETMASK, &before, nullptr); });
 
-  LW_TRY(ioError("write to", folder, fs::create_directory(stage)));
+  // The stage is always a new folder, so all that it holds is this call's own.
+  std::string stage = folder + "/.lanewise-XXXXXX";
+  if (!::mkdtemp(stage.data()))
+    return ioError("write to", folder, llvm::errnoAsErrorCode());
+  llvm::scope_exit cleanUp(
+      [&] { std::ignore = fs::remove_directories(stage); });
   for (const NamedFile &file : files) {
     if (std::string path = folder + "/" + file.name; fs::is_directory(path))
       return ioError("write", path,
@@ -49,13 +51,13 @@ static Status stageAndMove(const std::string &folder,
   return {};
 }
 
-Result<std::vector<std::string>>
-lanewise::replaceFiles(const std::string &folder,
-                       std::span<const NamedFile> files) {
-  // Removing the folder succeeds only if a failure has left it empty.
+Status lanewise::replaceFiles(const std::string &folder,
+                              std::span<const NamedFile> files,
+                              const FolderCheck &check) {
+  // rmdir takes only an empty folder, and never a link that leads nowhere.
   llvm::scope_exit removeIfNew([&, isNew = !fs::exists(folder)] {
     if (isNew)
-      std::ignore = fs::remove(folder);
+      ::rmdir(folder.c_str());
   });
   LW_TRY(createDirectories(folder));
   int lock = -1;
@@ -65,14 +67,6 @@ lanewise::replaceFiles(const std::string &folder,
   ::flock(lock, LOCK_EX);
 
   LW_ASSIGN(std::set<std::string> entries, listEntries(folder));
-  std::vector<std::string> others;
-  for (const std::string &name : entries) {
-    // With the lock held, a stage can only be that of a run that was killed.
-    if (name == stageName || name.starts_with(stageName + std::string("-")))
-      std::ignore = fs::remove_directories(folder + "/" + name);
-    else if (std::ranges::count(files, name, &NamedFile::name) == 0)
-      others.push_back(name);
-  }
-  LW_TRY(stageAndMove(folder, files));
-  return others;
+  LW_TRY(check(entries));
+  return stageAndMove(folder, files);
 }

@@ -5,8 +5,9 @@
 
 #include "lanewise/support/Status.h"
 
+#include <functional>
+#include <set>
 #include <span>
-#include <vector>
 
 namespace lanewise {
 
@@ -15,11 +16,13 @@ struct NamedFile {
   std::string contents;
 };
 
+/// Is given the names that a folder holds, and may refuse to have it changed.
+using FolderCheck = std::function<Status(const std::set<std::string> &)>;
+
 /// No file is replaced until all are written. Calls for one folder take turns,
-/// and signals wait, so the set stays whole. Gives the names of the folder's
-/// other entries, in order.
-Result<std::vector<std::string>> replaceFiles(const std::string &folder,
-                                              std::span<const NamedFile> files);
+/// and signals wait, so the set stays whole. No other entry is touched.
+Status replaceFiles(const std::string &folder, std::span<const NamedFile> files,
+                    const FolderCheck &check);
 
 } // namespace lanewise
 

@@ -167,6 +167,5 @@ void ConfigReader::rejectValue(StringRef path, const Json &value,
 Status ConfigReader::finish(Model &model) {
   model.warnings = warnings.takeVector();
   model.notes = notes.takeVector();
-  model.doubts = doubts.takeVector();
   return error;
 }

@@ -33,6 +33,12 @@ struct Setting {
   bool inFile = false;
 };
 
+/// An object of the file, with the path that leads its keys.
+struct Level {
+  const Json *object;
+  std::string prefix;
+};
+
 /// A path is keys or indices joined by dots, from the text model's part of the
 /// config. A null counts as absent. The first error sticks, and a value of the
 /// wrong type is then absent too.
@@ -64,11 +70,6 @@ public:
   std::vector<Member> unreadMembers(llvm::StringRef path) const;
 
   void warn(const std::string &message) { warnings.insert(message); }
-  /// A warning that a table may be wrong.
-  void doubt(const std::string &message) {
-    warn(message);
-    doubts.insert(message);
-  }
   void note(const std::string &message) { notes.insert(message); }
   void reject(std::string message);
   void rejectValue(llvm::StringRef path, const Json &value,
@@ -90,7 +91,6 @@ private:
   llvm::DenseSet<const Json *> read;
   Messages warnings;
   Messages notes;
-  Messages doubts;
   Status error;
 };
 

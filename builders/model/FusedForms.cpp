@@ -23,9 +23,10 @@ static std::vector<Finding> readNorm(ConfigReader &reader,
       return {};
     source = flag->source;
   }
-  Setting eps =
-      reader.find({"rms_norm_eps", "norm_eps", "eps"}, ValueType::Number)
-          .value_or(Setting{norm->defaultEps, reader.defaultSource()});
+  Setting eps = {norm->defaultEps, reader.defaultSource()};
+  if (norm->readsEps)
+    eps = reader.find({"rms_norm_eps", "norm_eps", "eps"}, ValueType::Number)
+              .value_or(eps);
   return {{"qk_norm", std::string(norm->kind), source}, eps.as("eps")};
 }
 

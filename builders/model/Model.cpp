@@ -4,7 +4,9 @@
 
 #include "builders/model/ConfigText.h"
 #include "builders/model/ModelParts.h"
+#include "builders/model/UnknownKeys.h"
 #include "lanewise/builders/Kernel.h"
+#include "lanewise/builders/KeyReader.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -51,13 +53,12 @@ std::vector<const ModelKernel *> Model::kernels() const {
   return kernelsOf<const ModelKernel>(*this);
 }
 
-namespace {
-/// An object of the file, with the path that leads its keys.
-struct Level {
-  const Json *object;
-  std::string prefix;
-};
-} // namespace
+Status Model::checkWarnings() const {
+  if (!isStrict || warnings.empty())
+    return {};
+  return invalidArgument("strict makes each warning an error:\n  " +
+                         llvm::join(warnings, "\n  "));
+}
 
 /// From the text model out to the whole file.
 static Result<std::vector<Level>> findLevels(const Json &file) {
@@ -189,16 +190,37 @@ static Status readConfigOf(ModelRope &rope) {
   return invalidArgument(message).in(rope.name);
 }
 
+static Result<bool> takeStrict(KeyMap &userKeys) {
+  KeyMap own;
+  own.insert(userKeys.extract("strict"));
+  KeyReader reader(own);
+  bool isStrict = reader.flag("strict", false);
+  LW_TRY(reader.finish());
+  return isStrict;
+}
+
+/// The pairing that the RoPEs will have; empty if there are none.
+static std::string pairingOf(const Model &model, const KeyMap &userKeys) {
+  if (auto given = userKeys.find("pairing"); given != userKeys.end())
+    return given->second;
+  return model.ropes.empty() ? "" : model.ropes.front().find("pairing")->value;
+}
+
 Result<Model> lanewise::readModel(std::string_view configText,
-                                  const KeyMap &userKeys) {
+                                  const KeyMap &keys) {
+  Model model;
+  KeyMap userKeys = keys;
+  LW_ASSIGN(model.isStrict, takeStrict(userKeys));
+  LW_ASSIGN(UnknownKeys unknownKeys, UnknownKeys::take(userKeys));
   LW_ASSIGN(Json file, parseConfig(configText));
+  LW_TRY(unknownKeys.rename(file));
   LW_ASSIGN(std::vector<Level> levels, findLevels(file));
   LW_ASSIGN(std::optional<Finding> type, findInherited(levels, {"model_type"}));
   // diffusers names a model by its class.
   if (const Json *name = lookUp(file, "_class_name");
-      name && name->is_string() && findModelFamily(name->get<std::string>()))
+      name && name->is_string() &&
+      (!type || findModelFamily(name->get<std::string>())))
     type = Finding{"model_type", name->get<std::string>(), "file: _class_name"};
-  Model model;
   model.type = type.value_or(Finding{"model_type", "", "not in the file"});
   LW_ASSIGN(const ModelFamily *family, chooseFamily(model.type, userKeys));
 
@@ -210,7 +232,8 @@ Result<Model> lanewise::readModel(std::string_view configText,
                            quote(model.type.value)));
   else if (!family->note.empty())
     reader.note(std::string(family->note));
-  readRopes(reader, userKeys, model);
+  std::vector<RopeLayer> layers = findRopeLayers(reader);
+  readRopes(reader, layers, userKeys, model);
   readActivation(reader, userKeys, model);
   readSoftcaps(reader, model);
   const Json *quantization = nullptr;
@@ -219,6 +242,8 @@ Result<Model> lanewise::readModel(std::string_view configText,
                                 : lookUp(*level.object, "quantization_config");
   Fusions fusions = readFusions(reader, model.type.value, quantization);
   LW_ASSIGN(Finding dataType, readDataType(reader, levels));
+  if (!layers.empty())
+    unknownKeys.check(reader, levels, layers, pairingOf(model, userKeys));
   LW_TRY(reader.finish(model));
 
   for (ModelKernel *kernel : model.kernels())
@@ -229,5 +254,6 @@ Result<Model> lanewise::readModel(std::string_view configText,
   for (const ModelKernel *kernel : model.kernels())
     LW_TRY(buildKernel(kernel->spec()).status());
   addFusedForms(fusions, model);
+  LW_TRY(model.checkWarnings());
   return model;
 }

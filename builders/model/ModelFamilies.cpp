@@ -88,6 +88,9 @@ static constexpr Text fullOnly = "Only the full_attention layers rotate.";
 static constexpr Text slidingOnly = "Only the sliding_attention layers rotate.";
 static constexpr Text slidingOnlyIfAny =
     "With a sliding_window, only the sliding_attention layers rotate.";
+static constexpr Text wanNorm =
+    "Before RoPE, q and k are normalised across all heads of a token, which "
+    "`expr body='x * rsqrt(mean(x * x) + 1e-6) * w' per_column=w` does.";
 
 // clang-format off
 static constexpr ModelFamily families[] = {
@@ -273,18 +276,23 @@ static constexpr ModelFamily families[] = {
      R"("logits_soft_cap": 30)"},
 
   // Diffusion transformers, by their _class_name.
-    {"FluxTransformer2DModel",
-                              0,   0, 128,    1024,   1e4,     0, Adjacent, Plain, geluTanh,
-                           None, R"("axes_dims_rope": [16, 56, 56])"},
-    {"Flux2Transformer2DModel",
-                              0,   0, 128,    1024,   2e3,     0, Adjacent, Gated, "silu",
-                           None, R"("axes_dims_rope": [32, 32, 32, 32])"},
-    {"WanTransformer3DModel WanModel",
-                              0,   0, 128,    1024,   1e4,     0, Adjacent, Plain, geluTanh,
-                           Wan, {}, "Before RoPE, q and k are normalised across all heads of a token, which "
-                           "`expr body='x * rsqrt(mean(x * x) + 1e-6) * w' per_column=w` does."},
+  {"FluxTransformer2DModel",
+                            0,   0, 128,    1024,   1e4,     0, Adjacent, Plain, geluTanh,
+     None, R"("axes_dims_rope": [16, 56, 56])"},
+  {"Flux2Transformer2DModel",
+                            0,   0, 128,    1024,   2e3,     0, Adjacent, Gated, "silu",
+     None, R"("axes_dims_rope": [32, 32, 32, 32])"},
+  {"WanTransformer3DModel WanVACETransformer3DModel WanAnimateTransformer3DModel SkyReelsV2Transformer3DModel",
+                            0,   0, 128,    1024,   1e4,     0, Adjacent, Plain, geluTanh,
+     Wan, {}, wanNorm},
+  {"WanModel VaceWanModel",
+                         2048,  16,   0,    1024,   1e4,     0, Adjacent, Plain, geluTanh,
+     Wan, {}, wanNorm},
+  {"ZImageTransformer2DModel",
+                         3840,  30,   0,    1024,   256,     0, Adjacent, Gated, "silu",
+     None, R"("axes_dims": [32, 48, 48], "qk_norm": true)"},
 
-    // Phi.
+  // Phi.
   {"phi",                2048,  32,   0,    2048,   1e4,   0.5, Half,     Plain, "gelu_new"},
   {"phi3",               3072,  32,   0,    4096,   1e4,     1, Half,     Gated, "silu",
      YarnIsLongRope, phi3Context},
@@ -433,6 +441,7 @@ static constexpr QkNorm qkNorms[] = {
      "rms", 1e-5},
     {"ergo", "rms", 1e-12},
     {"glm4_moe", "rms", 1e-5, "use_qk_norm"},
+    {"ZImageTransformer2DModel", "rms", 1e-5, "qk_norm", /*readsEps=*/false},
     {"gemma3 gemma3_text t5gemma2 t5gemma2_decoder minimax_m3_vl "
      "minimax_m3_vl_text qwen3_next qwen3_5 qwen3_5_text "
      "qwen3_5_moe qwen3_5_moe_text qwen4 qwen4_text qwen4_exp qwen4_exp_text "

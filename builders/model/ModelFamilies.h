@@ -71,6 +71,8 @@ struct QkNorm {
   double defaultEps;
   /// The flag of the config that turns it on, if it is not always there.
   std::string_view flag = {};
+  /// False if the config's epsilon is only for the model's other norms.
+  bool readsEps = true;
 };
 
 /// Null for a type that has none, or norms in some other way.

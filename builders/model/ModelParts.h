@@ -4,14 +4,15 @@
 #ifndef LANEWISE_BUILDERS_MODEL_MODELPARTS_H
 #define LANEWISE_BUILDERS_MODEL_MODELPARTS_H
 
-#include "builders/model/ConfigReader.h"
+#include "builders/model/RopeLayers.h"
 
 namespace lanewise::model {
 
 /// Sets the model's head size and lists its RoPEs, of which it fills in all
 /// but the config. `userKeys` may give `head_dim` and `pairing`, where the
 /// config does not.
-void readRopes(ConfigReader &reader, const KeyMap &userKeys, Model &model);
+void readRopes(ConfigReader &reader, llvm::ArrayRef<RopeLayer> layers,
+               const KeyMap &userKeys, Model &model);
 
 /// Sets the model's activation name and, if the library has it, the kernel
 /// and its findings. `userKeys` may name that kernel.

@@ -1,7 +1,6 @@
 // From a config's many spellings of RoPE to the keys of the `rope` kernel.
 
 #include "builders/model/ModelParts.h"
-#include "builders/model/RopeLayers.h"
 #include "support/Text.h"
 
 #include <cmath>
@@ -17,6 +16,10 @@ static Setting derived(double value, std::string source) {
   return {value, std::move(source)};
 }
 
+static std::optional<Setting> findAxes(ConfigReader &reader) {
+  return reader.find({"axes_dims_rope", "axes_dims", "axes_dim_rope"}, Numbers);
+}
+
 /// The width of an ordinary attention head.
 static Setting readHeadDim(ConfigReader &reader, const KeyMap &userKeys) {
   if (auto given = userKeys.find("head_dim"); given != userKeys.end())
@@ -24,8 +27,8 @@ static Setting readHeadDim(ConfigReader &reader, const KeyMap &userKeys) {
   if (auto headDim = reader.find(
           {"head_dim", "kv_channels", "attention_head_dim", "d_kv"}, Count))
     return *headDim;
-  auto hidden =
-      reader.find({"hidden_size", "n_embd", "n_embed", "d_model"}, Count);
+  auto hidden = reader.find(
+      {"hidden_size", "n_embd", "n_embed", "d_model", "dim"}, Count);
   auto heads = reader.find(
       {"num_attention_heads", "n_head", "n_heads", "num_heads"}, Count);
   if (hidden && heads && heads->count() > 0)
@@ -34,6 +37,12 @@ static Setting readHeadDim(ConfigReader &reader, const KeyMap &userKeys) {
                        hidden->source, heads->count(), heads->source)};
   if (reader.hasQuirk(Quirk::NoRope))
     return {0};
+  if (std::optional<Setting> axes = findAxes(reader)) {
+    int64_t sum = 0;
+    for (const Json &width : axes->value)
+      sum += std::clamp<int64_t>(asInteger(width).value_or(0), 0, INT32_MAX);
+    return {sum, formatText("the sum of the axes ({0})", axes->source)};
+  }
   reader.reject("the head size is unknown: the config needs head_dim, or "
                 "hidden_size and num_attention_heads above 0");
   return {0};
@@ -234,8 +243,12 @@ Setting LayerReader::readTheta() {
   // A theta that names no layer type is not for one with a key of its own.
   if (layer.thetaKey != "rope_theta")
     for (const char *flat :
-         {"rope_scaling.rope_theta", "rope_parameters.rope_theta"})
+         {"rope_scaling.rope_theta", "rope_parameters.rope_theta"}) {
       std::erase(paths, flat);
+      // DeepSeek V4's code drops it for both of its layer types.
+      if (reader.hasQuirk(Quirk::DeepSeekV4))
+        reader.peek(flat);
+    }
   std::optional<Setting> theta = findListed("rope_theta");
   if (theta)
     std::erase(paths, "rope_theta");
@@ -367,6 +380,12 @@ void LayerReader::readFrequencies() {
       find("max_position_embeddings", Count,
            {"max_position_embeddings", "n_positions", "max_seq_len",
             "seq_length", "max_sequence_length", "rope_max_seq_len"});
+  // All axes share one table, which must serve the longest.
+  if (auto lengths = reader.find({"axes_lens"}, Numbers))
+    context = reader.find(
+        {formatText("axes_lens.{0}", llvm::max_element(lengths->value) -
+                                         lengths->value.begin())},
+        Count);
   if (context) {
     rope.context = context->count();
     rope.contextSource = context->source;
@@ -378,12 +397,12 @@ void LayerReader::readFrequencies() {
 }
 
 void LayerReader::readSections() {
+  if (auto axes = findAxes(reader))
+    return conclude("axes_dims", *axes);
   if (int64_t side = rotaryDim / 6 * 2; reader.hasQuirk(Quirk::Wan))
     return conclude("axes_dims",
                     {Json{rotaryDim - 2 * side, side, side},
                      "time, height and width, " + reader.defaultSource()});
-  if (auto axes = reader.find({"axes_dims_rope"}, Numbers))
-    return conclude("axes_dims", *axes);
   auto sections = find("mrope_section", Numbers, {"mrope_section"});
   if (!sections)
     return;
@@ -417,9 +436,22 @@ void LayerReader::appendTo(std::vector<ModelRope> &ropes) {
   }
 }
 
-void model::readRopes(ConfigReader &reader, const KeyMap &userKeys,
-                      Model &model) {
-  std::vector<RopeLayer> layers = findRopeLayers(reader);
+/// Reports what the model does beside the rotation of q and k.
+static void readSurroundings(ConfigReader &reader, const RopeLayer &layer) {
+  if (auto beta = reader.find(layer.spellings("llama_4_scaling_beta"), Number);
+      beta && beta->number() != 0)
+    reader.warn("llama_4_scaling_beta scales q by its position after RoPE; "
+                "the kernel does not do that");
+  if (const Json *turnsV = reader.peek("rotary_value");
+      turnsV && *turnsV == true)
+    reader.note("v rotates too: launch the kernel on it as well.");
+  if (reader.peek("no_rope_layers") &&
+      (!reader.family() || reader.family()->note.empty()))
+    reader.note("The layers that rotate are chosen by no_rope_layers.");
+}
+
+void model::readRopes(ConfigReader &reader, llvm::ArrayRef<RopeLayer> layers,
+                      const KeyMap &userKeys, Model &model) {
   if (layers.empty())
     model.headDim = readHeadDim(reader, userKeys).count();
   for (const RopeLayer &layer : layers) {
@@ -436,7 +468,6 @@ void model::readRopes(ConfigReader &reader, const KeyMap &userKeys,
     layerReader.readFrequencies();
     layerReader.readSections();
     layerReader.appendTo(model.ropes);
+    readSurroundings(reader, layer);
   }
-  if (!layers.empty())
-    warnOfUnreadRopeKeys(reader, layers);
 }

@@ -88,7 +88,8 @@ namedTypes(ConfigReader &reader, const std::string &path, const Json &block) {
 }
 
 /// A config may carry settings for a layer type that it does not use.
-static void dropUnusedTypes(ConfigReader &reader, Layers &layers) {
+static void dropUnusedTypes(ConfigReader &reader, Layers &layers,
+                            llvm::ArrayRef<std::string> flatBlocks) {
   const Json *used = reader.peek("layer_types");
   if (!used)
     return;
@@ -97,8 +98,17 @@ static void dropUnusedTypes(ConfigReader &reader, Layers &layers) {
   auto isUnused = [&](const auto &layer) {
     return llvm::count(*used, Json(layer.first)) == 0;
   };
-  if (!llvm::all_of(layers, isUnused))
-    std::erase_if(layers, isUnused);
+  if (llvm::all_of(layers, isUnused))
+    return;
+  // The keys that only such a type would read are not unknown ones.
+  for (const auto &[type, layer] : llvm::make_filter_range(layers, isUnused))
+    reader.peek(layer.thetaKey);
+  std::erase_if(layers, isUnused);
+  if (llvm::none_of(llvm::make_second_range(layers),
+                    std::mem_fn(&RopeLayer::takesFlatBlocks)))
+    for (const std::string &block : flatBlocks)
+      for (const ConfigReader::Member &member : reader.unreadMembers(block))
+        reader.peek(block + "." + member.key);
 }
 
 std::vector<RopeLayer> model::findRopeLayers(ConfigReader &reader) {
@@ -130,7 +140,7 @@ std::vector<RopeLayer> model::findRopeLayers(ConfigReader &reader) {
   if (layers.empty())
     return splitByLayer(reader, {{"", flatBlocks}});
 
-  dropUnusedTypes(reader, layers);
+  dropUnusedTypes(reader, layers, flatBlocks);
   std::vector<RopeLayer> result;
   for (auto &[type, layer] : layers) {
     if (layer.takesFlatBlocks)
@@ -139,45 +149,4 @@ std::vector<RopeLayer> model::findRopeLayers(ConfigReader &reader) {
     result.push_back(std::move(layer));
   }
   return splitByLayer(reader, std::move(result));
-}
-
-static bool soundsLikeRope(llvm::StringRef key) {
-  return llvm::any_of(llvm::split(key, '_'), [](llvm::StringRef word) {
-    return word.ends_with("rope") || word == "rotary" || word == "ntk" ||
-           word == "yarn" || word == "theta";
-  });
-}
-
-void model::warnOfUnreadRopeKeys(ConfigReader &reader,
-                                 const std::vector<RopeLayer> &layers) {
-  auto warn = [&](const ConfigReader::Member &member) {
-    reader.doubt(
-        formatText("the RoPE key {0}, with value {1}, was not understood and "
-                   "was ignored, so the table may be wrong",
-                   quote(member.pathInFile), quote(member.value->dump())));
-  };
-  std::set<std::string> blocks = {"rope_scaling", "rope_parameters"};
-  for (const RopeLayer &layer : layers) {
-    blocks.insert(layer.blocks.begin(), layer.blocks.end());
-    if (auto beta = reader.find(layer.spellings("llama_4_scaling_beta"),
-                                ValueType::Number);
-        beta && beta->number() != 0)
-      reader.warn("llama_4_scaling_beta scales q by its position after RoPE; "
-                  "the kernel does not do that");
-  }
-  for (const std::string &block : blocks)
-    llvm::for_each(reader.unreadMembers(block), warn);
-
-  // These choose the layers that rotate, which the family's note covers.
-  if (reader.family() && !reader.family()->note.empty())
-    for (const char *key : {"no_rope_layers", "no_rope_layer_interval"})
-      reader.peek(key);
-  // ChatGLM's code reads this one and does nothing with it.
-  reader.peek("original_rope");
-  if (const Json *turnsV = reader.peek("rotary_value");
-      turnsV && *turnsV == true)
-    reader.note("v rotates too: launch the kernel on it as well.");
-  for (const ConfigReader::Member &member : reader.unreadMembers(""))
-    if (soundsLikeRope(member.key))
-      warn(member);
 }

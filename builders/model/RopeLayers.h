@@ -40,10 +40,6 @@ bool isLayerTypeName(llvm::StringRef name);
 std::vector<RopeLayer> splitByLayer(ConfigReader &reader,
                                     std::vector<RopeLayer> layers);
 
-/// Names each key that seems to be about RoPE, but that was never looked up.
-void warnOfUnreadRopeKeys(ConfigReader &reader,
-                          const std::vector<RopeLayer> &layers);
-
 } // namespace lanewise::model
 
 #endif // LANEWISE_BUILDERS_MODEL_ROPELAYERS_H

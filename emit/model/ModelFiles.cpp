@@ -103,20 +103,59 @@ static void fitContext(ModelRope &rope, int64_t rowBytes, int64_t positions,
       rope.name, rows, rope.contextSource));
 }
 
-/// Of a folder's `others`, those that belong to a kernel with a manifest there.
-static std::vector<std::string>
-findLeftovers(const std::vector<std::string> &others,
-              std::vector<std::string> all) {
-  llvm::append_range(all, others);
-  std::vector<std::string> leftovers;
-  for (const std::string &other : others) {
-    llvm::StringRef stem = llvm::StringRef(other).split('.').first;
-    stem.consume_front("ckernel_sfpu_");
-    stem.consume_front("lanewise_");
-    if (llvm::is_contained(all, stem.str() + ".manifest.json"))
-      leftovers.push_back(other);
+/// Whether a file of this name would belong to a kernel among the `entries`.
+static bool hasManifest(llvm::StringRef name,
+                        const std::set<std::string> &entries) {
+  return llvm::any_of(std::array{"", "ckernel_sfpu_", "lanewise_"},
+                      [&](const char *prefix) {
+                        llvm::StringRef stem = name.split('.').first;
+                        return stem.consume_front(prefix) &&
+                               entries.contains(stem.str() + ".manifest.json");
+                      });
+}
+
+/// Whether an earlier run wrote the folder's entry `name`. A text shows that by
+/// itself, and a binary file by its kernel's manifest.
+static bool isGenerated(const std::string &folder, const std::string &name,
+                        const std::set<std::string> &entries) {
+  llvm::StringRef extension = llvm::sys::path::extension(name);
+  if (extension != ".h" && extension != ".py" && extension != ".json")
+    return hasManifest(name, entries);
+  std::string path = folder + "/" + name;
+  if (!llvm::sys::fs::is_regular_file(path))
+    return false;
+  Result<std::unique_ptr<llvm::MemoryBuffer>> file = readFile(path);
+  llvm::StringRef text = file.ok() ? (*file)->getBuffer() : "";
+  if (extension != ".json")
+    return text.take_front(512).contains(" by Lanewise");
+  return text.contains("\"version\":") && text.contains("\"spec\":");
+}
+
+/// Refuses to replace a file of the user's, and warns of other runs' files.
+static Status checkFolder(const std::string &folder,
+                          const std::set<std::string> &entries,
+                          const std::vector<std::string> &names, Model &model) {
+  std::vector<std::string> foreign, leftovers;
+  for (const std::string &entry : entries) {
+    if (llvm::is_contained(names, entry)) {
+      if (!isGenerated(folder, entry, entries))
+        foreign.push_back(entry);
+    } else if (hasManifest(entry, entries) &&
+               isGenerated(folder, entry, entries)) {
+      leftovers.push_back(entry);
+    }
   }
-  return leftovers;
+  if (!foreign.empty())
+    return invalidArgument(formatText(
+        "{0} holds files that are not from an earlier run, and that would be "
+        "replaced: {1}. Move them, choose another folder, or give name=PREFIX",
+        folder, llvm::join(foreign, ", ")));
+  if (!leftovers.empty())
+    model.warnings.push_back(
+        formatText("{0} also holds files of an earlier run, for another target "
+                   "or model, which were left: {1}",
+                   folder, llvm::join(leftovers, ", ")));
+  return model.checkWarnings();
 }
 
 Result<std::vector<std::string>>
@@ -143,14 +182,11 @@ lanewise::writeModelFiles(Model &model, const Target &target,
                .in(kernel->name));
   files.push_back({"model.json", printModelJson(model)});
 
-  LW_ASSIGN(std::vector<std::string> others, replaceFiles(folder, files));
   std::vector<std::string> names;
   for (const NamedFile &file : files)
     names.push_back(file.name);
-  if (auto leftovers = findLeftovers(others, names); !leftovers.empty())
-    model.warnings.push_back(
-        formatText("{0} also holds files of an earlier run, for another target "
-                   "or model, which were left: {1}",
-                   folder, llvm::join(leftovers, ", ")));
+  LW_TRY(replaceFiles(folder, files, [&](const std::set<std::string> &entries) {
+    return checkFolder(folder, entries, names, model);
+  }));
   return names;
 }

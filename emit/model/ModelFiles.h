@@ -10,7 +10,7 @@ namespace lanewise {
 
 /// Writes each kernel's manifest, header and code, each RoPE's tables,
 /// and model.json; returns the names of the files. None is replaced until all
-/// are ready.
+/// are ready, and only an earlier run's files are ever replaced.
 ///
 /// A table has rows for `positions`, or if that is 0, for the model's context.
 /// `model` is changed to match what was written, and warns of any difference

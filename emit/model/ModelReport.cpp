@@ -60,8 +60,6 @@ std::string lanewise::describeModel(const Model &model) {
   for (const ModelKernel *kernel :
        llvm::drop_begin(kernels, model.ropes.size()))
     text += describeKernel(*kernel);
-  for (const std::string &doubt : model.doubts)
-    text += "\nWarning: " + doubt + ".\n";
   if (!model.notes.empty())
     text += "\n" + llvm::join(model.notes, "\n") + "\n";
   return text;

@@ -40,12 +40,11 @@ def model(config: Any, /, *, strict: bool = False, **keys: object) -> Model:
     """The kernels that a Hugging Face config calls for.
 
     `config` is a config.json, its folder, a dict, or a config of transformers.
-    The keys override it. With `strict`, a RoPE key that is not understood is
-    an error, not a warning.
+    The keys override it. A RoPE key that is not understood is an error, unless
+    `ignore` lists it, or `read_as="KEY:KNOWN"` gives its meaning. With
+    `strict`, every warning is an error.
     """
-    native = read_config(config, **keys)
-    if strict and native.doubts:
-        raise _core.Error("\n".join(native.doubts))
+    native = read_config(config, strict=strict, **keys)
     warn(native.warnings)
     return Model({name: Kernel(kernel) for name, kernel in native.kernels()},
                  native.warnings, json.loads(native.json()), native.text())

@@ -63,7 +63,6 @@ static void bindModels(nb::module_ &module) {
                     return *std::move(model);
                   })
       .def_ro("warnings", &Model::warnings)
-      .def_ro("doubts", &Model::doubts)
       .def("kernels", buildKernels)
       .def("text", describeModel)
       .def("json", printModelJson);

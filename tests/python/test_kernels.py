@@ -152,9 +152,22 @@ def test_a_model_from_a_dict_or_a_folder(tmp_path):
         assert (specs[0]["head_dim"], float(specs[0]["theta"])) == ("64", 5e5)
 
 
-def test_strict_refuses_an_unknown_rope_key():
-    config = {**LLAMA, "rope_wobble": 2}
-    with pytest.warns(UserWarning, match="rope_wobble"):
+def test_a_z_image_config():
+    config = {"_class_name": "ZImageTransformer2DModel", "dim": 1280,
+              "n_heads": 10, "axes_dims": [32, 48, 48], "rope_theta": 256.0}
+    rope, = lanewise.model(config, pairing="adjacent").details["ropes"]
+    assert (rope["head_dim"], rope["axes_dims"], rope["theta"]) == (
+        128, [32, 48, 48], 256)
+
+
+def test_an_unknown_rope_key_is_refused():
+    config = {**LLAMA, "rope_wobble": 2, "rope_share": 0.5}
+    with pytest.raises(lanewise.Error, match="rope_share.*\n.*rope_wobble"):
         lanewise.model(config)
+    lanewise.model(config, ignore=["rope_wobble", "rope_share"], strict=True)
+    with pytest.warns(UserWarning, match="rope_wobble|whole head"):
+        model = lanewise.model(config, ignore="all",
+                               read_as="rope_share:rotary_pct")
+    assert model.details["ropes"][0]["rotary_dim"] == 32
     with pytest.raises(lanewise.Error, match="rope_wobble"):
-        lanewise.model(config, strict=True)
+        lanewise.model(config, ignore="all", strict=True)

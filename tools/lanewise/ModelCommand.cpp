@@ -52,13 +52,15 @@ CLI::App *ModelCommand::declare(CLI::App &app) {
                    "The rows of each table (default: the model's context)")
       ->type_name("N")
       ->needs(output);
-  command->add_flag("--strict", isStrict,
-                    "Fail on a RoPE key that is not understood");
+  command->add_flag("--strict", isStrict, "Make every warning an error");
   command->add_flag("--types", listTypes, "List the known model types");
   command->footer(
       "Beside the kernels' own keys (`lanewise list`), activation=KERNEL picks "
       "that\nkernel and name=PREFIX leads every name. An unknown model type "
-      "needs\npairing=half or pairing=adjacent. For example:\n\n"
+      "needs\npairing=half or pairing=adjacent. A RoPE key of the config that "
+      "is not\nunderstood "
+      "needs ignore=KEY, or read_as=KEY:KNOWN if it is another name for\na "
+      "known one. For example:\n\n"
       "  lanewise model config.json --target gfx942 -o out");
   return command;
 }
@@ -69,11 +71,11 @@ Result<Model> ModelCommand::read() const {
   std::string file =
       llvm::sys::fs::is_directory(path) ? path + "/config.json" : path;
   LW_ASSIGN(KeyMap userKeys, parseAssignments("key", keys));
+  if (isStrict)
+    userKeys["strict"] = "true";
   LW_ASSIGN(std::string text, readTextFile(file));
   Result<Model> model = readModel(text, userKeys);
   LW_TRY(model.status().in(file));
-  if (isStrict && !model->doubts.empty())
-    return invalidArgument(llvm::join(model->doubts, "\n  ")).in(file);
   return model;
 }
 

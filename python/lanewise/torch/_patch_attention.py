@@ -107,7 +107,8 @@ def _rope(convention: Convention, sizes: tuple[int, int]) -> Op:
 
 def _read_sizes(config: Any) -> set[tuple[int, int]]:
     sizes = set()
-    for _, kernel in read_config(config).kernels():
+    # The model brings its own cosines and sines, so only the sizes matter.
+    for _, kernel in read_config(config, ignore="all").kernels():
         name, keys = kernel.spec or ("", {})
         if name == "rope":
             head = int(keys["head_dim"])

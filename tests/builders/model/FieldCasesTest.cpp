@@ -8,9 +8,6 @@
 
 using namespace lanewise;
 using enum ElementType;
-using testing::AllOf;
-using testing::ElementsAre;
-using testing::HasSubstr;
 
 static Model read(const std::string &config) {
   return valueOf(readModel(config, {{"dtype", "f32"}}));
@@ -119,11 +116,12 @@ TEST_P(ModelSettings, SwigluClamped) {
 }
 
 TEST_P(ModelSettings, YarnUnknownKey) {
-  Model model = read(R"({"model_type": "qwen3", "rope_scaling": {
+  std::string config = R"({"model_type": "qwen3", "rope_scaling": {
       "rope_type": "yarn", "factor": 4.0, "attn_factor": 0.8782488562869419,
-      "original_max_position_embeddings": 32768}})");
-  EXPECT_THAT(model.warnings, ElementsAre(AllOf(HasSubstr("attn_factor"),
-                                                HasSubstr("ignored"))));
+      "original_max_position_embeddings": 32768}})";
+  EXPECT_THAT(readModel(config), FailsWith("attn_factor"));
+  Model model =
+      valueOf(readModel(config, {{"dtype", "f32"}, {"ignore", "attn_factor"}}));
   // At position 0 only the amplitude acts, and channel 63 holds 1.
   expectRotation(model.ropes.at(0), 0, {{63, 1.1386294}});
 }

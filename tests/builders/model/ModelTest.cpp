@@ -94,7 +94,7 @@ TEST(Model, ReadsFluxAndWan) {
   Model flux = valueOf(readModel(
       R"({"_class_name": "FluxTransformer2DModel", "attention_head_dim": 128, "axes_dims_rope": [16, 56, 56]})"));
   EXPECT_EQ(summary(flux), "rope 128/128 adjacent 10000 none");
-  EXPECT_THAT(flux.doubts, IsEmpty());
+  EXPECT_THAT(flux.warnings, IsEmpty());
   std::vector<double> frequencies = ropeFrequencies(flux.ropes[0].config, 0);
   EXPECT_EQ(frequencies[8], 1);
   EXPECT_NEAR(frequencies[4], 0.01, 1e-12);
@@ -103,6 +103,109 @@ TEST(Model, ReadsFluxAndWan) {
       valueOf(readModel(R"({"_class_name": "WanModel", "model_type": "t2v"})"));
   EXPECT_EQ(wan.ropes[0].find("axes_dims")->value, "44,42,42");
   EXPECT_EQ(fusedForms(wan), "");
+}
+
+TEST(Model, ReadsDiffusersSizes) {
+  auto describe = [](const Text &name, const Text &members,
+                     const KeyMap &keys = {}) {
+    Model model = valueOf(readModel(
+        R"({"_class_name": ")" + name + "\", " + members + "}", keys));
+    return summary(model) + " " + model.ropes.at(0).spec().keys["axes_dims"];
+  };
+  EXPECT_EQ(describe("VaceWanModel",
+                     R"("model_type": "vace", "dim": 1536, "num_heads": 24)"),
+            "rope 64/64 adjacent 10000 none 24,20,20");
+  EXPECT_EQ(describe("WanVACETransformer3DModel",
+                     R"("attention_head_dim": 96, "num_attention_heads": 12)"),
+            "rope 96/96 adjacent 10000 none 32,32,32");
+  EXPECT_EQ(describe("Other",
+                     R"("dim": 256, "n_heads": 4, "axes_dims": [16, 48])",
+                     {{"pairing", "half"}}),
+            "rope 64/64 half 10000 none 16,48");
+  EXPECT_EQ(
+      describe("Other", R"("axes_dims": [16, 24, 24])", {{"pairing", "half"}}),
+      "rope 64/64 half 10000 none 16,24,24");
+
+  Model z = valueOf(readModel(R"({"_class_name": "ZImageTransformer2DModel",
+      "dim": 640, "n_heads": 10, "axes_dims": [16, 24, 24], "norm_eps": 1e-3,
+      "axes_lens": [512, 1536, 512]})",
+                              {{"strict", "true"}}));
+  EXPECT_EQ(summary(z), "rope 64/64 adjacent 256 none");
+  EXPECT_EQ(z.ropes[0].context, 1536);
+  EXPECT_EQ(z.activation->kernel, "silu_and_mul");
+  EXPECT_EQ(std::stod(z.fusedForms.at(0).find("eps")->value), 1e-5);
+  EXPECT_THAT(
+      readModel(R"({"_class_name": "ZImageTransformer2DModel", "dim": 960})"),
+      FailsWith("axes_dims"));
+}
+
+TEST(Model, RefusesAnUnknownRopeKey) {
+  std::pair<Text, Text> cases[] = {
+      {R"("rope_warp": 2)", "'rope_warp'"},
+      {R"("useRope2d": true)", "'useRope2d'"},
+      {R"("use_dynamic_ntk": true)", "'use_dynamic_ntk'"},
+      {R"("rope_interleaved": true)", "'rope_interleaved'"},
+      {R"("rope_scaling": {"factor": 2})", "'rope_scaling.factor'"},
+      {R"("rope_parameters": {"a": {"warp": 2}})", "'rope_parameters.a.warp'"},
+      {R"("per_layer_config": {"3": {"rope_theta": 5}})",
+       "'per_layer_config.3.rope_theta'"},
+      {R"("text_config": {"rope_warp": 2})", "'text_config.rope_warp'"},
+      {R"("text_config": {}, "rope_warp": 2)", "'rope_warp'"}};
+  for (const auto &[members, path] : cases) {
+    EXPECT_THAT(tryRead("llama", members), FailsWith(path));
+    EXPECT_THAT(tryRead("llama", members, {{"ignore", "other"}}),
+                FailsWith(path));
+    EXPECT_THAT(
+        read("llama", members, {{"ignore", path.substr(1, path.size() - 2)}})
+            .warnings,
+        IsEmpty());
+    EXPECT_THAT(read("llama", members, {{"ignore", "all"}}).warnings,
+                ElementsAre(HasSubstr(path)));
+  }
+  EXPECT_THAT(
+      read("llama", R"("rope_theta": 5)", {{"ignore", "rope_theta"}}).warnings,
+      ElementsAre(HasSubstr("no effect")));
+}
+
+TEST(Model, PassesKeysThatDoNotMatter) {
+  std::pair<Text, Text> cases[] = {
+      {"glm_moe_dsa",
+       R"("indexer_rope_interleave": true, "rope_interleave": true)"},
+      {"llama", R"("rope_interleaved": false, "no_rope_layers": [1, 0])"},
+      {"qwen2",
+       R"("use_mrope": false, "rope_scaling": {"type": "yarn", "factor": 4,
+                   "finetuned": true, "attn_factor": 1.0})"},
+      {"hunyuan_v1_dense", R"("rope_scaling": {"type": "dynamic", "alpha": 1000,
+                              "factor": 1, "beta_fast": 32, "mscale": 1})"},
+      {"gemma3_text",
+       R"("layer_types": ["sliding_attention"], "rope_theta": 1e6,
+                         "rope_scaling": {"rope_type": "linear", "factor": 8})"}};
+  for (const auto &[type, members] : cases)
+    EXPECT_THAT(tryRead(type, members, {{"strict", "true"}}), IsOk()) << type;
+}
+
+TEST(Model, ReadsAKeyAsTheUserSays) {
+  Text members =
+      R"("rope_base": 500, "rope_scaling": {"type": "linear", "by": 2})";
+  Model model =
+      read("llama", members,
+           {{"read_as", "rope_base:rope_theta,rope_scaling.by:factor"}});
+  EXPECT_EQ(summary(model), "rope 128/128 half 500 linear");
+  EXPECT_EQ(model.ropes[0].find("factor")->value, "2");
+  std::pair<Text, Text> mistakes[] = {{"rope_base", "KEY:KNOWN"},
+                                      {"rope_base:nonsense", "'nonsense'"},
+                                      {"rope_base:rope_scaling", "gives too"},
+                                      {"absent:rope_theta", "config lacks"}};
+  for (const auto &[given, message] : mistakes)
+    EXPECT_THAT(tryRead("llama", members, {{"read_as", given}}),
+                FailsWith(message));
+}
+
+TEST(Model, StrictRefusesAnyWarning) {
+  EXPECT_THAT(tryRead("t5", "", {{"strict", "true"}}),
+              FailsWith("has no RoPE"));
+  EXPECT_THAT(tryRead("t5", "", {{"strict", "false"}}), IsOk());
+  EXPECT_THAT(tryRead("t5", "", {{"strict", "maybe"}}), FailsWith("'maybe'"));
 }
 
 TEST(Model, ReadsEachFamilysSpellings) {
@@ -265,8 +368,6 @@ TEST(Model, UserKeysReachTheirKernels) {
 
 TEST(Model, WarnsOfWhatItPassesOver) {
   std::tuple<Text, Text, Text> cases[] = {
-      {"llama", R"("rope_scaling": {"factor": 2})", "'rope_scaling.factor'"},
-      {"llama", R"("use_dynamic_ntk": true)", "'use_dynamic_ntk'"},
       {"llama", R"("rope_theta": 1, "rope_parameters": {"rope_theta": 2})",
        "rope_parameters.rope_theta is '2', but rope_theta is '1'"},
       {"llama", R"("partial_rotary_factor": 0.5)", "rotates the whole head"},
@@ -333,7 +434,7 @@ TEST(Model, ReadsSettingsForEachLayer) {
   EXPECT_THAT(granite.notes,
               AllOf(Contains(HasSubstr("layers 1 do not rotate")),
                     Contains(HasSubstr("layers 0, 3"))));
-  EXPECT_THAT(granite.doubts, IsEmpty());
+  EXPECT_THAT(granite.warnings, IsEmpty());
 
   EXPECT_EQ(
       summary(read(
@@ -348,8 +449,6 @@ TEST(Model, ReadsSettingsForEachLayer) {
 }
 
 TEST(Model, SaysWhatItDoesAndDoesNotKnow) {
-  EXPECT_THAT(read("llama", R"("rope_warp": 2)").doubts,
-              ElementsAre(HasSubstr("not understood")));
   EXPECT_THAT(read("t5").warnings, ElementsAre(HasSubstr("has no RoPE")));
   EXPECT_EQ(
       read("t5", R"("feed_forward_proj": "gated-gelu")").activation->kernel,

@@ -343,6 +343,16 @@ static void givesAModelsKernelsAndTables(void) {
   lwCompiledDestroy(compiled);
   lwKernelDestroy(rope);
   lwModelDestroy(model);
+
+  const char *odd = "{\"model_type\": \"llama\", \"rope_warp\": 2}";
+  const LwKey ignore[] = {{"ignore", "rope_warp"}, {NULL, NULL}};
+  lwStatusClear(status);
+  CHECK(!lwModelRead(odd, NULL, status) &&
+        strstr(lwStatusMessage(status), "'rope_warp'"));
+  lwStatusClear(status);
+  model = lwModelRead(odd, ignore, status);
+  CHECK(model != NULL);
+  lwModelDestroy(model);
 }
 
 int main(void) {

@@ -49,6 +49,8 @@ struct Model {
   /// fused forms.
   std::vector<ModelKernel *> kernels();
   std::vector<const ModelKernel *> kernels() const;
+  /// Gives the warnings as an error if the model `isStrict`.
+  Status checkWarnings() const;
 
   Finding type;
   /// With latent attention, the width of the slice that rotates.
@@ -64,21 +66,22 @@ struct Model {
   std::vector<std::string> warnings;
   /// What the model does around its kernels.
   std::vector<std::string> notes;
-  /// The warnings about RoPE keys that were not understood. With any, a table
-  /// may be wrong.
-  std::vector<std::string> doubts;
   /// What some layers have in the place of `activation`.
   std::vector<ModelKernel> activationVariants;
   /// Each RoPE with the model's norm of q and k, which uses that RoPE's table,
   /// and each activation with the scale of an fp8 checkpoint.
   std::vector<ModelKernel> fusedForms;
+  bool isStrict = false;
 };
 
-/// `userKeys` override what the config says. RoPE's keys go to each RoPE, those
+/// `keys` override what the config says. RoPE's keys go to each RoPE, those
 /// that every kernel has go to all, and the rest to the activation. Beside
 /// them, `activation` names its library kernel, and `name` leads every name.
-Result<Model> readModel(std::string_view configText,
-                        const KeyMap &userKeys = {});
+///
+/// A RoPE key of the config that is not understood is an error, unless `ignore`
+/// lists it, or `read_as` gives its meaning, as in "rope_base:rope_theta". With
+/// `strict`, every warning is an error.
+Result<Model> readModel(std::string_view configText, const KeyMap &keys = {});
 
 /// The values of `model_type` that need no `pairing` key, in order.
 std::vector<std::string> knownModelTypes();

@@ -151,7 +151,9 @@ LwBytes *lwCheck(const LwKernel *kernel, const char *target, int *passed,
 
 typedef struct LwModel LwModel;
 
-/* From the text of a Hugging Face config.json. `keys` override what it says. */
+/* From the text of a Hugging Face config.json. `keys` override what it says. A
+ * RoPE key that is not understood is an error, unless the key `ignore` or
+ * `read_as` names it. With the key `strict`, so is every warning. */
 LwModel *lwModelRead(const char *config, const LwKey *keys, LwStatus *status);
 void lwModelDestroy(LwModel *model);
 size_t lwModelKernelCount(const LwModel *model);

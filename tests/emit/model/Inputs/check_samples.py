@@ -7,8 +7,10 @@ import sys
 
 
 def emit(config, target, folder):
+    # The reference is transformers, which does not read this key.
+    keys = ["ignore=attn_factor"] if "deepseek-r1" in config.name else []
     report = json.loads(subprocess.check_output([
-        "lanewise", "model", config, "--json", "--target", target,
+        "lanewise", "model", config, *keys, "--json", "--target", target,
         "-o", folder, "--positions", "64"]))
     assert report["activation"] and report["ropes"], config
     for kernel in report["kernels"]:
