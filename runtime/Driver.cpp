@@ -21,15 +21,20 @@ public:
   /// One of its functions, declared as `Function<int *> get{library, "get"};`.
   template <typename... Parameters>
   struct Function {
-    Function(Library &library, const char *name) : name(name) {
-      if (library.handle)
-        call = reinterpret_cast<decltype(call)>(::dlsym(library.handle, name));
+    Function(Library &library, const char *name)
+        : name(name), call(library.find<int(Parameters...)>(name)) {
       library.noteFailure(reinterpret_cast<void *>(call));
     }
 
     const char *name;
-    int (*call)(Parameters...) = nullptr;
+    int (*call)(Parameters...);
   };
+
+  /// Null if the library lacks it, which is no failure.
+  template <typename Type>
+  Type *find(const char *name) const {
+    return handle ? reinterpret_cast<Type *>(::dlsym(handle, name)) : nullptr;
+  }
 
   /// Fails if the library, or any function declared so far, was not found.
   const Status &status() const { return error; }
@@ -48,20 +53,27 @@ private:
 template <typename... Parameters>
 using Function = Library::Function<Parameters...>;
 
-template <typename... Parameters>
-Status call(const Function<Parameters...> &function,
-            std::type_identity_t<Parameters>... arguments) {
-  if (int result = function.call(arguments...))
-    return {StatusCode::IoError, std::string(function.name) +
-                                     " failed with the driver's error " +
-                                     std::to_string(result)};
-  return {};
-}
-
 class VendorFunction : public DeviceFunction {
 protected:
   explicit VendorFunction(DeviceCode code)
       : code(std::move(code)), library(this->code.library) {}
+
+  template <typename... Parameters>
+  Status call(const Function<Parameters...> &callee,
+              std::type_identity_t<Parameters>... arguments) const {
+    int result = callee.call(arguments...);
+    if (result == 0)
+      return {};
+    std::string message = std::string(callee.name) +
+                          " failed with the driver's error " +
+                          std::to_string(result);
+    if (const char *name = nameOfError(result))
+      message += std::string(", ") + name;
+    return {StatusCode::IoError, message};
+  }
+
+  /// Null if the driver has no name for it.
+  virtual const char *nameOfError(int error) const = 0;
 
   /// A driver that loads lazily reads it later.
   DeviceCode code;
@@ -103,6 +115,11 @@ public:
   }
 
 private:
+  const char *nameOfError(int error) const override {
+    auto *getName = library.find<const char *(int)>("hipGetErrorName");
+    return getName ? getName(error) : nullptr;
+  }
+
   Function<Handle *, const void *> loadData{library, "hipModuleLoadData"};
   Function<Handle *, Handle, const char *> getFunction{library,
                                                        "hipModuleGetFunction"};
@@ -152,6 +169,12 @@ private:
     Attribute *attributes;
     unsigned attributeCount;
   };
+
+  const char *nameOfError(int error) const override {
+    auto *getName = library.find<int(int, const char **)>("cuGetErrorName");
+    const char *name = nullptr;
+    return getName && getName(error, &name) == 0 ? name : nullptr;
+  }
 
   /// A new thread has none until it has called CUDA's runtime.
   Status ensureContext() const {

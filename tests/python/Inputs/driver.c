@@ -26,6 +26,16 @@ Error cuCtxSetCurrent(CUcontext current) {
   return CUDA_SUCCESS;
 }
 int has_context(void) { return context != 0; }
+Error cuGetErrorName(Error error, const char **name) {
+  *name =
+      error == CUDA_ERROR_ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS" : 0;
+  return *name ? CUDA_SUCCESS : INVALID;
+}
+#else
+const char *hipGetErrorName(Error error) {
+  return error == hipErrorIllegalAddress ? "hipErrorIllegalAddress"
+                                         : "hipErrorUnknown";
+}
 #endif
 
 int launch_from_c(void *x, int64_t x_stride, void *y, int64_t y_stride,
