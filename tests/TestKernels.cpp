@@ -34,11 +34,12 @@ Buffer lanewise::bufferOf(Tensor &tensor) {
   return {.data = tensor.bytes().data(), .rowStride = tensor.shape().back()};
 }
 
+// Each other chip gets the LLVM IR of one of these, and so its results.
+// tests/targets/ChipsTest.cpp holds them to that.
 std::vector<std::string> lanewise::allTargetNames() {
-  std::vector<std::string> names;
-  for (const Target &target : allTargets())
-    names.emplace_back(target.name);
-  return names;
+  return {"gfx90a",  "gfx942",   "gfx950",    "gfx1100", "gfx1201",
+          "gfx1250", "wormhole", "blackhole", "sm_80",   "sm_89",
+          "sm_90",   "sm_100",   "cpu"};
 }
 
 bool lanewise::isSfpu(std::string_view target) {

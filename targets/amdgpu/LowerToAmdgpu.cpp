@@ -70,8 +70,10 @@ static bool convertsInHardware(StringRef chip, ElementType type) {
   case ElementType::I8:
     return false;
   case ElementType::F4E2M1:
-  case ElementType::BF16:
+    // gfx1250 lacks this instruction, and converts only eight at once.
     return chip == "gfx950";
+  case ElementType::BF16:
+    return chip == "gfx950" || chip == "gfx1250";
   case ElementType::F8E4M3FNUZ:
     return chip == "gfx942";
   case ElementType::F8E4M3FN:

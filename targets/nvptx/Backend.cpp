@@ -25,7 +25,8 @@ static unsigned capabilityOf(StringRef chip) {
 /// The oldest PTX that has the chip and the instructions used.
 static std::string ptxFeatureOf(StringRef chip) {
   static const std::map<unsigned, unsigned> versions = {
-      {80, 70}, {86, 71}, {89, 81}, {90, 78}, {100, 86}, {120, 87}};
+      {80, 70},  {86, 71},  {87, 74},  {89, 81},  {90, 78},
+      {100, 86}, {103, 88}, {110, 90}, {120, 87}, {121, 88}};
   return "+ptx" + std::to_string(versions.at(capabilityOf(chip)));
 }
 

@@ -12,6 +12,8 @@ TEST(Target, TakesOtherNames) {
            {"amdgcn-amd-amdhsa--gfx90a:xnack+", "gfx90a"},
            {"MI300X", "gfx942"},
            {"AMD Instinct MI355X", "gfx950"},
+           {"AMD Radeon 780M Graphics", "gfx1103"},
+           {"NVIDIA GB10", "sm_121"},
            {"H100", "sm_90"},
            {"NVIDIA A100-SXM4-80GB", "sm_80"},
            {"sm_90a", "sm_90"},

@@ -2,7 +2,7 @@
 // RUN: lanewise-opt %s --lw-set-target=chip=gfx942 | FileCheck %s -DCHIP=gfx942 -DTABLE=f32
 // RUN: not lanewise-opt %s --lw-set-target=chip=z80 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 
-// UNKNOWN: unknown target 'z80'; valid choices: gfx908, gfx90a
+// UNKNOWN: unknown target 'z80'; valid choices: gfx900, gfx906
 
 // CHECK: lw.target = #lw.target<"[[CHIP]]">
 // CHECK: input "table" : [[TABLE]] by table,

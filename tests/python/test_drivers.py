@@ -121,7 +121,12 @@ def test_no_work_and_failure(gpu):
         gpu.op(torch.empty(2, 7), seed=0)
     assert gpu.driver.count_launches() == 0
     gpu.driver.fail_launches(700)
-    with pytest.raises(lanewise.Error, match="LaunchKernel.* error 700"):
+    name = ("hipErrorIllegalAddress" if gpu.target == "gfx942"
+            else "CUDA_ERROR_ILLEGAL_ADDRESS")
+    with pytest.raises(lanewise.Error, match=f"LaunchKernel.* 700, {name}"):
+        gpu.op(torch.empty(2, 8), seed=0)
+    gpu.driver.fail_launches(12345)
+    with pytest.raises(lanewise.Error, match="error 12345"):
         gpu.op(torch.empty(2, 8), seed=0)
 
 
@@ -140,7 +145,7 @@ def test_a_missing_driver_is_named():
 
 def test_the_target_of_an_nvidia_chip():
     assert [_devices.choose_nvidia_target(*chip)
-            for chip in [(8, 7), (9, 0), (10, 3), (12, 1)]] == [
-                "sm_86", "sm_90", "sm_100", "sm_120"]
+            for chip in [(8, 7), (9, 0), (10, 3), (11, 0), (13, 0)]] == [
+                "sm_87", "sm_90", "sm_103", "sm_110", "sm_121"]
     with pytest.raises(lanewise.Error, match="sm_75"):
         _devices.choose_nvidia_target(7, 5)

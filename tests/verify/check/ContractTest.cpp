@@ -14,8 +14,8 @@ static Names targetsFor(const std::string &words) {
   for (char letter : words)
     turn += letter;
   std::map<TargetFamily, Names> chips;
-  for (const Target &target : allTargets())
-    chips[target.family].emplace_back(target.name);
+  for (const std::string &name : allTargetNames())
+    chips[valueOf(findTarget(name)).family].push_back(name);
   Names chosen;
   for (const auto &[family, names] : chips)
     chosen.push_back(names[turn % names.size()]);
