@@ -46,7 +46,7 @@ write_basic_package_version_file(package/LanewiseConfigVersion.cmake
   COMPATIBILITY SameMajorVersion)
 file(APPEND ${PROJECT_BINARY_DIR}/package/LanewiseConfigVersion.cmake [[
 # The headers have had their present paths since 0.2.
-if(PACKAGE_FIND_VERSION VERSION_LESS 0.2 AND NOT PACKAGE_FIND_VERSION_RANGE)
+if(PACKAGE_FIND_VERSION MATCHES "^0\\.1(\\.|$)" AND NOT PACKAGE_FIND_VERSION_RANGE)
   set(PACKAGE_VERSION_COMPATIBLE FALSE)
 endif()
 ]])
