@@ -365,12 +365,18 @@ Result<Binding> Binder::bind() {
   for (const TensorLayout &tensor : layouts)
     if (knownShape(tensor))
       LW_TRY(checkShape(tensor));
+  std::vector<void *> addresses;
   for (const TensorLayout &tensor : layouts) {
     LW_ASSIGN(TensorRef ref, tensor.isGiven()
                                  ? Result<TensorRef>(tensors.at(tensor.name))
                                  : addOutput(tensor));
     LW_TRY(addBuffer(tensor, ref));
+    binding.footprints.push_back(
+        {tensor.name, static_cast<int64_t>(byteSize(ref.type)), ref.shape,
+         ref.strides, tensor.view->isWritten()});
+    addresses.push_back(ref.data);
   }
+  LW_TRY(OverlapCheck(binding.footprints).run(addresses));
   launch.rows = static_cast<int64_t>(sizes.at(rows));
   launch.width = static_cast<int64_t>(sizes.at(width));
   launch.batches = static_cast<int64_t>(sizes.at(batches));

@@ -4,6 +4,7 @@
 #define LANEWISE_RUNTIME_BINDING_H
 
 #include "lanewise/support/Tensor.h"
+#include "runtime/Overlap.h"
 #include "runtime/TensorLayout.h"
 
 namespace lanewise {
@@ -34,10 +35,12 @@ struct Binding {
   std::map<std::string, std::vector<OutputAxis>, std::less<>> outputs;
   /// The tensors whose strides the kernel cannot follow. It needs dense copies.
   std::vector<std::string> needCopies;
+  /// A launch that is started on other addresses checks these again.
+  std::vector<Footprint> footprints;
 };
 
-/// Checks the types and shapes of `tensors`. An output that is not among them
-/// is taken to be dense, and has no address.
+/// Checks the types and shapes of `tensors`, and that no written one overlaps.
+/// An output that is not among them is taken to be dense, and has no address.
 Result<Binding> bindRefs(const Signature &signature, const TensorRefs &tensors);
 
 /// Checks the types and shapes of the inputs in `tensors`, and adds zeroed

@@ -7,6 +7,7 @@
 #include "support/Text.h"
 #include "llvm/ADT/SmallVector.h"
 
+#include <algorithm>
 #include <nanobind/stl/unique_ptr.h>
 
 using namespace lanewise;
@@ -48,7 +49,28 @@ static ScalarValues bindNumbers(const Kernel &kernel,
   return valueOf(bindScalars(byValue, settings));
 }
 
+/// In the order of the operands. A scalar in device memory is only read.
+static std::vector<Footprint>
+listFootprints(const Binding &binding, const std::vector<Operand> &operands) {
+  std::vector<Footprint> footprints;
+  for (const auto &[name, type, shape, strides, address] : operands) {
+    auto found = std::ranges::find(binding.footprints, name, &Footprint::name);
+    footprints.push_back(
+        found != binding.footprints.end()
+            ? *found
+            : Footprint{name, static_cast<int64_t>(
+                                  byteSize(parseTensorType(name, type)))});
+  }
+  return footprints;
+}
+
 namespace {
+/// Whether tensors overlap depends on their addresses, so each start asks.
+struct CheckedLaunch {
+  OverlapCheck overlaps;
+  std::unique_ptr<PreparedLaunch> prepared;
+};
+
 /// A kernel that is ready to run on one device.
 class LoadedKernel {
 public:
@@ -69,8 +91,8 @@ public:
   }
 
   /// The operands are all of the kernel's, and none of them needs a copy.
-  std::unique_ptr<PreparedLaunch> prepare(const std::vector<Operand> &operands,
-                                          const Settings &settings) const {
+  std::unique_ptr<CheckedLaunch> prepare(const std::vector<Operand> &operands,
+                                         const Settings &settings) const {
     Binding binding = bindOperands(compiled.kernel(), operands);
     if (!binding.needCopies.empty())
       throw Error("the kernel cannot follow the strides of " +
@@ -81,11 +103,14 @@ public:
     names.reserve(operands.size());
     for (const Operand &operand : operands)
       names.push_back(std::get<0>(operand));
-    if (hostCode)
-      return prepareOnHost(*hostCode, compiled.signature(), std::move(launch),
-                           std::move(names));
-    return valueOf(
-        prepareOnDevice(*function, *compiled.kernelAbi(), launch, names));
+    auto checked = std::make_unique<CheckedLaunch>(
+        CheckedLaunch{OverlapCheck(listFootprints(binding, operands))});
+    checked->prepared =
+        hostCode ? prepareOnHost(*hostCode, compiled.signature(),
+                                 std::move(launch), std::move(names))
+                 : valueOf(prepareOnDevice(*function, *compiled.kernelAbi(),
+                                           launch, names));
+    return checked;
   }
 
 private:
@@ -95,17 +120,37 @@ private:
 };
 } // namespace
 
-/// Takes the tensors that `prepare` was told of. Asking for their addresses
-/// here spares each call a loop in Python.
-static void start(const PreparedLaunch &launch,
-                  const nb::typed<nb::sequence, nb::any> &tensors,
-                  uintptr_t stream, unsigned threads) {
+using TorchTensors = nb::typed<nb::sequence, nb::any>;
+
+/// Asking for the addresses here spares each call a loop in Python.
+static llvm::SmallVector<void *, 16> addressesOf(const TorchTensors &tensors) {
   static nb::handle method = PyUnicode_InternFromString("data_ptr");
   llvm::SmallVector<void *, 16> addresses;
   for (nb::handle tensor : tensors)
     addresses.push_back(toPointer(nb::cast<uintptr_t>(tensor.attr(method)())));
+  return addresses;
+}
+
+/// Takes the tensors that `prepare` was told of.
+static void start(const CheckedLaunch &launch, const TorchTensors &tensors,
+                  uintptr_t stream, unsigned threads) {
+  auto addresses = addressesOf(tensors);
+  raiseIfFailed(launch.overlaps.run(addresses));
   nb::gil_scoped_release release;
-  raiseIfFailed(launch.start(addresses, toPointer(stream), threads));
+  raiseIfFailed(launch.prepared->start(addresses, toPointer(stream), threads));
+}
+
+/// This is for tensors that reach the launch as copies. `layouts` has the
+/// fields of each one's Footprint.
+static void checkOverlap(
+    const std::vector<std::tuple<std::string, int64_t, Shape, Shape, bool>>
+        &layouts,
+    const TorchTensors &tensors) {
+  std::vector<Footprint> footprints;
+  footprints.reserve(layouts.size());
+  for (const auto &[name, bytes, shape, strides, isWritten] : layouts)
+    footprints.push_back({name, bytes, shape, strides, isWritten});
+  raiseIfFailed(OverlapCheck(footprints).run(addressesOf(tensors)));
 }
 
 void python::bindLaunches(nb::module_ &module) {
@@ -119,7 +164,8 @@ void python::bindLaunches(nb::module_ &module) {
       .def_ro("need_copies", &Binding::needCopies);
   module.def("bind", bindOperands);
   module.def("check_scalars", bindNumbers);
-  nb::class_<PreparedLaunch>(module, "PreparedLaunch").def("start", start);
+  module.def("check_overlap", checkOverlap);
+  nb::class_<CheckedLaunch>(module, "PreparedLaunch").def("start", start);
   nb::class_<LoadedKernel>(module, "LoadedKernel")
       .def(nb::init<const Kernel &, std::string_view, const std::string &,
                     int>(),

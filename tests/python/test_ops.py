@@ -225,7 +225,7 @@ def test_a_refused_launch_changes_nothing(device):
     )
     for wrong, message in [
         ((q, k[:2]), "'k' has shape"),
-        ((q, k[:1].expand(3, 1, 8)), "_k must not .*overlap"),
+        ((q, k[:1].expand(3, 1, 8)), "'k' .* overlaps itself"),
     ]:
         with pytest.raises(lanewise.Error, match=message):
             rope(*wrong, table, positions)
