@@ -1,7 +1,9 @@
 """ttnn ops against a stand-in for ttnn: their checks, and what they launch."""
 import ast
 import builtins
+import keyword
 import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -83,6 +85,54 @@ def test_a_wrong_k_leaves_q_alone():
     with pytest.raises(lanewise.Error, match="'cos' has shape"):
         op(tensor(1, 4, 32, 64), tensor(1, 2, 33, 64), table, table)
     assert not ttnn.launched
+
+
+def test_one_tensor_is_not_turned_twice():
+    op, table = lanewise.ttnn.op("rope", head_dim=64), tensor(1, 32, 64)
+    q = tensor(1, 1, 32, 64)
+    ttnn.launched.clear()
+    for arguments in [(q, q, table, table), (q, None, q, table)]:
+        with pytest.raises(lanewise.Error, match="'q' is written, and overl"):
+            op(*arguments)
+    assert not ttnn.launched
+
+
+def test_a_scalar_keeps_the_sign_of_its_zero():
+    op = lanewise.ttnn.op("expr", body="x * s", scalars="s=-0.0")
+    for scalars, bits in [({}, 2**31), ({"s": 0.0}, 0), ({"s": -0.0}, 2**31)]:
+        op(tensor(4), **scalars)
+        assert ttnn.launched.pop().kernels[2].common_runtime_args[-1] == bits
+
+
+def test_names_that_differ_by_an_underscore():
+    of_cpp = ("and break class continue else for if not or return try while"
+              .split())
+    names = [name for name in [*keyword.kwlist, "dtype", "cores"]
+             if name not in of_cpp]
+    for name in names:
+        op = lanewise.ttnn.op("expr", body=f"{name} * {name}_")
+        y = op(**{name + "__": tensor(4), name + "_": tensor(4)})
+        assert y.shape == [4]
+
+
+def test_a_kernel_may_have_the_name_of_any_builtin(monkeypatch):
+    """Dataclasses look some builtins up in the module that holds them."""
+    text = lanewise.kernel("silu", name="NAME").emit("ttnn", "wormhole")
+    module = types.ModuleType("emitted")
+    monkeypatch.setitem(sys.modules, "emitted", module)
+    exec(text, vars(module))
+    for name in dir(builtins):
+        with monkeypatch.context() as patched:
+            patched.setattr(module, name, module.NAME, raising=False)
+            try:
+                module.NAME(tensor(4))
+            except Exception:
+                is_needed = True
+            else:
+                is_needed = False
+        if is_needed and name not in ("bool", "float", "int"):
+            kernel = lanewise.kernel("silu", name=name)
+            assert f"def {name}_(" in kernel.emit("ttnn", "wormhole")
 
 
 def test_no_name_disturbs_the_file():

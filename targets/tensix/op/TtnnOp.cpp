@@ -41,11 +41,14 @@ constexpr llvm::StringLiteral kKeywords =
     "False None True as assert async await def del elif except finally from "
     "global import in is lambda nonlocal pass raise with yield";
 constexpr llvm::StringLiteral kOptions = "cores dtype memory_config";
-/// What those files take from the module's scope.
+/// What those files take from the module's scope, with what the methods that
+/// `dataclass` writes for them take.
 constexpr llvm::StringLiteral kGlobals =
-    "Any Mapping Sequence TypeError ValueError all any dataclass dict "
-    "enumerate hasattr isinstance len list map math max min next numbers range "
-    "str sum ttnn tuple type zip";
+    "Any Mapping NotImplemented Sequence TypeError ValueError all any "
+    "dataclass dict "
+    "enumerate hasattr hash isinstance len list map math max min next numbers "
+    "range "
+    "str sum super ttnn tuple type zip";
 
 /// Python's own way around a name that is taken is a trailing underscore.
 std::string avoid(const std::string &name, llvm::StringRef others) {
@@ -56,6 +59,14 @@ std::string avoid(const std::string &name, llvm::StringRef others) {
 
 llvm::StringRef afterImports(llvm::StringRef module) {
   return module.substr(module.find("\n\n\n"));
+}
+
+/// Python would read "-0" as the integer 0, and "inf" as a name.
+std::string spellFloat(double value) {
+  std::string text = formatNumber(value);
+  if (!std::isfinite(value))
+    return "float(\"" + text + "\")";
+  return text == "-0" ? "-0.0" : text;
 }
 
 const char *spell(bool value) { return value ? "True" : "False"; }
@@ -88,7 +99,7 @@ std::string spellTile(const TileSource &source) {
   add(source.divisor != 1, "divisor", source.divisor);
   add(bool(source.half), "half", source.half.value_or(0));
   add(source.end != 0, "end", source.end);
-  add(bool(source.fill), "fill", formatNumber(source.fill.value_or(0)));
+  add(bool(source.fill), "fill", spellFloat(source.fill.value_or(0)));
   add(source.negated, "negated", "True");
   return text + ")";
 }
@@ -164,6 +175,7 @@ private:
   std::string printTiles(llvm::ArrayRef<Placement> placements,
                          size_t group) const;
   std::string printDocstring() const;
+  std::string nameParameter(const std::string &name) const;
 
   const TileProgram &program;
   const Signature &signature;
@@ -200,11 +212,19 @@ std::string OpPrinter::printDocstring() const {
 )";
 }
 
+/// No name of a kernel has two underscores in a row, so the second is enough.
+std::string OpPrinter::nameParameter(const std::string &name) const {
+  std::string other = avoid(name, kOptions);
+  bool isTaken = tensors.contains(other) || signature.findScalar(other) ||
+                 llvm::is_contained(signature.ignoredScalars, other);
+  return other != name && isTaken ? other + "_" : other;
+}
+
 std::string OpPrinter::printFunction() const {
   std::vector<std::string> parameters, values, results;
   auto take = [&](const std::string &name, const std::string &suffix) {
-    parameters.push_back(avoid(name, kOptions) + suffix);
-    values.push_back(formatText("\"{0}\": {1}", name, avoid(name, kOptions)));
+    parameters.push_back(nameParameter(name) + suffix);
+    values.push_back(formatText("\"{0}\": {1}", name, nameParameter(name)));
   };
   for (const auto &[name, tensor] : tensors) {
     if (tensor.view->isRead())
@@ -217,10 +237,10 @@ std::string OpPrinter::printFunction() const {
     take(scalar.name,
          !scalar.defaultValue ? ""
          : scalar.type == ElementType::F32
-             ? "=" + formatNumber(*scalar.defaultValue)
+             ? "=" + spellFloat(*scalar.defaultValue)
              : "=" + std::to_string(int64_t(*scalar.defaultValue)));
   for (const std::string &name : signature.ignoredScalars)
-    parameters.push_back(avoid(name, kOptions) + "=None");
+    parameters.push_back(nameParameter(name) + "=None");
   return formatText(
       "def {0}({1}, dtype=None, memory_config=None, cores=None):\n{2}"
       "    return _run(_KERNEL, {{{3}},\n"

@@ -134,6 +134,19 @@ def _check_tensor(kernel: _Kernel, tensor: _Tensor, value: Any) -> None:
                          f"{kernel.name} was generated for {kernel.chip}")
 
 
+def _check_overlap(tensors: Mapping[str, Any], written: Sequence[str]) -> None:
+    """Tensors that share memory in ttnn share a buffer, and so its address."""
+    if not any(name in tensors for name in written):
+        return
+    places = {name: (value.memory_config().buffer_type, value.buffer_address())
+              for name, value in tensors.items() if all(list(value.shape))}
+    for name, place in places.items():
+        for other in places:
+            if name in written and other != name and places[other] == place:
+                raise ValueError(f"'{name}' is written, and overlaps "
+                                 f"'{other}'; pass a copy")
+
+
 def _padded(sizes: Sequence[int], rank: int) -> list[int]:
     return [1] * (rank - len(sizes)) + list(sizes)
 

@@ -9,8 +9,9 @@ from typing import Any
 import ttnn
 
 from arguments import (
-    _DTYPES, _SIDE, _check_tensor, _find_rows, _find_width, _Kernel, _Launch,
-    _padded, _scalar_bits, _shape_of, _Tensor, _tensors_of, _Tile)
+    _DTYPES, _SIDE, _check_overlap, _check_tensor, _find_rows, _find_width,
+    _Kernel, _Launch, _padded, _scalar_bits, _shape_of, _Tensor, _tensors_of,
+    _Tile)
 from sources import _COMPUTE, _MOVE, _WALK
 
 
@@ -154,11 +155,12 @@ def _declare_tile(source: _Source, loops: _Loops, port: _Port,
                 f"{tensor}, {source.take_affine(page)}}};")
     offsets = ("kNone" if each is None else str(each) for each in tile.columns)
     flags = port.repeats_row, tile.fill is not None, tile.negated
+    fill = 0 if tile.fill is None else tile.fill
     source.lines.append(
         f"static const Columns columns{port.buffer} = "
         f"{{{{{', '.join(offsets)}}}, {tile.divisor}, "
         f"{', '.join(str(each).lower() for each in flags)}, "
-        f"0x{struct.pack('>f', tile.fill or 0).hex()}}};")
+        f"0x{struct.pack('>f', fill).hex()}}};")
     return (f"GatheredTile tile{port.buffer}{{{port.buffer}, "
             f"{_CELLS[page_bytes]}(), columns{port.buffer}, {tensor}, "
             f"{source.take_affine(loops.affine(0, [*port.row_strides, 0]))}, "
@@ -394,11 +396,14 @@ def _list_cores(cores: Any, device: Any) -> list[Any]:
 
 def _run(kernel: _Kernel, values: dict[str, Any], results: Sequence[str],
          dtype: Any, memory: Any, cores: Any) -> Any:
+    inputs = {name: value for name, value in values.items()
+              if isinstance(value, ttnn.Tensor)}
     call = _Call(kernel, values, dtype, memory)
     # A later group of heads, such as k, may be left out.
     jobs = [call.prepare(launch)
             for number, launch in enumerate(kernel.launches)
             if number == 0 or values[launch.reads[0].tensor.name] is not None]
+    _check_overlap(inputs, results)
     chosen = _list_cores(cores, jobs[0].reads[0].value.device())
     for job in jobs:
         if math.prod(job.loops.extents) > 0:
