@@ -143,9 +143,18 @@ def test_a_missing_driver_is_named():
         lanewise._core.LoadedKernel(KERNEL.native, "sm_90", "absent.so", 0)
 
 
-def test_the_target_of_an_nvidia_chip():
-    assert [_devices.choose_nvidia_target(*chip)
-            for chip in [(8, 7), (9, 0), (10, 3), (11, 0), (13, 0)]] == [
-                "sm_87", "sm_90", "sm_103", "sm_110", "sm_121"]
+def test_a_chip_gets_its_own_target():
+    for name in lanewise.targets():
+        if name.startswith("sm_"):
+            chip = divmod(int(name[3:]), 10)
+            assert _devices.choose_nvidia_target(*chip) == name
+        if name.startswith("gfx"):
+            assert _devices.choose_amd_target(name + ":xnack-") == name
+
+
+def test_a_chip_that_is_no_target():
+    assert _devices.choose_nvidia_target(9, 5) == "sm_90"
+    with pytest.raises(lanewise.Error, match="gfx803.*HSA_OVERRIDE_GFX_VERS"):
+        _devices.choose_amd_target("gfx803")
     with pytest.raises(lanewise.Error, match="sm_75"):
         _devices.choose_nvidia_target(7, 5)

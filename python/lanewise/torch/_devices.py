@@ -15,7 +15,7 @@ _GUARDS: Any = torch._C._dynamo.guards
 
 
 def choose_nvidia_target(major: int, minor: int) -> str:
-    """The newest whose PTX the driver can compile for that chip."""
+    """The chip's own, or else the newest that the driver compiles for it."""
     known = [int(name[3:]) for name in targets() if name.startswith("sm_")]
     usable = [number for number in known if number <= 10 * major + minor]
     if not usable:
@@ -24,13 +24,25 @@ def choose_nvidia_target(major: int, minor: int) -> str:
     return f"sm_{max(usable)}"
 
 
+def choose_amd_target(architecture: str) -> str:
+    """Code for one AMD chip loads on no other, whatever its features."""
+    chip = architecture.partition(":")[0]
+    known = [name for name in targets() if name.startswith("gfx")]
+    if chip not in known:
+        raise _core.Error(
+            f"this GPU is {chip}, and Lanewise knows {', '.join(known)}. If "
+            "it runs the code of one of those, set HSA_OVERRIDE_GFX_VERSION "
+            "before starting: 11.0.0 makes it a gfx1100")
+    return chip
+
+
 def load(kernel: _core.Kernel, device: torch.device) -> _core.LoadedKernel:
     if device.type == "cpu":
         return _core.LoadedKernel(kernel, "cpu", "", 0)
     chip = torch.cuda.get_device_properties(device)
     if torch.version.hip:
         # PyTorch brings its own HIP, which only its own library leads to.
-        target, driver = chip.gcnArchName, torch._C.__file__
+        target, driver = choose_amd_target(chip.gcnArchName), torch._C.__file__
     else:
         target = choose_nvidia_target(chip.major, chip.minor)
         driver = CUDA_DRIVER
