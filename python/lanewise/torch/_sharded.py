@@ -1,49 +1,81 @@
-"""Ops on DTensors: each rank computes its shard of the whole result."""
+"""Ops on DTensors: each rank computes its shard of the whole result.
+
+A rank that raises alone leaves the others waiting. So every check and every
+choice here rests on the whole shapes, which all ranks see alike.
+"""
 
 from __future__ import annotations
 
 import itertools
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import torch
+from torch.distributed.device_mesh import DeviceMesh
 from torch.distributed.tensor import DTensor, Partial, Replicate, Shard
 from torch.distributed.tensor._utils import \
     compute_local_shape_and_global_offset
 
 from .._core import Error
 from ._fitting import draw_seed, draws
-from ._variant import Numbers, Tensors
+from ._variant import Numbers, Output, Tensors
 
 if TYPE_CHECKING:
     from ._op import Op
 
 
+def _infer(op: Op, tensors: Tensors, scalars: Numbers) -> dict[str, Output]:
+    """Checks the call on the whole tensors, and gives its outputs."""
+    stand_ins = {name: torch.empty((), dtype=t.dtype, device=t.device)
+                 .expand(t.shape) for name, t in tensors.items()}
+    # With a seed among the scalars, none is drawn.
+    variant, fitted = op._fitter.fit(stand_ins, {"seed": 0, **scalars})
+    return variant.infer(fitted)
+
+
 def _may_split_columns(op: Op, width: int, ranks: int) -> bool:
-    return ("lw.reduce" not in op.kernel.ir
-            and all(p.parts == 1 for p in op.kernel.native.parameters)
-            and not (draws(op.kernel) and width % (32 * ranks)))
+    parameters, ir = op.kernel.native.parameters, op.kernel.ir
+    needs_blocks = draws(op.kernel) or "aligned" in ir or "e2m1" in ir
+    return ("lw.reduce" not in ir
+            and all(p.parts == 1 and p.indexing != "group" for p in parameters)
+            and not (needs_blocks and width % (32 * ranks)))
 
 
-def _choose_placements(op: Op, leader: DTensor) -> list[Any]:
-    """The leader's own, where a rank can work alone."""
-    last = leader.ndim - 1
-    keeps_columns = _may_split_columns(op, leader.shape[last],
-                                       leader.device_mesh.size())
-    return [placement if type(placement) is Shard
-            and (placement.dim < last or keeps_columns) else Replicate()
-            for placement in leader.placements]
+def _broadcasts_to(sizes: Sequence[int], whole: Sequence[int]) -> bool:
+    return len(sizes) <= len(whole) and all(
+        size in (1, full) for size, full in zip(sizes[::-1], whole[::-1]))
 
 
-def _take_shard(tensor: DTensor, leader: DTensor,
+def _choose_placements(op: Op, inputs: list[DTensor],
+                       shape: torch.Size) -> list[Any]:
+    """Follows the largest inputs, where a rank can work alone."""
+    mesh = inputs[0].device_mesh
+    placements: list[Any] = [Replicate()] * mesh.ndim
+    # A kernel also takes rows that one tensor has merged and another has not.
+    if not shape or not all(_broadcasts_to(tensor.shape[:-1], shape[:-1])
+                            for tensor in inputs):
+        return placements
+    keeps_columns = _may_split_columns(op, shape[-1], mesh.size())
+    for tensor in sorted(inputs, key=torch.numel, reverse=True):
+        for index, placement in enumerate(tensor.placements):
+            if type(placement) is not Shard or placements[index].is_shard():
+                continue
+            axis = placement.dim - tensor.ndim
+            if tensor.shape[axis] > 1 and (axis < -1 or keeps_columns):
+                placements[index] = Shard(len(shape) + axis)
+    return placements
+
+
+def _take_shard(tensor: DTensor, shape: torch.Size,
                 placements: list[Any]) -> torch.Tensor:
-    """`tensor` is broadcast along the axes that it lacks."""
+    """`tensor` is broadcast along the axes of `shape` that it lacks."""
     own: list[Any] = []
     for placement in placements:
         axis = getattr(placement, "dim", -1)
-        own_axis = axis - leader.ndim + tensor.ndim
+        own_axis = axis - len(shape) + tensor.ndim
         has_axis = (axis >= 0 and own_axis >= 0
-                    and tensor.shape[own_axis] == leader.shape[axis])
+                    and tensor.shape[own_axis] == shape[axis])
         own.append(Shard(own_axis) if has_axis else Replicate())
     return tensor.redistribute(placements=own).to_local(grad_placements=[
         Partial() if whole.is_shard() and not part.is_shard() else part
@@ -56,16 +88,17 @@ def _call(op: Op, tensors: Tensors, scalars: Numbers) -> list[torch.Tensor]:
 
 
 def _call_with_offsets(op: Op, shards: Tensors, scalars: Numbers,
-                       leader: DTensor,
+                       shape: torch.Size, mesh: DeviceMesh,
                        placements: list[Any]) -> list[torch.Tensor]:
     """One launch for each run of rows that are neighbours in the whole."""
     if "seed" not in scalars and "seed" not in shards:
-        shards = shards | {"seed": draw_seed(leader.device)}
+        device = next(iter(shards.values())).device
+        shards = shards | {"seed": draw_seed(device)}
         op = op.with_keys(device_scalars=[
             name for name in shards if name in op.kernel.scalars])
     sizes, origin = compute_local_shape_and_global_offset(
-        leader.shape, leader.device_mesh, placements)
-    rows = leader.shape[:-1]
+        shape, mesh, placements)
+    rows = shape[:-1]
     outer = max([axis for axis in range(len(rows))
                  if sizes[axis] != rows[axis] and all(sizes)], default=0)
     runs = []
@@ -78,7 +111,7 @@ def _call_with_offsets(op: Op, shards: Tensors, scalars: Numbers,
         )
         pieces = {name: shard[tuple(
             step % size for step, size in zip(
-                index[leader.ndim - shard.ndim:], shard.shape))]
+                index[len(shape) - shard.ndim:], shard.shape))]
             for name, shard in shards.items()}
         runs.append(_call(op, pieces, {
             **scalars, "offset": scalars.get("offset", 0) + first,
@@ -95,31 +128,28 @@ def call_on_shards(op: Op, tensors: Tensors,
            for p in parameters):
         raise Error(f"{op.kernel.name} takes no DTensor; give it the tensors "
                     "of to_local()")
-    whole: dict[str, DTensor] = {}
-    for name in op.kernel.inputs:
-        tensor = tensors[name]
-        if not isinstance(tensor, DTensor):
-            raise Error(f"tensor '{name}' must be a DTensor, as others are")
-        whole[name] = tensor
-    leader = max(whole.values(), key=torch.numel)
-    placements = _choose_placements(op, leader)
-    shards = tensors | {name: _take_shard(tensor, leader, placements)
+    whole = {name: tensor for name, tensor in tensors.items()
+             if isinstance(tensor, DTensor)}
+    mesh = next(iter(whole.values())).device_mesh
+    for name in [*op.kernel.inputs, *whole]:
+        if name not in whole or whole[name].device_mesh != mesh:
+            raise Error(f"tensor '{name}' must be a DTensor on the same mesh "
+                        "as the others")
+    outputs = list(_infer(op, tensors, scalars).values())
+    shape = torch.Size(outputs[0].shape)
+    placements = _choose_placements(op, list(whole.values()), shape)
+    shards = tensors | {name: _take_shard(tensor, shape, placements)
                         for name, tensor in whole.items()}
-    results = (_call_with_offsets(op, shards, scalars, leader, placements)
-               if draws(op.kernel) else _call(op, shards, scalars))
-    split = {placement.dim for placement in placements if placement.is_shard()}
-    joined: list[torch.Tensor] = []
-    for result in results:
-        like = torch.empty([leader.shape[axis] if axis in split else size
-                            for axis, size in enumerate(result.shape)],
-                           device="meta")
-        joined.append(
-            DTensor.from_local(
-                result,
-                leader.device_mesh,
-                placements,
-                shape=like.shape,
-                stride=like.stride(),
-            )
-        )
-    return joined
+    if mesh.get_coordinate() is None:
+        # A rank outside the mesh holds nothing.
+        empty = shards[op.kernel.inputs[0]]
+        results = [empty.to(output.dtype) for output in outputs]
+    elif draws(op.kernel) and shape:
+        results = _call_with_offsets(op, shards, scalars, shape, mesh,
+                                     placements)
+    else:
+        results = _call(op, shards, scalars)
+    return [DTensor.from_local(
+        result, mesh, placements, shape=torch.Size(output.shape),
+        stride=torch.empty(output.shape, device="meta").stride())
+        for result, output in zip(results, outputs)]
