@@ -7,6 +7,8 @@
 #include "python/native/Module.h"
 #include "runtime/TensorLayout.h"
 
+#include <algorithm>
+
 using namespace lanewise;
 using namespace lanewise::python;
 
@@ -30,8 +32,23 @@ struct Parameter {
   std::vector<Coordinate> coordinates;
   /// Which of the kernel's leading dimensions a partly broadcast tensor has.
   std::vector<std::pair<int64_t, int64_t>> rowMap;
+  /// Whether it is an output of which a launch may leave a part unwritten.
+  bool hasGaps = false;
 };
 } // namespace
+
+static bool hasGaps(const TensorLayout &tensor, const Signature &signature) {
+  auto skipsRows = [](const View &view) {
+    return view.indexing == Indexing::Count ||
+           (view.indexing == Indexing::Table && view.fallback.empty());
+  };
+  const TensorSlice &slice = tensor.map.tensors[tensor.headGroup];
+  bool skipsChannels =
+      !slice.whole &&
+      slice.channels > tensor.map.channels.count(signature.options.width);
+  return !tensor.isGiven() &&
+         (skipsChannels || std::ranges::any_of(signature.views, skipsRows));
+}
 
 static std::vector<Parameter> listParameters(const Kernel &kernel) {
   std::vector<Parameter> parameters;
@@ -48,6 +65,7 @@ static std::vector<Parameter> listParameters(const Kernel &kernel) {
       added.coordinates.push_back(dimension.coordinate);
     for (const RowTerm &term : view.rowMap)
       added.rowMap.emplace_back(term.divisor, term.extent);
+    added.hasGaps = hasGaps(tensor, kernel.signature());
   }
   return parameters;
 }
@@ -76,6 +94,7 @@ static void bindSignatures(nb::module_ &module) {
       .def_ro("is_optional", &Parameter::isOptional)
       .def_ro("is_dense", &Parameter::isDense)
       .def_ro("is_broadcast", &Parameter::isBroadcast)
+      .def_ro("has_gaps", &Parameter::hasGaps)
       .def_ro("view", &Parameter::view)
       .def_ro("head_size", &Parameter::headSize)
       .def_ro("leader", &Parameter::leader)

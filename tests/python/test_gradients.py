@@ -119,6 +119,14 @@ def test_no_gradient_is_dropped_in_silence(device):
     y = rope(x, None, table, torch.arange(3, device=device))
     with pytest.raises(lanewise.Error, match="'table' requires a gradient"):
         y.sum().backward()
+    cached = op("rope", kv_cache="paged")
+    q, k = (torch.ones_like(x) for _ in range(2))
+    keys, values = (x.new_zeros(1, 3, 1, 128) for _ in range(2))
+    places = torch.arange(3, device=device)
+    cached(q, k, table.detach(), places, x, keys, values, places)
+    assert torch.equal(values[0], x)
+    with pytest.raises(lanewise.Error, match="rope has no gradient"):
+        (values.sum() + x.sum()).backward()
 
 
 @pytest.mark.parametrize("case", ["swiglu", "bias", "modulate", "two_outputs",

@@ -1,13 +1,15 @@
 """Gradients from the derived backward kernels."""
 
 import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from .. import _core
 from .._core import Coordinate, Error
-from ._launch import run
+from ._launch import LIBRARY, are_plain, launch_now, run, unpack
+from ._storage import check_overlap, refuse_transforms
 from ._variant import Numbers, Output, Tensors, Variant, variant_of
 
 
@@ -73,7 +75,25 @@ def _reduce(gradient: torch.Tensor, made: Output, parameter: _core.Parameter,
 def _copy_changed(variant: Variant, tensors: Tensors) -> Tensors:
     return {name: tensor.clone(memory_format=torch.contiguous_format)
             for name, tensor in tensors.items()
-            if name in variant.changed_in_place}
+            if name in variant.written}
+
+
+class _LastDerivative(torch.autograd.Function):
+    """Ties gradients to all that they depend on, and raises on the way back.
+
+    PyTorch's once_differentiable leaves out the saved tensors, so a Hessian
+    through it is 0.
+    """
+
+    @staticmethod
+    def forward(ctx: Any, name: str, compute: Callable[[], Any],
+                *sources: torch.Tensor) -> Any:
+        ctx.kernel_name = name
+        return compute()
+
+    @staticmethod
+    def backward(ctx: Any, *given: torch.Tensor) -> Any:
+        raise Error(f"{ctx.kernel_name} has no second derivative")
 
 
 class _Differentiable(torch.autograd.Function):
@@ -98,7 +118,6 @@ class _Differentiable(torch.autograd.Function):
         return tuple(results.values())
 
     @staticmethod
-    @torch.autograd.function.once_differentiable
     def backward(ctx: Any, *given: torch.Tensor) -> Any:
         forward, backward, numbers, names, made, kept, wanted = ctx.call
         if isinstance(backward, Error):
@@ -112,6 +131,9 @@ class _Differentiable(torch.autograd.Function):
         # A kernel that takes no gradient gives only zeros.
         if gradients:
             inputs = dict(zip(kept, ctx.saved_tensors)) | gradients
+            # Autograd batches gradients with an older vmap of its own.
+            refuse_transforms(backward, inputs, any(
+                map(torch._C._functorch.is_legacy_batchedtensor, given)))
             found = _run_backward(forward, backward, inputs, numbers, wanted)
         return (None,) * 4 + tuple(
             None if name not in wanted else found[name] if name in found
@@ -130,6 +152,17 @@ def _name_gradients(forward: Variant, name: str) -> list[str]:
 
 def _run_backward(forward: Variant, backward: Variant, inputs: Tensors,
                   numbers: Numbers, wanted: dict[str, torch.Size]) -> Tensors:
+    if needs_gradients(inputs):
+        names: list[str] = []
+
+        def compute() -> tuple[torch.Tensor, ...]:
+            found = _run_backward(forward, backward, inputs, numbers, wanted)
+            names.extend(found)
+            # Autograd lets no view from a Function be changed in place.
+            return tuple(gradient.detach() for gradient in found.values())
+        apply: Any = _LastDerivative.apply
+        return dict(zip(names, apply(forward.kernel.name, compute,
+                                     *inputs.values())))
     changed = _copy_changed(backward, inputs)
     numbers = {n: v for n, v in numbers.items() if n in backward.scalars}
     outputs, plan = run(backward, inputs | changed, numbers)
@@ -146,9 +179,16 @@ def _run_backward(forward: Variant, backward: Variant, inputs: Tensors,
     return found
 
 
+def needs_gradients(tensors: Tensors) -> bool:
+    return torch.is_grad_enabled() and any(
+        tensor.requires_grad for tensor in tensors.values())
+
+
 def run_with_gradients(variant: Variant, inputs: Tensors,
                        numbers: Numbers) -> Tensors:
     """Gives the outputs that the launch makes."""
+    if not variant.written.isdisjoint(inputs) and are_plain(inputs):
+        check_overlap(variant, inputs)
     names: list[str] = []
     apply: Any = _Differentiable.apply
     made = apply(
@@ -157,3 +197,31 @@ def run_with_gradients(variant: Variant, inputs: Tensors,
     for name in [name for name in inputs if name in results]:
         inputs[name].copy_(results.pop(name))
     return results
+
+
+def _differentiate(primitive: Any, *packed: Any) -> list[torch.Tensor]:
+    """Autograd's kernel for a primitive op, as a decomposed graph calls it."""
+    variant, tensors, numbers = unpack(*packed)
+    refuse_transforms(variant, tensors)
+    if needs_gradients(tensors):
+        inputs = {name: tensor for name, tensor in tensors.items()
+                  if name in variant.scalars
+                  or variant.parameters[name].is_given}
+        made = run_with_gradients(variant, inputs, numbers)
+        return [tensors[name].copy_(output) if name in tensors else output
+                for name, output in made.items()]
+    # A compiled graph comes here on each call, and this spares it a dispatch.
+    if are_plain(tensors):
+        return list(launch_now(variant, tensors, numbers)[0].values())
+    with torch._C._AutoDispatchBelowAutograd():
+        outputs: list[torch.Tensor] = primitive(*packed)
+    return outputs
+
+
+def _differentiate_update(*packed: Any) -> None:
+    _differentiate(torch.ops.lanewise.update.default, *packed)
+
+
+LIBRARY.impl("compute", functools.partial(
+    _differentiate, torch.ops.lanewise.compute.default), "Autograd")
+LIBRARY.impl("update", _differentiate_update, "Autograd")

@@ -1,5 +1,6 @@
 """Launches, and the two primitive ops that stand for them in a graph."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import torch
 
 from .. import _core
 from . import _devices
+from ._storage import check_overlap
 from ._variant import Numbers, Output, Tensors, Variant, variant_of
 
 LIBRARY = torch.library.Library("lanewise", "FRAGMENT")
@@ -22,10 +24,12 @@ def remember(cache: dict[Any, Any], key: object, value: object) -> None:
     cache[key] = value
 
 
-def is_observed() -> bool:
-    """Whether a tracer or a mode has to see each op."""
-    return bool(torch._C._len_torch_dispatch_stack()
-                or torch._C._is_tracing())
+def are_plain(tensors: Tensors) -> bool:
+    """Whether no tracer, mode or subclass has to see a launch on them."""
+    for tensor in tensors.values():
+        if type(tensor) not in PLAIN_TYPES or tensor.is_meta:
+            return False
+    return not (torch._C._len_torch_dispatch_stack() or torch._C._is_tracing())
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,18 @@ class Plan:
     """The given tensors whose strides the kernel cannot follow."""
     outputs: dict[str, Output]
     layouts: list[tuple[Any, ...]]
-    """What the device needs to allocate each output."""
+    """What `allocate` needs to make each output."""
+    allocate: Callable[..., torch.Tensor]
+
+
+def _check_columns(variant: Variant, given: Tensors, made: Tensors) -> None:
+    """With no columns nothing runs, so no result for a row is written."""
+    if any(given[p.name].shape[-1:] == (0,)
+           for p in variant.parameters.values()
+           if p.is_dense and p.name in given):
+        for name in (name for name in made if made[name].numel()):
+            raise _core.Error(f"{variant.kernel.name} cannot give '{name}' "
+                              "for rows with no columns")
 
 
 def _make_plan(variant: Variant, given: Tensors, numbers: Numbers) -> Plan:
@@ -49,27 +64,44 @@ def _make_plan(variant: Variant, given: Tensors, numbers: Numbers) -> Plan:
     copied = variant.find_unreachable(given)
     made = _allocate(outputs, given)
     dense = {name: given[name].new_empty(given[name].shape) for name in copied}
+    _check_columns(variant, given, made)
+    host = _devices.find(device)
+    has_gaps = any(variant.parameters[name].has_gaps for name in made)
     return Plan(
         variant.prepare(given | dense | made, _unsigned(numbers), device),
-        _devices.find(device), copied, outputs,
-        [(tuple(t.shape), t.stride(), t.dtype) for t in made.values()])
+        host, copied, outputs,
+        [(tuple(t.shape), t.stride(), t.dtype) for t in made.values()],
+        (lambda *layout: host.allocate(*layout).zero_()) if has_gaps
+        else host.allocate)
 
 
 _plans: dict[tuple[Any, ...], Plan] = {}
 
 
-def _launch_now(variant: Variant, given: Tensors,
-                numbers: Numbers) -> tuple[Tensors, Plan]:
+def launch_now(variant: Variant, given: Tensors,
+               numbers: Numbers) -> tuple[Tensors, Plan]:
     """Makes the outputs that are not given."""
-    key = (variant, next(iter(given.values())).device, *numbers.items(),
-           *[(name, t.dtype, t.shape, t.stride())
-             for name, t in given.items()])
+    copies: Tensors = {}
+    parts: list[Any] = [variant]
+    for name, value in numbers.items():
+        # The two zeros are equal as keys, but their texts differ.
+        parts += name, value or repr(value)
+    for name, tensor in given.items():
+        # A flag may stand for a negation, or for zeros that have no memory.
+        if tensor.is_neg() or tensor._is_zerotensor():
+            copies[name] = tensor.new_empty(tensor.shape).copy_(tensor)
+            tensor = copies[name]
+        parts += name, tensor.dtype, tensor.shape, tensor.stride()
+    key = (*parts, tensor.device)
     plan = _plans.get(key)
     if plan is None:
-        plan = _make_plan(variant, given, numbers)
+        plan = _make_plan(variant, given | copies, numbers)
         remember(_plans, key, plan)
-    copies = {name: given[name].contiguous() for name in plan.copied}
-    made = [plan.device.allocate(*layout) for layout in plan.layouts]
+    for name in plan.copied:
+        copies[name] = copies.get(name, given[name]).contiguous()
+    if copies and not variant.written.isdisjoint(given):
+        check_overlap(variant, given)
+    made = [plan.allocate(*layout) for layout in plan.layouts]
     plan.device.start(plan.launch, [*(given | copies).values(), *made])
     for name in variant.written.intersection(given):
         if name in copies:
@@ -99,15 +131,18 @@ def _pack(variant: Variant, tensors: Tensors,
     writes = {n: t for n, t in tensors.items() if n in variant.written}
     reals = {n: v for n, v in numbers.items() if isinstance(v, float)}
     integers = {n: v for n, v in numbers.items() if n not in reals}
+    # The compiler merges calls whose arguments are equal, as 0.0 and -0.0 are.
+    # Their texts tell them apart, and `unpack` stops at the last name.
+    zeros = [repr(value) for value in reals.values() if value == 0]
     return (
         variant.recipe,
-        " ".join([*integers, *reals, *reads, *writes]),
+        " ".join([*integers, *reals, *reads, *writes, *zeros]),
         *(list(part.values()) for part in (integers, reals, reads, writes)),
     )
 
 
-def _unpack(recipe: str, names: str, integers: list[int], reals: list[float],
-            *tensors: list[torch.Tensor]) -> tuple[Variant, Tensors, Numbers]:
+def unpack(recipe: str, names: str, integers: list[int], reals: list[float],
+           *tensors: list[torch.Tensor]) -> tuple[Variant, Tensors, Numbers]:
     order, numbers = names.split(), [*integers, *reals]
     return (variant_of(recipe),
             dict(zip(order[len(numbers):], sum(tensors, []))),
@@ -115,16 +150,16 @@ def _unpack(recipe: str, names: str, integers: list[int], reals: list[float],
 
 
 def _compute(*packed: Any) -> list[torch.Tensor]:
-    return list(_launch_now(*_unpack(*packed))[0].values())
+    return list(launch_now(*unpack(*packed))[0].values())
 
 
 def _compute_shapes(*packed: Any) -> list[torch.Tensor]:
-    variant, inputs, _ = _unpack(*packed)
+    variant, inputs, _ = unpack(*packed)
     return list(_allocate(variant.infer(inputs), inputs).values())
 
 
 def _update(*packed: Any) -> None:
-    _launch_now(*_unpack(*packed))
+    launch_now(*unpack(*packed))
 
 
 def _define(name: str, ending: str, real: Any, fake: Any) -> None:
@@ -134,6 +169,8 @@ def _define(name: str, ending: str, real: Any, fake: Any) -> None:
         f"Tensor[] reads{ending}", lib=LIBRARY)
     torch.library.impl(name, ("cpu", "cuda"), real, lib=LIBRARY)
     torch.library.register_fake(name, fake, lib=LIBRARY)
+    # A launch heeds the negative bit. Inductor drops it from PyTorch's copy.
+    LIBRARY.impl(name, torch.library.fallthrough_kernel, "Negative")
 
 
 _define("compute", ") -> Tensor[]", _compute, _compute_shapes)
@@ -144,11 +181,13 @@ _define("update", ", Tensor(a!)[] writes) -> ()", _update, lambda *_: None)
 def run(variant: Variant, inputs: Tensors,
         numbers: Numbers) -> tuple[Tensors, Plan | None]:
     """Gives the outputs, and the plan unless a tracer saw the launch."""
-    if not is_observed() and all(type(t) in PLAIN_TYPES and not t.is_meta
-                                 for t in inputs.values()):
-        return _launch_now(variant, inputs, numbers)
+    if are_plain(inputs):
+        return launch_now(variant, inputs, numbers)
     if variant.written.intersection(inputs):
         outputs = _allocate(variant.infer(inputs), inputs)
+        for name, output in outputs.items():
+            if variant.parameters[name].has_gaps:
+                output.zero_()
         torch.ops.lanewise.update(*_pack(variant, inputs | outputs, numbers))
         return outputs, None
     names = variant.infer(inputs)

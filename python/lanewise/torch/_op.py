@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
-import functools
 import hashlib
+import keyword
 import numbers
 import os
+import threading
 from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch._C import (_are_functorch_transforms_active, _is_tracing,
+                      _len_torch_dispatch_stack)
 from torch._library.custom_ops import CustomOpDef
+from torch.autograd import forward_ad
+from torch.compiler import is_compiling, is_dynamo_compiling
 
 from .. import _core
 from .._core import Error
 from .._kernel import Kernel, name_tensors
 from .._trace import as_kernel
-from ._autograd import run_with_gradients
+from ._autograd import needs_gradients, run_with_gradients
 from ._fitting import Fitter
-from ._launch import LIBRARY, Plan, is_observed, remember, run
+from ._launch import LIBRARY, Plan, remember, run
 from ._shortcut import Shortcut, describe, make_shortcut
+from ._storage import refuse_transforms
 from ._variant import Numbers, Tensors, variant_of
+
+
+def _escape(name: str) -> str:
+    """A schema takes no keyword, and no kernel's name has two underscores."""
+    is_taken = keyword.iskeyword(name) or name in ("Ellipsis", "NoneType")
+    return name + "__" * is_taken
 
 
 class Op(CustomOpDef):
@@ -60,13 +72,17 @@ class Op(CustomOpDef):
         name = f"{self._name}_{digest[:12]}"
         tensors = [
             "Tensor" + (f"(a{index}!)" if tensor in self._results else "")
-            + ("?" if tensor in self._optional else "") + f" {tensor}"
+            + ("?" if tensor in self._optional else "")
+            + f" {_escape(tensor)}"
             + ("=None" if self._optional.issuperset(self._inputs[index:])
                else "")
             for index, tensor in enumerate(self._inputs)]
-        scalars = [f"Tensor? {scalar}=None" for scalar in self._on_device] + [
-            f"{'float' if kind is float else 'SymInt'}? {scalar}=None"
-            for scalar, kind in self._number_types.items()]
+        kinds = dict.fromkeys(self._on_device, "Tensor") | {
+            scalar: "float" if kind is float else "SymInt"
+            for scalar, kind in self._number_types.items()}
+        self._escaped = {scalar: _escape(scalar) for scalar in kinds}
+        scalars = [f"{kind}? {self._escaped[scalar]}=None"
+                   for scalar, kind in kinds.items()]
         arguments = tensors + (["*"] + scalars if scalars else [])
         LIBRARY.define(
             f"{name}({', '.join(arguments)}) -> Tensor[]")
@@ -75,6 +91,7 @@ class Op(CustomOpDef):
         return getattr(torch.ops.lanewise, name).default
 
     def _decompose(self, /, *ordered: Any, **named: Any) -> list[torch.Tensor]:
+        named = {name.removesuffix("__"): named[name] for name in named}
         return list(self._apply(*self._sort(ordered, named))[0].values())
 
     def _sort(self, ordered: tuple[Any, ...],
@@ -121,9 +138,9 @@ class Op(CustomOpDef):
     def _apply(self, given: Tensors,
                scalars: Numbers) -> tuple[Tensors, Plan | None]:
         """The plan, if there is one, takes `given` and then the outputs."""
+        refuse_transforms(self._fitter.declared, given)
         variant, tensors = self._fitter.fit(given, scalars)
-        if torch.is_grad_enabled() and any(
-                tensor.requires_grad for tensor in tensors.values()):
+        if needs_gradients(tensors):
             return run_with_gradients(variant, tensors, scalars), None
         outputs, plan = run(variant, tensors, scalars)
         is_direct = plan and not plan.copied and all(
@@ -134,7 +151,10 @@ class Op(CustomOpDef):
 
     def __call__(self, /, *ordered: Any, **named: Any) -> Any:
         key = None
-        if not (torch.compiler.is_compiling() or is_observed()):
+        # A tracer, a mode or a transform has to see each call.
+        if not (is_dynamo_compiling() or _len_torch_dispatch_stack()
+                or _is_tracing() or _are_functorch_transforms_active()
+                or forward_ad._current_level >= 0):
             arguments = [*ordered, *named.values()]
             layouts = describe(arguments)
             if layouts is not None:
@@ -150,15 +170,19 @@ class Op(CustomOpDef):
             from ._sharded import call_on_shards
             outputs = dict(zip(self._made,
                                call_on_shards(self, tensors, scalars)))
-        elif torch.compiler.is_compiling():
+        elif is_compiling() or _is_tracing():
+            given = {**tensors, **scalars}
             made = self._opoverload(
                 *[tensors.get(name) for name in self._inputs],
-                **{name: tensors[name] for name in self._on_device}, **scalars)
+                **{escaped: given[name]
+                   for name, escaped in self._escaped.items()
+                   if name in given})
             # Outputs that are left out, with their inputs, come last.
             outputs = dict(zip(self._made, made))
         else:
             outputs, plan = self._apply(tensors, scalars)
-        found = tensors | outputs
+        # Before PyTorch 2.8, the compiler cannot trace | on dicts.
+        found = {**tensors, **outputs}
         results = [name for name in self._results if name in found]
         if plan and key is not None:
             remember(self._shortcuts, key, make_shortcut(
@@ -179,9 +203,16 @@ class Op(CustomOpDef):
         return repr(self.kernel).replace("Kernel", "torch.Op", 1)
 
 
-@functools.cache
+_ops: dict[str, Op] = {}
+_ops_lock = threading.Lock()
+
+
 def _op_of(recipe: str) -> Op:
-    return Op(Kernel.from_recipe(recipe))
+    """PyTorch takes each op's definition only once, whatever the threads."""
+    with _ops_lock:
+        if recipe not in _ops:
+            _ops[recipe] = Op(Kernel.from_recipe(recipe))
+        return _ops[recipe]
 
 
 def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,

@@ -22,10 +22,17 @@ def describe(arguments: list[Any]) -> list[Any] | None:
         kind = type(value)
         if kind in PLAIN_TYPES:
             if (value.requires_grad and torch.is_grad_enabled()
-                    or value.layout is not torch.strided):
+                    or value.is_neg() or value._is_zerotensor()):
                 return None
-            key += value.shape, value.stride(), value.dtype, value.device
-        elif kind is float or kind is int or value is None:
+            try:
+                key += value.shape, value.stride(), value.dtype, value.device
+            except RuntimeError:
+                # A sparse or nested tensor has no strides.
+                return None
+        elif kind is float:
+            # The two zeros are equal as keys, but their texts differ.
+            key += kind, value or repr(value)
+        elif kind is int or value is None:
             key += kind, value
         else:
             return None
@@ -42,7 +49,7 @@ def make_shortcut(plan: Plan, arguments: list[str], inputs: list[str],
     get_results = itemgetter(*map(place, results))
     changed = [place(name) for name in results if name in inputs]
     launch, layouts = plan.launch, plan.layouts
-    allocate, start = plan.device.allocate, plan.device.start
+    allocate, start = plan.allocate, plan.device.start
 
     def shortcut(values: list[Any]) -> Any:
         for layout in layouts:

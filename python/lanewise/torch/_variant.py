@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -42,10 +43,9 @@ class Variant:
         self.parameters = {p.name: p for p in kernel.native.parameters}
         self.written = {p.name for p in self.parameters.values()
                         if p.is_written}
-        self.changed_in_place = {name for name in self.written
-                                 if self.parameters[name].is_read}
         self.scalars = set(kernel.scalars)
         self._loaded: dict[torch.device, _core.LoadedKernel] = {}
+        self._loading = threading.Lock()
 
     def dtype_of(self, name: str) -> torch.dtype:
         dtype: torch.dtype = getattr(
@@ -95,8 +95,10 @@ class Variant:
     def prepare(self, tensors: Tensors, numbers: Numbers,
                 device: torch.device) -> _core.PreparedLaunch:
         """Compiles the kernel, if it is new to this device."""
-        if device not in self._loaded:
-            self._loaded[device] = _devices.load(self.kernel.native, device)
+        with self._loading:
+            if device not in self._loaded:
+                self._loaded[device] = _devices.load(self.kernel.native,
+                                                     device)
         return self._loaded[device].prepare(_describe(tensors),
                                             spell_all(numbers))
 
