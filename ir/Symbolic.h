@@ -1,4 +1,4 @@
-// Lets a formula for the body be written as it is on paper.
+// Lets an expression for the body be written as it is on paper.
 
 #ifndef LANEWISE_IR_SYMBOLIC_H
 #define LANEWISE_IR_SYMBOLIC_H

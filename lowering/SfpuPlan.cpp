@@ -125,14 +125,14 @@ Ending Planner::chooseEnding(Value stored, FloatRange range) {
   return range.mayBeInfinite() ? Ending::Away : Ending::Leak;
 }
 
-/// Two factors with one formula take half each, and so keep the same constants.
+/// Two factors with one recipe take half each, and so keep the same constants.
 void Planner::giveGain(Operation *function, double gain) {
   plan.gains[function] = gain;
   for (Value factor : factorsOf(*function->user_begin()))
     if (Operation *twin = factor.getDefiningOp();
         twin != function && twin->hasOneUse() &&
         chosen.lookup(twin).takesGain &&
-        chosen.lookup(twin).formula == chosen.lookup(function).formula)
+        chosen.lookup(twin).steps == chosen.lookup(function).steps)
       for (Operation *each : {function, twin})
         plan.gains[each] = std::sqrt(gain);
 }

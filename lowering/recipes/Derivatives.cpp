@@ -1,7 +1,7 @@
 // The recipes of lw.slope. Each shares its exponential and its reciprocal with
 // the function itself, where a kernel has both.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SharedSteps.h"
 
 using namespace mlir;
 
@@ -71,11 +71,11 @@ bool isBf16Input(Value x) {
 }
 
 RecipeSet recipesOf(lw::SlopeOp op) {
-  auto narrow = [](Formula formula, double error, int cycles) {
-    return std::vector{unguarded(formula, error).withGain().costing(cycles)};
+  auto narrow = [](Steps steps, double error, int cycles) {
+    return std::vector{unguarded(steps, error).withGain().costing(cycles)};
   };
-  auto ofBf16 = [&](Formula formula, double error, int cycles) {
-    return isBf16Input(op.getOperand()) ? narrow(formula, error, cycles)
+  auto ofBf16 = [&](Steps steps, double error, int cycles) {
+    return isBf16Input(op.getOperand()) ? narrow(steps, error, cycles)
                                         : std::vector<Recipe>();
   };
   switch (op.getCurve()) {

@@ -1,7 +1,7 @@
 // erf, erfc and GELU to f32 accuracy, all from one polynomial for the tail:
 // erfc(z) = e^(-z^2) * (1 - q) * P(q), with q = z / (z + sqrt(2)).
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SharedSteps.h"
 
 using namespace mlir;
 

@@ -147,7 +147,7 @@ Value gaussian(RecipeBuilder &e, Value a, float scale) {
   return assemble(e, binade, e.add(remainder(e, exact, binade.n), rest));
 }
 
-static std::vector<Recipe> powersOnSfpu(UnaryFormula rough, UnaryFormula fine) {
+static std::vector<Recipe> powersOnSfpu(UnarySteps rough, UnarySteps fine) {
   return {unguarded(rough, 1.75e-3, NaNResult::Bare).withGain().costing(9),
           unguarded(fine, 3.5e-4).withGain().costing(10)};
 }

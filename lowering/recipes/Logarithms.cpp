@@ -1,7 +1,7 @@
 // Logarithms: log(2^n * (1 + f)) = n ln 2 + log(1 + f), with a polynomial for
 // the second term. NVIDIA's log2 instruction is too inexact near 1 to help.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SharedSteps.h"
 
 using namespace mlir;
 

@@ -1,6 +1,6 @@
 // Sine, cosine and floor, which all begin by finding a nearby whole number.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SharedSteps.h"
 
 #include <numbers>
 

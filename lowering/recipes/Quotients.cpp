@@ -1,7 +1,7 @@
 // Reciprocals, division and square roots: instructions where the machine has
 // them, and otherwise a first guess refined by Newton's method.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SharedSteps.h"
 
 using namespace mlir;
 

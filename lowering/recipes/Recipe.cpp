@@ -54,7 +54,7 @@ Recipe chooseRecipe(Operation *function, MachineKind machine, Accuracy accuracy,
   if (isSfpu(machine) && recipes.fastOnSfpu && !hasSlope)
     cheapest = guarded(recipes.fastOnSfpu).withGain();
   else if (!isSfpu(machine) && recipes.fastOnGpu)
-    cheapest.formula = recipes.fastOnGpu;
+    cheapest.steps = recipes.fastOnGpu;
   cheapest.tier = Tier::Fast;
   return cheapest;
 }
@@ -64,10 +64,10 @@ Value applyRecipe(RecipeBuilder &e, const Recipe &recipe, Operation *function,
   e.aimFor(recipe.tier, gain, keepsNaN && recipe.nan != NaNResult::Lost);
   if (Operation *absorbed = findRecipes(function).absorbed)
     operands = absorbed->getOperands();
-  const auto *unary = std::get_if<UnaryFormula>(&recipe.formula);
-  Value y = e.value(unary ? (*unary)(e, operands[0])
-                          : std::get<BinaryFormula>(recipe.formula)(
-                                e, operands[0], operands[1]));
+  const auto *unary = std::get_if<UnarySteps>(&recipe.steps);
+  Value y = e.value(
+      unary ? (*unary)(e, operands[0])
+            : std::get<BinarySteps>(recipe.steps)(e, operands[0], operands[1]));
   if (keepsNaN && recipe.nan == NaNResult::Lost)
     for (Value x : operands)
       y = e.keepNaN(x, y);

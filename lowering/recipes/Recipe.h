@@ -7,11 +7,11 @@
 
 namespace lanewise::recipes {
 
-using UnaryFormula = Value (*)(RecipeBuilder &, Value);
-using BinaryFormula = Value (*)(RecipeBuilder &, Value, Value);
-using Formula = std::variant<std::monostate, UnaryFormula, BinaryFormula>;
+using UnarySteps = Value (*)(RecipeBuilder &, Value);
+using BinarySteps = Value (*)(RecipeBuilder &, Value, Value);
+using Steps = std::variant<std::monostate, UnarySteps, BinarySteps>;
 
-/// What a formula gives for a NaN. Wormhole's arithmetic leaves a NaN's
+/// What a recipe gives for a NaN. Wormhole's arithmetic leaves a NaN's
 /// mantissa to chance, so the last two say more about that chip.
 enum class NaNResult {
   /// Anything, so a test for it is added.
@@ -24,7 +24,7 @@ enum class NaNResult {
 };
 
 struct Recipe {
-  explicit operator bool() const { return formula != Formula(); }
+  explicit operator bool() const { return steps != Steps(); }
 
   Recipe withGain() && {
     takesGain = true;
@@ -39,11 +39,11 @@ struct Recipe {
     return *this;
   }
 
-  Formula formula;
+  Steps steps;
   /// A bound on the relative error of a 16-bit recipe.
   double error = 0;
   NaNResult nan = NaNResult::Lost;
-  /// The formula multiplies its result by the builder's gain, at no cost.
+  /// The recipe multiplies its result by the builder's gain, at no cost.
   bool takesGain = false;
   /// It may be off by 2^-116, so no product may follow it.
   bool isLooseNearZero = false;
@@ -53,13 +53,11 @@ struct Recipe {
   Tier tier = Tier::Full;
 };
 
-inline Recipe guarded(Formula formula, double error = 0) {
-  return {formula, error};
-}
+inline Recipe guarded(Steps steps, double error = 0) { return {steps, error}; }
 
-inline Recipe unguarded(Formula formula, double error = 0,
+inline Recipe unguarded(Steps steps, double error = 0,
                         NaNResult nan = NaNResult::Kept) {
-  return {formula, error, nan};
+  return {steps, error, nan};
 }
 
 /// A function's recipes. Where one is missing, a more accurate one serves. The
@@ -71,14 +69,14 @@ struct RecipeSet {
   Recipe gpu;
   /// The cheapest first. One that states no error takes the place of `full`.
   std::vector<Recipe> sfpu;
-  /// For accuracy=fast, in the place of those two's formulas.
-  UnaryFormula fastOnGpu = nullptr;
-  UnaryFormula fastOnSfpu = nullptr;
-  /// An operand's op that the formulas include: they take its operands.
+  /// For accuracy=fast, in the place of the steps of those two.
+  UnarySteps fastOnGpu = nullptr;
+  UnarySteps fastOnSfpu = nullptr;
+  /// An operand's op that the recipes include: they take its operands.
   mlir::Operation *absorbed = nullptr;
 };
 
-// Each is defined beside its formulas.
+// Each is defined beside its steps.
 RecipeSet recipesOf(lw::SlopeOp op);
 RecipeSet recipesOf(mlir::arith::DivFOp op);
 #define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \

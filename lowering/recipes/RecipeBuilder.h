@@ -28,7 +28,7 @@ enum class Tier { Full, Narrow, Fast };
 using Float = std::variant<Value, float>;
 using Bits = std::variant<Value, uint32_t>;
 
-/// Knows the range of all that it builds, and folds as it goes, so a formula
+/// Knows the range of all that it builds, and folds as it goes, so a recipe
 /// states every guard and only those that can fire remain. It leaves dead ops,
 /// in an order that depends on the C++ compiler: callers put that right.
 class RecipeBuilder {
@@ -42,15 +42,15 @@ public:
   MachineKind machine() const { return targetMachine; }
   bool onSfpu() const { return isSfpu(targetMachine); }
 
-  /// Sets how accurate the formulas that follow are, their gain (a factor
+  /// Sets how accurate the recipes that follow are, their gain (a factor
   /// within 1% of 1), and whether it is up to them to keep a NaN.
   void aimFor(Tier newTier, double newGain, bool keepsNaN) {
     tier = newTier;
     resultGain = newGain;
-    formulaKeepsNaN = keepsNaN;
+    stepsKeepNaN = keepsNaN;
   }
   bool mustKeepNaN(Value x) const {
-    return formulaKeepsNaN && rangeOf(x).mayBeNaN();
+    return stepsKeepNaN && rangeOf(x).mayBeNaN();
   }
   bool isFullPrecision() const { return tier == Tier::Full; }
   bool isFast() const { return tier == Tier::Fast; }
@@ -149,7 +149,7 @@ private:
   MachineKind targetMachine;
   Tier tier = Tier::Full;
   double resultGain = 1;
-  bool formulaKeepsNaN = true;
+  bool stepsKeepNaN = true;
   RangeAnalysis ranges;
   Uniformity uniformity;
   llvm::DenseMap<Value, Value> nanTwins;

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_LOWERING_RECIPES_SFPUPOWERS_H
 #define LANEWISE_LOWERING_RECIPES_SFPUPOWERS_H
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SharedSteps.h"
 
 namespace lanewise::recipes::sfpu {
 

@@ -119,7 +119,7 @@ static Value tanhOfSoftplus(RecipeBuilder &e, Value x) {
 }
 
 /// The two recipes of the sigmoid, or of a product with it.
-static std::vector<Recipe> gatesOnSfpu(UnaryFormula rough, UnaryFormula fine,
+static std::vector<Recipe> gatesOnSfpu(UnarySteps rough, UnarySteps fine,
                                        NaNResult nan, int cycles) {
   return {unguarded(rough, 1.8e-3)
               .withGain()
@@ -128,8 +128,8 @@ static std::vector<Recipe> gatesOnSfpu(UnaryFormula rough, UnaryFormula fine,
           unguarded(fine, 6e-4, nan).withGain().costing(cycles + 1)};
 }
 
-static std::vector<Recipe> besideSlope(UnaryFormula formula) {
-  return {unguarded(formula, 1e-3).withGain().costing(3)};
+static std::vector<Recipe> besideSlope(UnarySteps steps) {
+  return {unguarded(steps, 1e-3).withGain().costing(3)};
 }
 
 RecipeSet recipesOf(lw::SigmoidOp op) {

@@ -217,24 +217,24 @@ void Generator::addViews(Role role, size_t count) {
 
 /// Sums what no step has used into the stores, so that every step matters.
 void Generator::storeEverything() {
-  std::vector<double> slots;
+  std::vector<double> cells;
   for (size_t index = 0; index < kernel.views.size(); ++index)
     for (unsigned part = 0; part < kernel.views[index].parts(); ++part)
       if (kernel.views[index].isWritten())
-        slots.push_back(slotOf(index, part));
+        cells.push_back(cellOf(index, part));
   std::vector<size_t> sums;
   size_t turn = 0;
   for (size_t value : pools[F32]) {
     if (isUsed[value])
       continue;
-    if (sums.size() < slots.size())
+    if (sums.size() < cells.size())
       sums.push_back(value);
     else if (size_t &sum = sums[turn++ % sums.size()]; !oneIn(16))
       sum = add(F32, {oneOf({Add, Sub}), {sum, value}});
   }
-  for (size_t index = 0; index < slots.size(); ++index)
+  for (size_t index = 0; index < cells.size(); ++index)
     add(F32,
-        {Store, {index < sums.size() ? sums[index] : pick(F32)}, slots[index]});
+        {Store, {index < sums.size() ? sums[index] : pick(F32)}, cells[index]});
 }
 
 RandomKernel Generator::generate() {
@@ -270,10 +270,10 @@ void Generator::giveIndices() {
   View &last = kernel.views.back();
   bool isBatched = kernel.views.front().batched;
   if (last.role == Role::Output && oneIn(2)) {
-    last.scatter = "slots";
+    last.scatter = "cells";
     last.batched = false;
     last.chunk = last.heads.empty() || kernel.options.width % 2 ? 0 : below(3);
-    kernel.views.push_back({.name = "slots",
+    kernel.views.push_back({.name = "cells",
                             .type = oneOf({ElementType::I32, ElementType::I64}),
                             .indexing = Indexing::Slot,
                             .batched = isBatched});
@@ -313,7 +313,7 @@ void Generator::addSteps() {
     for (unsigned part = 0; part < kernel.views[index].parts(); ++part)
       if (kernel.views[index].isRead() && !kernel.views[index].holdsIndices())
         pools[F32].push_back(
-            add(F32, {Load, {}, static_cast<double>(slotOf(index, part))}));
+            add(F32, {Load, {}, static_cast<double>(cellOf(index, part))}));
   if (oneIn(3))
     pools[F32].push_back(add(F32, {.kind = FloatScalar, .scalarName = "s"}));
 
@@ -377,12 +377,12 @@ static Value buildNode(Builder &b, const PlainOp &node, ValueType type,
                                              : Combiner::Min,
                     operands[0],
                     node.immediate > 0 ? Scope::group(node.immediate) : whole);
-  auto slot = [&] { return static_cast<size_t>(node.immediate); };
+  auto cell = [&] { return static_cast<size_t>(node.immediate); };
   switch (node.kind) {
   case Load:
-    return b.load(views[slot() / 2], slot() % 2);
+    return b.load(views[cell() / 2], cell() % 2);
   case Store:
-    b.store(views[slot() / 2], operands[0], slot() % 2);
+    b.store(views[cell() / 2], operands[0], cell() % 2);
     return {};
   case Constant:
     return type == F32 ? b.constant(node.immediate) : b.integer(node.immediate);

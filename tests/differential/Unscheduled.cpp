@@ -10,7 +10,7 @@
 
 namespace lanewise::tensix {
 
-/// Registers from kRegisterCount up are virtual: first those of a node's slots,
+/// Registers from kRegisterCount up are virtual: first those of a node's ports,
 /// then one for each value.
 static int registerOf(NodeId value) { return 2 * kRegisterCount + value; }
 
@@ -29,14 +29,14 @@ static void appendNode(const Node &node, NodeId id, Sequence &trip) {
     return;
   }
   const Variant &variant = node.computation->variants.front();
-  for (auto [index, slot] : llvm::enumerate(variant.slots))
-    if (slot.hasOperand())
-      trip.push_back(move(registerOf(node.operands[slot.operand]),
-                          slot.fixed == kNoRegister ? kRegisterCount + index
-                                                    : slot.fixed));
+  for (auto [index, port] : llvm::enumerate(variant.ports))
+    if (port.hasOperand())
+      trip.push_back(move(registerOf(node.operands[port.operand]),
+                          port.fixed == kNoRegister ? kRegisterCount + index
+                                                    : port.fixed));
   llvm::append_range(trip, variant.code);
-  if (variant.resultSlot)
-    trip.push_back(move(kRegisterCount + *variant.resultSlot, registerOf(id)));
+  if (variant.resultPort)
+    trip.push_back(move(kRegisterCount + *variant.resultPort, registerOf(id)));
 }
 
 /// Lends each virtual register a real one, from LReg7 down so as to spare the

@@ -5,7 +5,7 @@
 
 using namespace lanewise;
 using namespace lanewise::check;
-using Formula = std::function<double(double)>;
+using RealFunction = std::function<double(double)>;
 
 static Term tanhSlope(double x) {
   return withFactor(4 * sigmoidSlope(2 * x), sigmoidSlope(2 * x));
@@ -28,8 +28,8 @@ static Term pieces(double x, double corner, Term below, Term above) {
 }
 
 /// x * weight(x), for a weight that rises from 0 to 1.
-static Curve selfGated(const Formula &weight, const Formula &weightSlope,
-                       double tailError = 0) {
+static Curve selfGated(const RealFunction &weight,
+                       const RealFunction &weightSlope, double tailError = 0) {
   auto allow = [=](double x, Term term) {
     if (x < -1)
       term.slack = std::max(term.slack, tailError * std::abs(term.value));

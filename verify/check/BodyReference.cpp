@@ -306,7 +306,7 @@ static bool leavesRange(const Estimate &x) {
 }
 
 /// The contract exempts a NaN that a lost range leads to, unless a function
-/// lost it and the formula has one input, as in exp(x) / (1 + exp(x)).
+/// lost it and the body has one input, as in exp(x) / (1 + exp(x)).
 void Evaluator::traceRange(size_t index) {
   Estimate &result = estimates[index];
   const PlainOp &node = nodes[index];
@@ -337,7 +337,8 @@ Evaluator::Evaluator(PlainBody body, TargetFamily family)
       own.insert(node.immediate);
     for (size_t place : node.operands)
       own.insert(loads[place].begin(), loads[place].end());
-    // A reduction takes in the loads of other columns, which have no slots.
+    // A reduction takes in the loads of other columns, which have no cells
+    // here.
     if (node.isReduction())
       own.insert({-1, -2});
     isUnary.push_back(own.size() <= 1);

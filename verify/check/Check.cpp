@@ -14,14 +14,14 @@
 using namespace lanewise;
 using namespace lanewise::check;
 
-/// Errors are measured from `formula`, but allowed as far as `steps` allows.
-static Reference boundedBy(Reference steps, Reference formula) {
-  return [steps = std::move(steps), formula = std::move(formula),
+/// Errors are measured from `definition`, but allowed as far as `steps` allows.
+static Reference boundedBy(Reference steps, Reference definition) {
+  return [steps = std::move(steps), definition = std::move(definition),
           ofSteps = Grid<Expected>()](const Row &row,
                                       Grid<Expected> &stored) mutable {
     ofSteps.reset(row.columns(), stored.cellsPerColumn());
     steps(row, ofSteps);
-    formula(row, stored);
+    definition(row, stored);
     for (auto [expected, step] : llvm::zip_equal(stored.cells, ofSteps.cells)) {
       expected.bounds = step.bounds;
       expected.leavesRange = step.leavesRange;
@@ -34,11 +34,11 @@ static Reference boundedBy(Reference steps, Reference formula) {
 }
 
 /// The SFPU reads a subnormal as zero, so either reading's answer passes.
-static Reference allowingFlush(Reference formula) {
-  return [formula = std::move(formula), ofFlushed = Grid<Expected>()](
+static Reference allowingFlush(Reference definition) {
+  return [definition = std::move(definition), ofFlushed = Grid<Expected>()](
              const Row &row, Grid<Expected> &stored) mutable {
     auto isSubnormal = [](double x) { return x != 0 && std::abs(x) < FLT_MIN; };
-    formula(row, stored);
+    definition(row, stored);
     // A sum can be subnormal only if its terms are this small.
     if (std::ranges::none_of(row.loaded.cells, [](double x) {
           return x != 0 && std::abs(x) < 0x1p-100;
@@ -48,7 +48,7 @@ static Reference allowingFlush(Reference formula) {
     flushed.flushes = true;
     std::ranges::replace_if(flushed.loaded.cells, isSubnormal, 0);
     ofFlushed.reset(row.columns(), stored.cellsPerColumn());
-    formula(flushed, ofFlushed);
+    definition(flushed, ofFlushed);
     for (auto [expected, other] :
          llvm::zip_equal(stored.cells, ofFlushed.cells))
       expected.alternative = std::make_shared<Expected>(other);
@@ -58,7 +58,7 @@ static Reference allowingFlush(Reference formula) {
 Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
                                           const CheckOptions &options) {
   TargetFamily family = runner.target().family;
-  bool hasFormula = kernel.promise() != Promise::PerOp;
+  bool hasDefinition = kernel.promise() != Promise::PerOp;
   const Signature &signature = runner.signature();
   LW_ASSIGN(PlainBody body, readPlainBody(kernel));
   Grouping grouping = findGrouping(body, signature, family);
@@ -66,15 +66,15 @@ Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
   if (findsScale)
     bypassScale(body, signature);
   Reference reference;
-  std::string description = "the kernel's formula in double precision";
-  if (hasFormula) {
+  std::string description = "the kernel's definition in double precision";
+  if (hasDefinition) {
     LW_ASSIGN(reference, libraryReference(*kernel.spec(), signature));
     if (family == TargetFamily::Tensix)
       reference = allowingFlush(std::move(reference));
   }
-  if (!hasFormula || kernel.promise() == Promise::Steps) {
+  if (!hasDefinition || kernel.promise() == Promise::Steps) {
     Reference steps = bodyReference(std::move(body), family);
-    if (hasFormula) {
+    if (hasDefinition) {
       reference = boundedBy(steps, reference);
     } else if (const Kernel *forward = kernel.forward()) {
       LW_ASSIGN(PlainBody forwardBody, readPlainBody(*forward));

@@ -9,7 +9,7 @@ using namespace lanewise::check;
 Elements::Elements(const Signature &signature, size_t viewIndex, unsigned part,
                    size_t group, const Launch &launch, const TensorMap &tensors)
     : view(signature.views[viewIndex]), part(part),
-      slot(slotOf(viewIndex, part)), name(tensorName(view, group)),
+      cell(cellOf(viewIndex, part)), name(tensorName(view, group)),
       tensor(tensors.at(name)), launch(launch),
       slice(view.heads.empty() ? HeadGroup{name, rowLength(view, launch.width)}
                                : view.heads[group]),

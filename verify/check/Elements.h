@@ -43,7 +43,7 @@ public:
 
   const View &view;
   const unsigned part;
-  const size_t slot;
+  const size_t cell;
   const std::string name;
   const Tensor &tensor;
 

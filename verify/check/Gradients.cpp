@@ -12,7 +12,7 @@
 using namespace lanewise;
 using namespace lanewise::check;
 using enum OpKind;
-using Slot = std::optional<size_t>;
+using Cell = std::optional<size_t>;
 
 /// Stands in for an input or scalar that no gradient depends on.
 static constexpr float anyValue = 0.75;
@@ -49,13 +49,13 @@ private:
   Evaluator evaluator;
   Reference steps;
   Signature forward;
-  /// By the forward kernel's slot: where the backward one has its value, and
+  /// By the forward kernel's cell: where the backward one has its value, and
   /// where its gradient.
-  std::vector<Slot> valueSlots, gradientSlots;
+  std::vector<Cell> valueCells, gradientCells;
 
   Row forwardRow;
   const Grid<Estimate> *allValues = nullptr;
-  /// By node, and by the backward kernel's slot.
+  /// By node, and by the backward kernel's cell.
   Grid<std::optional<Adjoint>> allAdjoints, gradients;
 
   // Those of the column in hand.
@@ -71,8 +71,8 @@ GradientReference::GradientReference(Evaluator evaluator,
       forward(forward) {
   for (const View &view : forward.views) {
     for (unsigned part : {0, 1}) {
-      valueSlots.push_back(findSlot(backward, view.name, part));
-      gradientSlots.push_back(findSlot(backward, "d" + view.name, part));
+      valueCells.push_back(findCell(backward, view.name, part));
+      gradientCells.push_back(findCell(backward, "d" + view.name, part));
     }
   }
 }
@@ -81,13 +81,13 @@ void GradientReference::runForward(const Row &row) {
   forwardRow = {.index = row.index,
                 .firstColumn = row.firstColumn,
                 .scalars = row.scalars};
-  forwardRow.loaded.reset(row.columns(), valueSlots.size());
-  for (auto [index, slot] : llvm::enumerate(valueSlots)) {
-    Slot alike = slot ? slot : gradientSlots[index];
+  forwardRow.loaded.reset(row.columns(), valueCells.size());
+  for (auto [index, cell] : llvm::enumerate(valueCells)) {
+    Cell alike = cell ? cell : gradientCells[index];
     forwardRow.covered.push_back(alike ? row.covered[*alike] : INT64_MAX);
     for (int64_t column = 0; column < row.columns(); ++column)
       forwardRow.loaded[column][index] =
-          slot ? row.loaded[column][*slot] : anyValue;
+          cell ? row.loaded[column][*cell] : anyValue;
   }
   for (const Scalar &scalar : forward.scalars)
     forwardRow.scalars.try_emplace(scalar.name,
@@ -206,7 +206,7 @@ void GradientReference::propagateReduction(size_t index, int64_t start,
   }
 }
 
-/// The constants of a derivative's formula are rounded, which its interval does
+/// The constants in a derivative's steps are rounded, which its interval does
 /// not know.
 static bool agree(double gradient, Interval bounds) {
   double width = bounds.isPoint() ? 0 : bounds.high - bounds.low;
@@ -242,13 +242,13 @@ void GradientReference::visit(size_t index, const Row &row, int64_t column) {
     return;
   }
   auto own = static_cast<size_t>(node.immediate);
-  Slot slot = gradientSlots[own];
-  if (!slot)
+  Cell cell = gradientCells[own];
+  if (!cell)
     return;
   if (node.kind == Load)
-    gradients[column][*slot] = adjoints[index];
+    gradients[column][*cell] = adjoints[index];
   else if (startsElement(forward.views[own / 2], row.firstColumn + column))
-    accumulate(node.operands[0], {row.loaded[column][*slot]});
+    accumulate(node.operands[0], {row.loaded[column][*cell]});
 }
 
 void GradientReference::operator()(const Row &row, Grid<Expected> &stored) {

@@ -15,14 +15,14 @@
 using namespace lanewise;
 using namespace lanewise::check;
 using Kind = Expected::Kind;
-using Slot = std::optional<size_t>;
+using Cell = std::optional<size_t>;
 
 static bool isInfinite(double value) { return std::isinf(value); }
 
 namespace {
 /// The gate or the up of a kernel: where it, its bias and its gradient are.
 struct Argument {
-  Slot input, bias, gradient;
+  Cell input, bias, gradient;
 
   /// The sum with the bias is an f32, like any other value in a kernel.
   double read(const Instance &instance) const {
@@ -58,7 +58,7 @@ private:
   Activation activation;
   std::optional<Rng> rng;
   Argument gate, up;
-  Slot y, dy, mask, residual, dresidual;
+  Cell y, dy, mask, residual, dresidual;
   bool truncates;
 };
 } // namespace
@@ -66,10 +66,10 @@ private:
 static Argument findArgument(const Signature &signature,
                              const std::string &ownName, unsigned part) {
   auto find = [&](const std::string &prefix) {
-    Slot own = findSlot(signature, prefix + ownName);
-    return own ? own : findSlot(signature, prefix + "x", part);
+    Cell own = findCell(signature, prefix + ownName);
+    return own ? own : findCell(signature, prefix + "x", part);
   };
-  return {find(""), findSlot(signature, "bias", part), find("d")};
+  return {find(""), findCell(signature, "bias", part), find("d")};
 }
 
 ActivationReference::ActivationReference(Activation activation,
@@ -77,10 +77,10 @@ ActivationReference::ActivationReference(Activation activation,
                                          const Signature &signature)
     : activation(std::move(activation)), rng(rng),
       gate(findArgument(signature, "gate", 0)),
-      up(findArgument(signature, "up", 1)), y(findSlot(signature, "y")),
-      dy(findSlot(signature, "dy")), mask(findSlot(signature, "mask")),
-      residual(findSlot(signature, "residual")),
-      dresidual(findSlot(signature, "dresidual")),
+      up(findArgument(signature, "up", 1)), y(findCell(signature, "y")),
+      dy(findCell(signature, "dy")), mask(findCell(signature, "mask")),
+      residual(findCell(signature, "residual")),
+      dresidual(findCell(signature, "dresidual")),
       truncates(rng == Rng::Hardware) {}
 
 /// `result` has the output's scale already.
@@ -133,8 +133,8 @@ void ActivationReference::expectAt(const Instance &instance,
   bool hasNoPromise =
       !isUnary && llvm::any_of(std::array{x, multiplier, incoming}, isInfinite);
 
-  auto store = [&](Slot slot, Expected expected) {
-    if (!slot)
+  auto store = [&](Cell cell, Expected expected) {
+    if (!cell)
       return;
     bool isCutOff = dy && expected.kind == Kind::Exact;
     if ((hasNoPromise && !isCutOff) ||
@@ -146,7 +146,7 @@ void ActivationReference::expectAt(const Instance &instance,
     if (dropout.isKept == false)
       expected = {.kind = Kind::PositiveZero};
     expected.mayBeDropped = !dropout.isKept;
-    stored[*slot] = expected;
+    stored[*cell] = expected;
   };
   if (mask)
     stored[*mask] = {dropout.isKept == true ? 1.0 : 0.0,

@@ -8,7 +8,7 @@
 
 namespace lanewise::check {
 
-/// `signature` only says which slot each tensor has. Not for `expr`.
+/// `signature` only says which cell each tensor has. Not for `expr`.
 Result<Reference> libraryReference(const Spec &spec,
                                    const Signature &signature);
 

@@ -51,7 +51,7 @@ private:
   NanPolicy nanPolicy;
   bool sharesColumns;
   std::vector<DeviceMath> modes = {DeviceMath::Nominal};
-  std::optional<size_t> sweptSlot;
+  std::optional<size_t> sweptCell;
   CheckReport report;
   std::vector<std::optional<ErrorBin>> bins;
 
@@ -81,15 +81,15 @@ Measurement::Measurement(const Reference &reference, Runner &runner,
   if (family == TargetFamily::Amdgpu || family == TargetFamily::Nvptx)
     modes = {Nominal, WorstLow, WorstHigh, WorstExpLow, WorstExpHigh};
   if (const View *swept = sweptView(signature))
-    sweptSlot = slotOf(swept - signature.views.data(), 0);
+    sweptCell = cellOf(swept - signature.views.data(), 0);
 }
 
 CheckSample Measurement::describe(const Output &output, double result) const {
   CheckSample sample = {.output = output.elements.label(),
                         .result = result,
-                        .reference = expected[output.elements.slot].value};
+                        .reference = expected[output.elements.cell].value};
   for (const Elements &input : inputs)
-    sample.inputs.emplace_back(input.label(), loaded[input.slot]);
+    sample.inputs.emplace_back(input.label(), loaded[input.cell]);
   for (const Scalar &scalar : signature.scalars) {
     if (scalar.type == ElementType::I64)
       continue;
@@ -106,7 +106,7 @@ void Measurement::tally(CheckTally &tally, double error, const Output &output,
   // Of equal errors, the smallest input says best where a fault begins.
   bool isWorst = !tally.sample || error > tally.worstError ||
                  (error == tally.worstError && !inputs.empty() &&
-                  std::abs(loaded[inputs[0].slot]) <
+                  std::abs(loaded[inputs[0].cell]) <
                       std::abs(tally.sample->inputs[0].second));
   if (!isWorst)
     return;
@@ -119,10 +119,10 @@ void Measurement::record(const Verdict &verdict, const Output &output,
   bool isInUlps = verdict.measure == Verdict::Measure::Ulps;
   ++report.results;
   report.unspecified +=
-      expected[output.elements.slot].kind == Expected::Kind::Unspecified;
+      expected[output.elements.cell].kind == Expected::Kind::Unspecified;
   report.excused += verdict.isExcused;
   bool isOutOfRange =
-      verdict.isExcused && expected[output.elements.slot].leavesRange;
+      verdict.isExcused && expected[output.elements.cell].leavesRange;
   if (!isOutOfRange)
     report.scaledError = std::max(report.scaledError, verdict.scaledError);
   if (verdict.isExcused)
@@ -133,10 +133,10 @@ void Measurement::record(const Verdict &verdict, const Output &output,
           result);
   if (verdict.fault)
     tally(report.faults[*verdict.fault], verdict.error, output, result);
-  if (!sweptSlot || !std::isfinite(loaded[*sweptSlot]) ||
+  if (!sweptCell || !std::isfinite(loaded[*sweptCell]) ||
       !(isInUlps || verdict.fault))
     return;
-  auto input = static_cast<float>(loaded[*sweptSlot]);
+  auto input = static_cast<float>(loaded[*sweptCell]);
   auto &bin = bins[std::bit_cast<uint32_t>(input) >> (32 - binBits)];
   if (!bin)
     bin = ErrorBin{input, 0, false};
@@ -158,7 +158,7 @@ void Measurement::judgeElement(Output &output, size_t index) {
     if (!worst || elements.getBits(*run, index) != nominalBits) {
       double result = elements.get(*run, index);
       Verdict verdict =
-          output.judge(result, expected[output.elements.slot], excuseNan);
+          output.judge(result, expected[output.elements.cell], excuseNan);
       if (!worst || severity(verdict) > severity(*worst))
         std::tie(worst, worstResult) = std::pair(verdict, result);
     }
@@ -176,7 +176,7 @@ void Measurement::loadInputs(Place place, int64_t count) {
     for (int64_t column = 0; column < count; ++column) {
       std::optional<size_t> index =
           input.indexOf(place, row.firstColumn + column);
-      row.loaded[column][input.slot] =
+      row.loaded[column][input.cell] =
           index ? input.tensor.get(*index) : fallback;
     }
   }
@@ -214,14 +214,14 @@ int64_t Measurement::countRows(int64_t batch) const {
 void Measurement::judgeGroup(size_t group) {
   inputs.clear();
   outputs.clear();
-  row.covered.assign(slotOf(signature.views.size(), 0), 0);
+  row.covered.assign(cellOf(signature.views.size(), 0), 0);
   int64_t heads = 1, columns = launch.width;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
     if (view.holdsIndices() || tensorName(view, group).empty())
       continue;
     for (unsigned part = 0; part < view.parts(); ++part) {
       Elements elements(signature, index, part, group, launch, before);
-      row.covered[elements.slot] = elements.columns();
+      row.covered[elements.cell] = elements.columns();
       heads = std::max(heads, launch.buffers.at(elements.name).heads);
       columns = std::max(columns, hasColumns(view) ? elements.columns() : 0);
       if (view.isRead())

@@ -35,7 +35,7 @@ struct PlainOp {
   OpKind kind;
   /// Places of earlier nodes.
   std::vector<size_t> operands;
-  /// A constant, a view's slot, a draw's stream, a set of Orders, a relative
+  /// A constant, a view's cell, a draw's stream, a set of Orders, a relative
   /// error, or the size of a reduction's groups, which is 0 for a row or head.
   /// Integers are signed, and booleans are 0 or 1.
   double immediate = 0;

@@ -76,19 +76,19 @@ static PlainOp readConstant(arith::ConstantOp op) {
 }
 
 static std::optional<PlainOp> readOp(Operation *op, lw::KernelOp kernel) {
-  auto slot = [&](auto access) {
-    return slotOf(*kernel.findViewIndex(access.getViewName()),
+  auto cell = [&](auto access) {
+    return cellOf(*kernel.findViewIndex(access.getViewName()),
                   access.getPart());
   };
   return llvm::TypeSwitch<Operation *, std::optional<PlainOp>>(op)
-      .Case([&](lw::LoadOp load) { return withImmediate(Load, slot(load)); })
+      .Case([&](lw::LoadOp load) { return withImmediate(Load, cell(load)); })
       .Case([&](lw::StoreOp store) {
         return withImmediate(store.getTruncate() ? TruncatingStore : Store,
-                             slot(store));
+                             cell(store));
       })
       .Case([&](lw::CoversOp covers) {
         return withImmediate(
-            Covers, slotOf(*kernel.findViewIndex(covers.getViewName()), 0));
+            Covers, cellOf(*kernel.findViewIndex(covers.getViewName()), 0));
       })
       .Case([](lw::TolerateOp stated) {
         return withImmediate(Tolerate, stated.getError().convertToFloat());

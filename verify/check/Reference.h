@@ -13,25 +13,25 @@
 
 namespace lanewise::check {
 
-/// Values are passed in arrays with a slot for each part of each view.
-constexpr size_t slotOf(size_t viewIndex, unsigned part) {
+/// Values are passed in arrays with a cell for each part of each view.
+constexpr size_t cellOf(size_t viewIndex, unsigned part) {
   return 2 * viewIndex + part;
 }
 
 /// Absent if there is no such view or part.
 inline std::optional<size_t>
-findSlot(const Signature &signature, std::string_view name, unsigned part = 0) {
+findCell(const Signature &signature, std::string_view name, unsigned part = 0) {
   const View *view = signature.findView(name);
   if (!view || part >= view->parts())
     return std::nullopt;
-  return slotOf(view - signature.views.data(), part);
+  return cellOf(view - signature.views.data(), part);
 }
 
 /// One run of a kernel's body.
 struct Instance {
   int64_t row;
   int64_t column;
-  /// By slot.
+  /// By cell.
   std::span<const double> loaded;
   const ScalarValues &scalars;
   /// Whether a subnormal sum of inputs counts as zero.
@@ -77,10 +77,10 @@ private:
 struct Row {
   int64_t index = 0;
   int64_t firstColumn = 0;
-  /// By slot.
+  /// By cell.
   Grid<double> loaded;
   ScalarValues scalars;
-  /// By slot: how many of the first columns its view has.
+  /// By cell: how many of the first columns its view has.
   std::vector<int64_t> covered;
   bool flushes = false;
 
@@ -129,7 +129,7 @@ struct Expected {
   std::shared_ptr<const Expected> alternative;
 };
 
-/// Fills the slots of the written views, in a grid like the row's own.
+/// Fills the cells of the written views, in a grid like the row's own.
 using Reference = std::function<void(const Row &, Grid<Expected> &)>;
 
 } // namespace lanewise::check

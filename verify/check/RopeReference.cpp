@@ -8,7 +8,7 @@
 using namespace lanewise;
 using namespace lanewise::check;
 using Kind = Expected::Kind;
-using Slot = std::optional<size_t>;
+using Cell = std::optional<size_t>;
 
 namespace {
 /// A result, before it is stored in some type.
@@ -28,13 +28,13 @@ private:
   Term findNormaliser(const Row &row) const;
   Finished finish(const Instance &instance, unsigned part, Term normaliser,
                   bool turns) const;
-  void store(std::span<Expected> stored, Slot slot, unsigned part,
+  void store(std::span<Expected> stored, Cell cell, unsigned part,
              Finished result, double scale = 1) const;
 
   Signature signature;
   bool isStaged, isBackward;
   double eps, weightOffset;
-  Slot x, out, weight, table, cos, sin, v, keyCache, valueCache;
+  Cell x, out, weight, table, cos, sin, v, keyCache, valueCache;
 };
 } // namespace
 
@@ -43,13 +43,13 @@ RopeReference::RopeReference(KeyReader &keys, const Signature &signature)
       isBackward(keys.flag("backward", false)),
       eps(static_cast<float>(keys.number("eps", 1e-6))),
       weightOffset(keys.text("qk_norm", "") == "rms_plus_one"),
-      x(findSlot(signature, isBackward ? "dqk" : "qk")),
-      out(findSlot(signature, "qk_out")),
-      weight(findSlot(signature, "qk_weight")),
-      table(findSlot(signature, "table")), cos(findSlot(signature, "cos")),
-      sin(findSlot(signature, "sin")), v(findSlot(signature, "v")),
-      keyCache(findSlot(signature, "key_cache")),
-      valueCache(findSlot(signature, "value_cache")) {}
+      x(findCell(signature, isBackward ? "dqk" : "qk")),
+      out(findCell(signature, "qk_out")),
+      weight(findCell(signature, "qk_weight")),
+      table(findCell(signature, "table")), cos(findCell(signature, "cos")),
+      sin(findCell(signature, "sin")), v(findCell(signature, "v")),
+      keyCache(findCell(signature, "key_cache")),
+      valueCache(findCell(signature, "value_cache")) {}
 
 static Term unspecified() {
   Term term = 0;
@@ -109,12 +109,12 @@ Finished RopeReference::finish(const Instance &instance, unsigned part,
               product({partner, normaliser, weightOf(1 - part), sine}))};
 }
 
-void RopeReference::store(std::span<Expected> stored, Slot slot, unsigned part,
+void RopeReference::store(std::span<Expected> stored, Cell cell, unsigned part,
                           Finished result, double scale) const {
-  if (!slot)
+  if (!cell)
     return;
-  ElementType type = signature.views[*slot / 2].type;
-  Expected &expected = stored[*slot + part];
+  ElementType type = signature.views[*cell / 2].type;
+  Expected &expected = stored[*cell + part];
   expected =
       expect(scale == 1 ? result.term : product({result.term, 1 / scale}));
   if (result.isExact && !isQuantized(type) && expected.kind == Kind::Rounded)

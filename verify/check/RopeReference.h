@@ -1,4 +1,4 @@
-// The formula of the library's RoPE, with its norm and its cache write.
+// The definition of the library's RoPE, with its norm and its cache write.
 
 #ifndef LANEWISE_VERIFY_CHECK_ROPEREFERENCE_H
 #define LANEWISE_VERIFY_CHECK_ROPEREFERENCE_H

@@ -18,7 +18,7 @@ struct Trial {
     /// Of the sizes where activations bend.
     Ordinary,
     AnyBits,
-    /// Zeros, infinities, NaN, and where formulas overflow or switch.
+    /// Zeros, infinities, NaN, and where functions overflow or switch.
     Edges,
     /// Ordinary, but each row has a size of its own, and a few have an edge. Of
     /// the other kinds, nearly every row would reduce to NaN.

@@ -10,8 +10,8 @@ using Kind = Expected::Kind;
 /// What the contract allows a scale.
 static constexpr double scaleError = 0x1p-11;
 
-static size_t findQuantizedSlot(const Signature &signature) {
-  return slotOf(
+static size_t findQuantizedCell(const Signature &signature) {
+  return cellOf(
       std::ranges::find_if(signature.views, isQuantized, &View::type) -
           signature.views.begin(),
       0);
@@ -24,7 +24,7 @@ bool check::hasDynamicScale(const Spec &spec) {
 void check::bypassScale(PlainBody &body, const Signature &signature) {
   auto result = std::ranges::find(body, OpKind::Tolerate, &PlainOp::kind);
   for (PlainOp &node : body)
-    if (node.isStore() && node.immediate == findQuantizedSlot(signature))
+    if (node.isStore() && node.immediate == findQuantizedCell(signature))
       node.operands = result->operands;
 }
 
@@ -47,7 +47,7 @@ private:
   void expectGroup(Grid<Expected> &stored, int64_t start, int64_t end) const;
 
   Reference unscaled;
-  size_t resultSlot, scaleSlot;
+  size_t resultCell, scaleCell;
   bool isMx;
   int64_t groupSize;
   double largest;
@@ -57,8 +57,8 @@ private:
 
 ScaleReference::ScaleReference(Reference unscaled, const Spec &spec,
                                const Signature &signature)
-    : unscaled(std::move(unscaled)), resultSlot(findQuantizedSlot(signature)),
-      scaleSlot(*findSlot(signature, "scale")) {
+    : unscaled(std::move(unscaled)), resultCell(findQuantizedCell(signature)),
+      scaleCell(*findCell(signature, "scale")) {
   using enum ElementType;
   static const std::map<ElementType, double> largestValues = {{F8E4M3FN, 448},
                                                               {F8E4M3FNUZ, 240},
@@ -70,7 +70,7 @@ ScaleReference::ScaleReference(Reference unscaled, const Spec &spec,
   isMx = mode == "mx";
   groupSize = mode == "row" ? 0 : isMx ? 32 : keys.number("group_size", 128);
   largest = keys.number("quant_max",
-                        largestValues.at(signature.views[resultSlot / 2].type));
+                        largestValues.at(signature.views[resultCell / 2].type));
   rounding = keys.text("scale_rounding", isMx ? "up" : "none");
 }
 
@@ -117,17 +117,17 @@ void ScaleReference::expectGroup(Grid<Expected> &stored, int64_t start,
   double amax = 0;
   Interval amaxReach = {0, 0};
   for (int64_t column = start; column < end; ++column) {
-    const Expected &result = stored[column][resultSlot];
+    const Expected &result = stored[column][resultCell];
     amax = std::max(amax, std::abs(result.value));
     amaxReach = -minimum(-amaxReach, -magnitude(reachOf(result)));
   }
-  Expected &scale = stored[start][scaleSlot];
+  Expected &scale = stored[start][scaleCell];
   bool isNan = !amaxReach.hasNumbers();
   if (isNan || amaxReach.mayBeNan || amaxReach.high > FLT_MAX / 2) {
     Expected special = {NAN, isNan ? Kind::Rounded : Kind::Unspecified};
     scale = isMx && isNan ? Expected{255, Kind::Exact} : special;
     for (int64_t column = start; column < end; ++column)
-      stored[column][resultSlot] = special;
+      stored[column][resultCell] = special;
     return;
   }
 
@@ -137,7 +137,7 @@ void ScaleReference::expectGroup(Grid<Expected> &stored, int64_t start,
   Interval scales = {scaleOf(amaxReach.low), scaleOf(amaxReach.high)};
   scale = expectScale(scaleOf(amax), scales);
   for (int64_t column = start; column < end; ++column) {
-    Expected &result = stored[column][resultSlot];
+    Expected &result = stored[column][resultCell];
     result = {.value = result.value / scaleOf(amax),
               .kind =
                   result.kind == Kind::Bounded ? Kind::Bounded : Kind::Rounded,

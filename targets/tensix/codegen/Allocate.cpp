@@ -27,7 +27,7 @@ private:
 
   bool diesHere(NodeId value) const { return uses[value].empty(); }
   bool canOverwrite(const Node &node, const Variant &variant,
-                    const Slot &slot) const;
+                    const Port &port) const;
   int costOf(const Node &node, const Variant &variant) const;
 
   void passWishesOn(NodeId id);
@@ -37,7 +37,7 @@ private:
   int claimRegister(int preferred = kNoRegister);
   void copyInto(NodeId value, int reg);
   void moveToFixed(NodeId value, int reg);
-  int placeOperand(const Node &node, const Variant &variant, const Slot &slot,
+  int placeOperand(const Node &node, const Variant &variant, const Port &port,
                    int preferred);
   bool placeOperands(NodeId id, const Variant &variant, Registers &registers);
   void emit(NodeId id, const Variant &variant, const Registers &registers);
@@ -77,21 +77,21 @@ Allocator::Allocator(const Body &body, const Graph &graph, const Homes &homes,
 /// What is updated on its way to a fixed register had better start there.
 void Allocator::passWishesOn(NodeId id) {
   const Variant &variant = graph[id].computation->variants.front();
-  for (auto [index, slot] : llvm::enumerate(variant.slots)) {
-    if (!slot.hasOperand())
+  for (auto [index, port] : llvm::enumerate(variant.ports)) {
+    if (!port.hasOperand())
       continue;
-    NodeId operand = graph[id].operands[slot.operand];
-    if (slot.fixed != kNoRegister)
-      wanted[operand] = slot.fixed;
-    else if (variant.resultSlot == index && uses[operand].size() == 1)
+    NodeId operand = graph[id].operands[port.operand];
+    if (port.fixed != kNoRegister)
+      wanted[operand] = port.fixed;
+    else if (variant.resultPort == index && uses[operand].size() == 1)
       wanted[operand] = wanted[id];
   }
 }
 
 bool Allocator::canOverwrite(const Node &node, const Variant &variant,
-                             const Slot &slot) const {
-  NodeId value = node.operands[slot.operand];
-  auto isSameValue = [&](const Slot &other) {
+                             const Port &port) const {
+  NodeId value = node.operands[port.operand];
+  auto isSameValue = [&](const Port &other) {
     return other.hasOperand() && node.operands[other.operand] == value;
   };
   if (!diesHere(value) || homes[value] != kNoRegister)
@@ -99,23 +99,23 @@ bool Allocator::canOverwrite(const Node &node, const Variant &variant,
   // It may also be read, as long as that is over before it is written.
   bool isWrittenLast =
       variant.code.size() == 1 ||
-      (variant.resultSlot && &slot == &variant.slots[*variant.resultSlot]);
-  return llvm::none_of(variant.slots, [&](const Slot &other) {
-    return &other != &slot && isSameValue(other) &&
+      (variant.resultPort && &port == &variant.ports[*variant.resultPort]);
+  return llvm::none_of(variant.ports, [&](const Port &other) {
+    return &other != &port && isSameValue(other) &&
            (other.use != Use::Read || !isWrittenLast);
   });
 }
 
 int Allocator::costOf(const Node &node, const Variant &variant) const {
   int cost = variant.code.size();
-  for (const Slot &slot : variant.slots) {
-    if (!slot.hasOperand())
+  for (const Port &port : variant.ports) {
+    if (!port.hasOperand())
       continue;
-    NodeId value = node.operands[slot.operand];
+    NodeId value = node.operands[port.operand];
     if (location[value] == kNoRegister)
       cost += graph[value].splat ? graph[value].splat->fill.size() : 1;
-    else if (!canServe(location[value], slot))
-      cost += !canOverwrite(node, variant, slot);
+    else if (!canServe(location[value], port))
+      cost += !canOverwrite(node, variant, port);
   }
   return cost;
 }
@@ -195,24 +195,24 @@ void Allocator::moveToFixed(NodeId value, int reg) {
 }
 
 int Allocator::placeOperand(const Node &node, const Variant &variant,
-                            const Slot &slot, int preferred) {
-  NodeId value = node.operands[slot.operand];
+                            const Port &port, int preferred) {
+  NodeId value = node.operands[port.operand];
   int current = location[value];
-  if (canServe(current, slot))
+  if (canServe(current, port))
     return current;
-  if (slot.fixed != kNoRegister) {
-    if (isHome[slot.fixed])
+  if (port.fixed != kNoRegister) {
+    if (isHome[port.fixed])
       return kNoRegister;
-    moveToFixed(value, slot.fixed);
-    return slot.fixed;
+    moveToFixed(value, port.fixed);
+    return port.fixed;
   }
-  if (current != kNoRegister && canOverwrite(node, variant, slot))
+  if (current != kNoRegister && canOverwrite(node, variant, port))
     return current;
   int reg = claimRegister(preferred);
   if (reg == kNoRegister)
     return kNoRegister;
   copyInto(value, reg);
-  if (current == kNoRegister && canServe(reg, slot))
+  if (current == kNoRegister && canServe(reg, port))
     bind(value, reg);
   return reg;
 }
@@ -220,19 +220,19 @@ int Allocator::placeOperand(const Node &node, const Variant &variant,
 bool Allocator::placeOperands(NodeId id, const Variant &variant,
                               Registers &registers) {
   const Node &node = graph[id];
-  for (const Slot &slot : variant.slots) {
-    int reg = slot.hasOperand() && slot.fixed == kNoRegister
-                  ? location[node.operands[slot.operand]]
-                  : slot.fixed;
+  for (const Port &port : variant.ports) {
+    int reg = port.hasOperand() && port.fixed == kNoRegister
+                  ? location[node.operands[port.operand]]
+                  : port.fixed;
     if (isGeneral(reg))
       isLocked.set(reg);
   }
-  for (auto [index, slot] : llvm::enumerate(variant.slots)) {
-    if (slot.use == Use::Result)
+  for (auto [index, port] : llvm::enumerate(variant.ports)) {
+    if (port.use == Use::Result)
       continue;
-    int preferred = variant.resultSlot == index ? wanted[id] : kNoRegister;
-    registers[index] = slot.hasOperand()
-                           ? placeOperand(node, variant, slot, preferred)
+    int preferred = variant.resultPort == index ? wanted[id] : kNoRegister;
+    registers[index] = port.hasOperand()
+                           ? placeOperand(node, variant, port, preferred)
                            : claimRegister();
     if (registers[index] == kNoRegister)
       return false;
@@ -264,7 +264,7 @@ bool Allocator::issue(NodeId id) {
         return costOf(node, a) < costOf(node, b);
       });
 
-  Registers registers(variant.slots.size());
+  Registers registers(variant.ports.size());
   isLocked = isHome;
   if (!placeOperands(id, variant, registers))
     return false;
@@ -276,9 +276,9 @@ bool Allocator::issue(NodeId id) {
       unbind(location[operand]);
   }
 
-  if (variant.resultSlot) {
-    int &reg = registers[*variant.resultSlot];
-    if (variant.slots[*variant.resultSlot].use == Use::Result) {
+  if (variant.resultPort) {
+    int &reg = registers[*variant.resultPort];
+    if (variant.ports[*variant.resultPort].use == Use::Result) {
       // An operand that gives way now is saved before it is overwritten.
       isLocked = isHome;
       reg = claimRegister(wanted[id]);

@@ -40,9 +40,9 @@ RegisterSet fixedRegisters(const Graph &graph) {
   RegisterSet isFixed;
   for (const Node &node : graph)
     if (node.computation)
-      for (const Slot &slot : node.computation->variants.front().slots)
-        if (slot.fixed != kNoRegister)
-          isFixed.set(slot.fixed);
+      for (const Port &port : node.computation->variants.front().ports)
+        if (port.fixed != kNoRegister)
+          isFixed.set(port.fixed);
   return isFixed;
 }
 

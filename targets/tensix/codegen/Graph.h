@@ -28,7 +28,8 @@ enum class Use : uint8_t {
   Scratch,
 };
 
-struct Slot {
+/// One register that a variant names, and what it does with it.
+struct Port {
   Use use = Use::Read;
   int operand = 0;
   /// The lookup instructions have no say in their registers.
@@ -38,13 +39,13 @@ struct Slot {
 };
 
 /// One way to compute a node: instructions that stay together. In them,
-/// register kRegisterCount + n stands for slot n. In their comments, @r stands
+/// register kRegisterCount + n stands for port n. In their comments, @r stands
 /// for the result and @0 to @9 for the operands.
 struct Variant {
   llvm::SmallVector<Step, 1> code;
-  llvm::SmallVector<Slot, 4> slots;
+  llvm::SmallVector<Port, 4> ports;
   /// Where the result is left, if there is one.
-  std::optional<int> resultSlot;
+  std::optional<int> resultPort;
 };
 
 /// What the copies of a node share. All variants give the same bits.
@@ -60,7 +61,7 @@ struct Computation {
 
   bool isLoad() const { return address && hasResult(); }
   bool isStore() const { return address && !hasResult(); }
-  bool hasResult() const { return variants.front().resultSlot.has_value(); }
+  bool hasResult() const { return variants.front().resultPort.has_value(); }
 };
 
 /// A value that needs no other: a constant, or a scalar from the RISC-V core.

@@ -57,10 +57,10 @@ splatsToLoad(const Graph &graph, const Homes &homes, const Node &node) {
   std::optional<llvm::SmallVector<NodeId, 2>> fewest;
   for (const Variant &variant : node.computation->variants) {
     llvm::SmallVector<NodeId, 2> splats;
-    for (const Slot &slot : variant.slots)
-      if (slot.hasOperand())
-        if (NodeId operand = node.operands[slot.operand];
-            graph[operand].splat && !canServe(homes[operand], slot))
+    for (const Port &port : variant.ports)
+      if (port.hasOperand())
+        if (NodeId operand = node.operands[port.operand];
+            graph[operand].splat && !canServe(homes[operand], port))
           splats.push_back(operand);
     if (!fewest || splats.size() < fewest->size())
       fewest = std::move(splats);
@@ -96,8 +96,8 @@ Scheduler::Scheduler(const Graph &graph, const Homes &homes, int margin)
 
 bool mustOverwrite(const Node &node, NodeId value) {
   return llvm::all_of(node.computation->variants, [&](const Variant &variant) {
-    return llvm::any_of(variant.slots, [&](const Slot &slot) {
-      return slot.use == Use::Overwrite && node.operands[slot.operand] == value;
+    return llvm::any_of(variant.ports, [&](const Port &port) {
+      return port.use == Use::Overwrite && node.operands[port.operand] == value;
     });
   });
 }

@@ -70,13 +70,13 @@ Splat scalarSplat(std::string name, unsigned high, unsigned low) {
   return splat;
 }
 
-bool canServe(int home, const Slot &slot) {
-  if (home == kNoRegister || slot.fixed != kNoRegister)
-    return home != kNoRegister && home == slot.fixed;
-  if (slot.use == Use::Swap)
+bool canServe(int home, const Port &port) {
+  if (home == kNoRegister || port.fixed != kNoRegister)
+    return home != kNoRegister && home == port.fixed;
+  if (port.use == Use::Swap)
     return !isGeneral(home);
-  return slot.use == Use::Read ||
-         (slot.use == Use::Store && home < lreg::kFirstProgrammable);
+  return port.use == Use::Read ||
+         (port.use == Use::Store && home < lreg::kFirstProgrammable);
 }
 
 /// The instructions that `user` needs in order to get `splat` from `home`.
@@ -85,9 +85,9 @@ static int costOfUse(const Node &user, NodeId id, const Splat &splat,
   int best = std::numeric_limits<int>::max();
   for (const Variant &variant : user.computation->variants) {
     int cost = 0;
-    for (const Slot &slot : variant.slots)
-      if (slot.hasOperand() && user.operands[slot.operand] == id &&
-          !canServe(home, slot))
+    for (const Port &port : variant.ports)
+      if (port.hasOperand() && user.operands[port.operand] == id &&
+          !canServe(home, port))
         cost += home == kNoRegister ? splat.fill.size() : 1;
     best = std::min(best, cost);
   }

@@ -25,8 +25,8 @@ inline bool isGeneral(int reg) {
   return reg >= 0 && reg < kGeneralRegisterCount;
 }
 
-/// Whether `slot` can name a splat's home as it is, without a copy.
-bool canServe(int home, const Slot &slot);
+/// Whether `port` can name a splat's home as it is, without a copy.
+bool canServe(int home, const Port &port);
 
 } // namespace lanewise::tensix
 

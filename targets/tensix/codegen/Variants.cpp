@@ -60,15 +60,15 @@ public:
       : operands(&operands) {}
 
   int take(Use use, Value operand, int fixed = kNoRegister) {
-    return addSlot({use, indexOf(operand), fixed});
+    return addPort({use, indexOf(operand), fixed});
   }
   int read(Value operand) { return take(Use::Read, operand); }
   /// The result takes the place of `operand`.
   int update(Value operand) { return asResult(take(Use::Overwrite, operand)); }
-  int result() { return asResult(addSlot({Use::Result})); }
-  int addSlot(Slot slot) {
-    variant.slots.push_back(slot);
-    return kRegisterCount + variant.slots.size() - 1;
+  int result() { return asResult(addPort({Use::Result})); }
+  int addPort(Port port) {
+    variant.ports.push_back(port);
+    return kRegisterCount + variant.ports.size() - 1;
   }
 
   /// {0}, {1} and so on in `pattern` stand for `values`.
@@ -86,7 +86,7 @@ private:
     return llvm::find(*operands, operand) - operands->begin();
   }
   int asResult(int reg) {
-    variant.resultSlot = reg - kRegisterCount;
+    variant.resultPort = reg - kRegisterCount;
     return reg;
   }
 
@@ -249,7 +249,7 @@ void Encoder::encodeLookup(sfpu::LutOp lookup) {
   add("table({0})", [&](Builder &b) -> Instruction {
     b.take(Use::Read, lookup.getOperand(), lreg::kLutInput);
     for (int word : llvm::seq<int>(lookup.getTable().size()))
-      b.addSlot({Use::Read, 1 + word, kTableRegisters[word]});
+      b.addPort({Use::Read, 1 + word, kTableRegisters[word]});
     bool isSmall = lookup.getTable().size() == 3;
     return {.opcode = isSmall ? SFPLUT : SFPLUTFP32,
             .vd = b.result(),
@@ -292,7 +292,7 @@ static void issueTest(VariantBuilder &b, Value condition, bool inverted = false,
   std::optional<int> addend = smallAddend(sum);
   b.issue(
       {.opcode = SFPIADD,
-       .vd = addend ? b.addSlot({Use::Scratch})
+       .vd = addend ? b.addPort({Use::Scratch})
                     : b.take(Use::Overwrite, sum->getOperand(!swapTerms)),
        .vc = b.read(sum->getOperand(swapTerms)),
        .mod = (addend ? mod::kImmediate : 0) |

@@ -1,8 +1,8 @@
-// The formulas that recipes in several files build on. Unless it says
-// otherwise, a formula gives the limit at an infinity and anything for NaN.
+// The steps that recipes in several files build on. Unless it says
+// otherwise, each gives the limit at an infinity and anything for NaN.
 
-#ifndef LANEWISE_LOWERING_RECIPES_FORMULAS_H
-#define LANEWISE_LOWERING_RECIPES_FORMULAS_H
+#ifndef LANEWISE_LOWERING_RECIPES_SHAREDSTEPS_H
+#define LANEWISE_LOWERING_RECIPES_SHAREDSTEPS_H
 
 #include "ir/FunctionFacts.h"
 #include "lowering/recipes/Recipe.h"
@@ -73,7 +73,7 @@ bool isBf16Input(Value x);
 /// Whether the kernel also takes that slope at x.
 bool hasSlopeAt(Value x, lw::Curve curve);
 
-/// GpuFormulas.cpp: 16-bit formulas on the exp2 and reciprocal instructions.
+/// GpuRecipes.cpp: 16-bit recipes on the exp2 and reciprocal instructions.
 /// All give NaN for NaN.
 namespace gpu {
 Value scaledExponential(RecipeBuilder &e, Value x, float scale);
@@ -92,7 +92,7 @@ Value geluTanh(RecipeBuilder &e, Value x);
 } // namespace gpu
 
 namespace sfpu {
-// SfpuFormulas.cpp
+// SfpuRecipes.cpp
 Value scaledPowerOfTwo(RecipeBuilder &e, Value x, double scale);
 Value binaryExponential(RecipeBuilder &e, Value x);
 Value roughExponential(RecipeBuilder &e, Value x);
@@ -132,4 +132,4 @@ Value fastTanh(RecipeBuilder &e, Value x);
 
 } // namespace lanewise::recipes
 
-#endif // LANEWISE_LOWERING_RECIPES_FORMULAS_H
+#endif // LANEWISE_LOWERING_RECIPES_SHAREDSTEPS_H

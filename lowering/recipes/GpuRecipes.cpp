@@ -1,11 +1,11 @@
-// 16-bit formulas for GPUs. They use float operations only, which carry
+// 16-bit recipes for GPUs. They use float operations only, which carry
 // a NaN through with its payload.
 
-#include "lowering/recipes/Formulas.h"
+#include "lowering/recipes/SharedSteps.h"
 
 namespace lanewise::recipes::gpu {
 
-/// Below this, formulas that subtract 1 give way to a Taylor polynomial.
+/// Below this, recipes that subtract 1 give way to a Taylor polynomial.
 static constexpr float nearZero = 0x1p-4;
 
 Value binaryExponential(RecipeBuilder &e, Value x) {

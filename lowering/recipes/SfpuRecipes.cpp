@@ -1,4 +1,4 @@
-// bf16 formulas for the SFPU. Those called rough spend nearly all of a bf16
+// bf16 recipes for the SFPU. Those called rough spend nearly all of a bf16
 // store's error budget, to save a cycle or two.
 
 #include "lowering/recipes/SfpuPowers.h"
@@ -74,7 +74,7 @@ struct Gate {
   /// An x for which it is zero.
   float floor;
 };
-using GateFormula = Gate (*)(RecipeBuilder &, Argument, bool keepsNaN);
+using GateSteps = Gate (*)(RecipeBuilder &, Argument, bool keepsNaN);
 } // namespace
 
 /// The gain goes into the denominator, so the step reuses the cubic's 6.
@@ -116,9 +116,9 @@ static Gate roughGate(RecipeBuilder &e, Argument argument, bool) {
   return {reciprocalOnBlackhole(e, d, 1 + e.gain() / constant), t.floor()};
 }
 
-static Value gatedBy(GateFormula formula, RecipeBuilder &e, Argument argument) {
+static Value gatedBy(GateSteps steps, RecipeBuilder &e, Argument argument) {
   bool isPlain = isPlainFactor(e, argument.x);
-  Gate gate = formula(e, argument, /*keepsNaN=*/!isPlain);
+  Gate gate = steps(e, argument, /*keepsNaN=*/!isPlain);
   return e.mul(gate.value,
                isPlain ? argument.x : e.atLeast(argument.x, gate.floor));
 }
