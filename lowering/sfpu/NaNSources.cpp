@@ -1,4 +1,4 @@
-#include "lowering/NaNSources.h"
+#include "lowering/sfpu/NaNSources.h"
 
 #include "ir/NaNFlow.h"
 #include "lowering/RangeAnalysis.h"

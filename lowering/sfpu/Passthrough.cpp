@@ -1,4 +1,4 @@
-#include "lowering/Passthrough.h"
+#include "lowering/sfpu/Passthrough.h"
 
 #include "ir/NaNFlow.h"
 

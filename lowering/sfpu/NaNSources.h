@@ -1,7 +1,7 @@
 // Where a NaN is cheapest to look after.
 
-#ifndef LANEWISE_LOWERING_NANSOURCES_H
-#define LANEWISE_LOWERING_NANSOURCES_H
+#ifndef LANEWISE_LOWERING_SFPU_NANSOURCES_H
+#define LANEWISE_LOWERING_SFPU_NANSOURCES_H
 
 #include "lanewise/ir/Dialect.h"
 
@@ -12,8 +12,8 @@ namespace lanewise {
 bool ridesInProduct(mlir::Operation *function, mlir::Value operand);
 
 /// The loads whose NaN makes every stored value NaN, and costs the ops on its
-/// way more cycles than one test at the stores. The body may then take them for
-/// numbers. `costOf` gives the cycles that an op spends on NaN.
+/// way more cycles than one test at the stores. The body may then assume that
+/// they are not NaN. `costOf` gives the cycles that an op spends on NaN.
 llvm::SmallVector<mlir::Value>
 findNaNSources(lw::KernelOp kernel,
                llvm::function_ref<int(mlir::Operation *)> costOf);
@@ -23,4 +23,4 @@ inline constexpr int cyclesOfNaNTest = 4;
 
 } // namespace lanewise
 
-#endif // LANEWISE_LOWERING_NANSOURCES_H
+#endif // LANEWISE_LOWERING_SFPU_NANSOURCES_H

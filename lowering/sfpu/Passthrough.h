@@ -2,8 +2,8 @@
 // ELU do. The SFPU then stores only the other side, under a flag, and the input
 // stays in Dst: exact, and with its NaN.
 
-#ifndef LANEWISE_LOWERING_PASSTHROUGH_H
-#define LANEWISE_LOWERING_PASSTHROUGH_H
+#ifndef LANEWISE_LOWERING_SFPU_PASSTHROUGH_H
+#define LANEWISE_LOWERING_SFPU_PASSTHROUGH_H
 
 #include "lowering/recipes/RecipeBuilder.h"
 
@@ -35,4 +35,4 @@ private:
 
 } // namespace lanewise
 
-#endif // LANEWISE_LOWERING_PASSTHROUGH_H
+#endif // LANEWISE_LOWERING_SFPU_PASSTHROUGH_H

@@ -1,6 +1,6 @@
-#include "lowering/SfpuPlan.h"
+#include "lowering/sfpu/Plan.h"
 
-#include "lowering/NaNSources.h"
+#include "lowering/sfpu/NaNSources.h"
 #include "mlir/IR/Matchers.h"
 
 #include <cmath>
@@ -85,7 +85,8 @@ int Planner::costOfNaN(Operation *op) const {
              : 0;
 }
 
-/// The ranges that the body will have, once it takes some inputs for numbers.
+/// The ranges that the body will have, once it assumes that some inputs are
+/// not NaN.
 RangeAnalysis Planner::foreseeRanges() {
   RangeAnalysis ranges;
   for (Operation &op : *kernel.getBody()) {

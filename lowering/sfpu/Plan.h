@@ -1,21 +1,19 @@
 // What the SFPU's recipes must know of each other: who looks after each NaN,
 // and who gives each stored value the gain that rounds it.
 
-#ifndef LANEWISE_LOWERING_SFPUPLAN_H
-#define LANEWISE_LOWERING_SFPUPLAN_H
+#ifndef LANEWISE_LOWERING_SFPU_PLAN_H
+#define LANEWISE_LOWERING_SFPU_PLAN_H
 
-#include "lowering/Passthrough.h"
-#include "lowering/recipes/Recipe.h"
+#include "lowering/Expansion.h"
 #include "lowering/recipes/Rounding.h"
+#include "lowering/sfpu/Passthrough.h"
 
 namespace lanewise {
-
-using ChosenRecipes = llvm::DenseMap<mlir::Operation *, recipes::Recipe>;
 
 struct SfpuPlan {
   /// The functions that may lose a NaN, since it rides in their other factor.
   llvm::DenseSet<mlir::Operation *> ridingNaNs;
-  /// The loads that the body takes for numbers, and the stores test.
+  /// The loads that the body assumes are not NaN. The stores test them.
   llvm::SmallVector<mlir::Value> deferredNaNs;
   /// The stores whose value has a gain, and the functions that apply one.
   llvm::DenseMap<mlir::Operation *, recipes::Ending> endings;
@@ -29,4 +27,4 @@ SfpuPlan planForSfpu(lw::KernelOp kernel, const recipes::RecipeBuilder &e,
 
 } // namespace lanewise
 
-#endif // LANEWISE_LOWERING_SFPUPLAN_H
+#endif // LANEWISE_LOWERING_SFPU_PLAN_H

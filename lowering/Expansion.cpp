@@ -1,0 +1,63 @@
+#include "lowering/Expansion.h"
+
+#include "lanewise/ir/Passes.h"
+#include "lowering/Precision.h"
+#include "lowering/recipes/Rounding.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::recipes;
+
+void Expansion::chooseRecipes() {
+  Precision precision(kernel, e.machine());
+  Accuracy accuracy = kernel.getOptions().accuracy;
+  for (Operation &op : *kernel.getBody())
+    if (isFunction(&op) && !isAbsorbed(&op))
+      chosen[&op] =
+          chooseRecipe(&op, e.machine(), accuracy, precision.toleranceOf(&op));
+}
+
+void Expansion::lower(Operation *op) {
+  Value result = op->getResult(0);
+  if (Value folded = e.fold(op); folded != result)
+    result.replaceAllUsesWith(folded);
+  else if (Value replacement = expand(op))
+    replace(op, replacement);
+}
+
+Value Expansion::expand(Operation *op) {
+  if (e.isUniform(op->getResult(0)))
+    return {};
+  if (auto stated = dyn_cast<lw::TolerateOp>(op))
+    return stated.getOperand();
+  if (auto round = dyn_cast<lw::RoundOp>(op))
+    return expandRound(e, round);
+  auto found = chosen.find(op);
+  return found == chosen.end() ? expandElementary(e, op)
+                               : expandFunction(op, found->second);
+}
+
+/// Bit tricks hide the range of a recipe's result, so it gets that of `op`.
+void Expansion::replace(Operation *op, Value replacement) {
+  FloatRange range = e.rangeOf(op->getResult(0));
+  // A guard puts a constant in the place of every NaN.
+  if (auto found = chosen.find(op);
+      found != chosen.end() && found->second.nan == NaNResult::Lost)
+    range.nan = std::min(range.nan, NaNKind::Moved);
+  e.assume(replacement, range);
+  op->getResult(0).replaceAllUsesWith(replacement);
+}
+
+void Expansion::run() {
+  chooseRecipes();
+  // The analyses are keyed by address, so nothing is erased until the end.
+  for (Operation &op : llvm::make_early_inc_range(*kernel.getBody())) {
+    builder.setInsertionPoint(&op);
+    builder.setLoc(op.getLoc());
+    if (auto store = dyn_cast<lw::StoreOp>(op))
+      lowerStore(store);
+    else
+      lower(&op);
+  }
+  lw::canonicalizeOrder(kernel);
+}

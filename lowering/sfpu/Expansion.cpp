@@ -1,0 +1,104 @@
+#include "lowering/sfpu/Expansion.h"
+
+#include "lowering/sfpu/Plan.h"
+#include "llvm/ADT/MapVector.h"
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::recipes;
+
+/// Whether the store is likely to go to the load's own cell of Dst.
+static bool isReplacedBy(Value value, lw::StoreOp store) {
+  auto load = value.getDefiningOp<lw::LoadOp>();
+  Signature signature = load.getParentOp().getSignature();
+  return load.getViewName() == signature.views.front().name &&
+         load.getPart() == store.getPart() &&
+         load.getView().type == store.getView().type &&
+         store.getViewName() ==
+             llvm::find_if(signature.views, std::mem_fn(&View::isWritten))
+                 ->name;
+}
+
+namespace {
+class SfpuExpansion : public Expansion {
+public:
+  using Expansion::Expansion;
+
+private:
+  void chooseRecipes() override;
+  void lowerStore(lw::StoreOp store) override;
+  Value expand(Operation *op) override;
+  Value expandFunction(Operation *function, const Recipe &recipe) override {
+    return applyRecipe(e, recipe, function, function->getOperands(),
+                       plan.gains.lookup_or(function, 1),
+                       !plan.ridingNaNs.contains(function));
+  }
+
+  void deferNaNs(Value load);
+  void orderNaNsFirst(lw::ReduceOp reduce);
+
+  SfpuPlan plan;
+  std::optional<Passthrough> passthrough;
+  /// Each load that the body assumes is not NaN, and the test that the stores
+  /// make of it instead.
+  llvm::MapVector<Value, Value> deferredNaNs;
+};
+} // namespace
+
+void SfpuExpansion::chooseRecipes() {
+  passthrough = Passthrough::split(kernel);
+  Expansion::chooseRecipes();
+  plan = planForSfpu(kernel, e, passthrough, chosen);
+  for (Value load : plan.deferredNaNs)
+    deferredNaNs[load] = {};
+}
+
+void SfpuExpansion::deferNaNs(Value load) {
+  builder.setInsertionPointAfterValue(load);
+  deferredNaNs[load] = e.isNaN(load);
+  e.assume(load, e.rangeOf(load).withNaN(NaNKind::Never));
+}
+
+/// The SFPU compares bits, so a NaN wins only if it has the right sign.
+void SfpuExpansion::orderNaNsFirst(lw::ReduceOp reduce) {
+  if (reduce.getCombiner() == Combiner::Add)
+    return;
+  Value x = reduce.getOperand();
+  reduce.setOperand(e.select(
+      e.isNaN(x), reduce.getCombiner() == Combiner::Max ? quietNaN : -quietNaN,
+      x));
+}
+
+Value SfpuExpansion::expand(Operation *op) {
+  Value result = op->getResult(0);
+  if (passthrough && result == passthrough->changedInput())
+    e.assume(result, passthrough->narrow(e.rangeOf(result), e.machine()));
+  else if (deferredNaNs.contains(result))
+    deferNaNs(result);
+  else if (auto reduce = dyn_cast<lw::ReduceOp>(op))
+    orderNaNsFirst(reduce);
+  return Expansion::expand(op);
+}
+
+void SfpuExpansion::lowerStore(lw::StoreOp store) {
+  prepareStore(e, store, plan.endings.lookup_or(store, Ending::Round));
+  // A NaN may have either sign, so the test can come before a sign is set,
+  // while |x| is still at hand.
+  auto sign = store.getValue().getDefiningOp<math::CopySignOp>();
+  Value value = sign ? sign.getLhs() : store.getValue();
+  // The first input's test goes last, where it can be the store's own flag.
+  for (auto [load, isNaN] : llvm::reverse(deferredNaNs)) {
+    assert(isNaN && "every load comes before the stores");
+    value = !sign && isReplacedBy(load, store)
+                ? e.select(isNaN, load, value)
+                : e.select(isNaN, quietNaN, value);
+  }
+  value = sign ? e.copySign(value, sign.getRhs()) : value;
+  store.getValueMutable().assign(passthrough ? passthrough->join(e, value)
+                                             : value);
+}
+
+void lanewise::expandForSfpu(lw::KernelOp kernel, MachineKind machine) {
+  assert(isSfpu(machine) && "only the SFPU has a Dst to plan for");
+  SfpuExpansion(kernel, machine).run();
+}
