@@ -63,9 +63,6 @@ const Functions &expr::allFunctions() {
       all[std::string(activation.name)] = {
           1, activation.parameter ? 2U : 1U,
           std::bind_front(callActivation, activation)};
-    for (const char *name :
-         {"sum", "mean", "amax", "sin", "cos", "pow", "floor"})
-      all.at(name).mayNameInput = true;
     return all;
   }();
   return functions;

@@ -13,8 +13,6 @@ struct Function {
   unsigned minArguments, maxArguments;
   /// The arguments are f32, or numbers as they were written.
   std::function<Value(Builder &, std::span<const Operand>)> build;
-  /// Whether its name is also a likely one for an input, as `cos` is.
-  bool mayNameInput = false;
 };
 
 using Functions = std::map<std::string, Function, std::less<>>;

@@ -274,11 +274,6 @@ Result<Term> Parser::parsePrimary() {
 Result<Term> Parser::parseName(StringRef name) {
   if (auto entry = known.find(name); entry != known.end())
     return Term{entry->second, name};
-  auto function = functions.find(std::string_view(name));
-  if (function == functions.end() ? name == "select"
-                                  : !function->second.mayNameInput)
-    return error(name, formatText("{0} is a function: write {1}(...)",
-                                  quote(name), name));
   return built(resolve(name), name);
 }
 

@@ -6,6 +6,7 @@
 #include "builders/library/Kernels.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Regex.h"
 
 using namespace lanewise;
 using llvm::StringRef;
@@ -112,7 +113,7 @@ static expr::Functions withDropout(Epilogue &epilogue) {
     return epilogue.drop(b, arguments[0], arguments[1]).value;
   };
   expr::Functions functions = expr::allFunctions();
-  functions["dropout"] = {1, 2, drop, /*mayNameInput=*/true};
+  functions["dropout"] = {1, 2, drop};
   return functions;
 }
 
@@ -146,10 +147,10 @@ Result<Kernel> lanewise::buildExpression(KeyReader &keys,
   llvm::StringMap<Indexing> broadcast = readBroadcastInputs(keys);
   Gating gating = readGating(keys);
   bool hasBias = keys.flag("bias", false);
+  llvm::Regex callsDropout("(^|[^[:alnum:]_])dropout[[:space:]]*\\(");
   Epilogue epilogue(keys, common.backward,
-                    StringRef(body).contains("dropout")
-                        ? Epilogue::Dropout::InFunction
-                        : Epilogue::Dropout::Optional);
+                    callsDropout.match(body) ? Epilogue::Dropout::InFunction
+                                             : Epilogue::Dropout::Optional);
   if (!keys.has("body"))
     keys.reject("a body is required, such as body='x * sigmoid(1.702 * x)'");
   LW_TRY(keys.finish());

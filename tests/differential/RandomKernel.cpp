@@ -270,10 +270,10 @@ void Generator::giveIndices() {
   View &last = kernel.views.back();
   bool isBatched = kernel.views.front().batched;
   if (last.role == Role::Output && oneIn(2)) {
-    last.scatter = "cells";
+    last.scatter = "slots";
     last.batched = false;
     last.chunk = last.heads.empty() || kernel.options.width % 2 ? 0 : below(3);
-    kernel.views.push_back({.name = "cells",
+    kernel.views.push_back({.name = "slots",
                             .type = oneOf({ElementType::I32, ElementType::I64}),
                             .indexing = Indexing::Slot,
                             .batched = isBatched});

@@ -1,5 +1,6 @@
 // The expression language, against the same kernels from the builder.
 
+#include "builders/expr/Functions.h"
 #include "lanewise/builders/Builder.h"
 #include "tests/StatusMatchers.h"
 
@@ -68,7 +69,6 @@ TEST(Expression, PutsACaretUnderAMistake) {
             "do not chain; join them with &&\n  0 < x < 1\n        ^"},
            {"2 * int", "keyword of C or C++\n  2 * int\n      ^~~"},
            {"sigmod(x)", "unknown function 'sigmod'; valid choices: abs,"},
-           {"x * tanh", "'tanh' is a function"},
            {"x ^ 0.5", "expected a whole power"},
            {"x * 1e39", "too large for f32"},
            {"softcap(x, c)", "cap must be a number"},
@@ -78,6 +78,16 @@ TEST(Expression, PutsACaretUnderAMistake) {
     EXPECT_THAT(build(text), FailsWith(message)) << text;
   EXPECT_THAT(build("x * z", {{"inputs", "x"}}),
               FailsWith("unknown name 'z'; valid choices: x"));
+}
+
+TEST(Expression, TakesANameForAFunctionOnlyBeforeABracket) {
+  std::vector<std::string> names = {"select", "dropout"};
+  for (const auto &named : expr::allFunctions())
+    names.push_back(named.first);
+  for (const std::string &name : names) {
+    Kernel kernel = valueOf(build("max(tanh(" + name + "), " + name + ")"));
+    EXPECT_EQ(kernel.signature().views.front().name, name);
+  }
 }
 
 TEST(Expression, HasLimits) {
