@@ -8,6 +8,7 @@
 #include "ir/Diagnostics.h"
 #include "ir/Levels.h"
 #include "ir/PostOrder.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -284,6 +285,7 @@ void Builder::fail(StatusCode code, std::string message, At at) {
 
 template <typename T, typename Step>
 T Builder::attempt(At at, Step step) {
+  StandardFloats standardFloats;
   if (!body)
     fail(StatusCode::UseAfterFinish, "the builder is already finished", at);
   if (!error.ok())

@@ -6,6 +6,7 @@
 #include "lanewise/ir/Passes.h"
 #include "lanewise/support/Version.h"
 #include "mlir/IR/Verifier.h"
+#include "support/FloatEnvironment.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -43,6 +44,7 @@ Result<KernelModule> KernelModule::open(const Kernel &kernel) {
 }
 
 Result<Kernel> Kernel::parse(std::string_view text, std::string_view fileName) {
+  StandardFloats standardFloats;
   std::unique_ptr<MLIRContext> context = lw::createContext();
   LW_ASSIGN(auto module, parseModule(text, fileName, *context));
   return KernelModule::capture(*module);
@@ -51,6 +53,7 @@ Result<Kernel> Kernel::parse(std::string_view text, std::string_view fileName) {
 Result<Kernel> Kernel::backward() const { return backward({}); }
 
 Result<Kernel> Kernel::backward(const GradientOptions &options) const {
+  StandardFloats standardFloats;
   LW_ASSIGN(KernelModule opened, KernelModule::open(*this));
   lw::recogniseFunctions(opened.kernel());
   LW_ASSIGN(Kernel recognised, KernelModule::capture(*opened.module));

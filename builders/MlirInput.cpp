@@ -6,6 +6,7 @@
 #include "ir/ModuleText.h"
 #include "lanewise/builders/linalg/Import.h"
 #include "mlir/InitAllDialects.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 
 using namespace mlir;
@@ -92,6 +93,7 @@ static Result<Kernel> findKernel(ModuleOp module, std::string_view fileName,
 Result<Kernel> lanewise::readMlirKernel(std::string_view text,
                                         std::string_view fileName,
                                         const KeyMap &keys) {
+  StandardFloats standardFloats;
   // With every dialect known, an op that is not compiled is named as such.
   std::unique_ptr<MLIRContext> context = lw::createContext();
   registerAllDialects(*context);

@@ -7,6 +7,7 @@
 #include "lanewise/emit/Pipeline.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "targets/source/Source.h"
 
@@ -75,6 +76,7 @@ static Result<KernelModule> lower(const Kernel &kernel, const Target &target,
 
 static Result<std::string> emitSource(const Kernel &kernel,
                                       const Target &target) {
+  StandardFloats standardFloats;
   LW_ASSIGN(KernelModule opened, KernelModule::open(kernel));
   LW_TRY(source::prepare(opened.kernel()));
   LW_TRY(runPasses(*opened.module, [&](mlir::OpPassManager &passes) {
@@ -86,6 +88,7 @@ static Result<std::string> emitSource(const Kernel &kernel,
 static Result<Compilation> runPipeline(const Kernel &kernel,
                                        std::string_view targetName,
                                        std::ostream *dump) {
+  StandardFloats standardFloats;
   LW_ASSIGN(Target target, findTarget(targetName));
   const Backend &backend = backendOf(target);
   LW_ASSIGN(KernelModule source, lower(kernel, target, dump));
@@ -112,6 +115,7 @@ Result<CompiledKernel> lanewise::compile(const Kernel &kernel,
 
 Status lanewise::dumpStages(const Kernel &kernel, std::string_view targetName,
                             std::ostream &out) {
+  StandardFloats standardFloats;
   printStage(out, {"building", kernel.ir()});
   if (targetName.empty())
     return {};
@@ -157,6 +161,7 @@ static Status checkSettings(Format format, const Settings &settings) {
 
 Result<std::string> CompiledKernel::emit(Format format,
                                          const Settings &settings) const {
+  StandardFloats standardFloats;
   LW_TRY(checkFormat(format, target()));
   LW_TRY(checkSettings(format, settings));
   switch (format) {
@@ -222,6 +227,7 @@ std::vector<std::string> CompiledKernel::warnings() const {
 }
 
 Result<std::unique_ptr<Executable>> CompiledKernel::load() const {
+  StandardFloats standardFloats;
   return state->program->load();
 }
 

@@ -5,6 +5,7 @@
 #include "lowering/Expansion.h"
 #include "lowering/recipes/Rounding.h"
 #include "lowering/sfpu/Expansion.h"
+#include "support/FloatEnvironment.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_APPLYRECIPESPASS
@@ -64,6 +65,7 @@ static MachineKind machineOf(const Target &target) {
 namespace {
 struct ApplyRecipes : lanewise::impl::ApplyRecipesPassBase<ApplyRecipes> {
   void runOnOperation() override {
+    StandardFloats standardFloats;
     std::optional<Target> target = lw::getTarget(getOperation());
     for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>()) {
       if (!target) {

@@ -5,6 +5,7 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "support/FloatEnvironment.h"
 
 namespace lanewise {
 #define GEN_PASS_DEF_EXPANDMATHPASS
@@ -46,6 +47,7 @@ static FloatRange promisedRange(arith::FastMathFlags flags) {
 
 static LogicalResult expandInF32(Operation *op, arith::FastMathFlags flags,
                                  PatternRewriter &rewriter) {
+  StandardFloats standardFloats;
   Value x = op->getOperand(0);
   Type type = x.getType(), f32 = rewriter.getF32Type();
   auto vector = dyn_cast<VectorType>(type);

@@ -1,6 +1,7 @@
 #include "lanewise/runtime/Launch.h"
 
 #include "runtime/Abi.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -42,6 +43,7 @@ static std::string describeValues(const Scalar &scalar) {
 
 Result<ScalarValues> lanewise::bindScalars(const Signature &signature,
                                            const Settings &settings) {
+  StandardFloats standardFloats;
   std::vector<std::string> names = signature.ignoredScalars;
   for (const Scalar &scalar : signature.scalars)
     names.push_back(scalar.name);

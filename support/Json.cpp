@@ -1,6 +1,7 @@
 #include "lanewise/support/Json.h"
 
 #include "support/Files.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "llvm/ADT/SetVector.h"
 
@@ -94,6 +95,7 @@ private:
 } // namespace
 
 Result<Json> lanewise::parseJson(llvm::StringRef text) {
+  StandardFloats standardFloats;
   // The parser would take it for the end, and ignore the rest.
   if (size_t zero = text.find('\0'); zero != llvm::StringRef::npos)
     return invalidArgument(formatText(
@@ -115,6 +117,7 @@ std::optional<int64_t> lanewise::asInteger(const Json &value) {
 }
 
 std::string lanewise::printJson(const Json &value) {
+  StandardFloats standardFloats;
   return value.dump(2, ' ', /*ensure_ascii=*/false,
                     Json::error_handler_t::replace) +
          "\n";

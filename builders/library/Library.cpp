@@ -1,6 +1,7 @@
 // The list of library kernels, and the way from a spec to one of them.
 
 #include "builders/library/Kernels.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 
 #include <functional>
@@ -73,6 +74,7 @@ static Result<Kernel> build(const Entry &entry, KeyReader &keys) {
 }
 
 Result<Kernel> lanewise::buildKernel(const Spec &spec) {
+  StandardFloats standardFloats;
   LW_ASSIGN(const Entry *entry, findEntry(spec.kernel));
   KeyReader keys(spec.keys);
   Result<Kernel> kernel = build(*entry, keys);

@@ -7,6 +7,7 @@
 #include "builders/model/UnknownKeys.h"
 #include "lanewise/builders/Kernel.h"
 #include "lanewise/builders/KeyReader.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -208,6 +209,7 @@ static std::string pairingOf(const Model &model, const KeyMap &userKeys) {
 
 Result<Model> lanewise::readModel(std::string_view configText,
                                   const KeyMap &keys) {
+  StandardFloats standardFloats;
   Model model;
   KeyMap userKeys = keys;
   LW_ASSIGN(model.isStrict, takeStrict(userKeys));

@@ -2,6 +2,8 @@
 
 #include "lanewise/builders/rope/RopeFrequencies.h"
 
+#include "support/FloatEnvironment.h"
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -93,6 +95,7 @@ static double depthOf(const RopeConfig &config, int64_t pair) {
 
 std::vector<double> lanewise::ropeFrequencies(const RopeConfig &config,
                                               int64_t sequenceLength) {
+  StandardFloats standardFloats;
   if (config.scaling.sequenceLength != 0)
     sequenceLength = config.scaling.sequenceLength;
   double theta = scaledTheta(config, sequenceLength);
@@ -107,6 +110,7 @@ std::vector<double> lanewise::ropeFrequencies(const RopeConfig &config,
 }
 
 double lanewise::ropeAmplitude(const RopeScaling &scaling) {
+  StandardFloats standardFloats;
   if (scaling.attentionFactor)
     return *scaling.attentionFactor;
   if (scaling.factor <= 1)

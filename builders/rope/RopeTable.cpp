@@ -1,6 +1,7 @@
 #include "lanewise/builders/rope/RopeTable.h"
 
 #include "lanewise/builders/rope/RopeFrequencies.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -44,6 +45,7 @@ static Status checkRequest(const RopeConfig &config, ElementType type,
 Result<Tensor> lanewise::buildRopeTable(const RopeConfig &config,
                                         ElementType type,
                                         const RopePositions &positions) {
+  StandardFloats standardFloats;
   LW_TRY(checkRequest(config, type, positions, 1));
   std::vector<double> frequencies =
       ropeFrequencies(config, positions.sequenceLength());

@@ -1,6 +1,7 @@
 #include "targets/llvm/HostExecutable.h"
 
 #include "runtime/Call.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "targets/llvm/CodeGenerator.h"
 #include "targets/llvm/HostModel.h"
@@ -27,6 +28,7 @@ public:
         target(target), frameWords(frameWords) {}
 
   Status run(const Launch &launch, DeviceMath math) override {
+    StandardFloats standardFloats;
     LW_ASSIGN(std::optional<Call> call, planCall(abi, launch));
     if (!call)
       return {};

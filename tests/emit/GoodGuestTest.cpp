@@ -1,13 +1,17 @@
 // What a host process can count on when it links the library.
 
 #include "lanewise/builders/MlirInput.h"
+#include "lanewise/builders/rope/RopeTable.h"
 #include "lanewise/emit/Compile.h"
+#include "lanewise/support/Safetensors.h"
 #include "tests/StatusMatchers.h"
 #include "llvm/Support/CommandLine.h"
 
+#include <cfenv>
 #include <csignal>
 #include <future>
 #include <malloc.h>
+#include <pmmintrin.h>
 
 using namespace lanewise;
 
@@ -102,6 +106,33 @@ TEST(GoodGuest, LeavesOptionsAndSignalHandlersAlone) {
   EXPECT_EQ(llvm::cl::getRegisteredOptions().size(), optionCount);
   EXPECT_EQ(handlers(), before);
   option.removeArgument();
+}
+
+TEST(GoodGuest, IgnoresAndKeepsTheHostsFloatSettings) {
+  auto outputs = [] {
+    Kernel kernel = valueOf(buildKernel(
+        {"expr", {{"body", "softcap(x, 30) * 0.1 + 1e-40 * gelu(x)"}}}));
+    std::vector<std::string> all = emitAll(kernel);
+    all.push_back(valueOf(kernel.backward()).ir());
+    all.push_back(valueOf(emit(kernel, Format::Source, "sm_90")));
+    all.push_back(valueOf(emit(kernel, Format::Manifest, "wormhole")));
+    all.push_back(valueOf(printSafetensors(
+        {{"table",
+          valueOf(buildRopeTable(valueOf(ropeConfigOf({})), ElementType::F32,
+                                 RopePositions::first(9)))}})));
+    return all;
+  };
+  std::vector<std::string> usual = outputs();
+  constexpr unsigned flushes = _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON;
+  for (int rounding : {FE_TONEAREST, FE_UPWARD, FE_TOWARDZERO}) {
+    std::fesetround(rounding);
+    _mm_setcsr(_mm_getcsr() | flushes);
+    bool isSame = outputs() == usual;
+    bool isKept =
+        std::fegetround() == rounding && (_mm_getcsr() & flushes) == flushes;
+    std::fesetenv(FE_DFL_ENV);
+    EXPECT_TRUE(isSame && isKept) << rounding;
+  }
 }
 
 TEST(GoodGuest, TwoThousandCompilesDoNotGrowMemory) {

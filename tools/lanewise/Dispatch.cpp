@@ -4,6 +4,7 @@
 #include "tools/lanewise/Dispatch.h"
 
 #include "lanewise/support/Version.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "llvm/Support/raw_ostream.h"
@@ -60,6 +61,7 @@ static Status flushStandardOutput() {
 }
 
 int tool::runCommandLine(int argc, const char *const *argv) {
+  StandardFloats standardFloats;
   // Makes a write past the file size limit an error that can be cleaned up.
   std::signal(SIGXFSZ, SIG_IGN);
   Result<Outcome> outcome = Outcome::Done;

@@ -2,6 +2,7 @@
 
 #include "lanewise/verify/check/Check.h"
 
+#include "support/FloatEnvironment.h"
 #include "verify/check/Gradients.h"
 #include "verify/check/LibraryReference.h"
 #include "verify/check/Measure.h"
@@ -57,6 +58,7 @@ static Reference allowingFlush(Reference definition) {
 
 Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
                                           const CheckOptions &options) {
+  StandardFloats standardFloats;
   TargetFamily family = runner.target().family;
   bool hasDefinition = kernel.promise() != Promise::PerOp;
   const Signature &signature = runner.signature();

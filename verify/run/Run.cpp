@@ -4,6 +4,7 @@
 #include "lanewise/emit/Compile.h"
 #include "runtime/Binding.h"
 #include "runtime/TensorLayout.h"
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -131,6 +132,7 @@ Result<Runner> Runner::load(const Kernel &kernel, std::string_view target) {
 }
 
 Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
+  StandardFloats standardFloats;
   lastWarnings.clear();
   LW_ASSIGN(ScalarValues scalars, bindScalars(interface, settings));
   for (auto [view, asDeclared] : llvm::zip_equal(interface.views, declared)) {

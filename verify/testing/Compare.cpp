@@ -1,5 +1,6 @@
 #include "lanewise/verify/testing/Compare.h"
 
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "llvm/ADT/APFloat.h"
 
@@ -151,6 +152,7 @@ static Status checkSameShape(const Shape &a, const Shape &b) {
 Result<TensorComparison> lanewise::compareTensors(const Tensor &a,
                                                   const Tensor &b,
                                                   TensorTolerance tolerance) {
+  StandardFloats standardFloats;
   LW_TRY(checkSameShape(a.shape(), b.shape()));
   MatrixLayout layout = MatrixLayout::of(a.shape());
   return compare(a, layout, b, layout, a.shape(), tolerance);
@@ -161,6 +163,7 @@ Result<TensorComparison> lanewise::compareMatrices(const Tensor &a,
                                                    const Tensor &b,
                                                    const MatrixLayout &layoutB,
                                                    TensorTolerance tolerance) {
+  StandardFloats standardFloats;
   LW_TRY(layoutA.checkFits(a));
   LW_TRY(layoutB.checkFits(b));
   Shape shape = {layoutA.batches, layoutA.rows, layoutA.columns};

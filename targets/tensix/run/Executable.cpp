@@ -1,5 +1,6 @@
 #include "targets/tensix/run/Executable.h"
 
+#include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "targets/tensix/run/Calls.h"
 #include "targets/tensix/run/Packing.h"
@@ -108,6 +109,7 @@ public:
         runner(std::move(runner)) {}
 
   Status run(const Launch &launch, DeviceMath) override {
+    StandardFloats standardFloats;
     const DstLayout &layout = program.layout;
     if (layout.takesSpans && findHeadSets(signature).empty() &&
         launch.width % layout.columns != 0)

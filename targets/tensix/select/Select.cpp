@@ -7,6 +7,7 @@
 #include "lowering/Uniformity.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
+#include "support/FloatEnvironment.h"
 #include "targets/tensix/dialect/TilingAttr.h"
 #include "targets/tensix/select/DstAccess.h"
 #include "targets/tensix/select/LookupTable.h"
@@ -296,6 +297,7 @@ static LogicalResult selectKernel(lw::KernelOp kernel, Chip chip) {
 namespace {
 struct Select : impl::SelectPassBase<Select> {
   void runOnOperation() override {
+    StandardFloats standardFloats;
     std::optional<Target> target = lw::getTarget(getOperation());
     std::optional<Chip> chip = parseChip(target ? target->name : "");
     if (!chip && !getOperation().getOps<lw::KernelOp>().empty()) {
