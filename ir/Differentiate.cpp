@@ -7,6 +7,7 @@
 #include "ir/Levels.h"
 #include "ir/Tangents.h"
 #include "lanewise/ir/Passes.h"
+#include "support/FloatEnvironment.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace lanewise::lw {
@@ -146,16 +147,24 @@ static LogicalResult dropUnreadInputs(KernelOp kernel) {
   for (CoversOp covers : kernel.getOps<CoversOp>())
     read.insert(covers.getViewName());
   // Tables and indices also decide which rows are written.
-  kernel.replaceViews(
-      llvm::filter_to_vector<1>(signature.views, [&](const View &view) {
-        return view.isWritten() || read.contains(view.name) ||
-               addressMapOf(view, signature).lookup || view.holdsIndices();
-      }));
+  auto isNeeded = [&](const View &view) {
+    return view.isWritten() || read.contains(view.name) ||
+           addressMapOf(view, signature).lookup || view.holdsIndices();
+  };
+  // One input must have all rows and columns, to give the gradients a shape.
+  // The gradient of a row's sum, or of a step, reads no such input.
+  auto givesShape = llvm::make_filter_range(signature.views, [&](auto &view) {
+    return view.isRead() && !isBroadcast(view, signature);
+  });
+  if (!givesShape.empty() && llvm::none_of(givesShape, isNeeded))
+    read.insert(givesShape.begin()->name);
+  kernel.replaceViews(llvm::filter_to_vector<1>(signature.views, isNeeded));
   return success();
 }
 
 LogicalResult lw::differentiate(KernelOp kernel,
                                 const GradientOptions &options) {
+  StandardFloats standardFloats;
   // A whole function's derivative does not overflow where its steps' do.
   recogniseFunctions(kernel);
   Signature forward = kernel.getSignature(), backward = forward;
