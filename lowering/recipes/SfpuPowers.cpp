@@ -88,8 +88,12 @@ Split::Split(RecipeBuilder &e, const Saturated &t) {
   power = e.value(e.onBits<arith::ShLIOp>(shifted, 23U));
 }
 
+Value unpack(RecipeBuilder &e, Value code) {
+  return e.onBits<arith::ShLIOp>(code, 8U);
+}
+
 Value decode(RecipeBuilder &e, Value code, Float addend) {
-  Value z = e.onBits<arith::ShLIOp>(code, 8U);
+  Value z = unpack(e, code);
   Value m = e.applyWith<lw::SetExponentOp>(z, 127);
   Value s = e.apply<lw::ClearMantissaOp>(z);
   return e.fma(z, e.fma(m, m, 6.0F), e.fma(s, 6.0F, addend));
@@ -128,14 +132,26 @@ bool isPlainFactor(RecipeBuilder &e, Value x) {
   if (!load)
     return false;
   // Without NaN of its own, the result would not be rounded as if it had any.
+  // Only a bf16's NaN is sure to outlast the subtraction in `finiteFactor`.
   return !e.rangeOf(x).mayBeInfinite() ||
-         (e.rangeOf(x).mayBeNaN() &&
+         (e.rangeOf(x).nan == NaNKind::Moved &&
           llvm::any_of(load.getParentOp().getOps<lw::LoadOp>(),
                        [&](lw::LoadOp other) {
                          return !other->use_empty() &&
                                 (other.getViewName() != load.getViewName() ||
                                  other.getPart() != load.getPart());
                        }));
+}
+
+Value finiteFactor(RecipeBuilder &e, Value x, Value isDeep) {
+  assert(isPlainFactor(e, x) && "any other NaN could become an infinity");
+  return e.rangeOf(x).mayBeInfinite()
+             ? e.value(e.onBits<arith::SubIOp>(x, isDeep))
+             : x;
+}
+
+Value reachesTwo(RecipeBuilder &e, Value power) {
+  return e.onBits<arith::ShRUIOp>(power, 30U);
 }
 
 } // namespace lanewise::recipes::sfpu

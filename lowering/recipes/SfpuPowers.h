@@ -52,6 +52,10 @@ public:
   Value scaled(double slope, double intercept) const;
   /// slope * (t - centre) + addend.
   Value scaled(double slope, Value addend) const;
+  /// 1 if t is below the window's centre, and otherwise 0.
+  Value isBelowCentre() const {
+    return e->onBits<mlir::arith::ShRUIOp>(y, 31U);
+  }
   /// A constant that it needs anyway, far below the window.
   float floor() const { return -std::abs(factor); }
 
@@ -99,6 +103,9 @@ struct Coding {
 inline constexpr Coding negative = {16};
 inline constexpr Coding positive = {32};
 
+/// The float z that `code` holds.
+Value unpack(RecipeBuilder &e, Value code);
+
 /// The power of two that `code` stands for, plus `addend`. It loses NaN.
 Value decode(RecipeBuilder &e, Value code, Float addend = 0.0F);
 
@@ -125,10 +132,17 @@ Value newtonFactor(RecipeBuilder &e, Value d, Value g);
 /// -1/d, to within 2.2e-4.
 Value negatedReciprocal(RecipeBuilder &e, Value d);
 
-/// Whether x is an input that may multiply a gate as it is. -infinity then
-/// gives NaN, as a kernel with several inputs may; and a NaN needs no other
-/// help.
+/// Whether x is an input that multiplies its gate unclamped. A NaN then
+/// rides in that factor, and needs no other help.
 bool isPlainFactor(RecipeBuilder &e, Value x);
+
+/// x, with the most negative finite number in place of -infinity, whose product
+/// with a gate of zero would be NaN. `isDeep` is an integer that is subtracted
+/// from the bits: 1 for an x far below zero, and 0 from x = -0 up.
+Value finiteFactor(RecipeBuilder &e, Value x, Value isDeep);
+
+/// For a positive float, 1 if it is at least 2, and otherwise 0.
+Value reachesTwo(RecipeBuilder &e, Value power);
 
 } // namespace lanewise::recipes::sfpu
 

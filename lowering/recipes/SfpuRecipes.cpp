@@ -73,6 +73,8 @@ struct Gate {
   Value value;
   /// An x for which it is zero.
   float floor;
+  /// What `finiteFactor` takes, if x is a plain factor that may be infinite.
+  Value isDeep;
 };
 using GateSteps = Gate (*)(RecipeBuilder &, Argument, bool keepsNaN);
 } // namespace
@@ -80,12 +82,17 @@ using GateSteps = Gate (*)(RecipeBuilder &, Argument, bool keepsNaN);
 /// The gain goes into the denominator, so the step reuses the cubic's 6.
 static Gate gateOnWormhole(RecipeBuilder &e, Argument argument, bool keepsNaN) {
   double scale = -newtonNumerator(e) / e.gain();
-  Saturated t(e, argument, {124.5});
-  Value code = negative.encode(t, log2Of(scale));
+  // With the argument negated, the sign bit tells that x is below zero.
+  bool mirrors = !keepsNaN && e.rangeOf(argument.x).mayBeInfinite();
+  double sign = mirrors ? -1 : 1;
+  Saturated t(e, {argument.x, sign * argument.linear, sign * argument.cubic},
+              {124.5});
+  Value code = t.scaled(sign * negative.step(), negative.origin(log2Of(scale)));
   Value d = decode(e, code, float(-scale));
   Value g = guessReciprocal(e, d);
   Float six = keepsNaN ? carryNaN(e, argument.x, code, 6.0F) : 6.0F;
-  return {e.mul(g, e.fma(d, g, six)), t.floor()};
+  return {e.mul(g, e.fma(d, g, six)), t.floor(),
+          mirrors ? t.isBelowCentre() : Value()};
 }
 
 static Value reciprocalOnBlackhole(RecipeBuilder &e, Value d, float twice) {
@@ -101,7 +108,8 @@ static Gate gate(RecipeBuilder &e, Argument argument, bool keepsNaN) {
   Value code = positive.encode(t, 0);
   Value d =
       decode(e, code, keepsNaN ? carryNaN(e, argument.x, code, 1.0F) : 1.0F);
-  return {reciprocalOnBlackhole(e, d, 1 + e.gain()), t.floor()};
+  return {reciprocalOnBlackhole(e, d, 1 + e.gain()), t.floor(),
+          reachesTwo(e, unpack(e, code))};
 }
 
 /// For Blackhole. The quadratic's constant term is 1, which the step makes up
@@ -113,14 +121,15 @@ static Gate roughGate(RecipeBuilder &e, Argument argument, bool) {
   Value power =
       e.horner(split.fraction, {1, linear / constant, square / constant});
   Value d = e.fma(power, split.power, 1.0F);
-  return {reciprocalOnBlackhole(e, d, 1 + e.gain() / constant), t.floor()};
+  return {reciprocalOnBlackhole(e, d, 1 + e.gain() / constant), t.floor(),
+          reachesTwo(e, split.power)};
 }
 
 static Value gatedBy(GateSteps steps, RecipeBuilder &e, Argument argument) {
   bool isPlain = isPlainFactor(e, argument.x);
   Gate gate = steps(e, argument, /*keepsNaN=*/!isPlain);
-  return e.mul(gate.value,
-               isPlain ? argument.x : e.atLeast(argument.x, gate.floor));
+  return e.mul(gate.value, isPlain ? finiteFactor(e, argument.x, gate.isDeep)
+                                   : e.atLeast(argument.x, gate.floor));
 }
 
 static Argument decayOf(Value x) { return {x, -std::numbers::log2e}; }

@@ -76,6 +76,10 @@ public:
   static Logistic ofGeluTanh(RecipeBuilder &e, Value x);
 
   Value gate() const { return gateOf(*e, g, h, scale); }
+  /// x * s(u), for an x that is a plain factor.
+  Value gated(Value x) const {
+    return e->mul(gate(), finiteFactor(*e, x, isDeep));
+  }
   Value slope() const;
 
 private:
@@ -89,12 +93,13 @@ private:
     Value d = decode(*e, code, scale);
     g = guessReciprocal(*e, d);
     h = e->mul(d, g);
+    isDeep = reachesTwo(*e, unpack(*e, code));
   }
 
   RecipeBuilder *e;
   double usualGain;
   float scale;
-  Value g, h;
+  Value g, h, isDeep;
   /// x * u'(x), which is NaN if x is.
   Value stretch;
 };
@@ -105,6 +110,8 @@ Logistic Logistic::ofSilu(RecipeBuilder &e, Value x) {
   double nudge = e.onWormhole() ? -4.4e-4 : -1e-4;
   Saturated t(e, {x, -std::numbers::log2e}, windowFor(e, logistic.scale));
   logistic.invert(positive.encode(t, log2Of(logistic.scale) + nudge));
+  // An infinite x then gives NaN. A clamp would cost 96 cycles a tile, and 220
+  // or more beside SiLU itself.
   logistic.stretch =
       isPlainFactor(e, x) ? x : t.scaled(-std::numbers::ln2, 0.0);
   return logistic;
@@ -157,7 +164,7 @@ Value siluBesideSlope(RecipeBuilder &e, Value x) {
 }
 
 Value geluTanhBesideSlope(RecipeBuilder &e, Value x) {
-  return isPlainFactor(e, x) ? e.mul(Logistic::ofGeluTanh(e, x).gate(), x)
+  return isPlainFactor(e, x) ? Logistic::ofGeluTanh(e, x).gated(x)
                              : geluTanh(e, x);
 }
 

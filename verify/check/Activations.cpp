@@ -123,7 +123,12 @@ static Curve identity() {
 static Activation clampedSwiglu(double alpha, double limit) {
   Curve open = sigmoidGated(alpha, geluTailError);
   Curve gate = {
-      [=](double x) { return open.value(std::min(x, limit)); },
+      [=](double x) {
+        Term term = open.value(std::min(x, limit));
+        // Like gpt-oss's own code, it multiplies -infinity by a gate of 0.
+        term.mayOverflow |= x == -infinity;
+        return term;
+      },
       [=](double x) { return pieces(x, limit, open.slope(x), cutOff()); }};
   Curve up = {[=](double x) { return std::clamp(x, -limit, limit) + 1; },
               [=](double x) {

@@ -17,8 +17,6 @@ using namespace lanewise::check;
 using Kind = Expected::Kind;
 using Cell = std::optional<size_t>;
 
-static bool isInfinite(double value) { return std::isinf(value); }
-
 namespace {
 /// The gate or the up of a kernel: where it, its bias and its gradient are.
 struct Argument {
@@ -128,10 +126,11 @@ void ActivationReference::expectAt(const Instance &instance,
   Dropout dropout = drawDropout(instance);
   double outputScale = 1 / floatScalar(instance.scalars, "scale", 1);
   double scale = dropout.scale * outputScale;
-  // Only a function of one input has a limit.
+  // Among several inputs, only an infinite x has a limit, and only forward.
   bool isUnary = !activation.up && !gate.bias && !(dy && gate.input);
   bool hasNoPromise =
-      !isUnary && llvm::any_of(std::array{x, multiplier, incoming}, isInfinite);
+      !isUnary &&
+      (std::isinf(multiplier) || std::isinf(incoming) || (dy && std::isinf(x)));
 
   auto store = [&](Cell cell, Expected expected) {
     if (!cell)

@@ -79,8 +79,8 @@ TEST_P(SfpuCode, StaysWithinItsLimitsWithDefaultKeys) {
                       {"gelu", 970, 840},
                       {"softplus", 810, 710},
                       {"mish", 1100, 810},
-                      {"silu_and_mul", 680, 590},
-                      {"gelu_tanh_and_mul", 780, 650},
+                      {"silu_and_mul", 743, 620},
+                      {"gelu_tanh_and_mul", 840, 714},
                       {"sigmoid backward=true", 810, 650},
                       {"tanh backward=true", 810, 650},
                       {"silu backward=true", 840, 680},
@@ -93,6 +93,27 @@ TEST_P(SfpuCode, StaysWithinItsLimitsWithDefaultKeys) {
     EXPECT_LE(costOf(limit.kernel),
               target() == "wormhole" ? limit.wormhole : limit.blackhole)
         << limit.kernel;
+}
+
+TEST_P(SfpuCode, AnInfiniteGateGivesTheLimit) {
+  constexpr double inf = INFINITY;
+  Tensor x(ElementType::BF16, {1, 6}, {-inf, inf, -0.0, 2, -2, 2});
+  for (const char *words : {"silu_and_mul", "gelu_tanh_and_mul", "gelu_and_mul",
+                            "expr body=silu(gate)*up gating=halves"}) {
+    Tensor y =
+        valueOf(runKernel(valueOf(kernelFrom(words)), target(), {{"x", x}}))
+            .at("y");
+    EXPECT_THAT((std::array{y.get(0), y.get(1), y.get(2)}),
+                testing::ElementsAre(0, -inf, 0))
+        << words;
+  }
+}
+
+TEST_P(SfpuCode, AConstantPowerCostsWhatItsStepsDo) {
+  EXPECT_EQ(costOf("expr body=pow(x,3)"), costOf("expr body=x*x*x"));
+  EXPECT_LE(costOf("expr body=pow(x,2) backward=true"),
+            costOf("expr body=x*x backward=true"));
+  EXPECT_LE(costOf("expr body=pow(x,1.5)"), 2900);
 }
 
 TEST_P(SfpuCode, AnExpressionCostsWhatTheLibraryDoes) {
