@@ -1,7 +1,6 @@
 // One table says what each operator takes, and which op it becomes.
 
 #include "builders/OperatorOps.h"
-#include "builders/linalg/ScalarOps.h"
 #include "lanewise/ir/Dialect.h"
 
 using namespace mlir;
@@ -41,10 +40,6 @@ static Value compare(ImplicitLocOpBuilder &builder, ValueRange operands) {
   if (operands[0].getType().isF32())
     return arith::CmpFOp::create(builder, OnFloats, operands[0], operands[1]);
   return arith::CmpIOp::create(builder, OnIntegers, operands[0], operands[1]);
-}
-
-static Value power(ImplicitLocOpBuilder &builder, ValueRange operands) {
-  return importer::expandPower(builder, operands[0], operands[1]);
 }
 
 /// From f32 to i32, or back.
@@ -91,7 +86,6 @@ constexpr Row rows[] = {
     {Max, "max", 2, F32, binary<MaximumFOp>},
     {MinNum, "minnum", 2, F32, binary<MinNumFOp>},
     {MaxNum, "maxnum", 2, F32, binary<MaxNumFOp>},
-    {Pow, "pow", 2, F32, power},
     {RoundToBf16, "round_to_bf16", 1, F32, unary<lw::RoundOp>},
     {And, "and", 2, I32 | Bool, binary<AndIOp>},
     {Or, "or", 2, I32 | Bool, binary<OrIOp>},

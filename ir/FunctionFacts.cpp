@@ -100,6 +100,30 @@ static FunctionFacts factsOf(math::Log1pOp) {
       .dampsErrors = [](FloatRange x) { return x.lo >= 0; }};
 }
 
+/// Only an odd exponent keeps the sign of x, which may be that of a zero. The
+/// recipes put a constant in the place of every NaN.
+static FloatRange power(FloatRange x, FloatRange y) {
+  bool mayBeOdd = y.lo != y.hi || std::abs(std::fmod(y.lo, 2.0F)) == 1;
+  bool mayBeNaN = x.mayBeNaN() || y.mayBeNaN() || x.lo < 0;
+  return {x.lo <= 0 && mayBeOdd ? -infinity : 0, infinity,
+          mayBeNaN ? NaNKind::Moved : NaNKind::Never};
+}
+
+/// As in PyTorch, x^0 is flat in x, and 0^y is flat in y from y = 0 up.
+static FunctionFacts factsOf(math::PowFOp) {
+  using enum arith::CmpFPredicate;
+  auto byBase = [](Symbolic x, Symbolic y) {
+    return call<arith::SelectOp>(compare(y, OEQ, 0), x.constant(0),
+                                 y * call<math::PowFOp>(x, -1 + y));
+  };
+  auto byExponent = [](Symbolic x, Symbolic y) {
+    return call<arith::SelectOp>(
+        call<arith::AndIOp>(compare(x, OEQ, 0), compare(y, OGE, 0)),
+        x.constant(0), call<math::PowFOp>(x, y) * call<math::LogOp>(x));
+  };
+  return {.range = power, .slopes = {byBase, byExponent}, .keepsNaN = false};
+}
+
 static FunctionFacts factsOf(SoftplusOp) {
   auto range = [](FloatRange x) {
     return approximately(
@@ -193,7 +217,8 @@ static FunctionFacts factsOf(GeluTanhOp) {
 //===----------------------------------------------------------------------===//
 
 static FloatRange wave(FloatRange x) {
-  return {-1, 1, propagateNaN(x.nan, x.nan, /*invalid=*/x.mayBeInfinite())};
+  bool mayBeFar = magnitude(x).hi > largestNearAngle;
+  return {-1, 1, propagateNaN(x.nan, x.nan, /*invalid=*/mayBeFar)};
 }
 
 static FunctionFacts factsOf(math::SinOp) {
@@ -211,6 +236,19 @@ static FunctionFacts factsOf(math::FloorOp) {
                       x.hi > -smallestNormal && x.hi < 0 ? 0 : std::floor(x.hi),
                       x.nan};
   }};
+}
+
+static FunctionFacts factsOf(math::RoundEvenOp) {
+  return {.range = [](FloatRange x) {
+    return FloatRange{std::floor(x.lo), std::ceil(x.hi), x.nan};
+  }};
+}
+
+/// A gradient passes through a cast unchanged.
+static FunctionFacts factsOf(RoundToF16Op) {
+  return {
+      .range = [](FloatRange x) { return withSignOf(x, -infinity, infinity); },
+      .slopes = {[](Symbolic x) { return x.constant(1); }}};
 }
 
 const FunctionFacts *lw::findFacts(Operation *op) {

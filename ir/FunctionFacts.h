@@ -39,7 +39,8 @@ struct FunctionFacts {
   /// The results, NaN included, of every recipe for operands in these ranges.
   Rule<FloatRange, FloatRange> range;
   /// The derivative by each operand, in a form that does not cancel. A
-  /// function that is flat between its steps has none.
+  /// function that is flat between its steps has none. A slope of the form
+  /// select(c, 0, s) cuts the gradient off where c holds.
   std::vector<Rule<Symbolic, Symbolic>> slopes;
   /// A relative error in an operand is no larger in the result, so the operand
   /// may have a share of the error budget.
@@ -52,6 +53,10 @@ struct FunctionFacts {
 const FunctionFacts *findFacts(mlir::Operation *op);
 
 const FunctionFacts &factsOfCurve(Curve curve);
+
+/// A sine or cosine has a short recipe up to this size of angle. Beyond it,
+/// GPUs and the CPU take a long one, and the SFPU gives NaN.
+inline constexpr float largestNearAngle = 0x1p14;
 
 /// gelu_tanh(x) = x * sigmoid(x * (geluLinear + geluCubic * x^2)).
 inline constexpr double geluLinear =

@@ -22,19 +22,34 @@ static bool isConstant(Value value, double expected) {
          constant.getValueAsDouble() == expected;
 }
 
+Value lw::skipLooseRoundings(Value value) {
+  while (value && value.getDefiningOp()->hasAttr(looseAttrName))
+    value = value.getDefiningOp()->getOperand(0);
+  return value;
+}
+
+template <typename Op>
+static Op definedBy(Value value) {
+  return value ? skipLooseRoundings(value).getDefiningOp<Op>() : Op();
+}
+
+static bool isSame(Value a, Value b) {
+  return skipLooseRoundings(a) == skipLooseRoundings(b);
+}
+
 // Each of these gives x, or null. They take null too, so that they nest.
 
 /// Op(x).
 template <typename Op>
 static Value matchCall(Value value) {
-  Op op = value ? value.getDefiningOp<Op>() : Op();
+  Op op = definedBy<Op>(value);
   return op ? op.getOperand() : Value();
 }
 
 /// x Op constant, or the reverse if that is the same.
 template <typename Op>
 static Value matchWith(double constant, Value value) {
-  Op op = value ? value.getDefiningOp<Op>() : Op();
+  Op op = definedBy<Op>(value);
   if (!op)
     return {};
   if (isConstant(op.getRhs(), constant))
@@ -57,7 +72,7 @@ static Value matchHalf(Value value) {
 static Value matchNegation(Value value) {
   if (Value x = matchCall<arith::NegFOp>(value))
     return x;
-  if (auto difference = value ? value.getDefiningOp<arith::SubFOp>() : nullptr)
+  if (auto difference = definedBy<arith::SubFOp>(value))
     return isConstant(difference.getLhs(), 0) ? difference.getRhs() : Value();
   return matchWith<arith::MulFOp>(-1, value);
 }
@@ -80,11 +95,15 @@ static std::optional<Cubic> multiply(const Cubic &a, const Cubic &b) {
 
 /// `value` as a polynomial in `x`, however it is bracketed.
 static std::optional<Cubic> matchCubic(Value value, Value x, int depth = 6) {
-  if (value == x)
+  if (isSame(value, x))
     return Cubic{0, 1};
   if (FloatAttr constant; matchPattern(value, m_Constant(&constant)))
     return Cubic{constant.getValueAsDouble()};
-  Operation *op = value.getDefiningOp();
+  if (Value base = matchWith<math::PowFOp>(2, value); isSame(base, x))
+    return Cubic{0, 0, 1};
+  if (Value base = matchWith<math::PowFOp>(3, value); isSame(base, x))
+    return Cubic{0, 0, 0, 1};
+  Operation *op = skipLooseRoundings(value).getDefiningOp();
   if (depth == 0 || !isa<arith::AddFOp, arith::MulFOp, arith::DivFOp, RcpOp,
                          math::SqrtOp, math::RsqrtOp>(op))
     return std::nullopt;
@@ -144,7 +163,7 @@ Value Raiser::raiseGelu(Value x, Value curve) {
 Value Raiser::raiseProduct(Value a, Value b, bool isHalved) {
   if (isHalved)
     return raiseGelu(a, matchOnePlus(b));
-  if (matchCall<SigmoidOp>(b) == a)
+  if (isSame(matchCall<SigmoidOp>(b), a))
     return SiluOp::create(builder, a);
   if (Value curve = matchOnePlus(b))
     return raiseGelu(matchHalf(a), curve);
@@ -154,22 +173,24 @@ Value Raiser::raiseProduct(Value a, Value b, bool isHalved) {
 }
 
 Value Raiser::raiseQuotient(Operation *op) {
-  Value denominator = op->getOperands().back();
+  auto quotient = dyn_cast<arith::DivFOp>(op);
+  Value denominator = isa<math::PowFOp>(op)
+                          ? matchWith<math::PowFOp>(-1, op->getResult(0))
+                          : op->getOperands().back();
   Value x = matchNegation(matchCall<math::ExpOp>(matchOnePlus(denominator)));
   if (!x)
     return {};
-  if (isa<RcpOp>(op) || isConstant(op->getOperand(0), 1))
+  if (!quotient || isConstant(quotient.getLhs(), 1))
     return SigmoidOp::create(builder, x);
-  return op->getOperand(0) == x ? SiluOp::create(builder, x) : Value();
+  return isSame(quotient.getLhs(), x) ? SiluOp::create(builder, x) : Value();
 }
 
 Value lw::recogniseFunction(Operation *op, double constantError) {
-  if (!isa<arith::MulFOp, arith::DivFOp, RcpOp>(op))
+  if (!isa<arith::MulFOp, arith::DivFOp, RcpOp, math::PowFOp>(op))
     return {};
   Raiser raiser = {{op->getLoc(), op}, constantError};
   Value doubled = matchHalf(op->getResult(0));
-  auto product =
-      dyn_cast<arith::MulFOp>(doubled ? doubled.getDefiningOp() : op);
+  auto product = definedBy<arith::MulFOp>(doubled ? doubled : op->getResult(0));
   if (!product)
     return isa<arith::MulFOp>(op) ? Value() : raiser.raiseQuotient(op);
   Value a = product.getLhs(), b = product.getRhs();

@@ -7,6 +7,12 @@
 
 namespace lanewise::lw {
 
+/// Marks a rounding that an importer may yet drop. It hides no function.
+inline constexpr llvm::StringLiteral looseAttrName = "loose";
+
+/// What `value` is without the loose roundings at its end. Null gives null.
+mlir::Value skipLooseRoundings(mlir::Value value);
+
 /// Builds the sigmoid, SiLU or GELU that `op` is the last step of, just before
 /// it, or gives null. A whole function has a shorter recipe than its steps, and
 /// does not cancel. Identical ops must have been merged.

@@ -248,5 +248,7 @@ def Lw_GeluOp : Lw_UnaryOp<"gelu", "x * (1 + erf(x / sqrt(2))) / 2">;
 def Lw_GeluTanhOp : Lw_UnaryOp<"gelu_tanh",
   "x * (1 + tanh(sqrt(2 / pi) * (x + 0.044715 x^3))) / 2">;
 def Lw_SoftplusOp : Lw_UnaryOp<"softplus", "log(1 + exp(x))">;
+def Lw_RoundToF16Op : Lw_UnaryOp<"round_to_f16",
+  "The nearest f16, ties to even, as an f32">;
 
 #endif // LANEWISE_IR_OPS_TD

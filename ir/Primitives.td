@@ -34,6 +34,18 @@ def Lw_NativeExp2Op : Lw_UnaryOp<"native.exp2", "2^x">;
 def Lw_NativeRcpOp : Lw_UnaryOp<"native.rcp", "1 / x">;
 def Lw_NativeSqrtOp : Lw_UnaryOp<"native.sqrt", "sqrt(x)">;
 
+def Lw_FarAngleOp : Lw_Op<"far_angle", [Pure]> {
+  let summary = "An angle from -pi/2 to pi/2 whose sine is sin(x), or cos(x)";
+  let description = [{
+    Where |x| is at most 2^14, the result is `near`, which a few multiply-adds
+    have found. Elsewhere a long reduction finds it. The op stays whole so that
+    a back end can put that reduction behind a rare branch. The CPU has it too.
+  }];
+  let arguments = (ins F32:$x, F32:$near, UnitAttr:$cosine);
+  let results = (outs F32:$result);
+  let assemblyFormat = "(`cosine` $cosine^)? $x `near` $near attr-dict";
+}
+
 def Lw_CleanNaNOp : Lw_UnaryOp<"clean_nan", "x, whose NaNs all fit a bf16"> {
   let description = [{
     Costs nothing. It promises that if the value is a NaN, its low 16 bits are

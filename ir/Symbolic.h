@@ -7,7 +7,7 @@
 
 namespace lanewise::lw {
 
-/// An f32 of the body, whose operators build ops. They nest freely, and may
+/// A value of the body, whose operators build ops. They nest freely, and may
 /// repeat ops that the body has: canonical order merges and sorts them later.
 struct Symbolic {
   Symbolic constant(double number) const {
@@ -23,6 +23,12 @@ template <typename Op, typename... Rest>
 Symbolic call(Symbolic first, Rest... rest) {
   return {first.builder,
           Op::create(*first.builder, first.value, rest.value...)};
+}
+
+inline Symbolic compare(Symbolic a, mlir::arith::CmpFPredicate predicate,
+                        double b) {
+  return {a.builder, mlir::arith::CmpFOp::create(*a.builder, predicate, a.value,
+                                                 a.constant(b).value)};
 }
 
 inline Symbolic operator-(Symbolic a) { return call<mlir::arith::NegFOp>(a); }

@@ -88,7 +88,8 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
                                        Tangent(), scale(of(a), signOf(a))));
       })
       .Case([&](math::CopySignOp) {
-        return scale(scale(of(a), signOf(a)), signOf(b));
+        return chooseIf(CmpFPredicate::OEQ, a, constant(0), Tangent(),
+                        scale(scale(of(a), signOf(a)), signOf(b)));
       })
       .Default([](Operation *) { return failure(); });
 }
@@ -99,8 +100,14 @@ Tangents::Tangent Tangents::chainRule(Operation *op,
   for (Value operand : op->getOperands())
     operands.push_back({&builder, operand});
   Tangent sum;
-  for (auto [operand, slope] : llvm::zip(operands, facts.slopes))
-    sum = add(sum, scale(of(operand.value), slope(operands).value));
+  for (auto [operand, slopeAt] : llvm::zip(operands, facts.slopes)) {
+    Value slope = slopeAt(operands).value;
+    auto cut = slope.getDefiningOp<arith::SelectOp>();
+    sum = add(sum, cut && matchPattern(cut.getTrueValue(), m_PosZeroFloat())
+                       ? choose(cut.getCondition(), Tangent(),
+                                scale(of(operand.value), cut.getFalseValue()))
+                       : scale(of(operand.value), slope));
+  }
   return sum;
 }
 

@@ -17,6 +17,8 @@ Value importer::shapeSourceOf(Value value) {
   while (Operation *op = value.getDefiningOp()) {
     if (auto linalgOp = dyn_cast<linalg::LinalgOp>(op))
       value = linalgOp.getTiedOpOperand(cast<OpResult>(value))->get();
+    else if (auto softmax = dyn_cast<linalg::SoftmaxOp>(op))
+      value = softmax.getInput();
     else if (isElementwiseOnTensors(op) && op->getNumOperands() > 0 &&
              isa<RankedTensorType>(op->getOperands().back().getType()))
       value = op->getOperands().back();
@@ -102,9 +104,28 @@ OpKind importer::classify(Operation *op) {
     return OpKind::Move;
   if (isElementwiseOnTensors(op))
     return classifyScalarOp(*op);
+  if (isa<linalg::SoftmaxOp>(op))
+    return OpKind::Work;
   auto linalgOp = dyn_cast<linalg::LinalgOp>(op);
   if (!linalgOp || !gathersOnlyFromItsInputs(linalgOp))
     return OpKind::Foreign;
   return *llvm::max_element(
       llvm::map_to_vector(*linalgOp.getBlock(), classifyScalarOp));
+}
+
+LogicalResult importer::decomposeSoftmaxes(Operation *function) {
+  WalkResult result = function->walk([](linalg::SoftmaxOp softmax) {
+    if (!softmax.hasPureTensorSemantics() ||
+        !isa<FloatType>(softmax.getInputOperandType().getElementType()))
+      return WalkResult(
+          softmax.emitOpError("can only be compiled on tensors of floats"));
+    OpBuilder builder(softmax);
+    FailureOr<SmallVector<Value>> results = softmax.decomposeOperation(builder);
+    if (failed(results))
+      return WalkResult(softmax.emitOpError("cannot be decomposed"));
+    softmax->replaceAllUsesWith(*results);
+    softmax.erase();
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
 }

@@ -25,6 +25,9 @@ OpKind classify(mlir::Operation *op);
 /// does not keep the op that computes `value` alive.
 mlir::Value shapeSourceOf(mlir::Value value);
 
+/// Replaces each linalg.softmax in `function` by its loops.
+mlir::LogicalResult decomposeSoftmaxes(mlir::Operation *function);
+
 } // namespace lanewise::importer
 
 #endif // LANEWISE_BUILDERS_LINALG_HOSTOPS_H

@@ -3,10 +3,13 @@
 #include "lanewise/builders/linalg/Import.h"
 
 #include "builders/linalg/BodyImporter.h"
+#include "builders/linalg/HostOps.h"
+#include "builders/linalg/Roundings.h"
 #include "ir/Idioms.h"
 #include "lanewise/support/Version.h"
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Interfaces/CallInterfaces.h"
+#include "support/FloatEnvironment.h"
 #include "llvm/ADT/SetOperations.h"
 
 namespace lanewise {
@@ -125,12 +128,14 @@ FailureOr<ImportedKernel> importer::importFunction(FunctionOpInterface original,
                                                    Operation *scope,
                                                    StringRef name,
                                                    ImportOptions options) {
+  StandardFloats standardFloats;
   if (!original.getFunctionBody().hasOneBlock())
     return emitError(original.getLoc(),
                      "cannot compile a function unless its body is one block");
   OwningOpRef<Operation *> copy = original->clone();
   auto function = cast<FunctionOpInterface>(*copy);
-  if (failed(inlineCalls(function, scope)))
+  if (failed(inlineCalls(function, scope)) ||
+      failed(decomposeSoftmaxes(function)))
     return failure();
   FailureOr<ElementTracer> tracer = ElementTracer::analyze(function.front());
   if (failed(tracer))
@@ -157,6 +162,7 @@ FailureOr<ImportedKernel> importer::importFunction(FunctionOpInterface original,
         failed(kernel.verifyRegions()) || failed(verifyDynamicRows(kernel)))
       return failure();
     lw::recogniseFunctions(kernel, body.constantError);
+    settleRoundings(kernel);
     return imported;
   };
 

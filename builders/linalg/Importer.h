@@ -13,7 +13,7 @@ struct ImportOptions {
   /// An `lw.call` will give the sizes and strides. So views have no fixed
   /// shape, and may take their tensors' dimensions in any order.
   bool isCalled = false;
-  /// Whether a cast to 16 bits rounds, or only a store does.
+  /// Whether every cast to 16 bits rounds, or only those that can be observed.
   bool exactCasts = true;
 };
 

@@ -48,6 +48,12 @@ static bool canEndRegion(Operation *op) {
           isa<tensor::ConcatOp, tensor::InsertSliceOp>(op));
 }
 
+static bool computesOutOfReach(Operation *op) {
+  return op->getName().getDialectNamespace() == "linalg" &&
+         !isa<linalg::RelayoutOpInterface>(op) &&
+         classify(op) == OpKind::Foreign;
+}
+
 static std::string textOf(lw::KernelOp kernel) {
   std::string text;
   llvm::raw_string_ostream stream(text);
@@ -100,9 +106,13 @@ void Outline::outline(Block &block, Kernels &kernels) {
     size.getSourceMutable().assign(shapeSourceOf(size.getSource()));
   DenseSet<Operation *> pending;
   SmallVector<Operation *> roots;
-  for (Operation &op : llvm::reverse(block))
+  for (Operation &op : llvm::reverse(block)) {
     if (canEndRegion(&op) && pending.insert(&op).second)
       roots.push_back(&op);
+    else if (computesOutOfReach(&op))
+      emitRemark(op.getLoc(), "not outlined: '")
+          << op.getName() << "' op reads elements in a way that no view can";
+  }
   for (Operation *root : roots) {
     if (!pending.contains(root) || isOpTriviallyDead(root))
       continue;

@@ -14,7 +14,7 @@ def OutlinePass : Pass<"lw-outline", "::mlir::ModuleOp"> {
   let summary = "Move what Lanewise can compile into kernels, and call those";
   let options = [
     Option<"exactCasts", "exact-casts", "bool", "false",
-           "Round at each cast to 16 bits, and not only at the stores">
+           "Round at each cast to 16 bits, even one that barely shows">
   ];
   let dependentDialects = [
     "::lanewise::lw::LwDialect", "::mlir::func::FuncDialect",

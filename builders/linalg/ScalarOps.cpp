@@ -1,5 +1,6 @@
 #include "builders/linalg/ScalarOps.h"
 
+#include "builders/linalg/Roundings.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -21,7 +22,6 @@ public:
   Value expand(Operation *op, ValueRange operands);
   /// Rounds an f32 to bf16 or f16, and leaves other types alone.
   Value roundTo(Type type, Value x);
-  Value power(Value x, Value y);
 
 private:
   Value value(Value operand) { return operand; }
@@ -44,10 +44,7 @@ private:
     return compare<CmpFOp>(predicate, left, right);
   }
 
-  Value roundSize(Value size);
-  Value floorOfSize(Value size);
   Value expandRounding(Operation *op, Value x);
-  Value integerPower(Value x, int exponent);
   Value expandFloat(Operation *op, ValueRange operands);
   Value expandInteger(Operation *op, ValueRange operands);
   Value expandBoolean(Operation *op, ValueRange operands);
@@ -70,83 +67,18 @@ Value Expander::roundTo(Type type, Value x) {
   }
   if (type.isBF16())
     return make<lw::RoundOp>(x);
-  if (!type.isF16())
-    return x;
-  // Adding 2^13 times the leading power of two pushes out the 13 extra bits.
-  Value size = make<math::AbsFOp>(x);
-  Value normal = make<MinNumFOp>(make<MaxNumFOp>(size, 0x1p-14F), 0x1p15F);
-  Value bits = BitcastOp::create(builder, builder.getI32Type(), normal);
-  Value shifter =
-      BitcastOp::create(builder, x.getType(),
-                        make<AddIOp>(make<AndIOp>(bits, 0x7f800000), 13 << 23));
-  Value rounded = make<SubFOp>(make<AddFOp>(size, shifter), shifter);
-  return make<math::CopySignOp>(
-      make<SelectOp>(is(rounded, OGT, 65504.F), infinity, rounded), x);
+  return type.isF16() ? make<lw::RoundToF16Op>(x) : x;
 }
 
-/// The nearest whole number, ties to even. `size` is not negative.
-Value Expander::roundSize(Value size) {
-  Value shifted = make<SubFOp>(make<AddFOp>(size, 0x1p23F), 0x1p23F);
-  return make<SelectOp>(is(size, OLT, 0x1p23F), shifted, size);
-}
-
-Value Expander::floorOfSize(Value size) {
-  Value near = roundSize(size);
-  return make<SelectOp>(is(near, OGT, size), make<SubFOp>(near, 1.F), near);
-}
-
+/// Each goes through math.floor, so that it has no slope.
 Value Expander::expandRounding(Operation *op, Value x) {
-  Value size = make<math::AbsFOp>(x);
-  if (isa<math::RoundEvenOp>(op))
-    return make<math::CopySignOp>(roundSize(size), x);
-  Value down = floorOfSize(size);
-  Value inward = make<math::CopySignOp>(down, x);
-  if (isa<math::TruncOp>(op))
-    return inward;
-  Value goesOut = isa<math::RoundOp>(op)
-                      ? is(make<SubFOp>(size, down), OGE, 0.5F)
-                      : is(inward, isa<math::FloorOp>(op) ? OGT : OLT, x);
-  return make<SelectOp>(
-      goesOut, make<math::CopySignOp>(make<AddFOp>(down, 1.F), x), inward);
-}
-
-Value Expander::integerPower(Value x, int exponent) {
-  if (exponent < 0)
-    return integerPower(make<lw::RcpOp>(x), -exponent);
-  if (exponent < 2)
-    return exponent == 0 ? value(1.F) : x;
-  Value half = integerPower(x, exponent / 2);
-  Value square = make<MulFOp>(half, half);
-  return exponent % 2 == 0 ? square : make<MulFOp>(square, x);
-}
-
-Value Expander::power(Value x, Value y) {
-  FloatAttr constant;
-  if (matchPattern(y, m_Constant(&constant))) {
-    double exponent = constant.getValueAsDouble();
-    if (std::abs(exponent) <= 16 && exponent == std::trunc(exponent))
-      return integerPower(x, static_cast<int>(exponent));
-  }
-  Value size = make<math::AbsFOp>(x), degree = make<math::AbsFOp>(y);
-  Value isOne =
-      make<OrIOp>(is(y, OEQ, 0.F),
-                  make<AndIOp>(is(size, OEQ, 1.F),
-                               make<OrIOp>(is(y, ORD, y), is(x, OGT, 0.F))));
-  Value result = make<SelectOp>(
-      isOne, 1.F, make<math::ExpOp>(make<MulFOp>(y, make<math::LogOp>(size))));
-  Value half = make<MulFOp>(degree, 0.5F);
-  Value isFraction = is(roundSize(degree), ONE, degree);
-  Value isNegative = make<AndIOp>(is(x, OLT, 0.F), is(x, OGT, -infinity));
-  return make<SelectOp>(
-      isFraction,
-      make<SelectOp>(isNegative, std::numeric_limits<float>::quiet_NaN(),
-                     result),
-      make<SelectOp>(is(roundSize(half), ONE, half),
-                     make<math::CopySignOp>(result, x), result));
-}
-
-Value importer::expandPower(ImplicitLocOpBuilder &builder, Value x, Value y) {
-  return Expander(builder).power(x, y);
+  if (isa<math::CeilOp>(op))
+    return make<NegFOp>(make<math::FloorOp>(make<NegFOp>(x)));
+  Value size = make<math::AbsFOp>(x), whole = make<math::FloorOp>(size);
+  if (isa<math::RoundOp>(op))
+    whole = make<SelectOp>(is(make<SubFOp>(size, whole), OGE, 0.5F),
+                           make<AddFOp>(whole, 1.F), whole);
+  return make<math::CopySignOp>(whole, x);
 }
 
 Value Expander::expandFloat(Operation *op, ValueRange operands) {
@@ -160,12 +92,11 @@ Value Expander::expandFloat(Operation *op, ValueRange operands) {
         return matchPattern(x, m_OneFloat()) ? make<lw::RcpOp>(operands[1])
                                              : Value();
       })
-      .Case<math::RoundEvenOp, math::RoundOp, math::TruncOp, math::FloorOp,
-            math::CeilOp>([&](auto) { return expandRounding(op, x); })
-      .Case([&](math::PowFOp) { return power(x, operands[1]); })
+      .Case<math::RoundOp, math::TruncOp, math::CeilOp>(
+          [&](auto) { return expandRounding(op, x); })
       .Case([&](math::FPowIOp) {
-        return power(x,
-                     builder.createOrFold<SIToFPOp>(x.getType(), operands[1]));
+        return make<math::PowFOp>(
+            x, builder.createOrFold<SIToFPOp>(x.getType(), operands[1]));
       })
       .Case(
           [&](math::Log2Op) { return logTimes(std::numbers::log2e_v<float>); })
@@ -173,7 +104,8 @@ Value Expander::expandFloat(Operation *op, ValueRange operands) {
         return logTimes(std::numbers::log10e_v<float>);
       })
       .Case([&](math::ClampFOp) {
-        return make<MaximumFOp>(make<MinimumFOp>(x, operands[2]), operands[1]);
+        // With the bound first, the slope at the lower corner is 1.
+        return make<MaximumFOp>(operands[1], make<MinimumFOp>(x, operands[2]));
       })
       .Case([&](math::IsNaNOp) { return is(x, UNO, x); })
       .Case<math::IsInfOp, math::IsFiniteOp>([&](auto) {
@@ -312,20 +244,23 @@ FailureOr<BodyValue> importer::importOp(ImplicitLocOpBuilder &builder,
       operands[0].unrounded)
     return op->emitOpError("cannot be compiled: a kernel rounds to fp8 only as "
                            "it stores");
-  if (!exactCasts && isa<ExtFOp, TruncFOp>(op) && !type.isFloat(8))
-    return BodyValue{operands[0].value, isHalf(type)};
+  auto round = [&](Type to, Value x) {
+    Value rounded = expander.roundTo(to, x);
+    if (rounded != x && !exactCasts && isa<ExtFOp, TruncFOp>(op))
+      markLoose(rounded, LooseRounding::Cast);
+    return rounded;
+  };
   if (isa<TruncFOp>(op))
-    return BodyValue{.value = expander.roundTo(type, operands[0].value),
+    return BodyValue{.value = round(type, operands[0].value),
                      .unrounded = operands[0].value};
 
   SmallVector<Value> values;
   bool hasExcess = !picksAnOperand(op);
   for (auto [operand, host] : llvm::zip_equal(operands, op->getOperands())) {
     hasExcess |= operand.hasExcessPrecision;
-    values.push_back(
-        operand.hasExcessPrecision && seesRounding(op)
-            ? expander.roundTo(getElementTypeOrSelf(host), operand.value)
-            : operand.value);
+    values.push_back(operand.hasExcessPrecision && seesRounding(op)
+                         ? round(getElementTypeOrSelf(host), operand.value)
+                         : operand.value);
   }
   Value result = expander.expand(op, values);
   if (!result) {
@@ -333,6 +268,11 @@ FailureOr<BodyValue> importer::importOp(ImplicitLocOpBuilder &builder,
     if (failed(lw::verifyBodyOp(copy)))
       return failure();
     result = copy->getResult(0);
+  }
+  if (isa<AddFOp, SubFOp>(op) && isHalf(type)) {
+    Value rounded = expander.roundTo(type, result);
+    markLoose(rounded, LooseRounding::Sum);
+    return BodyValue{rounded, /*hasExcessPrecision=*/true, result};
   }
   return BodyValue{result, hasExcess && isHalf(type)};
 }

@@ -23,8 +23,8 @@ struct BodyValue {
 mlir::FailureOr<BodyValue> importConstant(mlir::ImplicitLocOpBuilder &builder,
                                           mlir::Attribute constant);
 
-/// One element of the result of an elementwise op. Without `exactCasts`, a cast
-/// to or from 16 bits keeps the excess precision.
+/// One element of the result of an elementwise op. Without `exactCasts`, the
+/// rounding of a cast to or from 16 bits is loose (see Roundings.h).
 mlir::FailureOr<BodyValue> importOp(mlir::ImplicitLocOpBuilder &builder,
                                     mlir::Operation *op,
                                     mlir::ArrayRef<BodyValue> operands,
@@ -35,10 +35,6 @@ mlir::FailureOr<BodyValue> importOp(mlir::ImplicitLocOpBuilder &builder,
 mlir::FailureOr<BodyValue> importReduction(mlir::ImplicitLocOpBuilder &builder,
                                            mlir::Operation *combiner,
                                            mlir::ArrayRef<BodyValue> operands);
-
-/// x to the power y, in the ops of a body, with C's special cases.
-mlir::Value expandPower(mlir::ImplicitLocOpBuilder &builder, mlir::Value x,
-                        mlir::Value y);
 
 } // namespace lanewise::importer
 

@@ -77,9 +77,20 @@ Value scaledExponential(RecipeBuilder &e, Value x, float scale) {
   return power(e, x, log2e, [&](Value n) { return remainder(e, x, n); });
 }
 
+static Value clampExponent(RecipeBuilder &e, Value t) {
+  return e.atMost(e.atLeast(t, e.onSfpu() ? -126 : -138), 128);
+}
+
 static Value binaryExponential(RecipeBuilder &e, Value x) {
-  x = e.atMost(e.atLeast(x, e.onSfpu() ? -126 : -138), 128);
+  x = clampExponent(e, x);
   return power(e, x, 1, [&](Value n) { return e.mul(e.sub(x, n), ln2); });
+}
+
+Value powerOfTwo(RecipeBuilder &e, Value t, function_ref<Value(Value)> rest) {
+  // Where t is clamped, its rest would lie far outside the polynomial's domain.
+  return power(e, clampExponent(e, t), 1, [&](Value n) {
+    return e.atMost(e.atLeast(rest(n), -0.35F), 0.35F);
+  });
 }
 
 /// e^r - 1, for an r that range reduction left.

@@ -22,9 +22,12 @@ static Value exponentOf(RecipeBuilder &e, Value x) {
   return e.sub(e.onBits<arith::OrIOp>(biased, bitsOfShifter), 0x1p23F + 127);
 }
 
+static Value logarithmNearOne(RecipeBuilder &e, Value f) {
+  return e.fma(e.mul(f, f), e.horner(f, coefficients::logTail), f);
+}
+
 static Value assemble(RecipeBuilder &e, Value n, Value f) {
-  Value tail = e.horner(f, coefficients::logTail);
-  return e.fma(n, ln2, e.fma(e.mul(f, f), tail, f));
+  return e.fma(n, ln2, logarithmNearOne(e, f));
 }
 
 /// Puts in the results for an argument that is infinite, zero or negative.
@@ -34,13 +37,29 @@ static Value withSpecialCases(RecipeBuilder &e, Value argument, Value y) {
   return e.select(e.less(argument, 0.0F), quietNaN, y);
 }
 
-static Value logarithm(RecipeBuilder &e, Value x) {
-  Value normal = e.mul(x, ifSubnormal(e, x, 0x1p24, 1));
-  Value centered = centerBinade(e, normal);
-  Value n = e.sub(exponentOf(e, centered), ifSubnormal(e, x, 24, 0));
-  Value fraction = e.onBits<arith::AndIOp>(centered, 0x007fffffU);
-  Value f = e.sub(e.onBits<arith::AddIOp>(fraction, bitsOfRootHalf), 1.0F);
+namespace {
+/// x = 2^n * (1 + f). `normal` is x, scaled up if it is subnormal.
+struct Factored {
+  Factored(RecipeBuilder &e, Value x)
+      : normal(e.mul(x, ifSubnormal(e, x, 0x1p24, 1))) {
+    Value centered = centerBinade(e, normal);
+    n = e.sub(exponentOf(e, centered), ifSubnormal(e, x, 24, 0));
+    Value fraction = e.onBits<arith::AndIOp>(centered, 0x007fffffU);
+    f = e.sub(e.onBits<arith::AddIOp>(fraction, bitsOfRootHalf), 1.0F);
+  }
+
+  Value normal, n, f;
+};
+} // namespace
+
+Value logarithm(RecipeBuilder &e, Value x) {
+  auto [normal, n, f] = Factored(e, x);
   return withSpecialCases(e, normal, assemble(e, n, f));
+}
+
+SplitLogarithm splitLogarithm(RecipeBuilder &e, Value x) {
+  auto [normal, n, f] = Factored(e, x);
+  return {n, withSpecialCases(e, normal, logarithmNearOne(e, f))};
 }
 
 /// Takes n from the rounded 1 + x, but f = x / 2^n + (1 / 2^n - 1) from x.

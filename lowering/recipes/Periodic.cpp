@@ -1,4 +1,5 @@
-// Sine, cosine and floor, which all begin by finding a nearby whole number.
+// Sine and cosine. Both find an angle from -pi/2 to pi/2 whose sine is the
+// result, and then take a polynomial of it.
 
 #include "lowering/recipes/SharedSteps.h"
 
@@ -13,43 +14,120 @@ namespace lanewise::recipes {
 static constexpr float piecesOfPi[] = {0x1.92p+1F, 0x1.fb8p-11F, -0x1.5ep-22F,
                                        0x1.0b4612p-33F};
 
-/// sin(x + phase pi), for a phase of 0 or a half.
-static Value wave(RecipeBuilder &e, Value x, float phase) {
-  // The sum's last bit tells whether the number of half turns is odd.
-  constexpr float shifter = 0x1.8p23F;
-  Value turns = e.mul(x, std::numbers::inv_pi_v<float>);
-  Value shifted = e.add(phase == 0 ? turns : e.add(turns, phase), shifter);
-  Value whole = e.sub(e.sub(shifted, shifter), phase);
+/// Adding this rounds to a whole number, whose parity is the sum's last bit.
+static constexpr float shifter = 0x1.8p23F;
+
+namespace {
+/// The nearest whole number to `halfTurns` + phase, where a cosine's phase is a
+/// half and a sine's is 0.
+struct NearestZero {
+  NearestZero(RecipeBuilder &e, Value halfTurns, bool isCosine)
+      : shifted(e.add(isCosine ? e.add(halfTurns, 0.5F) : halfTurns, shifter)),
+        place(e.sub(e.sub(shifted, shifter), isCosine ? 0.5F : 0.0F)) {}
+
+  /// The wave falls through each odd zero, so there the angle changes sign.
+  Value angleOf(RecipeBuilder &e, Value distance) const {
+    return e.value(e.onBits<arith::XOrIOp>(
+        distance, e.onBits<arith::ShLIOp>(shifted, 31U)));
+  }
+
+  Value shifted;
+  /// In half turns.
+  Value place;
+};
+} // namespace
+
+static Value reduceNearAngle(RecipeBuilder &e, Value x, bool isCosine) {
+  NearestZero zero(e, e.mul(x, std::numbers::inv_pi_v<float>), isCosine);
   Value rest = x;
   for (float piece : piecesOfPi)
-    rest = e.fma(whole, -piece, rest);
-  // Far outside the stated range, this keeps the polynomial finite.
-  Value size = e.atMost(e.abs(rest), 1.58F);
+    rest = e.fma(zero.place, -piece, rest);
+  return zero.angleOf(e, rest);
+}
+
+/// 1/pi is the sum of digit[i] * 2^(-14 - 24 i).
+static constexpr uint32_t digitsOfInversePi[] = {0x00145f, 0x306dc9, 0xc882a5,
+                                                 0x3f84ea, 0xfa3ea6, 0x9bb81b,
+                                                 0x6c52b3, 0x278872};
+
+/// Terms whose sum is size / pi, less an even number, to within 2^-46.
+///
+/// Each 24 binades that `size` climbs, its product with one more digit of 1/pi
+/// becomes an even number. The next four digits are all that count.
+static SmallVector<Value> countHalfTurns(RecipeBuilder &e, Value size) {
+  constexpr int counted = 4;
+  std::array<Value, counted> digits;
+  Value scale;
+  for (int skipped = 0; skipped <= 4; ++skipped) {
+    Value isShort =
+        e.less(size, std::ldexp(lw::largestNearAngle, 24 * skipped));
+    auto ifReached = [&](float reached, Value otherwise) {
+      return skipped == 0 ? e.value(reached)
+                          : e.select(isShort, otherwise, reached);
+    };
+    scale = ifReached(std::ldexp(1.0F, -24 * skipped), scale);
+    for (int i = 0; i < counted; ++i)
+      digits[i] = ifReached(
+          std::ldexp(float(digitsOfInversePi[skipped + i]), -14 - 24 * i),
+          digits[i]);
+  }
+  Value scaled = e.mul(size, scale);
+  std::array<Value, 3> high, low;
+  for (int i = 0; i < 3; ++i) {
+    high[i] = e.mul(scaled, digits[i]);
+    low[i] = e.fma(scaled, digits[i], e.neg(high[i]));
+  }
+  auto lessEven = [&](Value term, float evenShifter) {
+    return e.sub(term, e.sub(e.add(term, evenShifter), evenShifter));
+  };
+  // From 2^24 up, every f32 is even.
+  return {e.select(e.less(high[0], 0x1p24F), lessEven(high[0], 0x1p24F), 0.0F),
+          lessEven(low[0], 0x1.8p24F),
+          lessEven(high[1], 0x1p24F),
+          low[1],
+          high[2],
+          e.fma(scaled, digits[3], low[2])};
+}
+
+Value reduceFarAngle(RecipeBuilder &e, Value x, bool isCosine) {
+  assert(!e.onSfpu() && "the products need a fused multiply-add");
+  // No term exceeds 1, so their multiples of 2^-21 add up exactly.
+  constexpr float gridShifter = 6;
+  Value coarse = e.value(-0.0F), fine = coarse;
+  for (Value term : countHalfTurns(e, e.abs(x))) {
+    Value top = e.sub(e.add(term, gridShifter), gridShifter);
+    coarse = e.add(coarse, top);
+    fine = e.add(fine, e.sub(term, top));
+  }
+  NearestZero zero(e, coarse, isCosine);
+  Value angle = zero.angleOf(e, e.mul(e.add(e.sub(coarse, zero.place), fine),
+                                      std::numbers::pi_v<float>));
+  return isCosine ? angle : e.select(e.hasSignBit(x), e.neg(angle), angle);
+}
+
+static Value wave(RecipeBuilder &e, Value x, bool isCosine) {
+  Value angle = reduceNearAngle(e, x, isCosine);
+  if (!e.onSfpu() && magnitude(e.rangeOf(x)).hi > lw::largestNearAngle)
+    angle = e.create<lw::FarAngleOp>(x, angle, isCosine);
+  Value size = e.abs(angle);
   size =
       e.atMost(e.mul(size, e.horner(e.mul(size, size), coefficients::sine)), 1);
-  Value y = e.onBits<arith::XOrIOp>(e.copySign(size, rest),
-                                    e.onBits<arith::ShLIOp>(shifted, 31U));
-  return e.select(e.less(largestFloat, e.abs(x)), quietNaN, y);
+  float limit = e.onSfpu() ? lw::largestNearAngle : largestFloat;
+  return e.select(e.less(limit, e.abs(x)), quietNaN, e.copySign(size, angle));
 }
 
 static Value sine(RecipeBuilder &e, Value x) {
   // The reduction would lose the sign of a zero.
-  return e.select(e.less(e.abs(x), 0x1p-12F), x, wave(e, x, 0));
+  return e.select(e.less(e.abs(x), 0x1p-12F), x,
+                  wave(e, x, /*isCosine=*/false));
 }
 
 static Value cosine(RecipeBuilder &e, Value x) {
-  return e.select(e.less(e.abs(x), 0x1p-12F), 1.0F, wave(e, x, 0.5F));
-}
-
-static Value roundDown(RecipeBuilder &e, Value x) {
-  constexpr float allWhole = 0x1p23F;
-  Value nearest = e.copySign(e.sub(e.add(e.abs(x), allWhole), allWhole), x);
-  Value below = e.select(e.less(x, nearest), e.sub(nearest, 1.0F), nearest);
-  return e.select(e.less(e.abs(x), allWhole), below, x);
+  return e.select(e.less(e.abs(x), 0x1p-12F), 1.0F,
+                  wave(e, x, /*isCosine=*/true));
 }
 
 RecipeSet recipesOf(math::SinOp) { return {.full = guarded(sine)}; }
 RecipeSet recipesOf(math::CosOp) { return {.full = guarded(cosine)}; }
-RecipeSet recipesOf(math::FloorOp) { return {.full = guarded(roundDown)}; }
 
 } // namespace lanewise::recipes

@@ -114,6 +114,9 @@ RaisedTail raiseTail(RecipeBuilder &e, Value x);
 /// The x of sigmoid(x) or tanh(softplus(x)), if only a product uses that gate.
 mlir::OpOperand *findGateArgument(mlir::Operation *function);
 
+/// The steps of lw.far_angle where |x| is above lw::largestNearAngle.
+Value reduceFarAngle(RecipeBuilder &e, Value x, bool isCosine);
+
 /// Builds an exact op that the builder's machine lacks, or has a cheaper form
 /// of. Null for any other op.
 Value expandElementary(RecipeBuilder &e, mlir::Operation *op);

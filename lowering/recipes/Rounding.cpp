@@ -12,11 +12,16 @@ static bool hasSturdyNaNs(RecipeBuilder &e, Value x) {
                                   : NaNKind::Clean);
 }
 
-/// Whether `op` must keep a NaN in `x`. A kernel that assumes finite inputs
-/// does not pay for the NaNs that it makes itself.
+bool mayLoseNaNs(lw::KernelOp kernel) {
+  return kernel.getAssumeFinite() &&
+         llvm::none_of(kernel.getOps(),
+                       llvm::IsaPred<math::SinOp, math::CosOp>);
+}
+
+/// Whether `op` must keep a NaN in `x`.
 static bool mustKeepNaN(RecipeBuilder &e, Operation *op, Value x) {
   return e.rangeOf(x).mayBeNaN() &&
-         !op->getParentOfType<lw::KernelOp>().getAssumeFinite();
+         !mayLoseNaNs(op->getParentOfType<lw::KernelOp>());
 }
 
 static void markCleanNaNs(RecipeBuilder &e, Operation *op) {

@@ -29,6 +29,10 @@ enum class Ending {
 
 double gainOf(Ending ending);
 
+/// A kernel that assumes finite inputs does not pay for the NaNs that it makes
+/// itself, unless one may stand for an angle that is too large for the SFPU.
+bool mayLoseNaNs(lw::KernelOp kernel);
+
 /// The expansion of `round` on the SFPU. Elsewhere null: the op stays, and is
 /// told what its operand's NaNs are like.
 Value expandRound(RecipeBuilder &e, lw::RoundOp round);

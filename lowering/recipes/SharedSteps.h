@@ -42,6 +42,10 @@ Value ifSubnormal(RecipeBuilder &e, Value x, float scale, float otherwise);
 /// e^(scale * x), as accurately as the builder's tier asks.
 Value scaledExponential(RecipeBuilder &e, Value x, float scale);
 Value exponential(RecipeBuilder &e, Value x);
+/// 2^t to f32 accuracy, where t itself is only needed roughly: `rest(n)` gives
+/// (t - n) ln 2 for a whole n near t.
+Value powerOfTwo(RecipeBuilder &e, Value t,
+                 llvm::function_ref<Value(Value)> rest);
 /// e^(scale * a^2), where scale is minus a power of two and the exponent is at
 /// least -87.5.
 Value gaussian(RecipeBuilder &e, Value a, float scale);
@@ -51,6 +55,23 @@ Value negatedLogisticDenominator(RecipeBuilder &e, Value x);
 /// 2^32 * (1 - e^t), for a t from -32 to 32, to f32 accuracy where that is near
 /// 0.
 Value raisedOneMinusExponential(RecipeBuilder &e, Value t);
+
+// Logarithms.cpp
+
+Value logarithm(RecipeBuilder &e, Value x);
+
+/// log(x) = n ln 2 + rest, for a whole n. At 0 and infinity, `rest` is
+/// infinite.
+struct SplitLogarithm {
+  Value n;
+  Value rest;
+};
+SplitLogarithm splitLogarithm(RecipeBuilder &e, Value x);
+
+// Staircases.cpp
+
+/// The nearest whole number, ties to even. `size` is not negative.
+Value roundSize(RecipeBuilder &e, Value size);
 
 // Sigmoids.cpp
 

@@ -111,7 +111,7 @@ RangeAnalysis Planner::foreseeRanges() {
 }
 
 Ending Planner::chooseEnding(Value stored, FloatRange range) {
-  if (!e.onWormhole() || !range.mayBeNaN() || kernel.getAssumeFinite())
+  if (!e.onWormhole() || !range.mayBeNaN() || mayLoseNaNs(kernel))
     return Ending::Truncate;
   auto function = chosen.find(stored.getDefiningOp());
   if (function == chosen.end())

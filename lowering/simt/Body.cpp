@@ -2,6 +2,7 @@
 
 #include "lowering/simt/Addresses.h"
 #include "lowering/simt/Dialect.h"
+#include "lowering/simt/FarAngles.h"
 
 #include "mlir/Dialect/Utils/StructuredOpsUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -58,6 +59,10 @@ Value PieceBody::lower(Operation *op) {
       })
       .Case(
           [&](lw::CleanNaNOp promise) { return lookUp(promise.getOperand()); })
+      .Case([&](lw::FarAngleOp far) {
+        return emitFarAngle(emit, lookUp(far.getX()), lookUp(far.getNear()),
+                            far.getCosine());
+      })
       .Case<lw::NativeExp2Op>(native(NativeFunction::Exp2))
       .Case<lw::NativeRcpOp>(native(NativeFunction::Rcp))
       .Case<lw::NativeSqrtOp>(native(NativeFunction::Sqrt))

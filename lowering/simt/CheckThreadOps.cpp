@@ -19,8 +19,8 @@ static LogicalResult checkLowerable(Operation &op) {
                      "choices on this target: threefry, philox");
   if (!isa<lw::LoadOp, lw::StoreOp, lw::ScalarOp, lw::RandomOp, lw::RoundOp,
            lw::ReduceOp, lw::CoversOp, lw::CleanNaNOp, lw::NativeExp2Op,
-           lw::NativeRcpOp, lw::NativeSqrtOp, math::FmaOp, math::AbsFOp,
-           math::CopySignOp, math::SqrtOp>(op) &&
+           lw::NativeRcpOp, lw::NativeSqrtOp, lw::FarAngleOp, math::FmaOp,
+           math::AbsFOp, math::CopySignOp, math::SqrtOp>(op) &&
       !isa<arith::ArithDialect>(op.getDialect()))
     return op.emitOpError("must be expanded by the target's recipes first");
   return success();

@@ -159,7 +159,8 @@ class Kernel:
         """Measures the error on `target`, against a reference in double.
 
         Scalars that are not given take several values in turn. `exhaustive`
-        tries every value of an f32 input, which takes minutes to hours.
+        tries every value of an f32 input, which takes minutes to hours. It
+        shows its progress on `sys.stderr`, and Ctrl-C ends it.
         """
         text, report = self.native.check(target, exhaustive,
                                          spell_all(scalars))

@@ -134,8 +134,18 @@ static std::pair<std::string, std::string> check(const Kernel &kernel,
                                                  std::string_view target,
                                                  bool exhaustive,
                                                  const Settings &settings) {
-  CheckReport report = valueOf(checkKernel(
-      kernel, target, {.exhaustive = exhaustive, .settings = settings}));
+  // Python runs its signal handlers only when native code asks it to.
+  auto onProgress = [&](uint64_t done, uint64_t total) {
+    nb::gil_scoped_acquire acquire;
+    if (PyErr_CheckSignals() != 0)
+      throw nb::python_error();
+    if (exhaustive)
+      PySys_WriteStderr("%s", printCheckProgress(done, total).c_str());
+  };
+  CheckReport report = valueOf(checkKernel(kernel, target,
+                                           {.exhaustive = exhaustive,
+                                            .settings = settings,
+                                            .onProgress = onProgress}));
   return {printCheckText(report), printCheckJson(report)};
 }
 

@@ -1,10 +1,15 @@
 #include "targets/source/Source.h"
 
+#include "ir/FunctionFacts.h"
 #include "lanewise/support/Version.h"
+#include "lowering/recipes/Recipe.h"
 #include "support/Text.h"
 #include "targets/source/Order.h"
 #include "targets/source/Steps.h"
 #include "targets/tensix/Tiling.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <list>
 
 using namespace mlir;
 using namespace lanewise;
@@ -69,6 +74,7 @@ private:
   void define(Value value, const std::string &expression);
   void printStore(lw::StoreOp store);
   Status printStep(Operation *op);
+  Status printFarAngle(lw::FarAngleOp op);
   std::string printComment() const;
   std::string printPrototype() const;
 
@@ -77,8 +83,10 @@ private:
   const Target &target;
   const Language &language;
   std::vector<Parameter> inputs, outputs;
+  /// They live as long as `spellings`, which is keyed by address.
+  std::list<Block> farSteps;
   DenseMap<Value, std::string> spellings;
-  std::string body;
+  std::string body, indent = "  ";
   unsigned values = 0;
 };
 } // namespace
@@ -113,7 +121,7 @@ void FunctionPrinter::findParameters() {
 
 void FunctionPrinter::define(Value value, const std::string &expression) {
   spellings[value] = formatText("v{0}", values++);
-  body += formatText("  const {0} {1} = {2};\n",
+  body += formatText("{0}const {1} {2} = {3};\n", indent,
                      language.valueTypes[kindOf(value.getType())],
                      spellings[value], expression);
 }
@@ -132,7 +140,34 @@ void FunctionPrinter::printStore(lw::StoreOp store) {
                        value);
 }
 
+/// Prints the long reduction inside an `if`.
+Status FunctionPrinter::printFarAngle(lw::FarAngleOp op) {
+  Block &steps = farSteps.emplace_back();
+  ImplicitLocOpBuilder builder(op.getLoc(), op.getContext());
+  builder.setInsertionPointToEnd(&steps);
+  recipes::RecipeBuilder e(builder, op.getType(), recipes::MachineKind::Gpu);
+  Value isFar = e.less(lw::largestNearAngle, e.abs(op.getX()));
+  Value far = recipes::reduceFarAngle(e, op.getX(), op.getCosine());
+  auto printUpTo = [&](Value result) -> Status {
+    for (Operation *step : postOrder(result.getDefiningOp()))
+      if (!spellings.contains(step->getResult(0)))
+        LW_TRY(printStep(step));
+    return {};
+  };
+  LW_TRY(printUpTo(isFar));
+  std::string name = formatText("v{0}", values++);
+  body += formatText("  Real {0} = {1};\n  if (__builtin_expect({2}, 0)) {{\n",
+                     name, spellings.at(op.getNear()), spellings.at(isFar));
+  llvm::SaveAndRestore nested(indent, indent + "  ");
+  LW_TRY(printUpTo(far));
+  body += formatText("    {0} = {1};\n  }\n", name, spellings.at(far));
+  spellings[op] = name;
+  return {};
+}
+
 Status FunctionPrinter::printStep(Operation *op) {
+  if (auto far = dyn_cast<lw::FarAngleOp>(op))
+    return printFarAngle(far);
   if (auto store = dyn_cast<lw::StoreOp>(op)) {
     printStore(store);
     return {};

@@ -47,3 +47,13 @@ func.func @left_alone(%wide: f64, %tensor: tensor<?xf32>, %x: f32)
   %2 = math.sin %x : f32
   return %0, %1, %2 : f64, tensor<?xf32>, f32
 }
+
+// The host's own sine is right for every angle, and needs no branch here.
+// CHECK-LABEL: @waves
+// CHECK-NEXT: math.sin
+// CHECK-NEXT: math.cos
+func.func @waves(%x: f32) -> f32 {
+  %0 = math.sin %x : f32
+  %1 = math.cos %0 : f32
+  return %1 : f32
+}

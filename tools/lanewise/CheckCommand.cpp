@@ -2,7 +2,6 @@
 
 #include "lanewise/verify/check/Check.h"
 #include "support/Files.h"
-#include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
 #include "tools/lanewise/Output.h"
@@ -47,23 +46,13 @@ CLI::App *CheckCommand::declare(CLI::App &app) {
   return command;
 }
 
-/// Draws on standard error, each time that the percentage changes.
-static void showProgress(uint64_t done, uint64_t total) {
-  constexpr uint64_t width = 40;
-  if (done > 1 && done * 100 / total == (done - 1) * 100 / total)
-    return;
-  llvm::errs() << formatText("\r[{0}{1}] {2,3}%",
-                             std::string(done * width / total, '#'),
-                             std::string(width - done * width / total, ' '),
-                             done * 100 / total)
-               << (done == total ? "\n" : "");
-}
-
 Result<Outcome> CheckCommand::run() {
   LW_ASSIGN(Kernel kernel, arguments.load());
   LW_ASSIGN(options.settings, arguments.settings());
   if (options.exhaustive)
-    options.onProgress = showProgress;
+    options.onProgress = [](uint64_t done, uint64_t total) {
+      llvm::errs() << printCheckProgress(done, total);
+    };
   LW_ASSIGN(CheckReport report, checkKernel(kernel, target, options));
   reportStream(plotPath) << (asJson ? printCheckJson(report)
                                     : printCheckText(report));

@@ -22,19 +22,21 @@ static Estimate known(double value) { return {value, Interval::of(value)}; }
 
 static Estimate undecided(Interval bounds) { return {0, bounds, false}; }
 
-static Interval withError(Interval exact, int ulps) {
+static Interval withError(Interval exact, double ulps) {
   return roundOutward(widen(exact, ulps * 0x1p-23, tinyValue));
 }
 
-static Estimate callWave(const Function &function, const Estimate &x) {
+/// The result is NaN for an x whose size is above `range`.
+static Estimate callWave(const Function &function, const Estimate &x,
+                         double range) {
   Interval operand = allowFlush(x.bounds);
-  if (!operand.hasNumbers())
+  if (!operand.hasNumbers() || magnitude(operand).low > range)
     return known(NAN);
   double size = magnitude(operand).high;
-  if (size > waveRange)
-    return undecided({-1, 1, operand.mayBeNan || std::isinf(size)});
   // Its slope is at most 1.
   double reach = (operand.high - operand.low) / 2;
+  if (size > range || reach > 1)
+    return undecided({-1, 1, operand.mayBeNan || size > range});
   Interval exact = widen(Interval::of(function.value(operand.low + reach)), 0,
                          reach + (size > 1 ? waveError : 0));
   exact.mayBeNan = operand.mayBeNan;
@@ -42,20 +44,60 @@ static Estimate callWave(const Function &function, const Estimate &x) {
 }
 
 static Estimate call(const Function &function, const Estimate &x) {
-  if (function.isWave)
-    return callWave(function, x);
   Interval operand = allowFlush(x.bounds);
   Interval exact = image(operand, function.value, function.domainStart,
                          function.turningPoint);
   if (function.hasPoleAtZero && operand.contains(0))
     exact = {-infinity, infinity, exact.mayBeNan};
+  // A step that f32 may take either way has no one true value. A cast's steps
+  // are so small that it has one, and a slope.
   if (function.ulps == 0)
     return {function.value(x.value), exact,
-            exact.isPoint() || !exact.hasNumbers()};
+            function.slope || exact.isPoint() || !exact.hasNumbers()};
   Interval bounds = withError(exact, function.ulps);
   if (function.hasGeluTail && operand.low < -1)
     bounds = hull(bounds, widen(exact, geluTailError, 0));
   return {function.value(x.value), bounds};
+}
+
+/// Every x^y for numbers in these intervals, with its error.
+static Interval powerOfNumbers(Interval x, Interval y) {
+  if (!x.hasNumbers() || !y.hasNumbers())
+    return {infinity, -infinity};
+  Interval size = magnitude({x.low, x.high}), exact = {infinity, -infinity};
+  for (double base : {size.low, size.high})
+    for (double exponent : {y.low, y.high})
+      exact = hull(exact, Interval::of(std::pow(base, exponent)));
+  Interval result =
+      withError(exact, 8 + 2 * std::min(magnitude(y).high, 128.0));
+  if (x.low > 0)
+    return result;
+  bool isOneExponent = y.low == y.high, mayBeWhole = std::ceil(y.low) <= y.high;
+  if (isOneExponent && mayBeWhole) {
+    bool isOdd = std::abs(std::fmod(y.low, 2)) == 1;
+    return !isOdd ? result : x.high < 0 ? -result : hull(result, -result);
+  }
+  if (!mayBeWhole && x.high < 0 && x.low > -infinity)
+    return Interval::onlyNan();
+  result.mayBeNan = x.low < 0 && x.high > -infinity;
+  return mayBeWhole ? hull(result, -result) : result;
+}
+
+static Estimate power(const Estimate &base, const Estimate &exponent) {
+  Interval x = allowFlush(base.bounds), y = allowFlush(exponent.bounds);
+  Interval bounds = powerOfNumbers(x, y);
+  // NaN^0 and 1^NaN are 1.
+  for (auto [nan, other, neutral] :
+       {std::tuple(x, y, 0), std::tuple(y, x, 1)}) {
+    if (nan.mayBeNan && other.contains(neutral))
+      bounds = hull(bounds, Interval::of(1));
+    bounds.mayBeNan |=
+        nan.mayBeNan && !(other.isPoint() && other.low == neutral);
+  }
+  // Whether a negative base has a power depends on the exponent's last bit.
+  if (x.low < 0 && y.low < y.high && std::ceil(y.low) <= y.high)
+    return undecided(bounds);
+  return {std::pow(base.value, exponent.value), bounds};
 }
 
 static Estimate divide(const Estimate &a, const Estimate &b) {
@@ -154,6 +196,8 @@ Estimate Evaluator::evaluateArithmetic(const PlainOp &node) const {
     return divide(operand(node, 0), operand(node, 1));
   case Rcp:
     return divide(known(1), operand(node, 0));
+  case Pow:
+    return power(operand(node, 0), operand(node, 1));
   case Neg:
     return {-x, -a};
   case Abs:
@@ -190,7 +234,9 @@ Estimate Evaluator::evaluateArithmetic(const PlainOp &node) const {
   case IntToFloat:
     return {x, roundOutward(a)};
   default:
-    return call(*node.callee, operand(node, 0));
+    return node.callee->isWave ? callWave(*node.callee, operand(node, 0),
+                                          onSfpu ? sfpuWaveRange : FLT_MAX)
+                               : call(*node.callee, operand(node, 0));
   }
 }
 
@@ -325,12 +371,13 @@ void Evaluator::traceRange(size_t index) {
         result.rangeLoss == RangeLoss::InArithmetic ||
         (result.rangeLoss == RangeLoss::InFunction && !isUnary[index]);
   if (result.rangeLoss == RangeLoss::None && leavesRange(result))
-    result.rangeLoss =
-        node.kind == Call ? RangeLoss::InFunction : RangeLoss::InArithmetic;
+    result.rangeLoss = node.kind == Call || node.kind == Pow
+                           ? RangeLoss::InFunction
+                           : RangeLoss::InArithmetic;
 }
 
 Evaluator::Evaluator(PlainBody body, TargetFamily family)
-    : nodes(std::move(body)), alwaysFlushes(family == TargetFamily::Tensix) {
+    : nodes(std::move(body)), onSfpu(family == TargetFamily::Tensix) {
   std::vector<std::set<double>> loads(nodes.size());
   for (auto [node, own] : llvm::zip_equal(nodes, loads)) {
     if (node.kind == Load)
@@ -396,28 +443,14 @@ static Expected expectStored(const PlainOp &store, const Estimate &result) {
   return expected;
 }
 
-bool Evaluator::gatesInfiniteInput(std::span<const Estimate> column) const {
-  return alwaysFlushes && llvm::any_of(nodes, [&](const PlainOp &node) {
-           return node.kind == Call && nodes[node.operands[0]].kind == Load &&
-                  std::isinf(column[node.operands[0]].value) &&
-                  llvm::is_contained<std::string_view>({"silu", "gelu_tanh"},
-                                                       node.callee->name);
-         });
-}
-
 Reference check::bodyReference(PlainBody body, TargetFamily family) {
-  bool hasSeveralInputs = llvm::count_if(body, [](const PlainOp &node) {
-                            return node.kind == Load;
-                          }) > 1;
-  return [hasSeveralInputs, evaluator = Evaluator(std::move(body), family)](
+  return [evaluator = Evaluator(std::move(body), family)](
              const Row &row, Grid<Expected> &stored) mutable {
     const Grid<Estimate> &results = evaluator.run(row);
     for (auto [index, node] : llvm::enumerate(evaluator.body()))
       if (node.isStore())
         for (int64_t column = 0; column < row.columns(); ++column)
           stored[column][static_cast<size_t>(node.immediate)] =
-              hasSeveralInputs && evaluator.gatesInfiniteInput(results[column])
-                  ? Expected{.kind = Expected::Kind::Unspecified}
-                  : expectStored(node, results[column][index]);
+              expectStored(node, results[column][index]);
   };
 }

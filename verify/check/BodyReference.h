@@ -31,9 +31,7 @@ public:
   /// An estimate for each column and node. A store has that of its operand.
   const Grid<Estimate> &run(const Row &row);
   const PlainBody &body() const { return nodes; }
-  /// Whether the SFPU takes SiLU or GELU's tanh form of an infinite input
-  /// there. In a kernel with several inputs, nothing is promised for that.
-  bool gatesInfiniteInput(std::span<const Estimate> column) const;
+  bool isOnSfpu() const { return onSfpu; }
 
 private:
   Estimate evaluate(const PlainOp &node, const Row &row, int64_t column) const;
@@ -43,9 +41,7 @@ private:
   const Estimate &operand(const PlainOp &node, size_t index) const {
     return estimates[node.operands[std::min(index, node.operands.size() - 1)]];
   }
-  Interval flushed(Interval a) const {
-    return alwaysFlushes ? allowFlush(a) : a;
-  }
+  Interval flushed(Interval a) const { return onSfpu ? allowFlush(a) : a; }
   Interval rounded(Interval a) const { return flushed(roundOutward(a)); }
 
   PlainBody nodes;
@@ -54,7 +50,7 @@ private:
   std::span<Estimate> estimates;
   /// For each node, whether it is a function of at most one load.
   std::vector<bool> isUnary;
-  bool alwaysFlushes;
+  bool onSfpu;
 };
 
 /// What the reductions of `body`, and the views by group, ask of the samples.

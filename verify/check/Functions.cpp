@@ -1,7 +1,10 @@
 #include "verify/check/Functions.h"
 
+#include "lanewise/support/Tensor.h"
+
 #include <algorithm>
 
+using namespace lanewise;
 using namespace lanewise::check;
 using namespace std::numbers;
 
@@ -77,6 +80,14 @@ static constexpr Function functions[] = {
     {.name = "floor",
      .value = [](double x) { return std::floor(x); },
      .slope = nullptr,
+     .ulps = 0},
+    {.name = "roundeven",
+     .value = [](double x) { return std::nearbyint(x); },
+     .slope = nullptr,
+     .ulps = 0},
+    {.name = "round_to_f16",
+     .value = [](double x) { return roundTo(ElementType::F16, x); },
+     .slope = [](double) { return 1.0; },
      .ulps = 0},
 };
 

@@ -13,8 +13,10 @@ namespace lanewise::check {
 /// The relative error that GELU's forms may have below x = -1.
 inline constexpr double geluTailError = 5e-5;
 
-/// A sine or cosine is within its ULPs, or this much, for an x up to this size.
-inline constexpr double waveError = 0x1p-36, waveRange = 0x1p14;
+/// A sine or cosine is within its ULPs, or this much.
+inline constexpr double waveError = 0x1p-36;
+/// On the SFPU, it is NaN for an x beyond this size.
+inline constexpr double sfpuWaveRange = 0x1p14;
 
 /// x * weight, for a weight that vanishes faster than x grows.
 inline double weighted(double x, double weight) {
@@ -64,7 +66,7 @@ struct Function {
   bool hasGeluTail = false;
   /// The result's sign there is that of the zero.
   bool hasPoleAtZero = false;
-  /// A sine or cosine, which has its bound only up to `waveRange`.
+  /// A sine or cosine.
   bool isWave = false;
 };
 

@@ -144,7 +144,17 @@ void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
     return pass(1, -result / operand(1));
   case Rcp:
     return pass(0, -result * result);
+  case Pow:
+    if (operand(1) != 0)
+      pass(0, operand(1) * std::pow(operand(0), operand(1) - 1));
+    if (operand(0) != 0 || !(operand(1) >= 0))
+      pass(1, std::pow(operand(0), operand(1)) * std::log(operand(0)));
+    return;
   case Call:
+    // The SFPU has no slope either where it has no sine.
+    adjoint.isDoubtful |= node.callee->isWave &&
+                          std::abs(operand(0)) > sfpuWaveRange &&
+                          evaluator.isOnSfpu();
     if (node.callee->slope)
       pass(0, node.callee->slope(operand(0)));
     return;
@@ -153,6 +163,8 @@ void GradientReference::propagate(const PlainOp &node, Adjoint adjoint,
       pass(0, std::isnan(result) ? result : signOf(operand(0)));
     return;
   case CopySign:
+    if (operand(0) == 0)
+      return;
     adjoint.isDoubtful |=
         !(operand(0) * operand(1) != 0) || std::isnan(operand(0) + operand(1));
     return pass(0, signOf(operand(0)) * signOf(operand(1)));
@@ -251,6 +263,16 @@ void GradientReference::visit(size_t index, const Row &row, int64_t column) {
     accumulate(node.operands[0], {row.loaded[column][*cell]});
 }
 
+/// On the SFPU, SiLU's derivative has no promised value at an infinite input.
+static bool takesSiluOfInfinity(const PlainBody &body,
+                                std::span<const Estimate> column) {
+  return llvm::any_of(body, [&](const PlainOp &node) {
+    return node.kind == Call && node.callee->name == "silu" &&
+           body[node.operands[0]].kind == Load &&
+           std::isinf(column[node.operands[0]].value);
+  });
+}
+
 void GradientReference::operator()(const Row &row, Grid<Expected> &stored) {
   steps(row, stored);
   runForward(row);
@@ -271,7 +293,7 @@ void GradientReference::operator()(const Row &row, Grid<Expected> &stored) {
     if (expected.bounds)
       correct(expected, gradient);
   for (int64_t column = 0; column < row.columns(); ++column)
-    if (evaluator.gatesInfiniteInput((*allValues)[column]))
+    if (evaluator.isOnSfpu() && takesSiluOfInfinity(body, (*allValues)[column]))
       for (Expected &expected : stored[column])
         expected.kind = Expected::Kind::Unspecified;
 }

@@ -18,6 +18,17 @@ using namespace lanewise::check;
 static constexpr int binBits = 14;
 
 namespace {
+/// How the results of one part of a written view were judged.
+struct Evidence {
+  /// An output needs a measured result, and one for every hundred that only had
+  /// to lie within an interval.
+  bool suffices() const { return measured > 0 && measured * 100 >= vague; }
+
+  /// Those for which the contract promises anything.
+  uint64_t promised = 0;
+  uint64_t measured = 0, vague = 0;
+};
+
 /// One part of a written view, as each run of the trial left it.
 struct Output {
   Elements elements;
@@ -40,6 +51,7 @@ private:
   int64_t countRows(int64_t batch) const;
   void judgeElement(Output &output, size_t index);
   void record(const Verdict &verdict, const Output &output, double result);
+  void weigh(const Verdict &verdict, const Output &output, double result);
   void tally(CheckTally &tally, double error, const Output &output,
              double result);
   CheckSample describe(const Output &output, double result) const;
@@ -54,6 +66,8 @@ private:
   std::optional<size_t> sweptCell;
   CheckReport report;
   std::vector<std::optional<ErrorBin>> bins;
+  /// By cell.
+  std::vector<Evidence> evidence;
 
   // The trial in hand.
   TensorMap before;
@@ -75,7 +89,8 @@ private:
 Measurement::Measurement(const Reference &reference, Runner &runner,
                          NanPolicy nanPolicy, bool sharesColumns)
     : reference(reference), runner(runner), signature(runner.signature()),
-      nanPolicy(nanPolicy), sharesColumns(sharesColumns), bins(1 << binBits) {
+      nanPolicy(nanPolicy), sharesColumns(sharesColumns), bins(1 << binBits),
+      evidence(cellOf(signature.views.size(), 0)) {
   using enum DeviceMath;
   TargetFamily family = runner.target().family;
   if (family == TargetFamily::Amdgpu || family == TargetFamily::Nvptx)
@@ -114,10 +129,25 @@ void Measurement::tally(CheckTally &tally, double error, const Output &output,
   tally.sample = describe(output, result);
 }
 
+void Measurement::weigh(const Verdict &verdict, const Output &output,
+                        double result) {
+  const Expected &wanted = expected[output.elements.cell];
+  if (wanted.kind == Expected::Kind::Unspecified)
+    return;
+  Evidence &own = evidence[output.elements.cell];
+  ++own.promised;
+  if (verdict.isExcused || wanted.kind == Expected::Kind::Bounded)
+    ++own.vague;
+  else if (std::isfinite(wanted.value) &&
+           (verdict.fault || !std::isnan(result)))
+    ++own.measured;
+}
+
 void Measurement::record(const Verdict &verdict, const Output &output,
                          double result) {
   bool isInUlps = verdict.measure == Verdict::Measure::Ulps;
   ++report.results;
+  weigh(verdict, output, result);
   report.unspecified +=
       expected[output.elements.cell].kind == Expected::Kind::Unspecified;
   report.excused += verdict.isExcused;
@@ -297,6 +327,13 @@ CheckReport Measurement::finish(const SamplePlan &plan) {
     if (view.isWritten() && (isFloat(view.type) || isQuantized(view.type)) &&
         signature.options.accuracy == Accuracy::Accurate)
       report.ulpLimit = Judge(view.type, Accuracy::Accurate).ulpLimit();
+  for (const Evidence &output : evidence) {
+    report.measured += output.measured;
+    if (output.promised > 0 && !output.suffices())
+      report.faults[CheckFault::Unmeasured].count += output.promised;
+  }
+  if (report.measured == 0)
+    report.faults[CheckFault::Unmeasured].count = report.results;
   for (const std::optional<ErrorBin> &bin : bins)
     if (bin)
       report.profile.push_back(*bin);

@@ -23,7 +23,7 @@ enum class OpKind {
   Compare, UnsignedCompare, Select,
   AddInt, SubInt, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned,
   Identity, FloatToBits, BitsToFloat, IntToFloat, FloatToInt,
-  Rcp, Call,
+  Rcp, Pow, Call,
   Covers, Tolerate, ReduceAdd, ReduceMax, ReduceMin,
 };
 // clang-format on

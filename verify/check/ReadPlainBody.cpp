@@ -36,6 +36,7 @@ static std::optional<OpKind> plainKind(StringRef name) {
       {"math.fma", Fma},
       {"math.absf", Abs},
       {"math.copysign", CopySign},
+      {"math.powf", Pow},
       {"lw.round", Round},
       {"lw.rcp", Rcp}};
   auto found = kinds.find(name);

@@ -26,6 +26,8 @@ static constexpr FaultName faultNames[] = {
     {"unexpected_nan", "results are NaN where the reference is a number"},
     {"lost_nan", "results are numbers where the reference is NaN"},
     {"stray_write", "elements that the kernel must not write were changed"},
+    {"unmeasured", "results belong to an output that could hardly be measured: "
+                   "its true values are not finite, or f32 cannot decide them"},
 };
 
 static const FaultName &wordsFor(CheckFault fault) {
@@ -164,6 +166,7 @@ std::string lanewise::printCheckJson(const CheckReport &report) {
       {"swept_values", report.sweptValues},
       {"exhaustive", report.isExhaustive},
       {"results", report.results},
+      {"measured", report.measured},
       {"unspecified", report.unspecified},
       {"ulp_limit", report.ulpLimit ? Json(*report.ulpLimit) : Json()},
       {"max_ulp", toJson(report.ulps.worstError)},
@@ -178,4 +181,14 @@ std::string lanewise::printCheckJson(const CheckReport &report) {
       {"max_scaled_error", toJson(report.scaledError)},
       {"faults", faults},
   });
+}
+
+std::string lanewise::printCheckProgress(uint64_t done, uint64_t total) {
+  constexpr uint64_t width = 40;
+  uint64_t thousandths = done * 1000 / total, filled = done * width / total;
+  if (done > 1 && thousandths == (done - 1) * 1000 / total)
+    return "";
+  return formatText("\r[{0}{1}] {2,3}%, launch {3} of {4}{5}",
+                    std::string(filled, '#'), std::string(width - filled, ' '),
+                    thousandths / 10, done, total, done == total ? "\n" : "");
 }

@@ -152,7 +152,6 @@ public:
   LANEWISE_ARITY_2(max, Max)
   LANEWISE_ARITY_2(minNum, MinNum)
   LANEWISE_ARITY_2(maxNum, MaxNum)
-  LANEWISE_ARITY_2(pow, Pow)
   LANEWISE_ARITY_1(neg, Neg)
   LANEWISE_ARITY_1(abs, Abs)
   LANEWISE_ARITY_1(roundToBf16, RoundToBf16)

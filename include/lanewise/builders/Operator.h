@@ -47,8 +47,6 @@ enum class Operator {
   ToInt,
   // On a boolean, and two values of one type.
   Select,
-  /// On f32. It is made of exp and log, or of products for a small whole power.
-  Pow = 48,
 
 // The whole functions, on f32: Exp, Tanh, Gelu and so on.
 #define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \

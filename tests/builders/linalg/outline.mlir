@@ -146,3 +146,17 @@ func.func @two_widths(%a: tensor<3x?xf32>, %b: tensor<3x?xf32>, %start: tensor<3
   %y = arith.mulf %spread, %b : tensor<3x?xf32>
   return %y : tensor<3x?xf32>
 }
+
+// -----
+
+// CHECK:       lw.reduce max
+// CHECK:       lw.reduce add
+// CHECK-LABEL: func.func @softmax
+// CHECK:       lw.call @kernel0(%arg0,
+// CHECK-NEXT:  linalg.softmax dimension(0)
+func.func @softmax(%x: tensor<?x32xf32>, %out: tensor<?x32xf32>, %m: memref<4x4xf32>) -> tensor<?x32xf32> {
+  %y = linalg.softmax dimension(1) ins(%x : tensor<?x32xf32>) outs(%out : tensor<?x32xf32>) -> tensor<?x32xf32>
+  // expected-remark @below {{not outlined: 'linalg.softmax' op can only be compiled on tensors}}
+  linalg.softmax dimension(0) ins(%m : memref<4x4xf32>) outs(%m : memref<4x4xf32>)
+  return %y : tensor<?x32xf32>
+}

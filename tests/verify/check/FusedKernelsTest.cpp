@@ -38,6 +38,7 @@ static const char *const onThreads[] = {
     "expr body=h=x+r;k=rsqrt(mean(h*h)+1e-6);y=h*k outputs=h,k,y backward=true",
     "expr body=mean(x,16)+sum(x,64)*g per_row=g",
     "expr body=amax(x)+sum(2*abs(x))",
+    "expr body=m=mean(x) outputs=m backward=true",
     "rope qk_norm=rms head_dim=512 pairing=adjacent dtype=f16",
     "rope qk_norm=rms head_dim=510 rotary_dim=6 rotary_offset=3",
     "rope qk_norm=rms kv_cache=split cache_dtype=e4m3fnuz",
@@ -66,7 +67,12 @@ static const char *const everywhere[] = {
     "expr body=sin(x) dtype=f32",
     "expr body=cos(x) dtype=f32",
     "expr body=floor(x) dtype=f32",
+    "expr body=a=round(x);b=round_to_f16(x) outputs=a,b dtype=f32",
     "expr body=pow(x,y)",
+    "expr body=pow(x,y) dtype=f32",
+    "expr body=pow(x,y) dtype=f32 backward=true",
+    "expr body=pow(x,-0.5) backward=true",
+    "expr body=x*sin(x) assume_finite=true",
     "expr body=x*cos+sum*sin",
 };
 // clang-format on
@@ -95,6 +101,8 @@ TEST(FusedCheck, FailsAKernelThatIsSlightlyDifferent) {
            {"expr body=x*x quant=row", "body=x*x*1.002"},
            {"rope qk_norm=rms", "qk_norm=rms_plus_one"},
            {"rope qk_norm=rms", "eps=1e-5"},
+           {"expr body=pow(x,1.5) dtype=f32", "body=exp(1.5*log(x))"},
+           {"expr body=pow(x,2.5) backward=true", "body=x==1?1:pow(x,2.5)"},
            {"rope kv_cache=paged", "pairing=adjacent"},
            {"expr body=x/sum(abs(x),64)", "body=x/sum(abs(x),32)"},
            {"expr body=x*rsqrt(mean(x*x)) backward=true",
@@ -109,6 +117,15 @@ TEST(FusedCheck, FailsAKernelThatIsSlightlyDifferent) {
     EXPECT_FALSE(valueOf(checkKernel(kernel, runner)).passed())
         << right << " with " << change;
   }
+}
+
+TEST(FusedCheck, FailsAnOutputThatItCannotMeasure) {
+  for (const char *words :
+       {"expr body=sqrt(-1-x*x)", "expr body=a=x;b=log(-1-x*x) outputs=a,b",
+        "expr body=abs(x)+inf", "expr body=sin(exp(tanh(x))*1e30)"})
+    EXPECT_THAT(valueOf(check(words, "cpu")).faults,
+                testing::ElementsAre(testing::Key(CheckFault::Unmeasured)))
+        << words;
 }
 
 TEST(FusedCheck, TheSfpuRefusesWhatItLacksByName) {

@@ -278,8 +278,6 @@ enum {
   LW_TO_INT,
   /* On a boolean, and two values of one type. */
   LW_SELECT,
-  /* On f32. */
-  LW_POW = 48,
 
 /* The whole functions, on f32: LW_EXP, LW_TANH, LW_GELU and so on. */
 #define LW_FUNCTION(number, Name, NAME, method, name, arity, Op)               \

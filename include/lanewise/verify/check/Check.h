@@ -18,7 +18,7 @@ struct CheckOptions {
   bool exhaustive = false;
   /// Scalars that are not given here take several values in turn.
   Settings settings;
-  /// Called after each launch.
+  /// Called after each launch. It may throw, to end the check.
   std::function<void(uint64_t done, uint64_t total)> onProgress;
 };
 
@@ -29,6 +29,8 @@ enum class CheckFault {
   UnexpectedNan,
   LostNan,
   StrayWrite,
+  /// Too few results of some output could be compared with a true value.
+  Unmeasured,
 };
 
 /// One stored element, and what it was computed from.
@@ -92,6 +94,8 @@ struct CheckReport {
   CheckTally overflows;
   /// Excused because steps cancel, or magnify each other's rounding. In ULP.
   CheckTally cancellations;
+  /// Results that were held to a finite true value, and not excused.
+  uint64_t measured = 0;
 };
 
 /// An error means that the check could not run, not that it failed.
@@ -103,6 +107,9 @@ Result<CheckReport> checkKernel(const Kernel &kernel, Runner &runner,
 
 std::string printCheckText(const CheckReport &report);
 std::string printCheckJson(const CheckReport &report);
+/// What redraws a progress bar on a terminal's line. Empty if the bar would not
+/// change.
+std::string printCheckProgress(uint64_t done, uint64_t total);
 /// An SVG chart of error against input.
 Result<std::string> printCheckPlot(const CheckReport &report);
 
