@@ -128,7 +128,7 @@ class Kernel:
         """The same kernel, with these keys added or changed."""
         if not keys:
             return self
-        return _rebuild(self.recipe, keys)
+        return _rebuild(self.serialized, keys)
 
     def backward(self, gradients: Sequence[str] = (),
                  no_gradient: Sequence[str] = ()) -> Kernel:
@@ -205,17 +205,17 @@ class Kernel:
             target, count, listed.ravel().tolist() if listed.ndim else []))
 
     @property
-    def recipe(self) -> str:
-        """Text from which `Kernel.from_recipe` makes it again."""
+    def serialized(self) -> str:
+        """Text from which `Kernel.deserialize` makes it again."""
         return json.dumps(self.spec or {"ir": self.ir})
 
     @staticmethod
-    def from_recipe(recipe: str) -> Kernel:
-        """The kernel whose `recipe` this is."""
-        return _rebuild(recipe, {})
+    def deserialize(serialized: str) -> Kernel:
+        """The kernel whose `serialized` text this is."""
+        return _rebuild(serialized, {})
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Kernel.from_recipe, (self.recipe,)
+        return Kernel.deserialize, (self.serialized,)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Kernel) and self.ir == other.ir
@@ -228,8 +228,8 @@ class Kernel:
                 f"{', '.join(self.outputs)}>")
 
 
-def _rebuild(recipe: str, changes: Mapping[str, object]) -> Kernel:
-    keys = json.loads(recipe)
+def _rebuild(serialized: str, changes: Mapping[str, object]) -> Kernel:
+    keys = json.loads(serialized)
     if "kernel" not in keys:
         return Kernel.parse(keys["ir"], **changes)
     return kernel(keys.pop("kernel"), **{**keys, **changes})

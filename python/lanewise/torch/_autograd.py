@@ -37,7 +37,7 @@ def _derive(forward: Variant, wanted: frozenset[str]) -> Variant | Error:
                     if p.view in views and p.is_broadcast
                 ],
                 no_gradient=[p.view for p in inputs if p.view not in views],
-            ).recipe
+            ).serialized
         )
     except Error as error:
         return error

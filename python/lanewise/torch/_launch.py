@@ -135,16 +135,17 @@ def _pack(variant: Variant, tensors: Tensors,
     # Their texts tell them apart, and `unpack` stops at the last name.
     zeros = [repr(value) for value in reals.values() if value == 0]
     return (
-        variant.recipe,
+        variant.serialized,
         " ".join([*integers, *reals, *reads, *writes, *zeros]),
         *(list(part.values()) for part in (integers, reals, reads, writes)),
     )
 
 
-def unpack(recipe: str, names: str, integers: list[int], reals: list[float],
+def unpack(serialized: str, names: str, integers: list[int],
+           reals: list[float],
            *tensors: list[torch.Tensor]) -> tuple[Variant, Tensors, Numbers]:
     order, numbers = names.split(), [*integers, *reals]
-    return (variant_of(recipe),
+    return (variant_of(serialized),
             dict(zip(order[len(numbers):], sum(tensors, []))),
             dict(zip(order, numbers)))
 
@@ -164,6 +165,7 @@ def _update(*packed: Any) -> None:
 
 def _define(name: str, ending: str, real: Any, fake: Any) -> None:
     name = f"lanewise::{name}"
+    # Exported programs hold these names. "recipe" is the serialized kernel.
     torch.library.define(
         name, "(str recipe, str names, SymInt[] integers, float[] reals, "
         f"Tensor[] reads{ending}", lib=LIBRARY)

@@ -51,7 +51,7 @@ class Op(CustomOpDef):
     def __init__(self, source: Kernel):
         self.kernel = source
         self._name = source.name
-        self._fitter = Fitter(variant_of(source.recipe))
+        self._fitter = Fitter(variant_of(source.serialized))
         parameters = source.native.parameters
         self._inputs = source.inputs
         self._optional = {p.name for p in parameters if p.is_optional}
@@ -68,7 +68,7 @@ class Op(CustomOpDef):
         """Defines an op that tracers see through, down to the launch."""
         # Compiled graphs are cached on disk under this name.
         digest = hashlib.sha256(
-            (_core.version() + self.kernel.recipe).encode()).hexdigest()
+            (_core.version() + self.kernel.serialized).encode()).hexdigest()
         name = f"{self._name}_{digest[:12]}"
         tensors = [
             "Tensor" + (f"(a{index}!)" if tensor in self._results else "")
@@ -197,7 +197,7 @@ class Op(CustomOpDef):
         return op(self.kernel, **keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _op_of, (self.kernel.recipe,)
+        return _op_of, (self.kernel.serialized,)
 
     def __repr__(self) -> str:
         return repr(self.kernel).replace("Kernel", "torch.Op", 1)
@@ -207,12 +207,12 @@ _ops: dict[str, Op] = {}
 _ops_lock = threading.Lock()
 
 
-def _op_of(recipe: str) -> Op:
+def _op_of(serialized: str) -> Op:
     """PyTorch takes each op's definition only once, whatever the threads."""
     with _ops_lock:
-        if recipe not in _ops:
-            _ops[recipe] = Op(Kernel.from_recipe(recipe))
-        return _ops[recipe]
+        if serialized not in _ops:
+            _ops[serialized] = Op(Kernel.deserialize(serialized))
+        return _ops[serialized]
 
 
 def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
@@ -225,4 +225,4 @@ def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
         swiglu = op("silu_and_mul", quant="group", out_dtype="e4m3fn")
         y, scale = swiglu(x)
     """
-    return _op_of(as_kernel(source, keys).recipe)
+    return _op_of(as_kernel(source, keys).serialized)

@@ -39,7 +39,7 @@ class Output:
 class Variant:
     def __init__(self, kernel: Kernel):
         self.kernel = kernel
-        self.recipe = kernel.recipe
+        self.serialized = kernel.serialized
         self.parameters = {p.name: p for p in kernel.native.parameters}
         self.written = {p.name for p in self.parameters.values()
                         if p.is_written}
@@ -109,10 +109,10 @@ def _describe(tensors: Tensors) -> list[tuple[Any, ...]]:
 
 
 @functools.cache
-def variant_of(recipe: str) -> Variant:
-    return Variant(Kernel.from_recipe(recipe))
+def variant_of(serialized: str) -> Variant:
+    return Variant(Kernel.deserialize(serialized))
 
 
 @functools.cache
 def with_keys(variant: Variant, **keys: object) -> Variant:
-    return variant_of(variant.kernel.with_keys(**keys).recipe)
+    return variant_of(variant.kernel.with_keys(**keys).serialized)
