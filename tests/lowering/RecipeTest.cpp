@@ -39,6 +39,8 @@ const Function functions[] = {
     {"rsqrt", "%y = math.rsqrt %x : f32",
      [](double x) { return 1 / std::sqrt(x); }},
     {"rcp", "%y = lw.rcp %x", [](double x) { return 1 / x; }},
+    {"pow", "%c = arith.constant 2.7 : f32\n%y = math.powf %x, %c : f32",
+     [](double x) { return std::pow(x, double{2.7F}); }},
     {"sigmoid", "%y = lw.sigmoid %x", logistic},
     {"silu", "%y = lw.silu %x", [](double x) { return gate(x, logistic(x)); }},
     {"softplus", "%y = lw.softplus %x", softplus},

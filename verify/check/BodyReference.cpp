@@ -92,7 +92,7 @@ static Estimate power(const Estimate &base, const Estimate &exponent) {
     if (nan.mayBeNan && other.contains(neutral))
       bounds = hull(bounds, Interval::of(1));
     bounds.mayBeNan |=
-        nan.mayBeNan && !(other.isPoint() && other.low == neutral);
+        nan.mayBeNan && (!other.isPoint() || other.low != neutral);
   }
   // Whether a negative base has a power depends on the exponent's last bit.
   if (x.low < 0 && y.low < y.high && std::ceil(y.low) <= y.high)
