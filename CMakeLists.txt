@@ -6,6 +6,7 @@ project(Lanewise VERSION 0.2.0 LANGUAGES C CXX
 option(LANEWISE_BUILD_TESTS "Build the tests, examples and benchmarks"
   ${PROJECT_IS_TOP_LEVEL})
 option(LANEWISE_BUILD_PYTHON "Build the Python package" OFF)
+option(LANEWISE_ASSERTIONS "Keep assert() on in any build type" OFF)
 option(LANEWISE_WERROR "Treat compiler warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 # What describes a kernel's arguments, with nothing of MLIR in it.
-SIGNATURE = {"ir/Signature.h", "ir/AddressMap.h"}
+SIGNATURE = {"ir/Signature.h", "ir/layout/IndexMap.h"}
 COMPILER = {"support", "ir", "builders", "lowering", "runtime", "targets"}
 MAY_INCLUDE: dict[str, set[str]] = {
     "support": set(),
@@ -25,8 +25,8 @@ INCLUDE = re.compile(r'^\s*#?\s*include\s*["<]([\w/.-]+)', re.MULTILINE)
 def objection(layer: str, is_public: bool, included: str) -> str | None:
     header = included.removeprefix("lanewise/")
     other = header.split("/")[0]
-    if layer == "runtime" and other in {"llvm", "mlir"}:
-        return "runtime/ must not need LLVM"
+    if layer == "runtime" and other == "mlir":
+        return "runtime/ must not need MLIR"
     if other not in MAY_INCLUDE:
         return None
     if is_public and header == included:

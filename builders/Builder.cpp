@@ -268,8 +268,7 @@ Result<Kernel> Builder::Body::finish() {
 // Builder
 //===----------------------------------------------------------------------===//
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param): the released signature
-Builder::Builder(std::string_view name, KernelOptions options, At at) {
+Builder::Builder(std::string_view name, const KernelOptions &options, At at) {
   for (const Status &status : {validateName("kernel", name), validate(options)})
     if (!status.ok())
       fail(status.code(), status.message(), at);

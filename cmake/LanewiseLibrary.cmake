@@ -13,7 +13,6 @@ set_target_properties(Lanewise PROPERTIES
 target_compile_features(Lanewise PUBLIC cxx_std_20)
 target_include_directories(Lanewise PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-  $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/forwarding>
   $<INSTALL_INTERFACE:include>)
 target_link_libraries(Lanewise PRIVATE $<BUILD_INTERFACE:LanewiseInternal>)
 set_property(SOURCE support/Version.cpp PROPERTY COMPILE_DEFINITIONS

@@ -15,6 +15,8 @@ function(lanewise_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off
     $<$<BOOL:${LANEWISE_WERROR}>:-Werror>
+    # LLVM's own setting need not agree: its layouts follow abi-breaking.h.
+    $<$<BOOL:${LANEWISE_ASSERTIONS}>:-UNDEBUG>
     # Lets ccache reuse objects built with a precompiled header.
     "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
   set_target_properties(${target} PROPERTIES VISIBILITY_INLINES_HIDDEN ON)

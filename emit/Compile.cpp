@@ -231,8 +231,8 @@ Result<std::unique_ptr<Executable>> CompiledKernel::load() const {
   return state->program->load();
 }
 
-const simt::KernelAbi *CompiledKernel::kernelAbi() const {
-  return state->program->kernelAbi();
+Result<Artifact> CompiledKernel::artifact() const {
+  return state->program->artifact();
 }
 
 const Kernel &CompiledKernel::kernel() const { return state->kernel; }

@@ -16,6 +16,7 @@
 #include "ir/Diagnostics.h"
 #include "lanewise/emit/Compile.h"
 #include "lanewise/emit/Pipeline.h"
+#include "lowering/simt/ScheduleAttr.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -65,9 +66,10 @@ private:
     addLoweringPasses(passes, target);
     backendOf(target).addPasses(passes, target);
   }
-  FailureOr<Operation *> createFunction(lw::KernelOp kernel);
-  FailureOr<Operation *> createBinary(lw::KernelOp kernel,
-                                      const CompiledKernel &compiled);
+  FailureOr<Operation *> createFunction(lw::KernelOp kernel,
+                                        simt::Schedule &schedule);
+  Operation *createBinary(lw::KernelOp kernel, StringRef symbol,
+                          StringRef code);
   LogicalResult lower(lw::KernelOp kernel, ArrayRef<lw::CallOp> calls,
                       SymbolTable &symbols);
 
@@ -86,7 +88,8 @@ void LowerCalls::getDependentDialects(DialectRegistry &registry) const {
   passes.getDependentDialects(registry);
 }
 
-FailureOr<Operation *> LowerCalls::createFunction(lw::KernelOp kernel) {
+FailureOr<Operation *> LowerCalls::createFunction(lw::KernelOp kernel,
+                                                  simt::Schedule &schedule) {
   OpBuilder builder(kernel);
   OwningOpRef<ModuleOp> alone = ModuleOp::create(builder, kernel.getLoc());
   alone->push_back(kernel->clone());
@@ -96,16 +99,14 @@ FailureOr<Operation *> LowerCalls::createFunction(lw::KernelOp kernel) {
     return failure();
   Operation *function = &alone->getBody()->front();
   function->remove();
+  schedule = *simt::getSchedule(function);
   function->setDiscardableAttrs(builder.getDictionaryAttr({}));
   return function;
 }
 
-FailureOr<Operation *>
-LowerCalls::createBinary(lw::KernelOp kernel, const CompiledKernel &compiled) {
+Operation *LowerCalls::createBinary(lw::KernelOp kernel, StringRef symbol,
+                                    StringRef code) {
   bool isAmd = target.family == TargetFamily::Amdgpu;
-  Result<std::string> code = compiled.emit(isAmd ? Format::Hsaco : Format::Ptx);
-  if (failed(report(kernel.getLoc(), code.status())))
-    return failure();
   MLIRContext *context = &getContext();
   OpBuilder builder(context);
   Attribute chip =
@@ -119,32 +120,37 @@ LowerCalls::createBinary(lw::KernelOp kernel, const CompiledKernel &compiled) {
   auto object = gpu::ObjectAttr::get(
       chip,
       isAmd ? gpu::CompilationTarget::Binary : gpu::CompilationTarget::Assembly,
-      builder.getStringAttr(*code), isAmd ? nullptr : level, nullptr);
+      builder.getStringAttr(code), isAmd ? nullptr : level, nullptr);
   getOperation()->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                           builder.getUnitAttr());
-  return &*gpu::BinaryOp::create(builder, kernel.getLoc(),
-                                 compiled.kernelAbi()->symbol, nullptr,
-                                 builder.getArrayAttr({object}));
+  return gpu::BinaryOp::create(builder, kernel.getLoc(), symbol, nullptr,
+                               builder.getArrayAttr({object}));
 }
 
-static Result<CompiledKernel> compileCopy(lw::KernelOp op,
-                                          const Target &target) {
+static Result<Artifact> compileCopy(lw::KernelOp op, const Target &target) {
   OwningOpRef<ModuleOp> alone = lw::createModule(*op.getContext());
   alone->push_back(op->clone());
   LW_ASSIGN(Kernel kernel, KernelModule::capture(*alone));
-  return compile(kernel, target.name);
+  LW_ASSIGN(CompiledKernel compiled, compile(kernel, target.name));
+  return compiled.artifact();
 }
 
 LogicalResult LowerCalls::lower(lw::KernelOp kernel, ArrayRef<lw::CallOp> calls,
                                 SymbolTable &symbols) {
-  Result<CompiledKernel> compiled = compileCopy(kernel, target);
-  if (failed(report(kernel.getLoc(), compiled.status())))
-    return failure();
-  const simt::KernelAbi &abi = *compiled->kernelAbi();
-  FailureOr<Operation *> code =
-      abi.launch ? createBinary(kernel, *compiled) : createFunction(kernel);
+  Signature signature = kernel.getSignature();
+  simt::Schedule schedule;
+  FailureOr<Operation *> code = failure();
+  if (target.family == TargetFamily::Cpu) {
+    code = createFunction(kernel, schedule);
+  } else if (Result<Artifact> compiled = compileCopy(kernel, target);
+             succeeded(report(kernel.getLoc(), compiled.status()))) {
+    schedule = compiled->schedule;
+    code = createBinary(kernel, simt::makeAbi(signature, schedule).symbol,
+                        compiled->code);
+  }
   if (failed(code))
     return failure();
+  simt::KernelAbi abi = simt::makeAbi(signature, schedule);
   // These two are called by name, so neither may be renamed.
   auto add = [&](Operation *op) {
     StringAttr name = SymbolTable::getSymbolName(op);
@@ -155,7 +161,7 @@ LogicalResult LowerCalls::lower(lw::KernelOp kernel, ArrayRef<lw::CallOp> calls,
     return kernel.emitOpError("needs names that start with '")
            << abi.symbol << "', and the module already has one of them";
 
-  const std::vector<View> &views = compiled->signature().views;
+  const std::vector<View> &views = signature.views;
   DenseMap<Type, func::FuncOp> launchers;
   for (lw::CallOp call : calls) {
     ImplicitLocOpBuilder builder(call.getLoc(), call);

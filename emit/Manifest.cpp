@@ -8,6 +8,10 @@
 
 using namespace lanewise;
 
+static Json describe(const Extent &extent) {
+  return extent.names.empty() ? Json(extent.factor) : Json(extent.print());
+}
+
 static Json describe(const View &view) {
   Json entry = {{"name", view.name},
                 {"type", nameOf(view.type)},
@@ -23,13 +27,19 @@ static Json describe(const View &view) {
     if (group.whole)
       slice["whole"] = true;
   }
-  for (RowTerm term : view.rowMap)
-    entry["row_map"].push_back(
-        {{"divisor", term.divisor}, {"extent", term.extent}});
+  for (const RowTerm &term : view.rowMap)
+    entry["row_map"].push_back({{"divisor", describe(term.divisor)},
+                                {"extent", describe(term.extent)}});
   if (!view.axes.empty())
     entry["axes"] = view.axes;
   if (!view.shape.empty())
     entry["shape"] = view.shape;
+  for (const Extent &extent : view.dynamicShape)
+    entry["shape"].push_back(describe(extent));
+  if (view.stridedRows)
+    entry["strided_rows"] = true;
+  if (view.strided)
+    entry["strided"] = true;
   if (view.indexing == Indexing::Group)
     entry["group_size"] = view.groupSize;
   if (view.batched)

@@ -1,12 +1,15 @@
 // What a call from a host's code does to memory, and what makes it valid.
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "lanewise/ir/Dialect.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::lw;
+
+/// The sizes start with those of the batches, rows, heads and columns.
+static constexpr size_t axisCount = 4;
 
 SmallVector<OpFoldResult> CallOp::getMixedSizes() {
   return getMixedValues(getStaticSizes(), getSizes(), getContext());
@@ -28,8 +31,9 @@ void CallOp::getEffects(
 }
 
 LogicalResult CallOp::verify() {
-  if (failed(verifyListOfOperandsOrIntegers(*this, "size", 4, getStaticSizes(),
-                                            getSizes())) ||
+  if (failed(verifyListOfOperandsOrIntegers(
+          *this, "size", std::max(getStaticSizes().size(), axisCount),
+          getStaticSizes(), getSizes())) ||
       failed(verifyListOfOperandsOrIntegers(*this, "stride",
                                             getStaticStrides().size(),
                                             getStaticStrides(), getStrides())))
@@ -69,7 +73,6 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
            << signature.views.size() << " views";
 
   SmallVector<Type> results;
-  size_t strides = 0;
   for (auto [view, type] :
        llvm::zip_equal(signature.views, getTensors().getTypes())) {
     if (getViewType(getElementTypeOrSelf(type)) != view.type ||
@@ -78,10 +81,13 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
              << type << " for '" << view.name << "'";
     if (isa<TensorType>(type) && view.isWritten())
       results.push_back(type);
-    AddressMap map = addressMapOf(view, signature);
-    for (Stride stride : {Stride::Batch, Stride::Row, Stride::Head})
-      strides += map.has(stride);
   }
+  Layout layout = layoutOf(signature);
+  if (size_t sizes = axisCount + layout.sizes.size();
+      getStaticSizes().size() != sizes)
+    return emitOpError("must have ") << sizes << " sizes for this kernel";
+  size_t strides = std::ranges::count(
+      layout.parameters, LaunchParameter::Stride, &LaunchParameter::kind);
   if (getStaticStrides().size() != strides)
     return emitOpError("must have ") << strides << " strides for this kernel";
   if (!llvm::equal(getResultTypes(), results))

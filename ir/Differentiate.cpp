@@ -1,11 +1,10 @@
 // Rewrites a kernel, views and body, into its backward kernel.
 
-#include "ir/AddressMap.h"
-#include "ir/BackwardViews.h"
 #include "ir/Diagnostics.h"
 #include "ir/Idioms.h"
 #include "ir/Levels.h"
 #include "ir/Tangents.h"
+#include "ir/layout/Gradient.h"
 #include "lanewise/ir/Passes.h"
 #include "support/FloatEnvironment.h"
 #include "llvm/ADT/StringSet.h"
@@ -149,7 +148,7 @@ static LogicalResult dropUnreadInputs(KernelOp kernel) {
   // Tables and indices also decide which rows are written.
   auto isNeeded = [&](const View &view) {
     return view.isWritten() || read.contains(view.name) ||
-           addressMapOf(view, signature).lookup || view.holdsIndices();
+           view.indexing == Indexing::Table || view.holdsIndices();
   };
   // One input must have all rows and columns, to give the gradients a shape.
   // The gradient of a row's sum, or of a step, reads no such input.

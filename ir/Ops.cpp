@@ -120,6 +120,8 @@ Signature KernelOp::getSignature() {
   for (ViewAttr view : getViews().getAsRange<ViewAttr>())
     signature.views.push_back(view.getValue());
 
+  signature.reduces = !getOps<ReduceOp>().empty();
+
   std::map<StringRef, Scalar> scalars;
   for (ScalarOp op : getOps<ScalarOp>())
     scalars.emplace(op.getScalarName(), op.getScalar());

@@ -4,6 +4,14 @@
 
 using namespace lanewise;
 
+std::string Extent::print() const {
+  std::string text =
+      factor == 1 && !names.empty() ? "" : std::to_string(factor);
+  for (const std::string &name : names)
+    text += (text.empty() ? "" : " * ") + name;
+  return text;
+}
+
 template <typename Predicate>
 static const View *findIn(const std::vector<View> &views, Predicate matches) {
   auto found = std::ranges::find_if(views, matches);
@@ -26,6 +34,11 @@ const Scalar *Signature::findScalar(std::string_view scalarName) const {
 
 bool Signature::isBatched() const {
   return std::ranges::any_of(views, &View::batched);
+}
+
+bool Signature::draws() const {
+  const Scalar *seed = findScalar(seedScalar);
+  return seed && seed->type == ElementType::I64;
 }
 
 using Names = std::vector<std::string>;

@@ -97,7 +97,8 @@ static Status validateLayout(const View &view) {
                  "without heads"));
   LW_TRY(require(!view.batched ||
                      (!llvm::is_contained({Table, Count}, view.indexing) &&
-                      view.scatter.empty() && view.shape.empty()),
+                      view.scatter.empty() && view.shape.empty() &&
+                      view.dynamicShape.empty()),
                  "a table, a count, a scattered view and a fixed shape cannot "
                  "be batched"));
   LW_TRY(require(hasColumns || view.access == Access::Plain,
@@ -110,25 +111,68 @@ static Status validateLayout(const View &view) {
   for (int64_t axis : view.axes)
     LW_TRY(require(inRange(axis, 0, maxAxes - 1),
                    formatText("an axis is from 0 to {0}", maxAxes - 1)));
-  LW_TRY(require(view.rowMap.empty() ||
-                     (!view.isWritten() &&
-                      llvm::is_contained({Element, Row}, view.indexing)),
-                 "only an input indexed by element or row can have a row map"));
-  LW_TRY(require(view.rowMap.size() <= maxRank && view.shape.size() <= maxRank,
-                 formatText("a view has at most {0} dimensions", maxRank)));
+  return require(!view.strided ||
+                     (packingOf(view.type) == 1 &&
+                      !llvm::is_contained({Row, Single, Group}, view.indexing)),
+                 "only a view whose elements would be neighbours, and fill "
+                 "whole bytes, can be strided");
+}
 
-  double rows = 1, elements = 1;
-  for (RowTerm term : view.rowMap) {
-    LW_TRY(require(inRange(term.divisor, 1, maxExtent) && term.extent >= 1,
-                   "a row map's numbers are from 1 to 2^40"));
-    rows *= term.extent;
+static bool isSizeName(StringRef name) {
+  unsigned number = 0;
+  return name == "width" ||
+         (name.consume_front("n") && !name.getAsInteger(10, number) &&
+          number < maxRank);
+}
+
+/// `extents` are multiplied to give a number of rows or elements.
+static Status validateProduct(llvm::ArrayRef<Extent> extents) {
+  LW_TRY(require(extents.size() <= maxRank,
+                 formatText("a view has at most {0} dimensions", maxRank)));
+  double product = 1;
+  for (const Extent &extent : extents) {
+    LW_TRY(require(extent.factor >= 0, "a shape cannot be negative"));
+    LW_TRY(require(
+        extent.names.size() <= maxRank &&
+            llvm::all_of(extent.names, isSizeName),
+        formatText("a run-time size is width, or n0 to n{0}", maxRank - 1)));
+    product *= std::max<int64_t>(extent.factor, 1);
   }
-  for (int64_t extent : view.shape) {
-    LW_TRY(require(extent >= 0, "a shape cannot be negative"));
-    elements *= std::max<int64_t>(extent, 1);
-  }
-  return require(std::max(rows, elements) <= maxExtent,
+  return require(product <= maxExtent,
                  "a fixed shape has at most 2^40 elements");
+}
+
+static Status validateShape(const View &view) {
+  LW_TRY(require(view.shape.empty() || view.dynamicShape.empty(),
+                 "a view has one shape"));
+  LW_TRY(validateProduct(llvm::to_vector_of<Extent>(view.shape)));
+  return validateProduct(view.dynamicShape);
+}
+
+static Status validateRowMap(const View &view) {
+  using enum Indexing;
+  bool hasRows =
+      view.scatter.empty() &&
+      llvm::is_contained({Element, Row, Group, Position, Slot}, view.indexing);
+  LW_TRY(
+      require(view.stridedRows
+                  ? hasRows && !view.rowMap.empty()
+                  : view.rowMap.empty() ||
+                        (!view.isWritten() && view.heads.empty() &&
+                         llvm::is_contained({Element, Row}, view.indexing)),
+              "only an input indexed by element or row can have a row map, but "
+              "strided_rows takes one on any view with rows"));
+  std::vector<Extent> extents;
+  for (const RowTerm &term : view.rowMap) {
+    LW_TRY(require(
+        inRange(term.divisor.factor, 1, maxExtent) &&
+            (term.extent.factor >= 1 || (term.extent == 0 && extents.empty())),
+        "a row map's numbers are from 1 to 2^40, and only its first "
+        "digit may lack a mod"));
+    LW_TRY(validateProduct(term.divisor));
+    extents.push_back(term.extent);
+  }
+  return validateProduct(extents);
 }
 
 static Status validateHeads(const View &view) {
@@ -136,7 +180,7 @@ static Status validateHeads(const View &view) {
     return {};
   LW_TRY(require(llvm::is_contained({Indexing::Element, Indexing::Column},
                                     view.indexing) &&
-                     view.rowMap.empty() && view.heads.size() <= 2 &&
+                     view.heads.size() <= 2 &&
                      (view.heads.front() != HeadGroup() ||
                       view.heads.back() != HeadGroup()),
                  "a view with heads is indexed by element or column, and has "
@@ -203,8 +247,9 @@ static Status validateContents(const View &view) {
 
 Status lanewise::validate(const View &view) {
   LW_TRY(validateName("view", view.name));
-  for (auto check : {validateType, validateLayout, validateHeads,
-                     validateScatter, validateFallback, validateContents})
+  for (auto check :
+       {validateType, validateLayout, validateShape, validateRowMap,
+        validateHeads, validateScatter, validateFallback, validateContents})
     LW_TRY(check(view).in("view " + quote(view.name)));
   return {};
 }

@@ -55,10 +55,28 @@ static ParseResult parseIndexing(AsmParser &parser, View &view) {
       (parser.parseInteger(view.groupSize) || parser.parseGreater()));
 }
 
+/// `32`, `n0` or `32 * n0 * n1`.
+static ParseResult parseItem(AsmParser &parser, Extent &extent) {
+  OptionalParseResult factor = parser.parseOptionalInteger(extent.factor);
+  if (factor.has_value() && failed(*factor))
+    return failure();
+  for (bool isFirst = !factor.has_value();
+       isFirst || succeeded(parser.parseOptionalStar()); isFirst = false) {
+    StringRef name;
+    if (parser.parseKeyword(&name))
+      return failure();
+    extent.names.push_back(name.str());
+  }
+  return success();
+}
+
 static ParseResult parseItem(AsmParser &parser, RowTerm &term) {
-  return failure(parser.parseInteger(term.divisor) ||
-                 parser.parseKeyword("mod") ||
-                 parser.parseInteger(term.extent));
+  if (parseItem(parser, term.divisor))
+    return failure();
+  if (succeeded(parser.parseOptionalKeyword("mod")))
+    return parseItem(parser, term.extent);
+  term.extent = 0;
+  return success();
 }
 
 static ParseResult parseContents(AsmParser &parser, std::string &contents) {
@@ -78,6 +96,16 @@ static ParseResult parseList(AsmParser &parser, std::vector<T> &items) {
   return parser.parseCommaSeparatedList(AsmParser::Delimiter::Square, [&] {
     return parseItem(parser, items.emplace_back());
   });
+}
+
+static ParseResult parseShape(AsmParser &parser, View &view) {
+  if (parseList(parser, view.dynamicShape))
+    return failure();
+  if (llvm::all_of(view.dynamicShape,
+                   [](const Extent &extent) { return extent.names.empty(); }))
+    for (const Extent &extent : std::exchange(view.dynamicShape, {}))
+      view.shape.push_back(extent.factor);
+  return success();
 }
 
 /// Empty if no clause follows.
@@ -103,11 +131,15 @@ static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
   if (next("row_map"))
     return parseList(parser, view.rowMap);
   if (next("shape"))
-    return parseList(parser, view.shape);
+    return parseShape(parser, view);
   if (next("holds"))
     return parseContents(parser, view.contents);
   if (next("batched"))
     view.batched = true;
+  else if (next("strided"))
+    view.strided = true;
+  else if (next("strided_rows"))
+    view.stridedRows = true;
   else if (next("type_follows_target"))
     view.typeFollowsTarget = true;
   else
@@ -166,8 +198,14 @@ static void printItem(AsmPrinter &printer, const HeadGroup &group) {
           << (group.whole ? " whole" : "");
 }
 
-static void printItem(AsmPrinter &printer, RowTerm term) {
-  printer << term.divisor << " mod " << term.extent;
+static void printItem(AsmPrinter &printer, const Extent &extent) {
+  printer << extent.print();
+}
+
+static void printItem(AsmPrinter &printer, const RowTerm &term) {
+  printer << term.divisor.print();
+  if (term.extent != 0)
+    printer << " mod " << term.extent.print();
 }
 
 template <typename T>
@@ -206,7 +244,12 @@ void lw::printView(AsmPrinter &printer, const View &view) {
   printList(printer, "fallback", view.fallback);
   printList(printer, "axes", view.axes);
   printList(printer, "row_map", view.rowMap);
+  if (view.stridedRows)
+    printer << " strided_rows";
+  if (view.strided)
+    printer << " strided";
   printList(printer, "shape", view.shape);
+  printList(printer, "shape", view.dynamicShape);
   if (!view.contents.empty())
     printer << " holds \"0x" << llvm::toHex(view.contents) << '"';
 }

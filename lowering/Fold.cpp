@@ -1,6 +1,6 @@
 #include "lowering/Fold.h"
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "lowering/Uniformity.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -110,11 +110,10 @@ static Value foldInvolution(Operation *op) {
 }
 
 static bool coversAllColumns(lw::CoversOp op) {
-  Signature signature = op.getParentOp().getSignature();
-  AddressMap map = addressMapOf(op.getView(), signature);
-  return !map.has(Coordinate::Channel) ||
-         llvm::all_of(llvm::enumerate(findHeadSets(signature)), [&](auto set) {
-           return map.countColumns(set.index(), signature.options.width) ==
+  Layout layout = layoutOf(op.getParentOp().getSignature());
+  return !layout.firstOf(op.getViewName()).has(Source::Channel) ||
+         llvm::all_of(llvm::enumerate(layout.heads), [&](auto set) {
+           return layout.countColumns(op.getViewName(), set.index()) ==
                   set.value().columns;
          });
 }

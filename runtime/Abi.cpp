@@ -2,7 +2,7 @@
 
 #include "runtime/Checks.h"
 #include "runtime/LaunchShape.h"
-#include "runtime/TensorLayout.h"
+#include "runtime/Teams.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -11,77 +11,32 @@
 using namespace lanewise;
 using namespace lanewise::simt;
 
-/// Keeps a row's slots within 31 bits, whatever the size of a head.
-static constexpr uint64_t maxHeadSlots = uint64_t{1} << 29;
-/// As `simt.steps` needs.
-static constexpr uint64_t maxTeamHeads = uint64_t{1} << 23;
+/// `simt.steps` takes no larger count.
+static constexpr uint64_t maxHeads = uint64_t{1} << 23;
 static constexpr uint64_t maxCount = uint64_t{1} << 48;
 
-std::string_view simt::nameOf(ArgumentKind kind) {
-  static constexpr std::string_view names[] = {
-      "data",         "row_stride",  "heads",  "head_stride", "table_rows",
-      "rows",         "width",       "scalar", "derived",     "batch_stride",
-      "group_stride", "page_stride", "length", "batches",     "pages",
-      "page_size",    "address"};
-  return names[static_cast<int>(kind)];
-}
-
-ArgumentKind simt::argumentKindOf(Stride stride) {
-  using enum ArgumentKind;
-  constexpr ArgumentKind kinds[] = {RowStride, HeadStride, BatchStride,
-                                    GroupStride, PageStride};
-  return kinds[static_cast<int>(stride) - static_cast<int>(Stride::Row)];
-}
-
-std::string simt::argumentName(ArgumentKind kind, std::string_view owner) {
-  std::string name(nameOf(kind));
-  return owner.empty() ? name : name.append("_").append(owner);
-}
-
-static Argument &append(KernelAbi &abi, ArgumentKind kind,
-                        const std::string &owner = "",
-                        ElementType type = ElementType::I64) {
-  unsigned bytes = Argument{kind}.isAddress() ? 8 : byteSize(type);
+static void append(KernelAbi &abi, const LaunchParameter &parameter,
+                   size_t variable) {
+  unsigned bytes = parameter.isAddress() ? 8 : byteSize(parameter.type);
   unsigned offset = (abi.argumentBytes + bytes - 1) / bytes * bytes;
   abi.argumentBytes = offset + bytes;
-  abi.arguments.push_back({.kind = kind,
-                           .name = argumentName(kind, owner),
-                           .owner = owner,
-                           .type = type,
-                           .offset = offset,
-                           .bytes = bytes});
-  return abi.arguments.back();
+  abi.arguments.push_back({parameter, variable, Role::Input, offset, bytes});
+  if (parameter.kind == LaunchParameter::Size)
+    abi.arguments.back().limit = maxCount;
 }
 
-static void appendTensor(KernelAbi &abi, const TensorLayout &tensor,
-                         const Signature &signature, const Schedule &schedule) {
-  using enum ArgumentKind;
-  const KernelOptions &options = signature.options;
-  const View &view = *tensor.view;
-  unsigned size = byteSize(view.type);
-  unsigned alignment =
-      options.aligned ? schedule.accessBytes(tensor.map, view.type) : size;
-  Argument &data = append(abi, Data, tensor.name, view.type);
-  data.role = view.role;
+static void constrainTensor(KernelAbi &abi, const IndexMap &map,
+                            unsigned alignment) {
+  Argument &data = abi.arguments[map.data.index()];
+  data.role = map.role;
   data.multipleOf = alignment;
-  auto appendStride = [&](Stride stride) {
-    if (tensor.map.has(stride))
-      append(abi, argumentKindOf(stride), tensor.name).multipleOf =
-          alignment / size;
-  };
-  for (Stride stride :
-       {Stride::Batch, Stride::Page, Stride::Row, Stride::Group})
-    appendStride(stride);
-  if (tensor.map.has(Coordinate::Lookup))
-    append(abi, TableRows, tensor.name).limit = maxCount;
-  if (tensor.map.has(Coordinate::Entry))
-    append(abi, Length, tensor.name).limit = maxCount;
-  if (tensor.leader == tensor.name)
-    append(abi, Heads, tensor.name).limit =
-        schedule.hasTeams()
-            ? maxTeamHeads
-            : maxHeadSlots / (options.width / schedule.vectorColumns);
-  appendStride(Stride::Head);
+  for (const Dimension &dimension : map.dimensions) {
+    if (dimension.stride.isVariable())
+      abi.arguments[dimension.stride.index()].multipleOf =
+          alignment / byteSize(map.type);
+    if (dimension.source == Source::Held && !dimension.digits.empty())
+      abi.arguments[dimension.size.index()].limit = maxDividedIndex;
+  }
 }
 
 uint64_t simt::multipleOf(const Scalar &scalar) {
@@ -89,14 +44,11 @@ uint64_t simt::multipleOf(const Scalar &scalar) {
   return scalar.name == columnOffsetScalar ? 32 : 1;
 }
 
-static void appendScalar(KernelAbi &abi, const Scalar &scalar) {
+static void constrainScalar(Argument &argument, const Scalar &scalar) {
   if (scalar.isOnDevice) {
-    append(abi, ArgumentKind::ScalarAddress, scalar.name, scalar.type)
-        .multipleOf = byteSize(scalar.type);
+    argument.multipleOf = byteSize(scalar.type);
     return;
   }
-  Argument &argument =
-      append(abi, ArgumentKind::Scalar, scalar.name, scalar.type);
   argument.multipleOf = multipleOf(scalar);
   auto toFloat = [](double value) {
     return static_cast<float>(std::clamp<double>(value, -FLT_MAX, FLT_MAX));
@@ -108,38 +60,40 @@ static void appendScalar(KernelAbi &abi, const Scalar &scalar) {
                        std::min<double>(std::floor(scalar.max), INT32_MAX)};
 }
 
-KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule) {
-  using enum ArgumentKind;
-  const KernelOptions &options = signature.options;
-  KernelAbi abi = {.symbol = "lanewise_" + signature.name};
-  for (const TensorLayout &tensor : layoutsOf(signature))
-    appendTensor(abi, tensor, signature, schedule);
-  if (signature.isBatched())
-    append(abi, Batches).limit = maxCount;
-  append(abi, Rows).limit = maxCount;
-  if (options.width == 0) {
-    Argument &width = append(abi, Width);
-    width.limit = maxCount;
-    width.multipleOf = schedule.hasTail ? 1 : schedule.vectorColumns;
-  }
-  if (signature.findView(Indexing::Slot))
-    for (ArgumentKind kind : {Pages, PageSize})
-      append(abi, kind).limit = maxSlots;
-  for (const lanewise::Scalar &scalar : signature.scalars)
-    appendScalar(abi, scalar);
-  if (!schedule.isSerial()) {
-    abi.launch = makeLaunchRule(signature, schedule);
-    for (const Definition &definition : abi.launch->definitions)
-      if (definition.isArgument)
-        append(abi, Derived, "", ElementType::I32).name = definition.name;
-  }
-  addChecks(abi, signature);
-  return abi;
-}
+KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule,
+                        bool mayStartEarly) {
+  KernelAbi abi = {"lanewise_" + signature.name, layoutOf(signature)};
+  const Layout &layout = abi.layout;
+  bool isAligned = signature.options.aligned;
+  for (const LaunchParameter &parameter : layout.parameters)
+    append(abi, parameter, abi.arguments.size());
+  for (const IndexMap &map : layout.tensors)
+    constrainTensor(abi, map,
+                    isAligned ? accessBytes(map, schedule.vectorColumns)
+                              : byteSize(map.type));
+  for (const HeadSet &set : layout.heads)
+    abi.arguments[set.count.index()].limit = maxHeads;
+  if (layout.width.isVariable() && !schedule.hasTail)
+    abi.arguments[layout.width.index()].multipleOf = schedule.vectorColumns;
+  for (size_t index = 0; index < layout.scalars.size(); ++index)
+    constrainScalar(abi.arguments[layout.scalars[index].index()],
+                    signature.scalars[index]);
 
-std::array<uint64_t, 3> LaunchRule::evaluate(NamedValues &values) const {
-  for (const Definition &definition : definitions)
-    values[definition.name] = definition.value.evaluate(values);
-  return {grid[0].evaluate(values), grid[1].evaluate(values),
-          grid[2].evaluate(values)};
+  if (!schedule.isSerial()) {
+    abi.launch = makeLaunchRule(layout, schedule);
+    abi.launch->mayStartEarly = mayStartEarly;
+    if (!findRowDivisors(layout).empty())
+      abi.arguments[layout.rows.index()].limit = UINT32_MAX;
+    size_t variable = layout.parameters.size();
+    for (const Definition &definition : abi.launch->definitions) {
+      if (definition.isArgument)
+        append(abi,
+               {LaunchParameter::Derived, "derived", "", definition.name,
+                ElementType::I32},
+               variable);
+      ++variable;
+    }
+  }
+  addChecks(abi, isAligned);
+  return abi;
 }

@@ -5,54 +5,13 @@
 #ifndef LANEWISE_RUNTIME_ABI_H
 #define LANEWISE_RUNTIME_ABI_H
 
-#include "runtime/Formula.h"
-#include "runtime/Schedule.h"
-
-#include <array>
+#include "ir/layout/IndexMap.h"
+#include "lanewise/runtime/Schedule.h"
 
 namespace lanewise::simt {
 
 /// Where a GPU kernel's tensors are. AMDGPU and NVPTX agree on it.
 inline constexpr unsigned globalAddressSpace = 1;
-
-enum class ArgumentKind {
-  /// The address of a tensor.
-  Data,
-  /// In elements. For a position view, the stride between axes.
-  RowStride,
-  Heads,
-  /// In elements.
-  HeadStride,
-  TableRows,
-  Rows,
-  /// The kernel's columns: half of a row, for a view with two parts. A kernel
-  /// of fixed width has no such argument.
-  Width,
-  Scalar,
-  /// The value of the launch rule's definition of the same name.
-  Derived,
-  /// In elements.
-  BatchStride,
-  GroupStride,
-  PageStride,
-  /// How many slots there are.
-  Length,
-  Batches,
-  /// Shared by all scattered views.
-  Pages,
-  PageSize,
-  /// Where a scalar is in device memory. Its value cannot be checked.
-  ScalarAddress,
-};
-
-/// `stride` is not Stride::One.
-ArgumentKind argumentKindOf(Stride stride);
-
-/// "data", "row_stride" and so on.
-std::string_view nameOf(ArgumentKind kind);
-/// "row_stride_x", or "rows" where there is no owner. No choice of a user's
-/// names makes two of these equal, or equal to the name of a definition.
-std::string argumentName(ArgumentKind kind, std::string_view owner = "");
 
 /// Both ends are included, and are values of the argument's type.
 struct Bounds {
@@ -60,14 +19,10 @@ struct Bounds {
   double max = 0;
 };
 
-struct Argument {
-  ArgumentKind kind = ArgumentKind::Data;
-  /// A C identifier.
-  std::string name;
-  /// The view, head group or scalar that it belongs to, if any.
-  std::string owner;
-  /// I64, I32 or F32. For Data, the type of the elements.
-  ElementType type = ElementType::I64;
+/// One of the layout's parameters, or a definition that the kernel takes too.
+struct Argument : LaunchParameter {
+  /// Which variable of the formulas it is.
+  size_t variable = 0;
   /// For Data.
   Role role = Role::Input;
   /// Its place in the packed argument buffer, and its size.
@@ -76,21 +31,17 @@ struct Argument {
   /// The caller must pass a multiple of this power of two. For Data, it
   /// applies to the address.
   uint64_t multipleOf = 1;
-  /// For a count, such as Heads or Rows: it is from 0 to this.
+  /// For a Size: it is from 0 to this.
   std::optional<uint64_t> limit;
   /// For a Scalar of F32 or I32.
   std::optional<Bounds> bounds;
-
-  bool isAddress() const {
-    return kind == ArgumentKind::Data || kind == ArgumentKind::ScalarAddress;
-  }
 };
 
 /// A launch that fails one of these is refused.
 struct Check {
-  /// The argument or definition to blame, and what it has to be: "row_stride_y"
-  /// and "must keep rows apart".
-  std::string subject;
+  /// The value to blame, and what it has to be: `row_stride_y` and "must keep
+  /// rows apart".
+  Formula subject;
   std::string rule;
   /// The check fails if this is 0, unless one of `given` is 0 too.
   Formula holds;
@@ -108,8 +59,8 @@ struct Definition {
 struct LaunchRule {
   /// The block is (blockThreads, 1, 1). No dynamic shared memory is used.
   unsigned blockThreads = 0;
-  /// To be evaluated in order. Each may use the earlier ones, and the arguments
-  /// that are counts or strides, taken as unsigned.
+  /// To be evaluated in order. Each may use the earlier ones and the launch's
+  /// parameters, after which their variables are numbered.
   std::vector<Definition> definitions;
   /// In blocks. One is 0 if there is no work.
   std::array<Formula, 3> grid;
@@ -118,15 +69,13 @@ struct LaunchRule {
   /// Whether the kernel itself waits for the one before it in its stream, and
   /// so may be started before that one has ended.
   bool mayStartEarly = false;
-
-  /// Adds the definitions to `values`, and gives the grid.
-  std::array<uint64_t, 3> evaluate(NamedValues &values) const;
 };
 
 /// A launch goes through the arguments' bounds, `valueChecks`, `work`, the
 /// launch rule and `layoutChecks`, in this order.
 struct KernelAbi {
   std::string symbol;
+  Layout layout;
   std::vector<Argument> arguments;
   /// The size of the packed argument buffer.
   unsigned argumentBytes = 0;
@@ -142,7 +91,8 @@ struct KernelAbi {
 /// A scalar's values are multiples of this.
 uint64_t multipleOf(const Scalar &scalar);
 
-KernelAbi makeAbi(const Signature &signature, const Schedule &schedule);
+KernelAbi makeAbi(const Signature &signature, const Schedule &schedule,
+                  bool mayStartEarly = false);
 
 } // namespace lanewise::simt
 

@@ -8,53 +8,6 @@
 using namespace lanewise;
 using namespace lanewise::simt;
 
-static Result<uint64_t> getValue(const Argument &argument,
-                                 const Launch &launch) {
-  using enum ArgumentKind;
-  for (auto [kind, size] : {std::pair(Rows, launch.rows),
-                            {Width, launch.width},
-                            {Batches, launch.batches},
-                            {Pages, launch.pages},
-                            {PageSize, launch.pageSize}})
-    if (argument.kind == kind)
-      return size;
-  if (argument.kind == ScalarAddress &&
-      launch.scalarAddresses.contains(argument.owner))
-    return reinterpret_cast<uintptr_t>(
-        launch.scalarAddresses.at(argument.owner));
-  if (argument.kind == Scalar || argument.kind == ScalarAddress) {
-    auto scalar = launch.scalars.find(argument.owner);
-    if (scalar == launch.scalars.end())
-      return invalidArgument("no value for " + quote(argument.owner));
-    return argument.kind == Scalar
-               ? scalar->second
-               : reinterpret_cast<uintptr_t>(&scalar->second);
-  }
-  auto found = launch.buffers.find(argument.owner);
-  if (found == launch.buffers.end())
-    return invalidArgument("no buffer for " + quote(argument.owner));
-  const Buffer &buffer = found->second;
-  switch (argument.kind) {
-  case RowStride:
-    return buffer.rowStride;
-  case Heads:
-    return buffer.heads;
-  case HeadStride:
-    return buffer.headStride;
-  case TableRows:
-  case Length:
-    return buffer.tableRows;
-  case BatchStride:
-    return buffer.batchStride;
-  case GroupStride:
-    return buffer.groupStride;
-  case PageStride:
-    return buffer.pageStride;
-  default:
-    return reinterpret_cast<uintptr_t>(buffer.data);
-  }
-}
-
 static Status checkBounds(const Argument &argument, uint32_t bits) {
   double value = argument.type == ElementType::F32
                      ? double{std::bit_cast<float>(bits)}
@@ -69,43 +22,47 @@ static Status checkBounds(const Argument &argument, uint32_t bits) {
 }
 
 static bool areAllSet(const std::vector<Formula> &formulas,
-                      const NamedValues &values) {
+                      std::span<const uint64_t> values) {
   return std::ranges::all_of(formulas, [&](const Formula &formula) {
     return formula.evaluate(values) != 0;
   });
 }
 
 static Status runChecks(const std::vector<Check> &checks,
-                        const NamedValues &values) {
-  for (const Check &check : checks) {
-    if (!areAllSet(check.given, values) || check.holds.evaluate(values))
-      continue;
-    std::string message = check.subject + " " + check.rule;
-    if (auto value = values.find(check.subject); value != values.end())
-      message += formatText("; {0} is {1}", check.subject,
-                            static_cast<int64_t>(value->second));
-    return invalidArgument(message);
-  }
+                        std::span<const uint64_t> values) {
+  for (const Check &check : checks)
+    if (areAllSet(check.given, values) && !check.holds.evaluate(values))
+      return invalidArgument(
+          formatText("{0} {1}; {0} is {2}", check.subject.print(), check.rule,
+                     static_cast<int64_t>(check.subject.evaluate(values))));
   return {};
 }
 
 Result<std::optional<Call>> simt::planCall(const KernelAbi &abi,
                                            const Launch &launch) {
-  NamedValues values;
-  for (const Argument &argument : abi.arguments) {
-    if (argument.kind == ArgumentKind::Derived)
-      continue;
-    LW_ASSIGN(values[argument.name], getValue(argument, launch));
-    LW_TRY(checkBounds(argument, values[argument.name]));
-  }
+  if (launch.arguments.size() != abi.layout.parameters.size())
+    return invalidArgument(
+        formatText("the launch has {0} arguments, but the kernel takes {1}",
+                   launch.arguments.size(), abi.layout.parameters.size()));
+  std::vector<uint64_t> values = launch.arguments;
+  for (const Formula &scalar : abi.layout.scalars)
+    LW_TRY(checkBounds(abi.arguments[scalar.index()], values[scalar.index()]));
   LW_TRY(runChecks(abi.valueChecks, values));
   if (!areAllSet(abi.work, values))
     return std::nullopt;
   Call call;
-  if (abi.launch)
-    call.grid = abi.launch->evaluate(values);
+  if (abi.launch) {
+    values.reserve(values.size() + abi.launch->definitions.size());
+    for (const Definition &definition : abi.launch->definitions)
+      values.push_back(definition.value.evaluate(values));
+    for (size_t axis = 0; axis < call.grid.size(); ++axis)
+      call.grid[axis] = abi.launch->grid[axis].evaluate(values);
+  }
   LW_TRY(runChecks(abi.layoutChecks, values));
-  for (const Argument &argument : abi.arguments)
-    call.arguments.push_back(values.at(argument.name));
+  // No argument's variable comes before its own place.
+  for (size_t index = 0; index < abi.arguments.size(); ++index)
+    values[index] = values[abi.arguments[index].variable];
+  values.resize(abi.arguments.size());
+  call.arguments = std::move(values);
   return call;
 }

@@ -1,127 +1,113 @@
 #include "runtime/Checks.h"
 
-#include "runtime/TensorLayout.h"
+#include <algorithm>
 
 using namespace lanewise;
 using namespace lanewise::simt;
 using enum Formula::Op;
 
-static Check checkMultiple(const Argument &argument, bool isPromised) {
-  return {argument.name,
-          "must be a multiple of " + std::to_string(argument.multipleOf) +
-              (isPromised ? ", as aligned=true promises" : ""),
-          {Equal,
-           {{BitAnd, {Formula(argument.name), argument.multipleOf - 1}}, 0}}};
+static Formula valueOf(const Argument &argument) {
+  return Formula::variable(argument.name, argument.variable);
 }
 
-static bool isCountOrScalar(const Argument &argument) {
-  return argument.limit || argument.kind == ArgumentKind::Scalar;
+static Check checkMultiple(const Argument &argument, bool isPromised) {
+  return {valueOf(argument),
+          "must be a multiple of " + std::to_string(argument.multipleOf) +
+              (isPromised ? ", as aligned=true promises" : ""),
+          {Equal, {{BitAnd, {valueOf(argument), argument.multipleOf - 1}}, 0}}};
+}
+
+static Check checkNotNull(const Formula &address) {
+  return {address, "must not be null", {AtMost, {1, address}}};
 }
 
 static std::vector<Check> checkValues(const KernelAbi &abi) {
   std::vector<Check> checks;
   for (const Argument &argument : abi.arguments) {
     if (argument.limit)
-      checks.push_back({argument.name,
+      checks.push_back({valueOf(argument),
                         "must be from 0 to " + std::to_string(*argument.limit),
-                        {AtMost, {Formula(argument.name), *argument.limit}}});
-    if (isCountOrScalar(argument) && argument.multipleOf > 1)
-      checks.push_back(
-          checkMultiple(argument, argument.kind == ArgumentKind::Width));
-    if (argument.kind == ArgumentKind::PageSize)
-      checks.push_back(
-          {argument.name,
-           "times pages must be at most " + std::to_string(maxSlots),
-           {AtMost,
-            {{Multiply,
-              {Formula(argumentName(ArgumentKind::Pages)),
-               Formula(argument.name)}},
-             maxSlots}}});
+                        {AtMost, {valueOf(argument), *argument.limit}}});
+    if ((argument.limit || argument.kind == Argument::Scalar) &&
+        argument.multipleOf > 1)
+      checks.push_back(checkMultiple(argument, argument.limit.has_value()));
   }
+  auto scattered =
+      std::ranges::find_if(abi.layout.tensors, [](const IndexMap &map) {
+        return map.lookup && map.isWritten();
+      });
+  if (scattered != abi.layout.tensors.end())
+    checks.push_back(
+        {scattered->find(Source::Held)->size,
+         "times pages must be at most " + std::to_string(maxDividedIndex),
+         {AtMost, {scattered->lookup->limit, maxDividedIndex}}});
   return checks;
 }
 
-static std::vector<Formula> measureWork(const KernelAbi &abi) {
-  std::vector<Formula> sizes;
-  std::optional<Formula> heads;
-  for (const Argument &argument : abi.arguments) {
-    Formula size(argument.name);
-    if (argument.kind == ArgumentKind::Heads)
-      heads = heads ? Formula(Add, {*heads, size}) : size;
-    else if (argument.kind == ArgumentKind::Batches ||
-             argument.kind == ArgumentKind::Rows ||
-             argument.kind == ArgumentKind::Width)
-      sizes.push_back(size);
-  }
-  if (heads)
-    sizes.push_back(*heads);
+static std::vector<Formula> measureWork(const Layout &layout) {
+  std::vector<Formula> sizes = {layout.batches, layout.rows, layout.width};
+  Formula heads;
+  for (const HeadSet &set : layout.heads)
+    heads = heads + set.count;
+  sizes.push_back(heads);
+  sizes.insert(sizes.end(), layout.sizes.begin(), layout.sizes.end());
+  std::erase_if(sizes, [](const Formula &size) { return size.constant(); });
   return sizes;
 }
 
 /// Threads would race on results that overlap.
-static void checkOverlaps(const TensorLayout &tensor,
+static void checkOverlaps(const IndexMap &map, const Layout &layout,
                           std::vector<Check> &checks) {
-  for (const Extent &extent : tensor.shape) {
-    if (extent.dimension.stride == Stride::One)
-      continue;
-    std::string stride =
-        argumentName(argumentKindOf(extent.dimension.stride), tensor.name);
-    checks.push_back({stride,
-                      "must not make results overlap",
-                      {AtMost, {tensor.run, {Magnitude, {Formula(stride)}}}},
-                      {{AtMost, {2, extent.size}}}});
-  }
+  Formula run = map.neighbouringChannels();
+  if (run == 0)
+    run = map.channels.whole || !map.group ? map.dimensions.back().size
+                                           : map.channels.parts * layout.width;
+  for (const Dimension &dimension : map.dimensions)
+    if (dimension.stride.isVariable() && dimension.size != 1)
+      checks.push_back({dimension.stride,
+                        "must not make results overlap",
+                        {AtMost, {run, {Magnitude, {dimension.stride}}}},
+                        {{AtMost, {2, dimension.size}}}});
 }
 
-static Check checkNotNull(const std::string &address) {
-  return {address, "must not be null", {AtMost, {1, Formula(address)}}};
-}
-
-/// A size of its own may make a tensor empty while there is work.
-static std::vector<Formula> findOwnSizes(const TensorLayout &tensor) {
-  using enum Coordinate;
-  std::vector<Formula> sizes;
-  if (!tensor.leader.empty())
-    sizes.emplace_back(argumentName(ArgumentKind::Heads, tensor.leader));
-  for (const Extent &extent : tensor.shape)
-    if (Coordinate at = extent.dimension.coordinate;
-        at == Lookup || at == Page || at == Place || at == Entry)
-      sizes.push_back(extent.size);
-  return sizes;
-}
-
-static std::vector<Check> checkTensor(const TensorLayout &tensor,
-                                      const KernelAbi &abi, bool isAligned) {
-  std::vector<Check> checks = {
-      checkNotNull(argumentName(ArgumentKind::Data, tensor.name))};
+static std::vector<Check> checkTensor(const IndexMap &map, const KernelAbi &abi,
+                                      bool isAligned) {
+  std::vector<Check> checks = {checkNotNull(map.data)};
   for (const Argument &argument : abi.arguments)
-    if (argument.owner == tensor.name && argument.multipleOf > 1)
+    if (argument.owner == map.name && argument.multipleOf > 1)
       checks.push_back(checkMultiple(argument, isAligned));
-  if (tensor.view->isWritten())
-    checkOverlaps(tensor, checks);
-  for (const Formula &size : findOwnSizes(tensor))
-    for (Check &check : checks)
-      check.given.push_back(size);
+  if (map.isWritten())
+    checkOverlaps(map, abi.layout, checks);
+  // A size of its own may make a tensor empty while there is work.
+  std::vector<Formula> ownSizes;
+  if (map.group)
+    ownSizes.push_back(abi.layout.heads[*map.group].count);
+  for (const Dimension &dimension : map.dimensions)
+    if (dimension.source == Source::Held ||
+        (dimension.follows(Source::Row) && dimension.size != abi.layout.rows))
+      ownSizes.push_back(dimension.size);
+  for (Check &check : checks)
+    check.given.insert(check.given.end(), ownSizes.begin(), ownSizes.end());
   return checks;
 }
 
-void simt::addChecks(KernelAbi &abi, const Signature &signature) {
+void simt::addChecks(KernelAbi &abi, bool isAligned) {
   abi.valueChecks = checkValues(abi);
-  abi.work = measureWork(abi);
-  for (const TensorLayout &tensor : layoutsOf(signature))
-    for (Check &check : checkTensor(tensor, abi, signature.options.aligned))
+  abi.work = measureWork(abi.layout);
+  for (const IndexMap &map : abi.layout.tensors)
+    for (Check &check : checkTensor(map, abi, isAligned))
       abi.layoutChecks.push_back(std::move(check));
   for (const Argument &argument : abi.arguments)
-    if (argument.kind == ArgumentKind::ScalarAddress)
+    if (argument.kind == Argument::ScalarAddress)
       abi.layoutChecks.insert(
           abi.layoutChecks.end(),
-          {checkNotNull(argument.name), checkMultiple(argument, false)});
+          {checkNotNull(valueOf(argument)), checkMultiple(argument, false)});
   if (!abi.launch)
     return;
   for (size_t axis = 0; axis < abi.launch->grid.size(); ++axis) {
     const Formula &blocks = abi.launch->grid[axis];
     abi.layoutChecks.push_back(
-        {blocks.print(),
+        {blocks,
          "must fit a grid; the tensors are too large for one launch",
          {AtMost, {blocks, abi.launch->gridLimits[axis]}}});
   }

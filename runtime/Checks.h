@@ -8,10 +8,10 @@
 namespace lanewise::simt {
 
 /// Threads find a slot's page by dividing in 32 bits.
-inline constexpr uint64_t maxSlots = uint64_t{1} << 31;
+inline constexpr uint64_t maxDividedIndex = uint64_t{1} << 31;
 
 /// `abi` has its arguments and its launch rule.
-void addChecks(KernelAbi &abi, const Signature &signature);
+void addChecks(KernelAbi &abi, bool isAligned);
 
 } // namespace lanewise::simt
 

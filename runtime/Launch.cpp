@@ -1,6 +1,8 @@
 #include "lanewise/runtime/Launch.h"
 
 #include "runtime/Abi.h"
+#include "runtime/Arrange.h"
+#include "runtime/Overlap.h"
 #include "support/FloatEnvironment.h"
 #include "support/Text.h"
 
@@ -73,4 +75,77 @@ Result<ScalarValues> lanewise::bindScalars(const Signature &signature,
     values[scalar.name] = *bits;
   }
   return values;
+}
+
+Result<std::vector<uint64_t>>
+lanewise::listScalars(const Signature &signature, const TensorRefs &tensors,
+                      const ScalarValues &scalars) {
+  std::vector<uint64_t> listed;
+  for (const Scalar &scalar : signature.scalars) {
+    auto tensor = tensors.find(scalar.name);
+    auto value = scalars.find(scalar.name);
+    if (scalar.isOnDevice && tensor != tensors.end()) {
+      const TensorRef &held = tensor->second;
+      if (held.type != scalar.type || elementCount(held.shape) != 1)
+        return invalidArgument(formatText(
+            "scalar '{0}' must be one {1}, but is {2} {3}", scalar.name,
+            nameOf(scalar.type), nameOf(held.type), formatShape(held.shape)));
+      listed.push_back(reinterpret_cast<uintptr_t>(held.data));
+    } else if (value == scalars.end()) {
+      return invalidArgument("no value for " + quote(scalar.name));
+    } else {
+      listed.push_back(scalar.isOnDevice
+                           ? reinterpret_cast<uintptr_t>(&value->second)
+                           : value->second);
+    }
+  }
+  return listed;
+}
+
+Result<Launch> lanewise::bindLaunch(const Signature &signature,
+                                    const TensorRefs &tensors,
+                                    const ScalarValues &scalars) {
+  Layout layout = layoutOf(signature);
+  LW_ASSIGN(Operands operands, findOperands(layout, tensors));
+  LW_ASSIGN(Binding binding, bindOperands(layout, operands, Fitting::Exact));
+  Arrangement arrangement = arrange(layout, binding, /*mayMoveColumns=*/false);
+  const std::vector<Variant::Change> &changes = arrangement.variant.views;
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const IndexMap &map = layout.tensors[index];
+    if (operands[index] && !tensors.contains(map.name))
+      return invalidArgument(formatText("tensor '{0}' is missing", map.name));
+    if (std::ranges::count(arrangement.needCopies, index) > 0 ||
+        (!changes.empty() && changes[map.view] != Variant::Change()))
+      return invalidArgument(
+          "the kernel's views cannot follow the strides of " + quote(map.name));
+  }
+  LW_TRY(checkOverlap(layout, operands));
+  LW_ASSIGN(std::vector<uint64_t> listed,
+            listScalars(signature, tensors, scalars));
+  return LaunchWriter(layout, layout)
+      .write(binding, arrangement, operands, listed);
+}
+
+Result<Launch> lanewise::bindTensors(const Signature &signature,
+                                     TensorMap &tensors,
+                                     const ScalarValues &scalars) {
+  Layout layout = layoutOf(signature);
+  auto refer = [](Tensor &tensor) {
+    return TensorRef{tensor.type(), tensor.shape(), {}, tensor.bytes().data()};
+  };
+  TensorRefs refs;
+  for (auto &[name, tensor] : tensors)
+    if (!signature.findScalar(name))
+      refs[name] = refer(tensor);
+  for (const IndexMap &map : layout.tensors)
+    if (!map.isGiven())
+      refs.erase(map.name);
+  LW_ASSIGN(Operands operands, findOperands(layout, refs));
+  LW_TRY(bindOperands(layout, operands, Fitting::Exact).status());
+  for (size_t index = 0; index < operands.size(); ++index)
+    if (const IndexMap &map = layout.tensors[index];
+        !map.isGiven() && operands[index])
+      refs[map.name] =
+          refer(tensors[map.name] = Tensor(map.type, operands[index]->shape));
+  return bindLaunch(signature, refs, scalars);
 }

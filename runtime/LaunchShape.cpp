@@ -1,172 +1,117 @@
 #include "runtime/LaunchShape.h"
 
+#include "runtime/Teams.h"
+
+#include <algorithm>
 #include <bit>
 
 using namespace lanewise;
 using namespace lanewise::simt;
 using enum Formula::Op;
 
-static uint64_t log2Of(uint64_t powerOfTwo) {
-  return std::countr_zero(powerOfTwo);
-}
-
-static Formula apply(Formula::Op op, Formula a, uint64_t b) {
-  return b == 1 ? a : Formula(op, {std::move(a), b});
-}
-
-static Formula countHeadShares(const HeadSet &set, const Schedule &schedule) {
-  Formula heads(argumentName(ArgumentKind::Heads, set.leader));
-  return apply(CeilDiv, heads, schedule.headsPerThread);
-}
-
-static Formula widthOf(const Signature &signature) {
-  uint64_t fixed = signature.options.width;
-  return fixed ? Formula(fixed) : Formula(argumentName(ArgumentKind::Width));
-}
-
-static Formula countTeamSlots(const Signature &signature,
-                              const Schedule &schedule) {
-  std::optional<Formula> slots;
-  for (const HeadSet &set : findHeadSets(signature)) {
-    Formula own =
-        apply(Multiply, countHeadShares(set, schedule), schedule.teamThreads);
-    // Each group of heads has code of its own, so no wave may hold two.
-    slots =
-        slots
-            ? Formula(Add, {apply(Multiply, apply(CeilDiv, *slots, waveThreads),
-                                  waveThreads),
-                            own})
-            : own;
-  }
-  if (slots)
-    return *slots;
-  if (schedule.spanColumns > 0)
-    return apply(Multiply,
-                 apply(CeilDiv, widthOf(signature), schedule.spanColumns),
-                 schedule.teamThreads);
-  // Only the width decides a team's size, and with it the order of its sums.
-  Formula wanted = apply(CeilDiv, widthOf(signature),
-                         schedule.vectorColumns * schedule.vectorsPerThread);
-  return {Min, {{Max, {wanted, schedule.teamThreads}}, schedule.blockThreads}};
-}
-
-static Formula countSlots(const Signature &signature,
-                          const Schedule &schedule) {
-  if (schedule.hasTeams())
-    return countTeamSlots(signature, schedule);
-  uint64_t fixedWidth = signature.options.width;
-  uint64_t columns = schedule.vectorColumns;
-  std::optional<Formula> shares;
-  for (const HeadSet &set : findHeadSets(signature)) {
-    Formula own = countHeadShares(set, schedule);
-    shares = shares ? Formula(Add, {*shares, own}) : own;
-  }
-  if (shares)
-    return apply(Multiply, *shares, fixedWidth / columns);
-  Formula width = widthOf(signature);
-  Formula vectors(ShiftRight, {width, log2Of(columns)});
-  Formula groups = apply(CeilDiv, vectors,
-                         schedule.vectorsPerThread * schedule.vectorSpacing);
-  Formula slots = apply(Multiply, groups, schedule.vectorSpacing);
-  if (schedule.vectorSpacing > 1)
-    slots = Formula(Min, {slots, vectors});
-  if (schedule.hasTail)
-    slots = Formula(Add, {slots, Formula(BitAnd, {width, columns - 1})});
-  return fixedWidth ? slots.evaluate({}) : slots;
-}
-
-/// How many rows go into one: all of them, if no tensor has gaps between them.
-static Formula countMergedRows(const Signature &signature) {
-  Formula rows(argumentName(ArgumentKind::Rows));
-  for (const View &view : signature.views) {
-    Formula stride(argumentName(ArgumentKind::RowStride, view.name));
-    if (addressMapOf(view, signature).has(Stride::Row))
-      rows = Formula(Multiply, {rows, {Equal, {stride, widthOf(signature)}}});
-  }
+Formula simt::countMergedRows(const Layout &layout, const Schedule &schedule) {
+  if (!schedule.mergesRows)
+    return 1;
+  Formula rows = layout.rows;
+  for (const IndexMap &map : layout.tensors)
+    if (const Dimension *row = map.find(Source::Row))
+      rows = rows * Formula(Equal, {row->stride, layout.width});
   return {Max, {rows, 1}};
 }
 
-static Formula countMergedSlots(Signature signature, const Schedule &schedule,
-                                const Formula &mergedRows) {
-  Formula width(Multiply, {mergedRows, widthOf(signature)});
-  signature.options.width = 0;
-  return countSlots(signature, schedule)
-      .substitute({{argumentName(ArgumentKind::Width), width}});
-}
-
-/// How many slots wide a block wants to be. Threads find their elements at
-/// 32-bit offsets from their block's, and multiply strides in 24 bits. So a
-/// long or negative row stride asks for a wide block, which has a single row.
-static Formula wantedSlots(const Signature &signature, Formula slots) {
-  for (const View &view : signature.views) {
-    AddressMap map = addressMapOf(view, signature);
-    if (!map.followsRows() || view.holdsIndices())
-      continue;
-    for (const TensorSlice &tensor : map.tensors) {
-      Formula stride(argumentName(ArgumentKind::RowStride, tensor.name));
-      slots = Formula(Max, {slots, Formula(ShiftRight, {stride, 12})});
+std::vector<Formula> simt::findRowDivisors(const Layout &layout) {
+  std::vector<Formula> divisors;
+  auto add = [&](const Formula &divisor) {
+    if (!divisor.constant() && std::ranges::count(divisors, divisor) == 0)
+      divisors.push_back(divisor);
+  };
+  for (const IndexMap &map : layout.tensors) {
+    for (const Dimension &dimension : map.dimensions) {
+      if (dimension.source != Source::Row)
+        continue;
+      for (const auto &[divisor, modulus] : dimension.digits) {
+        add(divisor);
+        if (modulus && !modulus->constant())
+          add(divisor * *modulus);
+      }
     }
   }
-  return slots;
+  return divisors;
+}
+
+/// How many threads wide a block wants to be. Threads find their elements at
+/// 32-bit offsets from their block's, and multiply strides in 24 bits. So a
+/// long or negative row stride asks for a wide block, which has a single row.
+static Formula wantedWidth(const Layout &layout, Formula threads) {
+  for (const IndexMap &map : layout.tensors)
+    if (map.followsRows() && map.find(Source::Row)->stride.isVariable())
+      threads = {Max,
+                 {threads, {ShiftRight, {map.find(Source::Row)->stride, 12}}}};
+  return threads;
 }
 
 /// x runs along a row and y across rows. Whichever is too long for the grid is
 /// folded evenly into z.
-LaunchRule simt::makeLaunchRule(const Signature &signature,
+LaunchRule simt::makeLaunchRule(const Layout &layout,
                                 const Schedule &schedule) {
   uint64_t threads = schedule.blockThreads;
   // HIP counts a dimension's threads in 32 bits.
   LaunchRule rule = {.blockThreads = schedule.blockThreads,
                      .gridLimits = {UINT32_MAX / threads, 65535, 65535}};
-  auto define = [&](const char *name, Formula::Op op,
-                    std::vector<Formula> operands) {
-    rule.definitions.push_back({name, Formula(op, std::move(operands))});
-    return Formula(std::string(name));
+  auto define = [&](const std::string &name, Formula value) {
+    rule.definitions.push_back({name, std::move(value)});
+    return Formula::variable(name, layout.parameters.size() +
+                                       rule.definitions.size() - 1);
   };
-  auto defineArgument = [&](const char *name, Formula::Op op,
-                            std::vector<Formula> operands) {
-    Formula value = define(name, op, std::move(operands));
+  auto defineArgument = [&](const std::string &name, Formula value) {
+    Formula variable = define(name, std::move(value));
     rule.definitions.back().isArgument = true;
-    return value;
+    return variable;
   };
-  Formula rows(argumentName(ArgumentKind::Rows));
-  if (schedule.mergesRows) {
-    rule.definitions.push_back({"merged_rows", countMergedRows(signature)});
-    Formula merged(std::string("merged_rows"));
-    rows = Formula(CeilDiv, {rows, merged});
-    rule.definitions.push_back(
-        {"slots", countMergedSlots(signature, schedule, merged)});
-  } else {
-    rule.definitions.push_back({"slots", countSlots(signature, schedule)});
-  }
-  Formula slots(std::string("slots"));
-  Formula slotsLog2 = defineArgument(
-      slotsLog2Argument, Min,
-      {{CeilLog2,
-        {schedule.hasTeams() ? slots : wantedSlots(signature, slots)}},
-       log2Of(threads)});
+
+  Formula merged = countMergedRows(layout, schedule);
+  if (schedule.mergesRows)
+    merged = define("merged_rows", merged);
+  Teams teams = formTeams(layout, schedule, merged * layout.width);
+  Formula rowThreads = define("row_threads", teams.rowThreads);
+  // A whole row's team fills the block's width, which strides must not change.
+  Formula wanted =
+      teams.takesWholeRows() ? rowThreads : wantedWidth(layout, rowThreads);
+  Formula widthLog2 =
+      defineArgument(widthLog2Argument,
+                     {Min, {{CeilLog2, {wanted}}, std::countr_zero(threads)}});
   Formula blocks[] = {
-      define("blocks_x", CeilDiv, {slots, {ShiftLeft, {1, slotsLog2}}}),
-      define("blocks_y", CeilDiv, {rows, {ShiftRight, {threads, slotsLog2}}})};
-  auto fold = [&](int axis, const char *foldsName, const char *gridName,
-                  const char *stepName) {
-    Formula folds = define(
-        foldsName, Max, {{CeilDiv, {blocks[axis], rule.gridLimits[axis]}}, 1});
-    rule.grid[axis] = define(gridName, CeilDiv, {blocks[axis], folds});
-    defineArgument(stepName, Multiply,
-                   {{Min, {{Subtract, {folds, 1}}, 1}}, rule.grid[axis]});
+      define("blocks_x", ceilDiv(rowThreads, {ShiftLeft, {1, widthLog2}})),
+      define("blocks_y", ceilDiv(ceilDiv(layout.rows, merged),
+                                 {ShiftRight, {threads, widthLog2}}))};
+  auto fold = [&](int axis, const std::string &name, const char *stepName) {
+    Formula folds =
+        define("folds_" + name,
+               {Max, {ceilDiv(blocks[axis], rule.gridLimits[axis]), 1}});
+    rule.grid[axis] = define("grid_" + name, ceilDiv(blocks[axis], folds));
+    defineArgument(stepName,
+                   Formula(Min, {{Subtract, {folds, 1}}, 1}) * rule.grid[axis]);
     return folds;
   };
-  Formula foldsX = fold(0, "folds_x", "grid_x", foldSlotsArgument);
-  Formula foldsY = fold(1, "folds_y", "grid_y", foldRowsArgument);
-  if (signature.isBatched()) {
-    Formula foldsLog2 = defineArgument(foldsLog2Argument, CeilLog2,
-                                       {{Multiply, {foldsX, foldsY}}});
-    rule.grid[2] =
-        define("grid_z", ShiftLeft,
-               {Formula(argumentName(ArgumentKind::Batches)), foldsLog2});
-  } else {
-    rule.grid[2] = define("grid_z", Multiply, {foldsX, foldsY});
+  Formula folds = fold(0, "x", foldXArgument);
+  folds = folds * fold(1, "y", foldYArgument);
+  if (layout.batches.isVariable())
+    folds = {ShiftLeft,
+             {layout.batches,
+              defineArgument(foldsLog2Argument, {CeilLog2, {folds}})}};
+  rule.grid[2] = define("grid_z", folds);
+
+  // This is Granlund and Montgomery's division by an invariant 32-bit number.
+  size_t count = 0;
+  for (const Formula &given : findRowDivisors(layout)) {
+    std::string number = std::to_string(count++);
+    Formula divisor =
+        define("divisor" + number, {Min, {given, uint64_t{1} << 32}});
+    Formula shift =
+        defineArgument(shiftArgument + number, {CeilLog2, {divisor}});
+    Formula excess = {Subtract, {{ShiftLeft, {1, shift}}, divisor}};
+    defineArgument(reciprocalArgument + number,
+                   ceilDiv({ShiftLeft, {excess, 32}}, divisor));
   }
   return rule;
 }

@@ -7,13 +7,24 @@
 
 namespace lanewise::simt {
 
-LaunchRule makeLaunchRule(const Signature &signature, const Schedule &schedule);
+LaunchRule makeLaunchRule(const Layout &layout, const Schedule &schedule);
 
-/// The Derived arguments. A block is 2^slots_log2 slots wide, and each step in
-/// the grid's z adds fold_slots to its x and fold_rows to its y.
-inline constexpr const char *slotsLog2Argument = "slots_log2";
-inline constexpr const char *foldSlotsArgument = "fold_slots";
-inline constexpr const char *foldRowsArgument = "fold_rows";
+/// How many rows run as one: all of them, if the schedule merges rows and no
+/// tensor has gaps between them.
+Formula countMergedRows(const Layout &layout, const Schedule &schedule);
+
+/// The run-time numbers that a thread divides its row by, to find its digits.
+/// For the i-th, the kernel takes `reciprocal<i>` and `shift<i>`, with which
+/// `row / divisor` is `((row * reciprocal >> 32) + row) >> shift`.
+std::vector<Formula> findRowDivisors(const Layout &layout);
+inline constexpr const char *reciprocalArgument = "reciprocal";
+inline constexpr const char *shiftArgument = "shift";
+
+/// A block is 2^width_log2 threads wide, and each step in the grid's z adds
+/// fold_x to its x and fold_y to its y.
+inline constexpr const char *widthLog2Argument = "width_log2";
+inline constexpr const char *foldXArgument = "fold_x";
+inline constexpr const char *foldYArgument = "fold_y";
 /// With batches, only this many low bits of z count folds. The others give the
 /// batch.
 inline constexpr const char *foldsLog2Argument = "folds_log2";

@@ -148,3 +148,17 @@ Status OverlapCheck::run(std::span<void *const> addresses) const {
   }
   return {};
 }
+
+Status lanewise::checkOverlap(const Layout &layout, const Operands &operands) {
+  std::vector<Footprint> footprints;
+  std::vector<void *> addresses;
+  for (size_t index = 0; index < operands.size(); ++index) {
+    if (const std::optional<TensorRef> &tensor = operands[index]) {
+      const IndexMap &map = layout.tensors[index];
+      footprints.push_back({map.name, byteSize(tensor->type), tensor->shape,
+                            tensor->strides, map.isWritten()});
+      addresses.push_back(tensor->data);
+    }
+  }
+  return OverlapCheck(footprints).run(addresses);
+}

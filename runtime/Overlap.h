@@ -4,7 +4,7 @@
 #ifndef LANEWISE_RUNTIME_OVERLAP_H
 #define LANEWISE_RUNTIME_OVERLAP_H
 
-#include "lanewise/support/Status.h"
+#include "runtime/Bind.h"
 
 #include <cstdint>
 #include <span>
@@ -54,6 +54,8 @@ private:
   std::vector<std::string> names;
   std::vector<Hazard> hazards;
 };
+
+Status checkOverlap(const Layout &layout, const Operands &operands);
 
 } // namespace lanewise
 

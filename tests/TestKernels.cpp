@@ -30,13 +30,9 @@ Tensor lanewise::filledTensor(ElementType type, Shape shape, double value) {
   return tensor;
 }
 
-Buffer lanewise::bufferOf(Tensor &tensor) {
-  return {.data = tensor.bytes().data(), .rowStride = tensor.shape().back()};
-}
-
 // Each other chip gets the LLVM IR of one of these, and so its results.
 // tests/targets/ChipsTest.cpp holds them to that.
-std::vector<std::string> lanewise::allTargetNames() {
+std::vector<std::string> lanewise::distinctTargets() {
   return {"gfx90a",  "gfx942",   "gfx950",    "gfx1100", "gfx1201",
           "gfx1250", "wormhole", "blackhole", "sm_80",   "sm_89",
           "sm_90",   "sm_100",   "cpu"};

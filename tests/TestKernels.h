@@ -4,6 +4,7 @@
 #define LANEWISE_TESTS_TESTKERNELS_H
 
 #include "lanewise/verify/check/Check.h"
+#include "tests/NamedLaunch.h"
 #include "tests/StatusMatchers.h"
 
 namespace lanewise {
@@ -17,10 +18,7 @@ TensorMap runWords(const std::string &words, std::string_view target,
 
 Tensor filledTensor(ElementType type, Shape shape, double value);
 
-/// With no gaps between its rows.
-Buffer bufferOf(Tensor &tensor);
-
-std::vector<std::string> allTargetNames();
+std::vector<std::string> distinctTargets();
 bool isSfpu(std::string_view target);
 
 /// LANEWISE_LARGE_TESTS=1 turns on the tests that take many seconds or GiB.
@@ -29,7 +27,7 @@ bool wantsLargeTests();
 /// LANEWISE_RANDOM_KERNELS seeds, from LANEWISE_FIRST_SEED on.
 testing::internal::ParamGenerator<uint64_t> randomSeeds();
 
-/// A fixture whose tests run once for each target.
+/// A fixture whose tests run once for each of the distinct targets.
 class OnEachTarget : public testing::TestWithParam<std::string> {
 protected:
   const std::string &target() const { return GetParam(); }
@@ -47,7 +45,7 @@ MATCHER(PassesCheck, "") {
 } // namespace lanewise
 
 #define LW_ON_EACH_TARGET(Fixture)                                             \
-  INSTANTIATE_TEST_SUITE_P(, Fixture, testing::ValuesIn(allTargetNames()),     \
+  INSTANTIATE_TEST_SUITE_P(, Fixture, testing::ValuesIn(distinctTargets()),    \
                            [](const auto &info) { return info.param; })
 
 #endif // LANEWISE_TESTS_TESTKERNELS_H

@@ -1,239 +1,292 @@
 #include "lowering/simt/Addresses.h"
 
 #include "lowering/simt/Dialect.h"
+#include "runtime/LaunchShape.h"
+
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
-using enum ArgumentKind;
 
-std::set<int64_t> simt::getAxes(const AddressMap &map) {
-  if (!map.lookup || map.lookup->axes.empty())
-    return {0};
-  return {map.lookup->axes.begin(), map.lookup->axes.end()};
+namespace {
+/// The value of each source that a map may have, but for the head.
+struct Sources {
+  const Place &place;
+  int64_t component = 0;
+  Index channel;
+  /// The number of the group of columns.
+  Index group;
+  Int held;
+};
+} // namespace
+
+/// `value` is a row, an index that a tensor holds, or a channel.
+static Int divide(const Thread &thread, Int value, const Formula &divisor) {
+  if (std::optional<uint64_t> known = divisor.constant())
+    return value / *known;
+  std::vector<Formula> prepared = findRowDivisors(thread.layout);
+  auto found = llvm::find(prepared, divisor);
+  // A page size is 0 where there are no pages, and then nothing is stored.
+  if (found == prepared.end() || thread.schedule.isSerial())
+    return value.apply<arith::DivUIOp>(
+        thread.get(divisor, value.bits()).max(1));
+  std::string number = std::to_string(found - prepared.begin());
+  Int row = value.resize(32).resize(64);
+  Int scaled = row * thread.getDerived(reciprocalArgument + number).resize(64);
+  return ((scaled >> 32) + row) >>
+         thread.getDerived(shiftArgument + number).resize(64);
 }
 
-Int simt::loadIndex(const Thread &thread, const View &view, Index index) {
-  ThreadBuilder &emit = thread.emit;
-  unsigned size = byteSize(view.type);
-  if (view.batched)
-    index.block =
-        index.block + thread.batch * thread.get(BatchStride, view.name);
-  Value pointer = emit.advance(thread.get(Data, view.name), index.block * size);
-  Value value = emit.load(emit.getIntegerType(8 * size),
-                          emit.advance(pointer, index.lane * size), size);
-  if (view.type == ElementType::I32)
-    value = arith::ExtSIOp::create(emit, emit.getI64Type(), value);
-  return emit.wrap(value);
-}
-
-void Addresses::loadIndices() {
-  for (const View &table : thread.signature.views) {
-    AddressMap map = thread.mapOf(table);
-    if (!map.lookup)
-      continue;
-    const View &view = *thread.signature.findView(map.lookup->indices);
-    for (int64_t axis : getAxes(map))
-      positions[axis] =
-          loadIndex(thread, view,
-                    {thread.row.block + thread.get(RowStride, view.name) * axis,
-                     thread.row.lane});
+static Int applyDigits(const Thread &thread, const Dimension &dimension,
+                       Int value) {
+  Int place = value.like(0);
+  for (const auto &[divisor, modulus] : dimension.digits) {
+    Int digit = divide(thread, value, divisor);
+    if (!modulus) {
+      place = digit;
+    } else if (std::optional<uint64_t> known = modulus->constant()) {
+      place = place * *known + digit % *known;
+    } else {
+      Int radix = thread.get(*modulus, value.bits());
+      place =
+          (place - divide(thread, value, divisor * *modulus)) * radix + digit;
+    }
   }
-  bool scatters = llvm::any_of(thread.signature.views, [&](const View &view) {
-    return !view.scatter.empty() &&
-           !thread.mapOf(view).tensorOf(thread.headGroup).name.empty();
-  });
-  if (!scatters)
-    return;
-  const View &slots = *thread.signature.findView(Indexing::Slot);
-  using Values = ThreadBuilder::Values;
-  slot = emit.wrap(emit.choose(
-      thread.row.isBelow(thread.get(Length, slots.name)),
-      [&] { return Values{loadIndex(thread, slots, thread.row)}; },
-      [&] { return Values{emit.constant(64, -1)}; })[0]);
+  return place;
+}
+
+/// The sum over a map's dimensions, other than its heads. Its terms are added
+/// in three parts: what a block shares, what fits 32 bits, and the rest. A GPU
+/// takes the first two as operands of the access itself.
+static Value sumOverDimensions(const Thread &thread, const IndexMap &map,
+                               const Sources &sources) {
+  ThreadBuilder &emit = thread.emit;
+  Int shared = emit.constant(64, 0), rest = shared;
+  Int narrow = emit.constant(32, 0);
+  for (const Dimension &dimension : map.dimensions) {
+    Int stride = thread.get(dimension.stride) * byteSize(map.type);
+    auto addWide = [&](Int place) { rest = rest + place.resize(64) * stride; };
+    auto add = [&](Index place) {
+      shared = shared + place.block * stride;
+      if (matchPattern(Value(place.lane), m_Zero()))
+        return;
+      if (dimension.stride == 1)
+        narrow = narrow + place.lane * byteSize(map.type);
+      // The launch rule gives a block one row unless the stride fits 24 bits.
+      else if (dimension.source == Source::Row &&
+               !thread.teams.takesWholeRows())
+        narrow = narrow + place.lane * (stride.resize(32) & 0xffffff);
+      else
+        rest = rest + emit.wrap(StepsOp::create(emit, place.lane, stride));
+    };
+    bool isWhole = dimension.digits.empty();
+    switch (dimension.source) {
+    case Source::Batch:
+      add({sources.place.batch, narrow.like(0)});
+      break;
+    case Source::Component:
+      add({shared.like(sources.component), narrow.like(0)});
+      break;
+    case Source::Row:
+      isWhole
+          ? add(sources.place.row)
+          : addWide(applyDigits(thread, dimension, sources.place.row.whole()));
+      break;
+    case Source::Column:
+      add(sources.group);
+      break;
+    case Source::Channel:
+      add(isWhole ? sources.channel
+                  : Index{shared.like(0), applyDigits(thread, dimension,
+                                                      sources.channel.lane)});
+      break;
+    case Source::Held:
+      addWide(isWhole
+                  ? sources.held
+                  : applyDigits(thread, dimension, sources.held.resize(32)));
+      break;
+    case Source::Head:
+      break;
+    }
+  }
+  Value data = thread.parameters[map.data.index()];
+  return emit.advance(emit.advance(emit.advance(data, shared), narrow), rest);
+}
+
+std::set<int64_t> simt::getComponents(const IndexMap &map) {
+  return map.lookup ? map.lookup->listComponents() : std::set<int64_t>{0};
+}
+
+Int simt::loadIndex(const Thread &thread, const Place &place,
+                    const IndexMap &map, int64_t component) {
+  ThreadBuilder &emit = thread.emit;
+  auto load = [&] {
+    unsigned size = byteSize(map.type);
+    Value value =
+        emit.load(emit.getIntegerType(8 * size),
+                  sumOverDimensions(thread, map, {place, component}), size);
+    if (map.type == ElementType::I32)
+      value = arith::ExtSIOp::create(emit, emit.getI64Type(), value);
+    return ThreadBuilder::Values{value};
+  };
+  // A row past a list that has a length of its own gets no index.
+  const Dimension *rows = map.followsRows() ? map.find(Source::Row) : nullptr;
+  Int isListed = rows && rows->size != thread.layout.rows
+                     ? place.row.isBelow(thread.get(rows->size))
+                     : emit.boolean(true);
+  return emit.wrap(emit.choose(isListed, load, [&] {
+    return ThreadBuilder::Values{emit.constant(64, -1)};
+  })[0]);
+}
+
+Addresses::Addresses(const Thread &thread, const Team &team)
+    : thread(thread), team(team) {
+  for (const View &view : thread.signature.views) {
+    const IndexMap *map = find(view);
+    if (!map || !map->lookup)
+      continue;
+    size_t holder = map->lookup->indices;
+    for (int64_t component : getComponents(*map))
+      if (Int &index = indices[{holder, component}]; !index)
+        index =
+            loadIndex(thread, team, thread.layout.tensors[holder], component);
+  }
 }
 
 /// As an unsigned number, a negative index is too large as well.
-Int Addresses::isInRange(const View &view) const {
-  AddressMap map = thread.mapOf(view);
-  if (map.isScattered())
-    return slot.isBelow(thread.get(Pages) * thread.get(PageSize));
-  Int isInside = emit.boolean(true);
-  if (map.lookup)
-    for (int64_t axis : getAxes(map))
-      isInside = isInside &
-                 positions.at(axis).isBelow(thread.get(TableRows, view.name));
+Int Addresses::isInRange(const IndexMap &map) const {
+  Int isInside = thread.emit.boolean(true);
+  for (int64_t component : getComponents(map))
+    isInside = isInside & indices.at({map.lookup->indices, component})
+                              .isBelow(thread.get(map.lookup->limit));
   return isInside;
 }
 
+Int Addresses::isPadding(const IndexMap &map) const {
+  Int signs = thread.emit.constant(64, 0);
+  for (int64_t component : getComponents(map))
+    signs = signs | indices.at({map.lookup->indices, component});
+  return signs.isSignedBelow(0);
+}
+
 Int Addresses::isRowWritten() const {
-  Int isWritten = emit.boolean(true);
-  for (const View &view : thread.signature.views)
-    if (auto lookup = thread.mapOf(view).lookup; lookup && lookup->skipsRow)
-      isWritten = isWritten & isInRange(view);
+  Int isWritten = thread.emit.boolean(true);
+  for (const IndexMap &map : thread.layout.tensors)
+    if (map.lookup && map.lookup->skipsRow)
+      isWritten = isWritten & (isPadding(map) ^ 1);
   return isWritten;
 }
 
-static Int mapRow(Int row, ArrayRef<RowTerm> terms) {
-  Int mapped = row.like(0);
-  for (RowTerm term : terms)
-    mapped = mapped * term.extent + row / term.divisor % term.extent;
-  return mapped;
-}
-
-Value Addresses::locateIn(const std::string &tensor, const View &view,
-                          Index channel, int64_t axis) const {
-  AddressMap map = thread.mapOf(view);
-  unsigned size = byteSize(view.type);
-  auto bytesOf = [&](Stride stride) {
-    return thread.get(argumentKindOf(stride), tensor) * size;
-  };
-  Value data = thread.get(Data, tensor);
-  if (map.has(Stride::Batch))
-    data = emit.advance(data, thread.batch * bytesOf(Stride::Batch));
-  if (map.has(Stride::Group)) {
-    Int place = channel.whole();
-    int64_t run = std::max<int64_t>(map.chunk, 1);
-    data = emit.advance(data, place / run * bytesOf(Stride::Group));
-    channel = {place.like(0), (place % run).resize(32)};
-  }
-  Index bytes = {channel.block * size, channel.lane * size};
-  auto at = [&](Index offset) {
-    return emit.advance(emit.advance(data, offset.block), offset.lane);
-  };
-  const Dimension *rows = map.find(Stride::Row);
-  if (!rows)
-    return at(bytes);
-  Int stride = bytesOf(Stride::Row);
-  if (map.isScattered()) {
-    Int pageSize = thread.get(PageSize).resize(32);
-    Int page = slot.resize(32).apply<arith::DivUIOp>(pageSize);
-    Int place = slot.resize(32) - page * pageSize;
-    return emit.advance(at(bytes), page.resize(64) * bytesOf(Stride::Page) +
-                                       place.resize(64) * stride);
-  }
-  if (rows->coordinate == Coordinate::Lookup)
-    return emit.advance(at(bytes), positions.at(axis) * stride);
-  if (!rows->digits.empty())
-    return emit.advance(at(bytes),
-                        mapRow(thread.row.whole(), rows->digits) * stride);
-  bytes.block = bytes.block + thread.row.block * stride;
-  // A team's size must not depend on the strides, so any block may have several
-  // rows. Otherwise the launch rule gives it one unless the stride fits 24
-  // bits.
-  if (!thread.schedule.hasTeams())
-    return at({bytes.block,
-               bytes.lane + thread.row.lane * (stride.resize(32) & 0xffffff)});
-  data =
-      emit.advance(emit.advance(data, bytes.block),
-                   emit.wrap(StepsOp::create(emit, thread.row.lane, stride)));
-  return emit.advance(data, bytes.lane);
-}
-
-Value Addresses::locateInHead(const View &view, Index channel, Int head) const {
-  AddressMap map = thread.mapOf(view);
-  ArrayRef<TensorSlice> groups = map.tensors;
-  if (!thread.inFirstGroup)
-    groups = groups.slice(thread.headGroup, 1);
-  SmallVector<Value, 2> rows, strides;
-  for (const TensorSlice &group : groups) {
-    rows.push_back(locateIn(group.name, view,
-                            {channel.block + group.firstChannel, channel.lane},
-                            0));
-    if (!map.has(Stride::Head))
-      return rows.front();
-    strides.push_back(thread.get(HeadStride, group.name) * byteSize(view.type));
-  }
-  auto pick = [&](ArrayRef<Value> values) {
-    return values.size() == 1
-               ? emit.wrap(values[0])
-               : thread.inFirstGroup.select(values[0], values[1]);
-  };
-  Int stride = pick(strides);
-  return emit.advance(pick(rows),
-                      thread.schedule.hasTeams()
-                          ? emit.wrap(StepsOp::create(emit, head, stride))
-                          : head.resize(64) * stride);
-}
-
-/// AddressMap::channelOf, for a column that only the thread knows.
-Int Addresses::findChannel(const AddressMap &map, Int column,
-                           unsigned part) const {
-  const Channels &channels = map.channels;
-  int64_t width = thread.signature.options.width;
-  int64_t first = map.tensorOf(thread.headGroup).firstChannel;
-  int64_t rest = map.countColumns(thread.headGroup, width) - width;
+/// This is Channels::at, for a column that only the thread knows.
+static Int findChannel(const Channels &channels, int64_t width, Int column,
+                       unsigned part) {
+  int64_t rest = channels.countColumns(width) - width;
   Int own = column * channels.columnStep() +
-            (first + part * channels.partStep(width));
+            (channels.first + part * channels.partStep(width));
   if (rest == 0)
     return own;
   Int other =
       (column - width) * channels.columnStep() + part * channels.partStep(rest);
-  other = other.isBelow(first).select(other, other + channels.count(width));
+  other = other.isBelow(channels.first)
+              .select(other, other + channels.parts * width);
   return column.isBelow(width).select(own, other);
 }
 
-Index Addresses::findGroup(const AddressMap &map, const Piece &piece) const {
-  if (map.groupSize == 0)
-    return {emit.constant(64, 0), emit.constant(32, 0)};
-  if (map.groupSize == thread.schedule.spanColumns)
-    return piece.span;
-  return {piece.column.block / map.groupSize,
-          piece.column.lane / map.groupSize};
+static Index findGroup(const Team &team, const IndexMap &map,
+                       const Piece &piece) {
+  int64_t columns = map.sharingColumns();
+  if (columns == 0)
+    return {piece.column.block.like(0), piece.column.lane.like(0)};
+  if (columns == team.columns)
+    return team.span;
+  return {piece.column.block / columns, piece.column.lane / columns};
 }
 
-Value Addresses::locate(const View &view, unsigned part, const Piece &piece,
-                        int64_t axis, unsigned skipped) const {
-  AddressMap map = thread.mapOf(view);
+Value Addresses::locate(const IndexMap &map, const Site &site) const {
+  ThreadBuilder &emit = thread.emit;
+  const Piece &piece = *site.piece;
+  const Channels &channels = map.channels;
+  Sources sources = {team};
+  if (map.lookup)
+    sources.held = indices.at({map.lookup->indices, site.component});
+  if (map.has(Source::Column))
+    sources.group = findGroup(team, map, piece);
+
+  // What is added last becomes the instruction's own offset, if it is constant.
+  Int last = emit.constant(64, 0);
+  const Dimension *inner = map.find(Source::Channel);
   int64_t width = thread.signature.options.width;
-  if (map.has(Coordinate::Group))
-    return locateIn(view.name, view, findGroup(map, piece), axis);
-  if (map.chunk > 0 || map.countColumns(thread.headGroup, width) > width) {
-    Int first = emit.constant(64, -map.tensorOf(thread.headGroup).firstChannel);
-    return locateInHead(
-        view, {first, findChannel(map, piece.column.lane, part) + skipped},
-        piece.head);
+  bool isEven =
+      inner && inner->digits.empty() && channels.countColumns(width) == width;
+  if (isEven) {
+    unsigned step = channels.columnStep(), packing = packingOf(map.type);
+    Int partStart = thread.width * (channels.interleaved ? 0 : site.part);
+    sources.channel = {piece.start.block * step / packing,
+                       piece.start.lane * step / packing};
+    Int &target = width > 0 ? last : sources.channel.block;
+    target = target + partStart;
+    last = (last + piece.passed * step / packing) * thread.get(inner->stride);
+  } else if (inner) {
+    sources.channel = {
+        last, findChannel(channels, width, piece.column.lane, site.part)};
   }
-  unsigned step = map.has(Coordinate::Channel) ? map.channels.columnStep() : 0;
-  unsigned packing = packingOf(view.type);
-  Index column = piece.passed ? piece.start : piece.column;
-  Index channel = {column.block * step / packing, column.lane * step / packing};
-  Int partStart = thread.getWidth() * (map.channels.interleaved ? 0 : part);
-  // A constant added last becomes the instruction's own offset.
-  if (width == 0)
-    channel.block = channel.block + std::exchange(partStart, partStart.like(0));
-  Value pointer = map.isGrouped() ? locateInHead(view, channel, piece.head)
-                                  : locateIn(view.name, view, channel, axis);
-  if (piece.passed)
-    partStart = partStart + piece.passed * step / packing;
-  return emit.advance(pointer, partStart * byteSize(view.type));
+  if (site.skipped)
+    sources.channel.lane = sources.channel.lane + site.skipped;
+
+  SmallVector<Value, 2> pointers, headStrides;
+  for (size_t group : ArrayRef(team.groups).take_front(map.group ? 2 : 1)) {
+    const IndexMap &own = *thread.layout.find(map.viewName, group);
+    Sources shifted = sources;
+    if (isEven)
+      shifted.channel.block = sources.channel.block + own.channels.first;
+    else if (inner)
+      shifted.channel.lane =
+          sources.channel.lane + (own.channels.first - channels.first);
+    pointers.push_back(sumOverDimensions(thread, own, shifted));
+    if (const Dimension *heads = own.find(Source::Head))
+      headStrides.push_back(thread.get(heads->stride) * byteSize(map.type));
+  }
+  auto pick = [&](ArrayRef<Value> values) -> Value {
+    return values.size() == 1 ? values[0]
+                              : team.inFirstGroup.select(values[0], values[1]);
+  };
+  Value pointer = pick(pointers);
+  if (!headStrides.empty())
+    pointer = emit.advance(pointer, emit.wrap(StepsOp::create(
+                                        emit, site.head, pick(headStrides))));
+  return emit.advance(pointer, last * byteSize(map.type));
+}
+
+Int simt::measureLag(const Thread &thread, const Team &team,
+                     const IndexMap &map) {
+  ThreadBuilder &emit = thread.emit;
+  Value start = sumOverDimensions(
+      thread, map, {team, 0, {emit.constant(64, 0), emit.constant(32, 0)}});
+  return emit.getAddress(start).resize(32) %
+         accessBytes(map, thread.schedule.vectorColumns) /
+         (byteSize(map.type) * map.channels.columnStep());
 }
 
 Int simt::areVectorsAligned(const Thread &thread) {
   ThreadBuilder &emit = thread.emit;
   // For each alignment, all that must be a multiple of it.
   std::map<unsigned, Int> combined;
-  for (const View &view : thread.signature.views) {
-    AddressMap map = thread.mapOf(view);
-    if (!map.has(Coordinate::Channel))
+  for (const IndexMap &map : thread.layout.tensors) {
+    if (map.neighbouringChannels() == 1)
       continue;
+    Int &all = combined[accessBytes(map, thread.schedule.vectorColumns)];
     auto require = [&](Int value, unsigned scale) {
-      Int &all = combined[thread.schedule.accessBytes(map, view.type)];
       Int bytes = value.resize(32) * scale;
       all = all ? all | bytes : bytes;
     };
-    unsigned size = byteSize(view.type);
-    for (const TensorSlice &tensor : map.tensors) {
-      if (tensor.name.empty())
-        continue;
-      require(emit.getAddress(thread.get(Data, tensor.name)), 1);
-      for (const Dimension &dimension : map.dimensions)
-        if (dimension.stride != Stride::One)
-          require(thread.get(argumentKindOf(dimension.stride), tensor.name),
-                  size);
-    }
+    unsigned size = byteSize(map.type);
+    require(emit.getAddress(thread.parameters[map.data.index()]), 1);
+    for (const Dimension &dimension : map.dimensions)
+      if (dimension.stride.isVariable())
+        require(thread.get(dimension.stride), size);
     if (map.channels.parts > 1 && !map.channels.interleaved)
-      require(thread.getWidth(), size);
+      require(thread.width, size);
   }
   Int excess = emit.constant(32, 0);
   for (auto [alignment, all] : combined)

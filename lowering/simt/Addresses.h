@@ -1,56 +1,65 @@
-// Where a thread finds the elements of each kind of view.
+// Computes a thread's addresses from the index maps.
 
 #ifndef LANEWISE_LOWERING_SIMT_ADDRESSES_H
 #define LANEWISE_LOWERING_SIMT_ADDRESSES_H
 
-#include "lowering/simt/Thread.h"
+#include "lowering/simt/Team.h"
 
 #include <map>
 #include <set>
 
 namespace lanewise::simt {
 
-/// The addresses of one row.
-class Addresses {
-public:
-  explicit Addresses(const Thread &thread)
-      : thread(thread), emit(thread.emit) {}
-
-  /// Loads the row's positions and its slot. They are needed for the addresses
-  /// of tables and of scattered views.
-  void loadIndices();
-
-  /// Whether the row's positions lie within the table, or its slot within the
-  /// pages. Only then does `view` have an address.
-  Int isInRange(const View &view) const;
-  /// False if a position outside a table leaves the row unwritten.
-  Int isRowWritten() const;
-
-  /// The first of a piece's elements, or the one that is `skipped` channels on.
-  /// `axis` picks a table's position.
-  mlir::Value locate(const View &view, unsigned part, const Piece &piece,
-                     int64_t axis = 0, unsigned skipped = 0) const;
-
-private:
-  mlir::Value locateIn(const std::string &tensor, const View &view,
-                       Index channel, int64_t axis) const;
-  mlir::Value locateInHead(const View &view, Index channel, Int head) const;
-  Int findChannel(const AddressMap &map, Int column, unsigned part) const;
-  Index findGroup(const AddressMap &map, const Piece &piece) const;
-
-  const Thread &thread;
-  ThreadBuilder &emit;
-  std::map<int64_t, Int> positions;
-  Int slot;
+/// Which of a view's elements an access starts at.
+struct Site {
+  const Piece *piece = nullptr;
+  Int head;
+  unsigned part = 0;
+  /// Which of the row's indices a lookup takes.
+  int64_t component = 0;
+  /// If set, how many channels past the piece's first.
+  Int skipped;
 };
 
-/// The axes whose positions a view is loaded at: just 0, unless it has several.
-std::set<int64_t> getAxes(const AddressMap &map);
+/// The addresses of one team's row.
+class Addresses {
+public:
+  /// Loads the indices that the team's lookups need.
+  Addresses(const Thread &thread, const Team &team);
 
-/// An element of a view of indices, as an i64.
-Int loadIndex(const Thread &thread, const View &view, Index index);
+  /// The view's tensor for the team's first group of heads, or null.
+  const IndexMap *find(const View &view) const {
+    return thread.layout.find(view.name, team.groups.front());
+  }
 
-/// Whether every vector of every view is aligned to `Schedule::accessBytes`.
+  /// Whether the row's indices lie within a tensor that has a lookup. Only then
+  /// may it be accessed.
+  Int isInRange(const IndexMap &map) const;
+  /// Whether one of those indices is negative.
+  Int isPadding(const IndexMap &map) const;
+  /// False if padding leaves the row unwritten.
+  Int isRowWritten() const;
+
+  mlir::Value locate(const IndexMap &map, const Site &site) const;
+
+private:
+  const Thread &thread;
+  const Team &team;
+  /// By the tensor that holds them, and the component.
+  std::map<std::pair<size_t, int64_t>, Int> indices;
+};
+
+/// The components that a tensor is looked up at: just 0, unless it has several.
+std::set<int64_t> getComponents(const IndexMap &map);
+
+/// The place's element of a tensor of indices, as an i64.
+Int loadIndex(const Thread &thread, const Place &place, const IndexMap &map,
+              int64_t component = 0);
+
+/// By how many columns the team's row of `map` starts past an aligned vector.
+Int measureLag(const Thread &thread, const Team &team, const IndexMap &map);
+
+/// Whether every vector of every tensor is aligned to `accessBytes`.
 Int areVectorsAligned(const Thread &thread);
 
 } // namespace lanewise::simt

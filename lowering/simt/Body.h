@@ -3,22 +3,28 @@
 #ifndef LANEWISE_LOWERING_SIMT_BODY_H
 #define LANEWISE_LOWERING_SIMT_BODY_H
 
-#include "lowering/simt/Views.h"
+#include "lowering/simt/Conversions.h"
+#include "lowering/simt/Thread.h"
 
 #include <map>
 
 namespace lanewise::simt {
 
-/// The body, for one piece. A value that the whole launch shares stays a
-/// scalar, one that the piece's columns share is a vector of one element, and
-/// either is spread where it meets a longer one.
+struct StoredPart {
+  mlir::Value value;
+  Rounding rounding = Rounding::Nearest;
+};
+
+/// The body, for one piece of one head. A value that the whole launch shares
+/// stays a scalar, one that the piece's columns share is a vector of one
+/// element, and either is spread where it meets a longer one.
 class PieceBody {
 public:
-  PieceBody(const Thread &thread, const Batch &batch, unsigned index)
-      : thread(thread), emit(thread.emit), batch(batch), index(index),
+  PieceBody(const Thread &thread, unsigned piece, unsigned head)
+      : piece(piece), head(head), thread(thread), emit(thread.emit),
         values(thread.uniforms) {}
 
-  /// For the values of loads, reductions and `lw.covers`.
+  /// For the values of loads, reductions, draws and `lw.covers`.
   void bind(mlir::Value original, mlir::Value value) {
     values.map(original, value);
   }
@@ -32,6 +38,9 @@ public:
   /// By the index of each written view.
   std::map<unsigned, llvm::SmallVector<StoredPart, 2>> getStoredParts() const;
 
+  /// Which of the thread's pieces and heads it is for.
+  unsigned piece, head;
+
 private:
   mlir::Value getVectorOperand(mlir::Operation *op);
   mlir::Value lower(mlir::Operation *op);
@@ -39,8 +48,6 @@ private:
 
   const Thread &thread;
   ThreadBuilder &emit;
-  const Batch &batch;
-  unsigned index;
   mlir::IRMapping values;
 };
 

@@ -3,21 +3,19 @@
 //   lw.kernel @relu(input "x" : f32, output "y" : f32) {...}
 //
 //   llvm.func @lanewise_relu(%x, %xStride, %y, %yStride, %rows, %width, ...) {
-//     find the row and the slot   (Grid.cpp, Slots.cpp)
-//     load its vectors            (Views.cpp)
-//     run the body on them        (Body.cpp)
-//     store the results           (Views.cpp)
+//     find the row and the team    (Grid.cpp, Team.cpp)
+//     simt.load the pieces         (Accesses.cpp)
+//     run the body on them         (Phases.cpp, Round.cpp, Body.cpp)
+//     simt.store the results       (Accesses.cpp)
 //   }
-//
-// With teams, the Team*.cpp files take the place of Slots.cpp and Views.cpp.
 
 #include "lowering/Uniformity.h"
 #include "lowering/simt/Addresses.h"
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
 #include "lowering/simt/SharedNaNs.h"
-#include "lowering/simt/Thread.h"
 #include "lowering/simt/ThreadFunction.h"
+#include "runtime/LaunchShape.h"
 
 #include "mlir/IR/Matchers.h"
 
@@ -32,15 +30,14 @@ using namespace lanewise::simt;
 
 static void loadDeviceScalars(Thread &thread) {
   ThreadBuilder &emit = thread.emit;
-  for (const Scalar &scalar : thread.signature.scalars) {
-    if (!scalar.isOnDevice)
+  for (auto [parameter, value] :
+       llvm::zip_equal(thread.layout.parameters, thread.parameters)) {
+    if (parameter.kind != LaunchParameter::ScalarAddress)
       continue;
-    unsigned size = byteSize(scalar.type);
-    Type type = isFloat(scalar.type) ? Type(emit.getF32Type())
-                                     : emit.getIntegerType(8 * size);
-    Value value = emit.load(
-        type, thread.get(ArgumentKind::ScalarAddress, scalar.name), size);
-    thread.arguments[argumentName(ArgumentKind::Scalar, scalar.name)] = value;
+    unsigned size = byteSize(parameter.type);
+    value = emit.load(isFloat(parameter.type) ? Type(emit.getF32Type())
+                                              : emit.getIntegerType(8 * size),
+                      value, size);
   }
 }
 
@@ -50,60 +47,53 @@ static void computeUniforms(Thread &thread) {
   Uniformity uniformity(thread.kernel);
   for (Operation &op : thread.kernel.getOps()) {
     if (auto scalar = dyn_cast<lw::ScalarOp>(op))
-      thread.uniforms.map(
-          scalar, thread.get(ArgumentKind::Scalar, scalar.getScalarName()));
+      thread.uniforms.map(scalar, thread.getScalar(scalar.getScalarName()));
     else if (op.getNumResults() == 1 && uniformity.isUniform(op.getResult(0)))
       thread.emit.clone(op, thread.uniforms);
   }
 }
 
-/// From here on the width is a run-time value, and rows without gaps are one.
-static void mergeRows(Thread &thread) {
-  using enum ArgumentKind;
-  Int width = thread.getWidth(), rows = thread.get(Rows);
-  SmallVector<Value *> strides;
-  Int gaps = width.like(0);
-  for (const View &view : thread.signature.views) {
-    if (!thread.mapOf(view).has(Stride::Row))
-      continue;
-    strides.push_back(&thread.arguments[argumentName(RowStride, view.name)]);
-    gaps = gaps | (thread.get(RowStride, view.name) - width);
-  }
-  // The stride of a lone row must not count against its alignment.
-  for (Value *stride : strides)
-    *stride = gaps.isZero().select(width.like(0), *stride);
-  thread.arguments[argumentName(Width)] =
-      gaps.isZero().select(rows * width, width);
-  thread.arguments[argumentName(Rows)] =
-      gaps.isZero().select(rows.like(1), rows);
-  thread.signature.options.width = 0;
+static void measureRows(Thread &thread) {
+  const Layout &layout = thread.layout;
+  Formula merged = countMergedRows(layout, thread.schedule);
+  thread.teams = formTeams(layout, thread.schedule, merged * layout.width);
+  thread.width = thread.get(merged * layout.width);
+  Int rows = thread.get(layout.rows);
+  thread.rows = (thread.get(merged) - 1).isZero().select(rows, rows.like(1));
 }
 
-static Int isLaunchRegular(const Thread &thread) {
+static Int isLaunchRegular(Thread thread) {
   const Schedule &schedule = thread.schedule;
+  // The stride of a merged row must not count against its alignment.
+  for (const IndexMap &map : thread.layout.tensors)
+    if (const Dimension *row = map.find(Source::Row);
+        row && schedule.mergesRows)
+      thread.parameters[row->stride.index()] =
+          (thread.rows - 1)
+              .isZero()
+              .select(thread.rows.like(0), thread.get(row->stride));
   Int isRegular = schedule.testsAlignment ? areVectorsAligned(thread)
                                           : thread.emit.boolean(true);
   if (schedule.hasTail)
-    isRegular =
-        isRegular & (thread.getWidth() % schedule.vectorColumns).isZero();
-  if (thread.takesWholeRows()) {
+    isRegular = isRegular & (thread.width % schedule.vectorColumns).isZero();
+  if (thread.teams.takesWholeRows()) {
     uint64_t held = std::max(schedule.blockThreads, 1u) *
                     schedule.vectorsPerThread * schedule.vectorColumns;
-    isRegular = isRegular & thread.getWidth().isBelow(held + 1);
+    isRegular = isRegular & thread.width.isBelow(held + 1);
   }
   return isRegular;
 }
 
-/// Regular launches get code of their own. The choice comes before any branch
-/// that threads take differently, so that what they share stays in a GPU's
-/// scalar registers. One path must serve all launches that can occur.
-static void emitWork(Thread &thread) {
+/// Regular launches may get code of their own. The choice comes before any
+/// branch that threads take differently, so that what they share stays in a
+/// GPU's scalar registers.
+static void emitWork(const Thread &thread) {
   auto emitFor = [&](bool isRegular) {
-    thread.isRegular = isRegular;
-    (thread.schedule.hasTeams() ? emitTeams : emitSlots)(thread);
+    forEachPlace(thread, isRegular, [&](const Place &place) {
+      findTeam(thread, place,
+               [&](const Team &team) { emitSpan(thread, team); });
+    });
   };
-  if (!thread.schedule.hasTeams() && !thread.schedule.testsAlignment)
-    return emitFor(false);
   Int isRegular = isLaunchRegular(thread);
   if (thread.schedule.hasOnePath)
     return emitFor(matchPattern(Value(isRegular), m_One()));
@@ -115,8 +105,9 @@ static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
   if (schedule.headsPerThread > 1)
     mendSharedNaNs(kernel);
   ThreadBuilder emit(kernel);
-  Thread thread = {emit, kernel, kernel.getSignature(), schedule};
-  KernelAbi abi = makeAbi(thread.signature, schedule);
+  Signature signature = kernel.getSignature();
+  KernelAbi abi = makeAbi(signature, schedule);
+  Thread thread = {emit, kernel, signature, abi.layout, schedule};
   auto getType = [&](const Argument &argument) -> Type {
     if (argument.isAddress())
       return emit.getPointerType(schedule.isSerial() ? 0 : globalAddressSpace);
@@ -127,12 +118,15 @@ static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
   Operation *function = emit.function(
       abi.symbol, llvm::map_to_vector(abi.arguments, getType),
       [&](ValueRange values) {
-        for (auto [argument, value] : llvm::zip(abi.arguments, values))
-          thread.arguments[argument.name] = value;
+        for (auto [argument, value] : llvm::zip(abi.arguments, values)) {
+          if (argument.kind == Argument::Derived)
+            thread.derived[argument.name] = value;
+          else
+            thread.parameters.push_back(value);
+        }
         loadDeviceScalars(thread);
         computeUniforms(thread);
-        if (schedule.mergesRows)
-          mergeRows(thread);
+        measureRows(thread);
         emitWork(thread);
       });
   orderByDataflow(function);

@@ -52,25 +52,14 @@ static unsigned getCopyLimit(lw::KernelOp kernel) {
                             operationBudget / std::max(operations, 1u))));
 }
 
-/// Enough columns to fill a vector of the narrowest view.
-static unsigned chooseVectorColumns(const Signature &signature) {
+/// Enough columns to fill a vector of the narrowest tensor.
+static unsigned chooseVectorColumns(const Layout &layout, bool isAligned) {
   unsigned columns = 1;
-  for (const View &view : signature.views)
-    if (AddressMap map = addressMapOf(view, signature);
-        map.has(Coordinate::Channel))
-      columns = std::max(columns,
-                         vectorBytes / Schedule().accessBytes(map, view.type));
+  for (const IndexMap &map : layout.tensors)
+    if (map.has(Source::Channel))
+      columns = std::max(columns, vectorBytes / accessBytes(map, 1));
   return std::gcd(std::min(columns, maxVectorColumns),
-                  findColumnGrain(signature));
-}
-
-static Schedule withColumns(unsigned columns, const Signature &signature,
-                            const ScheduleOptions &chip) {
-  return {.blockThreads = chip.blockThreads,
-          .vectorColumns = columns,
-          .hasTail = needsTail(signature.options, columns),
-          .testsAlignment = chip.needsAlignment && chip.blockThreads != 0 &&
-                            !signature.options.aligned && columns > 1};
+                  findColumnGrain(layout, isAligned));
 }
 
 static void useSmallBlock(Schedule &schedule, const ScheduleOptions &chip) {
@@ -106,78 +95,59 @@ static unsigned limitRegisters(lw::KernelOp kernel, const Schedule &schedule) {
                  (kernel.getOps<lw::ReduceOp>().empty() ? 0 : forReductions));
 }
 
-static Schedule chooseTeams(lw::KernelOp kernel, Sharing sharing,
-                            const ScheduleOptions &chip) {
-  Signature signature = kernel.getSignature();
-  unsigned copies = getCopyLimit(kernel);
-  unsigned mostThreads = chip.blockThreads == 0 ? 1 : waveThreads;
-  unsigned columns =
-      std::gcd(std::min(chooseVectorColumns(signature), copies),
-               std::gcd(sharing.span.value_or(0), sharing.innerGroup));
-  columns = std::max<int64_t>(
-      {columns, findPacking(signature), sharing.innerGroup / mostThreads});
-  copies = std::max(copies / columns, 1u);
+/// `copies` is how many vectors the registers have room for, here and below.
+static void formExchangingTeams(Schedule &schedule, const Layout &layout,
+                                Sharing sharing, unsigned copies) {
+  unsigned columns = schedule.vectorColumns;
   unsigned resident =
-      chip.blockThreads == 0 ? 1 : std::min(copies, residentVectors);
-
-  Schedule schedule = withColumns(columns, signature, chip);
+      schedule.isSerial() ? 1 : std::min(copies, residentVectors);
   schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
-  // Misalignment needs a second copy anyway, and one thread has no use for
-  // rounds.
-  schedule.hasOnePath = !chip.needsAlignment && !schedule.isSerial();
-  std::vector<HeadSet> heads = findHeadSets(signature);
-  if (heads.empty() && sharing.span == 0) {
-    schedule.blockThreads = chip.blockThreads == 0 ? 0 : rowBlockThreads;
+  bool hasHeads = !layout.heads.empty();
+  if (!hasHeads && sharing.span == 0) {
+    schedule.blockThreads = schedule.isSerial() ? 0 : rowBlockThreads;
     schedule.vectorsPerThread = resident;
-    return schedule;
+    return;
   }
-
-  schedule.spanColumns = heads.empty() ? sharing.span.value_or(columns) : 0;
+  schedule.spanColumns = hasHeads ? 0 : *sharing.span;
   unsigned vectors =
-      (heads.empty() ? schedule.spanColumns : heads.front().columns) / columns;
-  unsigned each = std::min(resident, heads.empty() ? groupVectors : 1);
-  schedule.teamThreads = std::clamp(llvm::bit_ceil(vectors) / each,
-                                    schedule.teamThreads, mostThreads);
+      (hasHeads ? layout.heads.front().columns : *sharing.span) / columns;
+  unsigned each = std::min(resident, hasHeads ? 1 : groupVectors);
+  schedule.teamThreads =
+      std::clamp(llvm::bit_ceil(vectors) / each, schedule.teamThreads,
+                 schedule.isSerial() ? 1 : waveThreads);
   schedule.vectorsPerThread =
       std::min(resident,
                llvm::bit_ceil(llvm::divideCeil(vectors, schedule.teamThreads)));
-  if (heads.empty())
-    return schedule;
-  // A reduction keeps a head's values in registers, so with a second head only
-  // half as many waves would fit.
-  if (kernel.getOps<lw::ReduceOp>().empty())
-    schedule.headsPerThread =
-        std::min(chip.headsPerThread, copies / schedule.vectorsPerThread);
-  useSmallBlock(schedule, chip);
-  schedule.registerLimit = limitRegisters(kernel, schedule);
-  return schedule;
 }
 
-static Schedule chooseSchedule(lw::KernelOp kernel,
-                               const ScheduleOptions &chip) {
-  Signature signature = kernel.getSignature();
-  bool drawsThreefry = draws(kernel, lw::Generator::Threefry);
-  unsigned copies = getCopyLimit(kernel);
-  unsigned columns =
-      std::min(chooseVectorColumns(signature),
-               std::max(drawsThreefry ? copies / 2 : copies, 1u));
-  copies /= columns;
-
-  Schedule schedule = withColumns(columns, signature, chip);
-  for (const View &view : signature.views) {
-    AddressMap map = addressMapOf(view, signature);
-    if (!map.has(Coordinate::Head))
-      continue;
-    // Adjacent pairs come in one vector a head, and halves in two.
-    bool isOneVector = map.channels.parts == map.channels.columnStep();
+static void shareOutHeads(Schedule &schedule, lw::KernelOp kernel,
+                          const Layout &layout, const ScheduleOptions &chip,
+                          unsigned copies) {
+  auto first = llvm::find_if(layout.tensors, [](const IndexMap &map) {
+    return map.has(Source::Head);
+  });
+  bool isLong = schedule.exchanges() ||
+                llvm::any_of(layout.tensors,
+                             [](auto &map) { return map.channels.whole; });
+  // Adjacent pairs come in one vector a head, and halves in two.
+  bool isOneVector = first->channels.parts == first->channels.columnStep();
+  // A reduction keeps a head's values in registers, so with a second head only
+  // half as many waves would fit.
+  if (!schedule.exchanges())
     schedule.headsPerThread =
-        std::min(chip.headsPerThread << isOneVector, copies);
-    return schedule;
+        std::min(chip.headsPerThread << (isOneVector && !isLong), copies);
+  if (isLong) {
+    useSmallBlock(schedule, chip);
+    schedule.registerLimit = limitRegisters(kernel, schedule);
   }
+}
+
+static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
+                            const ScheduleOptions &chip, unsigned copies) {
   schedule.mergesRows = schedule.hasTail && canMergeRows(kernel);
-  if (drawsThreefry && columns > 1) {
+  if (draws(kernel, lw::Generator::Threefry) && schedule.vectorColumns > 1) {
     schedule.vectorsPerThread = 2;
-    schedule.vectorSpacing = threefrySpacing / columns;
+    schedule.vectorSpacing = threefrySpacing / schedule.vectorColumns;
   }
   if (wantsMoreVectors(kernel, chip) &&
       copies >= 2 * schedule.vectorsPerThread) {
@@ -187,6 +157,39 @@ static Schedule chooseSchedule(lw::KernelOp kernel,
       useSmallBlock(schedule, chip);
     schedule.vectorsPerThread *= 2;
   }
+}
+
+static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
+                               const ScheduleOptions &chip) {
+  Signature signature = kernel.getSignature();
+  Layout layout = layoutOf(signature);
+  bool isSerial = chip.blockThreads == 0;
+  unsigned copies = getCopyLimit(kernel);
+  // Threefry's calls serve two vectors, which must both fit.
+  bool takesPairs = !sharing.span && draws(kernel, lw::Generator::Threefry);
+  unsigned columns =
+      std::min(chooseVectorColumns(layout, signature.options.aligned),
+               std::max(copies >> takesPairs, 1u));
+  columns =
+      std::gcd(columns, std::gcd(sharing.span.value_or(0), sharing.innerGroup));
+  columns =
+      std::max<int64_t>({columns, findPacking(layout),
+                         sharing.innerGroup / (isSerial ? 1 : waveThreads)});
+  copies = std::max(copies / columns, 1u);
+
+  Schedule schedule = {.blockThreads = chip.blockThreads,
+                       .vectorColumns = columns,
+                       .hasTail = needsTail(signature.options, columns),
+                       .testsAlignment = chip.needsAlignment && !isSerial &&
+                                         !signature.options.aligned &&
+                                         columns > 1,
+                       .hasOnePath = !chip.needsAlignment};
+  if (sharing.span)
+    formExchangingTeams(schedule, layout, sharing, copies);
+  if (!layout.heads.empty())
+    shareOutHeads(schedule, kernel, layout, chip, copies);
+  else if (!sharing.span)
+    shareOutColumns(schedule, kernel, chip, copies);
   return schedule;
 }
 
@@ -211,9 +214,7 @@ struct ChooseSchedule : simt::impl::ChooseSchedulePassBase<ChooseSchedule> {
       FailureOr<Sharing> sharing = findSharing(kernel);
       if (failed(sharing))
         return signalPassFailure();
-      Schedule schedule = needsTeams(kernel)
-                              ? chooseTeams(kernel, *sharing, chip)
-                              : chooseSchedule(kernel, chip);
+      Schedule schedule = chooseSchedule(kernel, *sharing, chip);
       if (failed(verifyFit(schedule, kernel)))
         return signalPassFailure();
       setSchedule(kernel, schedule);

@@ -17,23 +17,6 @@ bool simt::draws(lw::KernelOp kernel, lw::Generator generator) {
   });
 }
 
-static bool needsTeams(const View &view) {
-  bool isPlainHead = view.role == Role::InPlace &&
-                     llvm::none_of(view.heads, [](const HeadGroup &group) {
-                       return group.whole || group.name.empty();
-                     });
-  return view.batched || !view.scatter.empty() || !view.fallback.empty() ||
-         view.indexing == Indexing::Group || packingOf(view.type) > 1 ||
-         (!view.heads.empty() && !isPlainHead);
-}
-
-bool simt::needsTeams(lw::KernelOp kernel) {
-  return !lw::findSharedLevels(kernel).empty() ||
-         !kernel.getOps<lw::CoversOp>().empty() ||
-         llvm::any_of(kernel.getSignature().views,
-                      [](const View &view) { return ::needsTeams(view); });
-}
-
 FailureOr<Sharing> simt::findSharing(lw::KernelOp kernel) {
   SmallVector<int64_t, 2> levels = lw::findSharedLevels(kernel);
   if (levels.empty())
@@ -47,34 +30,32 @@ FailureOr<Sharing> simt::findSharing(lw::KernelOp kernel) {
                      "beside its largest scope, a kernel can have one size of "
                      "group: a power of two up to ")
            << maxInnerGroup << " that divides that scope";
-  if (*sharing.span % findPacking(kernel.getSignature()) != 0)
+  if (*sharing.span % findPacking(layoutOf(kernel.getSignature())) != 0)
     return emitError(kernel.getLoc(), "groups of ")
            << *sharing.span
            << " columns would share the bytes of a narrow type";
   return sharing;
 }
 
-unsigned simt::findPacking(const Signature &signature) {
+unsigned simt::findPacking(const Layout &layout) {
   unsigned packing = 1;
-  for (const View &view : signature.views)
-    packing = std::max(packing, packingOf(view.type));
+  for (const IndexMap &map : layout.tensors)
+    packing = std::max(packing, packingOf(map.type));
   return packing;
 }
 
 /// Neither a head nor an aligned row has a tail.
-int64_t simt::findColumnGrain(const Signature &signature) {
-  int64_t width = signature.options.width;
-  int64_t grain = signature.options.aligned ? width : 0;
-  for (const View &view : signature.views) {
-    AddressMap map = addressMapOf(view, signature);
-    if (!map.isGrouped())
+int64_t simt::findColumnGrain(const Layout &layout, bool isAligned) {
+  auto width = static_cast<int64_t>(layout.width.constant().value_or(0));
+  int64_t grain = isAligned ? width : 0;
+  for (const IndexMap &map : layout.tensors) {
+    if (!map.group)
       continue;
-    unsigned step = map.channels.columnStep();
-    for (auto [group, tensor] : llvm::enumerate(map.tensors))
-      for (int64_t multiple :
-           {width, map.countColumns(group, width),
-            tensor.firstChannel % step ? 1 : tensor.firstChannel / step})
-        grain = std::gcd(grain, multiple);
+    const Channels &channels = map.channels;
+    unsigned step = channels.columnStep();
+    for (int64_t multiple : {width, channels.countColumns(width),
+                             channels.first % step ? 1 : channels.first / step})
+      grain = std::gcd(grain, multiple);
   }
   return grain;
 }
@@ -85,14 +66,13 @@ bool simt::needsTail(const KernelOptions &options, unsigned columns) {
 }
 
 bool simt::canMergeRows(lw::KernelOp kernel) {
-  auto isBlindToRows = [](const View &view) {
-    return view.indexing == Indexing::Single ||
-           (view.indexing == Indexing::Element && view.parts() == 1 &&
-            view.rowMap.empty() && view.heads.empty());
-  };
-  return kernel.getWidth() > 0 && !needsTeams(kernel) &&
-         kernel.getOps<lw::RandomOp>().empty() &&
-         llvm::all_of(kernel.getSignature().views, isBlindToRows);
+  Layout layout = layoutOf(kernel.getSignature());
+  return layout.width.constant() && layout.isElementwise &&
+         !layout.drawOffset &&
+         llvm::all_of(layout.tensors, [](const IndexMap &map) {
+           return map.dimensions.empty() ||
+                  (map.isDense() && map.neighbouringChannels() == 0);
+         });
 }
 
 static LogicalResult verifyTeams(const Schedule &schedule, lw::KernelOp kernel,
@@ -102,6 +82,13 @@ static LogicalResult verifyTeams(const Schedule &schedule, lw::KernelOp kernel,
     return failure();
   unsigned columns = schedule.vectorColumns;
   auto error = [&] { return emitError(kernel.getLoc(), "the schedule's "); };
+  if (!schedule.exchanges()) {
+    if (sharing->span)
+      return error() << "team must be set for this kernel";
+    if (hasHeads && schedule.vectorsPerThread * schedule.vectorSpacing > 1)
+      return error() << "vectors and spacing must be 1 in a kernel with heads";
+    return success();
+  }
   int64_t span = sharing->span.value_or(hasHeads ? 0 : columns);
   if (schedule.spanColumns != span || span % columns != 0)
     return error() << "span must be " << span << ", and made of whole vectors";
@@ -109,38 +96,28 @@ static LogicalResult verifyTeams(const Schedule &schedule, lw::KernelOp kernel,
       inner % columns != 0 || inner > columns * schedule.teamThreads)
     return error() << "team must take whole groups of " << inner
                    << " columns, in whole vectors";
-  if (columns < findPacking(kernel.getSignature()))
-    return error() << "columns must fill whole bytes";
   return success();
 }
 
 LogicalResult simt::verifyFit(const Schedule &schedule, lw::KernelOp kernel) {
   Signature signature = kernel.getSignature();
+  Layout layout = layoutOf(signature);
   unsigned columns = schedule.vectorColumns;
   auto error = [&] { return emitError(kernel.getLoc(), "the schedule's "); };
-  if (int64_t grain = findColumnGrain(signature); grain % columns != 0)
+  if (int64_t grain = findColumnGrain(layout, signature.options.aligned);
+      grain % columns != 0)
     return error() << "columns must divide " << grain
                    << ", so that no vector crosses the end of a view";
   if (schedule.hasTail != needsTail(signature.options, columns))
     return error() << "tail must be set exactly if columns can be left after "
                       "the last whole vector";
   if (schedule.mergesRows &&
-      (!schedule.hasTail || schedule.hasTeams() || !canMergeRows(kernel)))
+      (!schedule.hasTail || schedule.exchanges() || !canMergeRows(kernel)))
     return error() << "rows can be merged only if they have a fixed width and "
                       "a tail, and nothing tells one from another";
-  bool hasHeads = !findHeadSets(signature).empty();
-  if (!hasHeads && schedule.headsPerThread > 1)
+  if (layout.heads.empty() && schedule.headsPerThread > 1)
     return error() << "heads must be 1 in a kernel without heads";
-  if (schedule.hasTeams())
-    return verifyTeams(schedule, kernel, hasHeads);
-  if (needsTeams(kernel))
-    return error() << "team must be set for this kernel";
-  if (hasHeads && schedule.vectorsPerThread * schedule.vectorSpacing > 1)
-    return error() << "vectors and spacing must be 1 in a kernel with heads";
-  if (draws(kernel, lw::Generator::Threefry) && columns > 1 &&
-      (schedule.vectorsPerThread < 2 ||
-       schedule.vectorSpacing * columns != threefrySpacing))
-    return error() << "vectors must be at least two, " << threefrySpacing
-                   << " columns apart, to share Threefry's bits";
-  return success();
+  if (columns < findPacking(layout))
+    return error() << "columns must fill whole bytes";
+  return verifyTeams(schedule, kernel, !layout.heads.empty());
 }

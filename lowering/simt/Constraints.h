@@ -5,7 +5,7 @@
 #define LANEWISE_LOWERING_SIMT_CONSTRAINTS_H
 
 #include "lanewise/ir/Dialect.h"
-#include "runtime/Schedule.h"
+#include "runtime/Teams.h"
 
 namespace lanewise::simt {
 
@@ -20,10 +20,6 @@ inline constexpr unsigned threefrySpacing = 16;
 inline constexpr unsigned maxInnerGroup = maxVectorColumns * waveThreads;
 
 bool isBlockSize(unsigned threads);
-
-/// Whether the kernel has anything that single threads cannot do alone, or that
-/// only teams have the masks and addresses for.
-bool needsTeams(lw::KernelOp kernel);
 
 /// Whether the width is fixed, and the results would be the same with any
 /// other.
@@ -41,11 +37,11 @@ struct Sharing {
 mlir::FailureOr<Sharing> findSharing(lw::KernelOp kernel);
 
 /// The fewest columns that fill whole bytes of every view.
-unsigned findPacking(const Signature &signature);
+unsigned findPacking(const Layout &layout);
 bool draws(lw::KernelOp kernel, lw::Generator generator);
 
 /// What the columns of a vector must divide, or 0 if they are free.
-int64_t findColumnGrain(const Signature &signature);
+int64_t findColumnGrain(const Layout &layout, bool isAligned);
 /// Whether columns can be left after the last whole vector.
 bool needsTail(const KernelOptions &options, unsigned columns);
 

@@ -65,14 +65,10 @@ void DevicePass::runOnOperation() {
     return emit.call(intrinsic, emit.getI32Type());
   };
 
-  for (Operation &function : getOperation().getOps()) {
-    std::optional<Schedule> schedule = getSchedule(&function);
-    if (!schedule || isa<lw::KernelOp>(function) ||
-        function.getNumRegions() != 1)
-      continue;
+  for (auto [function, schedule] : findThreadFunctions(getOperation())) {
     // Lowering an op may split its block.
     for (Operation *op : llvm::to_vector(
-             llvm::make_pointer_range(function.getRegion(0).getOps()))) {
+             llvm::make_pointer_range(function->getRegion(0).getOps()))) {
       if (isa<BarrierOp>(op)) {
         ThreadBuilder emit(op);
         emitBarrier(emit);
@@ -88,9 +84,9 @@ void DevicePass::runOnOperation() {
       }
       op->getResult(0).replaceAllUsesWith(replacement);
     }
-    orderByDataflow(&function);
-    finish(&function, *schedule);
-    if (failed(convertToLlvm(&function)))
+    orderByDataflow(function);
+    finish(function, schedule);
+    if (failed(convertToLlvm(function)))
       return signalPassFailure();
   }
 }

@@ -1,5 +1,5 @@
 #include "lowering/simt/Dialect.h"
-#include "runtime/Schedule.h"
+#include "lanewise/runtime/Schedule.h"
 
 #include "mlir/IR/Builders.h"
 
@@ -34,4 +34,30 @@ LogicalResult ExchangeOp::verify() {
   if (!llvm::has_single_bit(getDistance()) || getDistance() >= waveThreads)
     return emitOpError("must cross 1, 2, 4, 8 or 16 threads");
   return success();
+}
+
+static LogicalResult verifyAccess(Operation *op, TypeRange vectors,
+                                  size_t pointers, Value count,
+                                  unsigned columns) {
+  if (vectors.size() != pointers)
+    return op->emitOpError("must have a pointer for each vector");
+  auto splitsIntoColumns = [&](Type type) {
+    auto vector = cast<VectorType>(type);
+    int64_t bits = vector.getNumElements() * vector.getElementTypeBitWidth();
+    return columns > 1 && bits % (int64_t{4} * columns) == 0;
+  };
+  if (count && !llvm::all_of(vectors, splitsIntoColumns))
+    return op->emitOpError("has a count, so each vector must divide into ")
+           << columns << " columns, which must be at least two";
+  return success();
+}
+
+LogicalResult LoadOp::verify() {
+  return verifyAccess(*this, getResultTypes(), getPointers().size(), getCount(),
+                      getColumns());
+}
+
+LogicalResult StoreOp::verify() {
+  return verifyAccess(*this, getValues().getTypes(), getPointers().size(),
+                      getCount(), getColumns());
 }

@@ -9,7 +9,7 @@ include "mlir/IR/OpBase.td"
 def Simt_Dialect : Dialect {
   let name = "simt";
   let cppNamespace = "::lanewise::simt";
-  let summary = "The few things in a thread's code that differ between chips";
+  let summary = "The parts of a thread's code that differ between chips";
   let description = [{
     Everything else in a distributed kernel is `arith`, `math` and `llvm`.
     Upstream's `gpu` dialect is not used, since its lowerings call the vendors'
@@ -26,7 +26,7 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
   let description = [{
     A kernel carries it as `simt.schedule`, and so does the function made from
     that kernel. On a kernel, the verifier checks that the schedule covers every
-    element once. `runtime/Schedule.h` explains the numbers.
+    element once. `lanewise/runtime/Schedule.h` explains the numbers.
 
     ```mlir
     #simt.schedule<threads = 256, columns = 8, tail = true>

@@ -1,5 +1,5 @@
-// Finds a thread's batch, row and slot, as runtime/LaunchShape.cpp lays them
-// out.
+// Finds a thread's batch, row and place in the row, as runtime/LaunchShape.cpp
+// lays them out.
 
 #include "lowering/simt/Addresses.h"
 #include "lowering/simt/Dialect.h"
@@ -9,79 +9,74 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-using SlotBody = function_ref<void(const Slot &)>;
+using PlaceBody = function_ref<void(const Place &)>;
 
-/// Of the thread's batch.
-static Int countRows(const Thread &thread) {
-  Int rows = thread.get(ArgumentKind::Rows);
-  const View *counts = thread.signature.findView(Indexing::Count);
-  if (!counts)
-    return rows;
-  Int count =
-      loadIndex(thread, *counts, {thread.batch, thread.emit.constant(32, 0)});
-  return count.apply<arith::MaxSIOp>(0).min(rows);
+/// How many rows the place's batch has.
+static Int countRows(const Thread &thread, const Place &place) {
+  if (!thread.layout.rowCounts)
+    return thread.rows;
+  const IndexMap &counts = thread.layout.tensors[*thread.layout.rowCounts];
+  return loadIndex(thread, place, counts)
+      .apply<arith::MaxSIOp>(0)
+      .min(thread.rows);
 }
 
-static void emitGridThread(Thread &thread, SlotBody body) {
+static void emitGridThread(const Thread &thread, Place place, PlaceBody body) {
   ThreadBuilder &emit = thread.emit;
-  const Schedule &schedule = thread.schedule;
-  auto argument = [&](StringRef name) {
-    return emit.wrap(thread.arguments.at(name));
-  };
   auto blockId = [&](Axis axis) {
     return emit.wrap(BlockIdOp::create(emit, axis));
   };
   Int fold = blockId(Axis::Z);
-  if (thread.signature.isBatched()) {
-    Int foldsLog2 = argument(foldsLog2Argument);
-    thread.batch = (fold >> foldsLog2).resize(64);
+  if (thread.layout.batches.isVariable()) {
+    Int foldsLog2 = thread.getDerived(foldsLog2Argument);
+    place.batch = (fold >> foldsLog2).resize(64);
     fold = fold & ((fold.like(1) << foldsLog2) - 1);
   }
   auto unfold = [&](Axis axis, StringRef step) {
     return blockId(axis).resize(64) +
-           fold.resize(64) * argument(step).resize(64);
+           fold.resize(64) * thread.getDerived(step).resize(64);
   };
-  Int slotsLog2 = argument(slotsLog2Argument);
-  Int rowsLog2 =
-      slotsLog2.like(llvm::Log2_32(schedule.blockThreads)) - slotsLog2;
+  Int widthLog2 = place.widthLog2 = thread.getDerived(widthLog2Argument);
+  Int heightLog2 =
+      widthLog2.like(llvm::Log2_32(thread.schedule.blockThreads)) - widthLog2;
   Int id = emit.wrap(ThreadIdOp::create(emit));
-  thread.row = {unfold(Axis::Y, foldRowsArgument) << rowsLog2.resize(64),
-                id >> slotsLog2};
-  Index index = {unfold(Axis::X, foldSlotsArgument) << slotsLog2.resize(64),
-                 id & ((id.like(1) << slotsLog2) - 1)};
-  Int rows = countRows(thread);
-  Int hasRow = thread.row.isBelow(rows);
-  if (!thread.takesWholeRows())
-    return emit.when(hasRow,
-                     [&] { body({index, slotsLog2, emit.boolean(true)}); });
+  place.row = {unfold(Axis::Y, foldYArgument) << heightLog2.resize(64),
+               id >> widthLog2};
+  place.thread = {unfold(Axis::X, foldXArgument) << widthLog2.resize(64),
+                  id & ((id.like(1) << widthLog2) - 1)};
+  Int rows = countRows(thread, place);
+  Int hasRow = place.row.isBelow(rows);
+  if (!thread.teams.takesWholeRows())
+    return emit.when(hasRow, [&] { body(place); });
   // Every thread of a block has to reach its barriers.
-  emit.when(thread.row.block.isBelow(rows), [&] {
-    thread.row.lane = hasRow.select(thread.row.lane, id.like(0));
-    body({index, slotsLog2, hasRow});
+  emit.when(place.row.block.isBelow(rows), [&] {
+    place.hasRow = hasRow;
+    place.row.lane = hasRow.select(place.row.lane, id.like(0));
+    body(place);
   });
 }
 
-static void emitLoops(Thread &thread, Int slots, SlotBody body) {
+static void emitLoops(const Thread &thread, Place place, PlaceBody body) {
   ThreadBuilder &emit = thread.emit;
-  emit.loop(countRows(thread), [&](Int row) {
-    Int zero = emit.constant(32, 0);
-    thread.row = {row, zero};
-    emit.loop(slots, [&](Int slot) {
-      Int lane = slot % thread.schedule.vectorSpacing;
-      body({{slot - lane, lane.resize(32)}, zero, emit.boolean(true)});
+  Int zero = place.widthLog2 = emit.constant(32, 0);
+  Int threads = thread.get(thread.teams.rowThreads);
+  emit.loop(thread.get(thread.layout.batches), [&](Int batch) {
+    place.batch = batch;
+    emit.loop(countRows(thread, place), [&](Int row) {
+      place.row = {row, zero};
+      emit.loop(threads, [&](Int index) {
+        Int lane = index % thread.schedule.vectorSpacing;
+        place.thread = {index - lane, lane.resize(32)};
+        body(place);
+      });
     });
   });
 }
 
-void simt::forEachSlot(Thread &thread, function_ref<Int()> countSlots,
-                       SlotBody body) {
-  if (!thread.schedule.isSerial())
-    return emitGridThread(thread, body);
-  Int slots = countSlots();
-  if (!thread.signature.isBatched())
-    return emitLoops(thread, slots, body);
-  thread.emit.loop(thread.get(ArgumentKind::Batches), [&](Int batch) {
-    thread.batch = batch;
-    emitLoops(thread, slots, body);
-  });
+void simt::forEachPlace(const Thread &thread, bool isRegular, PlaceBody body) {
+  Place place = {.isRegular = isRegular,
+                 .batch = thread.emit.constant(64, 0),
+                 .hasRow = thread.emit.boolean(true)};
+  (thread.schedule.isSerial() ? emitLoops : emitGridThread)(thread, place,
+                                                            body);
 }

@@ -60,6 +60,84 @@ def Simt_NativeOp : Simt_Op<"native", [SameOperandsAndResultType]> {
   let assemblyFormat = "$function $operand attr-dict `:` type($result)";
 }
 
+// In the order of lanewise::Combiner.
+def Simt_Combination : Simt_Enum<"Combination", "way to combine values", [
+  I32EnumAttrCase<"Add", 0, "add">,
+  I32EnumAttrCase<"Max", 1, "max">,
+  I32EnumAttrCase<"Min", 2, "min">,
+]>;
+
+def Simt_Stored : FixedVectorOfRankAndType<[1], [I8, I16, I32]>;
+
+def Simt_LoadOp : Op<Simt_Dialect, "load", [
+    AttrSizedOperandSegments, MemoryEffects<[MemRead]>,
+    RangedTypesMatchWith<"fallbacks are like results", "results", "fallbacks",
+                         "$_self">]> {
+  let summary = "Loads vectors of neighbouring elements, under one mask";
+  let description = [{
+    Where `mask` is false, nothing is read and each result is its fallback. Each
+    vector holds `columns` columns. With a `count`, only that many of them are
+    read, if it is fewer, and the others are unspecified. The count is positive
+    wherever the mask is true.
+
+    A pointer is aligned to its element. `aligned` promises that it is aligned
+    to its vector, or to 16 bytes if that is less.
+
+    ```mlir
+    %x = simt.load %p if %present count %left else %zeros columns 8
+        : !llvm.ptr<1> -> vector<8xi16>
+    ```
+  }];
+  let arguments = (ins
+    Variadic<AnyType>:$pointers, Variadic<Simt_Stored>:$fallbacks, I1:$mask,
+    Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned,
+    UnitAttr:$rarely_masked);
+  let results = (outs Variadic<Simt_Stored>:$results);
+  let assemblyFormat = [{
+    $pointers `if` $mask (`count` $count^)? `else` $fallbacks
+    `columns` $columns (`aligned` $aligned^)? attr-dict
+    `:` type($pointers) `->` type($results)
+  }];
+  let hasVerifier = 1;
+}
+
+def Simt_StoreOp : Op<Simt_Dialect, "store", [
+    AttrSizedOperandSegments, MemoryEffects<[MemWrite]>]> {
+  let summary = "Stores vectors of neighbouring elements in order, under a mask";
+  let description = [{
+    The mask, the count and the alignment are those of `simt.load`. Where a byte
+    holds two columns, the last byte gets zero for a column past the count.
+  }];
+  let arguments = (ins
+    Variadic<Simt_Stored>:$values, Variadic<AnyType>:$pointers, I1:$mask,
+    Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned);
+  let assemblyFormat = [{
+    $values `to` $pointers `if` $mask (`count` $count^)?
+    `columns` $columns (`aligned` $aligned^)? attr-dict
+    `:` type($values) `->` type($pointers)
+  }];
+  let hasVerifier = 1;
+}
+
+def Simt_ReduceOp : Op<Simt_Dialect, "reduce", [
+    AllTypesMatch<["operand", "result"]>]> {
+  let summary = "Combines one value from each thread of a team";
+  let description = [{
+    A team is 2^`threads_log2` neighbouring threads, and at most `most_threads`.
+    All of them get the result. If a team can be larger than a wave, every
+    thread of the block must arrive here. Integers are combined by their
+    unsigned maximum.
+  }];
+  let arguments = (ins
+    Simt_Combination:$combiner, AnyTypeOf<[F32, I32]>:$operand,
+    I32:$threads_log2, I32Attr:$most_threads);
+  let results = (outs AnyTypeOf<[F32, I32]>:$result);
+  let assemblyFormat = [{
+    $combiner $operand `over` $threads_log2 `of` $most_threads attr-dict
+    `:` type($result)
+  }];
+}
+
 def Simt_ExchangeOp : Simt_Op<"exchange"> {
   let summary = "A neighbouring thread's value";
   let description = [{

@@ -20,6 +20,7 @@ static void addPassesAround(OpPassManager &passes,
   passes.addPass(createCheckThreadOpsPass());
   passes.addPass(std::move(chooseSchedule));
   passes.addPass(createBuildThreadsPass());
+  passes.addPass(createLowerAccessesPass());
   passes.nest("llvm.func").addPass(createCSEPass());
 }
 

@@ -33,11 +33,20 @@ def CheckThreadOpsPass : Pass<"lw-check-thread-ops", "::mlir::ModuleOp"> {
 def BuildThreadsPass : Pass<"lw-build-threads", "::mlir::ModuleOp"> {
   let summary = "Turn each scheduled kernel into the function of one thread";
   let description = [{
-    The function has the arguments of `makeAbi`. It finds its row and slot,
-    loads whole vectors, runs the body on them and stores them. Columns after
-    the last whole vector, and all columns of tensors that the chip cannot
-    access in vectors, take a second copy of the body that works on single
-    elements. The kernel must have passed `lw-check-thread-ops`.
+    The function has the arguments of `makeAbi`. It finds its row and its team,
+    takes its vectors with `simt.load`, runs the body on them, with a
+    `simt.reduce` where threads combine values, and ends with `simt.store`. The
+    kernel must have passed `lw-check-thread-ops`.
+  }];
+}
+
+def LowerAccessesPass : Pass<"lw-lower-accesses", "::mlir::ModuleOp"> {
+  let summary = "Lower simt.load, simt.store and simt.reduce for a chip";
+  let description = [{
+    Masks become branches, and a vector that a row's end cuts short goes column
+    by column. If the function's schedule tests alignment, a vector that may be
+    misaligned goes in the widest parts that its address allows. Reductions
+    become exchanges, and go through shared memory between waves.
   }];
 }
 

@@ -3,7 +3,8 @@
 // bits do not depend on the schedule.
 
 #include "lowering/Threefry.h"
-#include "lowering/simt/Thread.h"
+#include "lowering/simt/Constraints.h"
+#include "lowering/simt/Team.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -58,56 +59,57 @@ static Value pickColumns(ThreadBuilder &emit, Value words, Int column,
 /// halves.
 static constexpr unsigned longestDraw = 8;
 
-static Value drawInHalves(const Thread &thread, lw::RandomOp op, Piece piece,
-                          unsigned length) {
-  Batch halves = {.pieces = {piece, piece}, .length = length / 2};
-  halves.pieces[1].column.lane = piece.column.lane + halves.length;
-  Value first = emitRandomBits(thread, op, halves, 0);
-  return thread.emit.shuffle(first, emitRandomBits(thread, op, halves, 1),
-                             length, [](int i) { return i; });
-}
-
-Value simt::emitRandomBits(const Thread &thread, lw::RandomOp op,
-                           const Batch &batch, unsigned pieceIndex) {
-  if (batch.length > longestDraw)
-    return drawInHalves(thread, op, batch.pieces[pieceIndex], batch.length);
+/// `word` says which of Threefry's two words the columns take, if it is known.
+static Value draw(const Thread &thread, const Team &team, lw::RandomOp op,
+                  Index start, unsigned length, std::optional<unsigned> word) {
   ThreadBuilder &emit = thread.emit;
+  if (length > longestDraw) {
+    Value first = draw(thread, team, op, start, length / 2, word);
+    start.lane = start.lane + length / 2;
+    return emit.shuffle(first, draw(thread, team, op, start, length / 2, word),
+                        length, [](int i) { return i; });
+  }
   auto scalar = [&](std::string_view name) {
-    return thread.get(ArgumentKind::Scalar, name).resize(64);
+    return emit.wrap(thread.getScalar(name)).resize(64);
   };
-  auto columnOf = [&](unsigned index) {
-    Index column = batch.pieces[index].column;
-    return Index{column.block + scalar(columnOffsetScalar), column.lane}
-        .whole();
-  };
+  Int column =
+      Index{start.block + scalar(columnOffsetScalar), start.lane}.whole();
   Int seed = scalar(seedScalar);
-  Int firstRow = scalar(offsetScalar);
-  if (thread.batch)
-    firstRow = firstRow + thread.batch * thread.get(ArgumentKind::Rows);
-  Int row = Index{thread.row.block + firstRow, thread.row.lane}.whole();
+  Int firstRow = scalar(offsetScalar) + team.batch * thread.rows;
+  Int row = Index{team.row.block + firstRow, team.row.lane}.whole();
   uint32_t stream = op.getStream();
 
   if (op.getGenerator() == lw::Generator::Philox) {
-    Int column = columnOf(pieceIndex);
     auto x = philox4x32(
         {low(column >> 3), low(seed).like(stream), low(row), high(row)},
         low(seed), high(seed));
     return pickColumns(emit, emit.assemble({x[0], x[1], x[2], x[3]}), column,
-                       batch.length);
+                       length);
   }
 
-  // The schedule spaces a thread's vectors so that each two share their calls.
-  bool sharesCalls = batch.length > 1 && !thread.schedule.hasTeams();
-  Int column = columnOf(sharesCalls ? pieceIndex / 2 * 2 : pieceIndex);
   Int first =
       ((low(column >> 5) << 3) | ((low(column) >> 1) & 7)) + high(row) * golden;
-  auto steps = llvm::to_vector(llvm::seq<int32_t>((batch.length + 1) / 2));
+  auto steps = llvm::to_vector(llvm::seq<int32_t>((length + 1) / 2));
   Int counters =
       emit.wrap(arith::ConstantOp::create(emit, emit.getI32VectorAttr(steps)));
   auto x = threefry2x32({low(row), counters + first}, low(seed),
                         high(seed) + stream * golden);
-  Int words = sharesCalls
-                  ? x[pieceIndex % 2]
+  Int words = word
+                  ? x[*word]
                   : (low(column) & threefrySpacing).isZero().select(x[0], x[1]);
-  return pickColumns(emit, words, column, batch.length);
+  return pickColumns(emit, words, column, length);
+}
+
+Value simt::emitRandomBits(const Thread &thread, const Team &team,
+                           lw::RandomOp op, ArrayRef<Piece> pieces,
+                           unsigned index) {
+  const Schedule &schedule = thread.schedule;
+  unsigned length = schedule.vectorColumns;
+  // Two pieces at this distance ask for the same call, which CSE makes once.
+  if (op.getGenerator() == lw::Generator::Threefry && pieces.size() > 1 &&
+      schedule.vectorSpacing * length == threefrySpacing &&
+      !schedule.exchanges())
+    return draw(thread, team, op, pieces[index / 2 * 2].column, length,
+                index % 2);
+  return draw(thread, team, op, pieces[index].column, length, std::nullopt);
 }

@@ -3,6 +3,8 @@
 #include "ir/FloatRange.h"
 #include "lowering/simt/Dialect.h"
 
+#include "mlir/IR/TypeUtilities.h"
+
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -22,8 +24,8 @@ Value Reducer::identity() const {
       emit, emit.getF32FloatAttr(identities[static_cast<int>(combiner)]));
 }
 
-Value Reducer::combine(Value a, Value b) const {
-  if (comparesBits)
+Value simt::combine(ThreadBuilder &emit, Combiner combiner, Value a, Value b) {
+  if (getElementTypeOrSelf(a).isInteger())
     return emit.wrap(a).max(emit.wrap(b));
   if (combiner == Combiner::Add)
     return arith::AddFOp::create(emit, a, b);
@@ -55,42 +57,20 @@ Value Reducer::overVector(Value partials) const {
 
 Value Reducer::overThreads(Value partial, Int threadsLog2,
                            unsigned mostThreads) const {
-  auto castTo = [&](Type type, Value value) {
-    return emit.createOrFold<arith::BitcastOp>(type, value);
-  };
-  unsigned step = 0;
-  for (; 1u << step < std::min(mostThreads, waveThreads); ++step) {
-    Value other = ExchangeOp::create(emit, castTo(emit.getI32Type(), partial),
-                                     1u << step);
-    partial = threadsLog2.like(step)
-                  .isBelow(threadsLog2)
-                  .select(combine(partial, castTo(partial.getType(), other)),
-                          partial);
-  }
-  if (mostThreads <= waveThreads)
+  if (mostThreads == 1)
     return partial;
-  using Values = ThreadBuilder::Values;
-  return emit.choose(
-      threadsLog2.like(step).isBelow(threadsLog2),
-      [&] { return Values{overWaves(partial, threadsLog2, mostThreads)}; },
-      [&] { return Values{partial}; })[0];
+  return ReduceOp::create(emit, static_cast<Combination>(combiner), partial,
+                          threadsLog2, mostThreads);
 }
 
-/// Each wave leaves its result in shared memory, and then combines its team's.
-Value Reducer::overWaves(Value partial, Int threadsLog2,
-                         unsigned mostThreads) const {
-  constexpr unsigned size = 4;
-  unsigned mostWaves = mostThreads / waveThreads;
-  Value shared = emit.allocateShared(mostWaves);
-  Int id = emit.wrap(ThreadIdOp::create(emit));
-  emit.when((id % waveThreads).isZero(), [&] {
-    emit.store(partial, emit.advance(shared, id / waveThreads * size), size);
-  });
-  BarrierOp::create(emit);
-  Int wavesLog2 = threadsLog2 - llvm::Log2_32(waveThreads);
-  Int wave =
-      (id >> threadsLog2 << wavesLog2) + (id & ((id.like(1) << wavesLog2) - 1));
-  return overThreads(
-      emit.load(partial.getType(), emit.advance(shared, wave * size), size),
-      wavesLog2, mostWaves);
+Value Reducer::toCarried(Value partial) const {
+  if (combiner != Combiner::Add)
+    return partial;
+  return emit.createOrFold<arith::ExtFOp>(emit.getF64Type(), partial);
+}
+
+Value Reducer::fromCarried(Value carried) const {
+  if (combiner != Combiner::Add)
+    return carried;
+  return arith::TruncFOp::create(emit, emit.getF32Type(), carried);
 }

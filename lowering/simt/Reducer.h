@@ -4,9 +4,13 @@
 #ifndef LANEWISE_LOWERING_SIMT_REDUCER_H
 #define LANEWISE_LOWERING_SIMT_REDUCER_H
 
-#include "lowering/simt/Team.h"
+#include "lowering/simt/Thread.h"
 
 namespace lanewise::simt {
+
+/// Integers stand for magnitudes, and are combined by their maximum.
+mlir::Value combine(ThreadBuilder &emit, Combiner combiner, mlir::Value a,
+                    mlir::Value b);
 
 /// Its partial results are scalars, of a type that it chooses.
 class Reducer {
@@ -17,7 +21,9 @@ public:
   mlir::Value source() const { return operand; }
 
   mlir::Value identity() const;
-  mlir::Value combine(mlir::Value a, mlir::Value b) const;
+  mlir::Value combine(mlir::Value a, mlir::Value b) const {
+    return simt::combine(emit, combiner, a, b);
+  }
 
   /// The source's values, as a vector of partial results.
   mlir::Value enter(mlir::Value values, unsigned length) const;
@@ -25,13 +31,15 @@ public:
   /// Each run of 2^`threadsLog2` threads, which are at most `mostThreads`.
   mlir::Value overThreads(mlir::Value partial, Int threadsLog2,
                           unsigned mostThreads) const;
-  /// As the body sees it.
+  /// The total as the body sees it.
   mlir::Value leave(mlir::Value total) const;
 
-private:
-  mlir::Value overWaves(mlir::Value partial, Int threadsLog2,
-                        unsigned mostThreads) const;
+  /// A loop carries a sum in f64. In f32 its error would grow with the number
+  /// of trips, and not with their logarithm.
+  mlir::Value toCarried(mlir::Value partial) const;
+  mlir::Value fromCarried(mlir::Value carried) const;
 
+private:
   ThreadBuilder &emit;
   Combiner combiner;
   /// The bits of magnitudes are in their order, with NaN last. So the largest

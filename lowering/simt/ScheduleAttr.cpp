@@ -37,7 +37,7 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                    unsigned heads, bool /*tail*/,
                                    bool testsAlignment, unsigned team,
                                    unsigned span, unsigned /*registers*/,
-                                   bool /*mergesRows*/, bool onePath) {
+                                   bool /*mergesRows*/, bool /*onePath*/) {
   if (!isBlockSize(threads))
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :
@@ -54,9 +54,6 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
            << "only a schedule with teams has a span, and it has no spacing";
   if (testsAlignment && threads == 0)
     return emitError() << "a schedule without threads cannot test alignment";
-  if (onePath && (!team || !threads || testsAlignment))
-    return emitError()
-           << "one_path needs threads in teams, and cannot test alignment";
   return success();
 }
 
@@ -90,4 +87,14 @@ std::optional<Schedule> simt::getSchedule(Operation *op) {
 void simt::setSchedule(Operation *op, const Schedule &schedule) {
   op->setDiscardableAttr(scheduleAttrName,
                          ScheduleAttr::get(op->getContext(), schedule));
+}
+
+SmallVector<std::pair<Operation *, Schedule>>
+simt::findThreadFunctions(Operation *module) {
+  SmallVector<std::pair<Operation *, Schedule>> functions;
+  for (Operation &op : module->getRegion(0).getOps())
+    if (std::optional<Schedule> schedule = getSchedule(&op);
+        schedule && !isa<lw::KernelOp>(op) && op.getNumRegions() == 1)
+      functions.emplace_back(&op, *schedule);
+  return functions;
 }

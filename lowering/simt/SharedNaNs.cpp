@@ -1,6 +1,6 @@
 #include "lowering/simt/SharedNaNs.h"
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "lowering/RangeAnalysis.h"
 #include "lowering/simt/Dialect.h"
 
@@ -15,7 +15,7 @@ static Op applyTo(Value value) {
 }
 
 void simt::mendSharedNaNs(lw::KernelOp kernel) {
-  Signature signature = kernel.getSignature();
+  Layout layout = layoutOf(kernel.getSignature());
   RangeAnalysis ranges;
   SmallVector<lw::LoadOp> shared;
   for (Operation &op : kernel.getOps()) {
@@ -23,7 +23,7 @@ void simt::mendSharedNaNs(lw::KernelOp kernel) {
     auto load = dyn_cast<lw::LoadOp>(op);
     if (!load || load.getView().type != ElementType::F32 ||
         !ranges.rangeOf(load).mayBeNaN() ||
-        addressMapOf(load.getView(), signature).has(Coordinate::Head))
+        layout.firstOf(load.getViewName()).has(Source::Head))
       continue;
     shared.push_back(load);
     ranges.assume(load, ranges.rangeOf(load).withNaN(NaNKind::Clean));

@@ -1,4 +1,5 @@
-// A team of threads, and the span of columns that it takes.
+// A thread as a member of its team, and the vectors that it takes of the team's
+// span. A kernel whose columns are independent has teams too, often of one.
 
 #ifndef LANEWISE_LOWERING_SIMT_TEAM_H
 #define LANEWISE_LOWERING_SIMT_TEAM_H
@@ -7,26 +8,68 @@
 
 namespace lanewise::simt {
 
-struct Team {
-  /// The thread's place in the team, and the team's size as an exponent.
+/// One of a thread's vectors: neighbouring columns on which the body runs at
+/// once, for each of the thread's heads.
+struct Piece {
+  /// The first column is `start` plus `passed`. All threads share `passed`, so
+  /// a thread's pieces have one base address.
+  Index start;
+  Int passed;
+  Index column;
+  /// Whether any of its columns exists.
+  Int isPresent;
+  /// A signed count of the columns that exist, which may be more than it has.
+  /// Null if it has all of them or none.
+  Int count;
+  /// Whether it stores what the whole span shares, if its thread is the first.
+  Int leads;
+  /// With heads: a column that this piece reaches in no thread.
+  int64_t end = INT64_MAX;
+};
+
+struct Team : Place {
+  /// The thread's number within the team.
   Int lane;
+  /// The team's size, or the most that it can be for a whole row.
+  unsigned threads = 1;
+  /// The size as an exponent. Null unless the threads exchange values.
   Int threadsLog2;
-  /// The most threads that it can have.
-  unsigned mostThreads = 1;
   /// Which of the row's spans it takes. Not set for heads.
   Index span;
   /// Of a full span, or 0 for a whole row.
   int64_t columns = 0;
+  /// Whether threads without a first piece have been left behind.
+  bool hasFirstPiece = false;
+  /// If set, how many columns before the row's first its vectors start.
+  Int lag;
+
   /// The heads that it takes; one null head in a kernel without any.
   llvm::SmallVector<Int> heads = {Int()};
-  /// As in Slot.
-  Int hasRow;
+  /// The groups of heads that the code being written serves. If there are two,
+  /// `inFirstGroup` says which the thread has.
+  llvm::SmallVector<size_t, 2> groups = {0};
+  Int inFirstGroup;
 
   bool hasHeads() const { return bool(heads.front()); }
 };
 
+/// Calls `body` with the thread's team, if there is work for that.
+void findTeam(const Thread &thread, const Place &place,
+              llvm::function_ref<void(const Team &)> body);
+
+/// `trip` is an i64 that says which of the thread's vectors to take.
+Piece makePiece(const Thread &thread, const Team &team, Int trip);
+
+/// Whether a vector of `columns` has all of them or none, if `count` exist.
+Int isUncut(Int count, unsigned columns);
+
 /// Runs the body on the team's span.
 void emitSpan(const Thread &thread, const Team &team);
+
+/// The value of `op` for one of the pieces that a thread holds.
+mlir::Value emitRandomBits(const Thread &thread, const Team &team,
+                           lw::RandomOp op, llvm::ArrayRef<Piece> pieces,
+                           unsigned index);
 
 } // namespace lanewise::simt
 

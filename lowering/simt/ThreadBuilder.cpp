@@ -7,6 +7,7 @@
 #include "mlir/IR/Matchers.h"
 
 using namespace mlir;
+using namespace lanewise;
 using namespace lanewise::simt;
 
 static Type withElement(Type type, Type element) {
@@ -23,6 +24,10 @@ static Value makeConstant(ThreadBuilder &emit, Type type, TypedAttr element) {
 unsigned lanewise::simt::lengthOf(Value value) {
   auto vector = dyn_cast<VectorType>(value.getType());
   return vector ? vector.getNumElements() : 1;
+}
+
+unsigned Int::bits() const {
+  return getElementTypeOrSelf(value).getIntOrFloatBitWidth();
 }
 
 Int Int::like(uint64_t number) const {
@@ -48,7 +53,7 @@ Int Int::operator%(uint64_t number) const {
 }
 
 Int Int::resize(unsigned bits) const {
-  unsigned present = getElementTypeOrSelf(value).getIntOrFloatBitWidth();
+  unsigned present = this->bits();
   Type type = withElement(value.getType(), builder->getIntegerType(bits));
   if (bits == present)
     return *this;
@@ -73,6 +78,58 @@ Int ThreadBuilder::constant(unsigned bits, uint64_t number) {
 
 Int ThreadBuilder::boolean(bool truth) {
   return wrap(arith::ConstantOp::create(*this, getBoolAttr(truth)));
+}
+
+static Int applyFormula(ThreadBuilder &emit, Formula::Op op, Int a, Int b) {
+  using enum Formula::Op;
+  APInt number;
+  bool isKnown = matchPattern(Value(b), m_ConstantInt(&number));
+  switch (op) {
+  case Add:
+    return a + b;
+  case Subtract:
+    return a - b;
+  case Multiply:
+    return isKnown ? a * number.getZExtValue() : a * b;
+  case ShiftLeft:
+    return a << b;
+  case ShiftRight:
+    return a >> b;
+  case BitAnd:
+    return a & b;
+  case Equal:
+    return (a - b).isZero().resize(a.bits());
+  case AtMost:
+    return (b.isBelow(a) ^ 1).resize(a.bits());
+  case Min:
+    return a.min(b);
+  case Max:
+    return a.max(b);
+  case CeilDiv:
+    return isKnown ? a.divideUp(number.getZExtValue())
+                   : (a + b - 1).apply<arith::DivUIOp>(b);
+  case CeilLog2:
+    return a.like(a.bits()) -
+           emit.wrap(LLVM::CountLeadingZerosOp::create(
+               emit, Value(a).getType(), Value(a.max(1) - 1), false));
+  case Magnitude:
+    break;
+  }
+  return a.min(a.like(0) - a);
+}
+
+Int ThreadBuilder::evaluate(const Formula &formula, ArrayRef<Value> variables,
+                            unsigned bits) {
+  return formula.fold<Int>(
+      [&](uint64_t number) { return constant(bits, number); },
+      [&](size_t index) {
+        Value value = variables[index];
+        return (value.getType().isInteger() ? wrap(value) : getAddress(value))
+            .resize(bits);
+      },
+      [&](Formula::Op op, const std::vector<Int> &operands) {
+        return applyFormula(*this, op, operands.front(), operands.back());
+      });
 }
 
 Value ThreadBuilder::anything(Type type) {
@@ -267,6 +324,8 @@ void ThreadBuilder::loop(Int count, function_ref<void(Int)> body) {
 ThreadBuilder::Values
 ThreadBuilder::loop(Int count, ValueRange start,
                     function_ref<Values(Int, ValueRange)> body) {
+  if (matchPattern(Value(count), m_One()))
+    return body(count.like(0), start);
   Block *next = splitBlock();
   Block *header = addBlockBefore(next), *trip = addBlockBefore(next);
   Values values = {count.like(0)};

@@ -4,6 +4,8 @@
 #ifndef LANEWISE_LOWERING_SIMT_THREADBUILDER_H
 #define LANEWISE_LOWERING_SIMT_THREADBUILDER_H
 
+#include "support/Formula.h"
+
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 namespace lanewise::simt {
@@ -21,6 +23,7 @@ public:
   operator mlir::Value() const { return value; }
   explicit operator bool() const { return value != nullptr; }
 
+  unsigned bits() const;
   /// A constant of the same type.
   Int like(uint64_t number) const;
   /// Cut, or extended with zeros, to `bits`.
@@ -91,6 +94,10 @@ public:
   Int wrap(mlir::Value value) { return {*this, value}; }
   Int constant(unsigned bits, uint64_t number);
   Int boolean(bool truth);
+  /// Computes `formula` in integers of `bits`. An address among `variables`
+  /// counts as a number.
+  Int evaluate(const Formula &formula, llvm::ArrayRef<mlir::Value> variables,
+               unsigned bits = 64);
   mlir::Value anything(mlir::Type type);
   /// An f32, or a vector of them.
   mlir::Value floatLike(mlir::Value shape, float number);

@@ -1,7 +1,7 @@
 // Making kernels, and emitting, checking and running them.
 
 #include "emit/model/TableFile.h"
-#include "ir/BackwardViews.h"
+#include "ir/layout/Gradient.h"
 #include "lanewise/builders/MlirInput.h"
 #include "lanewise/verify/check/Check.h"
 #include "python/native/Module.h"

@@ -3,7 +3,7 @@
 using namespace lanewise;
 
 static Json describeArgument(const simt::Argument &argument) {
-  Json entry = {{"name", argument.name}, {"kind", nameOf(argument.kind)}};
+  Json entry = {{"name", argument.name}, {"kind", argument.word}};
   if (!argument.owner.empty())
     entry["owner"] = argument.owner;
   entry["type"] = nameOf(argument.type);
@@ -17,7 +17,7 @@ static Json describeLaunch(const simt::LaunchRule &rule) {
   Json launch = {{"block", {rule.blockThreads, 1, 1}}};
   for (const simt::Definition &definition : rule.definitions)
     launch["definitions"][definition.name] = definition.value.print();
-  for (const simt::Formula &blocks : rule.grid)
+  for (const Formula &blocks : rule.grid)
     launch["grid"].push_back(blocks.print());
   launch["may_start_early"] = rule.mayStartEarly;
   return launch;
@@ -27,9 +27,9 @@ static Json describeChecks(const std::vector<simt::Check> &checks) {
   Json entries = Json::array();
   for (const simt::Check &check : checks) {
     Json &entry = entries.emplace_back();
-    entry["rule"] = check.subject + " " + check.rule;
+    entry["rule"] = check.subject.print() + " " + check.rule;
     entry["holds"] = check.holds.print();
-    for (const simt::Formula &condition : check.given)
+    for (const Formula &condition : check.given)
       entry["given"].push_back(condition.print());
   }
   return entries;
@@ -44,7 +44,7 @@ Json lanewise::describeAbi(const simt::KernelAbi &abi) {
     entries["launch"] = describeLaunch(*abi.launch);
   }
   entries["checks"]["values"] = describeChecks(abi.valueChecks);
-  for (const simt::Formula &size : abi.work)
+  for (const Formula &size : abi.work)
     entries["checks"]["work"].push_back(size.print());
   entries["checks"]["layout"] = describeChecks(abi.layoutChecks);
   return entries;

@@ -11,7 +11,6 @@
 using namespace lanewise;
 using launcher::Parameter;
 using llvm::StringRef;
-using simt::ArgumentKind;
 
 /// What each `$name$` of a template stands for.
 using Fields = std::map<StringRef, std::string>;
@@ -190,7 +189,7 @@ static std::string printBytes(StringRef code) {
   return text + '0';
 }
 
-static std::string print(const simt::Formula &formula) {
+static std::string print(const Formula &formula) {
   return formula.print("lanewise2_", "plan.");
 }
 
@@ -198,8 +197,8 @@ static std::string print(const simt::Formula &formula) {
 static std::string printPlan(const simt::KernelAbi &abi) {
   std::string members, copies;
   for (const simt::Argument &argument : abi.arguments) {
-    if (argument.kind == ArgumentKind::Derived ||
-        (argument.kind == ArgumentKind::Scalar && argument.multipleOf == 1))
+    if (argument.kind == LaunchParameter::Derived ||
+        (argument.kind == LaunchParameter::Scalar && argument.multipleOf == 1))
       continue;
     members += formatText("    uint64_t {0};\n", argument.name);
     copies += formatText("  plan.{0} = ({1}){0};\n", argument.name,
@@ -228,10 +227,10 @@ static std::string printChecks(llvm::ArrayRef<simt::Check> checks) {
   std::string text;
   for (const simt::Check &check : checks) {
     std::string fault;
-    for (const simt::Formula &condition : check.given)
+    for (const Formula &condition : check.given)
       fault += print(condition) + " && ";
     text += printRefusal(fault + "!(" + print(check.holds) + ")",
-                         check.subject + " " + check.rule);
+                         check.subject.print() + " " + check.rule);
   }
   return text;
 }
@@ -270,7 +269,7 @@ static std::string printPacking(const simt::KernelAbi &abi) {
   for (const simt::Argument &argument : abi.arguments)
     text += formatText("\n  memcpy(arguments + {0}, &{1}{2}, {3});",
                        argument.offset,
-                       argument.kind == ArgumentKind::Derived ? "plan." : "",
+                       argument.kind == LaunchParameter::Derived ? "plan." : "",
                        argument.name, argument.bytes);
   return text;
 }
@@ -294,8 +293,8 @@ std::string lanewise::printLauncher(const Signature &signature,
   const simt::LaunchRule &rule = *abi.launch;
   Fields fields =
       target.family == TargetFamily::Amdgpu ? hipFields() : cudaFields();
-  auto isZero = [](const simt::Formula &size) { return print(size) + " == 0"; };
-  auto toUnsigned = [](const simt::Formula &blocks) {
+  auto isZero = [](const Formula &size) { return print(size) + " == 0"; };
+  auto toUnsigned = [](const Formula &blocks) {
     return "(unsigned)(" + print(blocks) + ")";
   };
   fields.insert(

@@ -1,6 +1,5 @@
 #include "targets/launcher/Parameters.h"
 
-#include "runtime/TensorLayout.h"
 #include "support/Text.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -9,7 +8,6 @@
 using namespace lanewise;
 using namespace lanewise::launcher;
 using simt::Argument;
-using simt::ArgumentKind;
 
 /// C has no portable name for the other types.
 static const char *pointeeName(ElementType type) {
@@ -25,15 +23,15 @@ static const char *pointeeName(ElementType type) {
   }
 }
 
-static Parameter describeData(const Argument &data,
-                              const TensorLayout &tensor) {
-  auto sizes = llvm::map_range(
-      tensor.shape, [](const Extent &extent) { return extent.size.print(); });
+static Parameter describeData(const Argument &data, const IndexMap &tensor) {
+  auto sizes = llvm::map_range(tensor.dimensions, [](const Dimension &each) {
+    return each.size.print();
+  });
   Parameter parameter = {
       formatText("{0}{1} *{2}", data.role == Role::Input ? "const " : "",
                  pointeeName(data.type), data.name),
       formatText("{0} {1} [{2}]", nameOf(data.role), nameOf(data.type),
-                 tensor.shape.empty() ? "1" : llvm::join(sizes, ", "))};
+                 tensor.dimensions.empty() ? "1" : llvm::join(sizes, ", "))};
   if (data.multipleOf > byteSize(data.type))
     parameter.note += formatText(", on {0} bytes", data.multipleOf);
   return parameter;
@@ -56,19 +54,18 @@ static Parameter describeScalar(const Argument &argument,
 std::vector<Parameter>
 launcher::describeParameters(const Signature &signature,
                              const simt::KernelAbi &abi) {
-  std::vector<TensorLayout> tensors = layoutsOf(signature);
   std::vector<Parameter> parameters;
   for (const Argument &argument : abi.arguments) {
-    if (argument.kind == ArgumentKind::Derived)
+    if (argument.kind == Argument::Derived)
       continue;
-    if (argument.kind == ArgumentKind::Data) {
-      parameters.push_back(
-          describeData(argument, *std::ranges::find(tensors, argument.owner,
-                                                    &TensorLayout::name)));
+    if (argument.kind == Argument::Data) {
+      parameters.push_back(describeData(
+          argument, *std::ranges::find(abi.layout.tensors, argument.owner,
+                                       &IndexMap::name)));
       continue;
     }
     parameters.push_back(
-        argument.kind == ArgumentKind::Scalar || argument.isAddress()
+        argument.kind == Argument::Scalar || argument.isAddress()
             ? describeScalar(argument,
                              *std::ranges::find(signature.scalars,
                                                 argument.owner, &Scalar::name))

@@ -23,11 +23,11 @@ public:
   HostModel(Function &function, StringRef chip)
       : function(function), chip(chip), builder(function.getContext()) {}
 
-  void readArguments(Function &kernel) {
+  void readArguments(Function &kernel, unsigned firstWord) {
     builder.SetInsertPoint(function.getEntryBlock().begin());
     for (Argument &argument : kernel.args())
       argument.replaceAllUsesWith(
-          read(FirstArgumentWord + argument.getArgNo(), argument.getType()));
+          read(firstWord + argument.getArgNo(), argument.getType()));
   }
 
   /// Leaves the calls at which threads meet, and gives them.
@@ -322,7 +322,7 @@ size_t lanewise::makeCallableOnHost(Function &kernel, bool isDevice) {
   function->splice(function->end(), &kernel);
   HostModel model(*function,
                   kernel.getFnAttribute("target-cpu").getValueAsString());
-  model.readArguments(kernel);
+  model.readArguments(kernel, isDevice ? FirstArgumentWord : 0);
   kernel.eraseFromParent();
   if (!isDevice)
     return 0;

@@ -3,6 +3,7 @@
 #ifndef LANEWISE_TARGETS_LLVM_HOSTMODEL_H
 #define LANEWISE_TARGETS_LLVM_HOSTMODEL_H
 
+#include <cstddef>
 #include <cstdint>
 
 namespace llvm {
@@ -11,8 +12,8 @@ class Function;
 
 namespace lanewise {
 
-/// The rewritten function takes one array of 64-bit words: these, and then the
-/// kernel's arguments.
+/// The rewritten function takes one array of 64-bit words: for a GPU these, and
+/// then the kernel's arguments.
 enum ModelWord {
   ThreadIdWord,
   BlockXWord,

@@ -37,6 +37,23 @@ Result<std::string> LlvmProgram::emit(Format format, const ScalarValues &) {
 Result<Json> LlvmProgram::describe() { return describeAbi(abi); }
 
 Result<std::unique_ptr<Executable>> LlvmProgram::load() {
+  if (!abi.launch) {
+    LW_ASSIGN(Artifact native, artifact());
+    return lanewise::load(native);
+  }
   LW_ASSIGN(std::string ir, generate(LlvmOutput::Ir));
-  return loadOnHost(ir, abi, target);
+  return loadModel(ir, abi, target);
+}
+
+Result<Artifact> LlvmProgram::artifact() {
+  Format format = !abi.launch                             ? Format::Llvm
+                  : target.family == TargetFamily::Amdgpu ? Format::Hsaco
+                                                          : Format::Ptx;
+  LW_ASSIGN(std::string code, emit(format, {}));
+  if (!abi.launch) {
+    LW_ASSIGN(HostObject object, compileForHost(code, abi));
+    code = std::move(object.code);
+  }
+  return Artifact{signature, schedule, target.family, std::move(code),
+                  abi.launch && abi.launch->mayStartEarly};
 }

@@ -21,7 +21,7 @@ public:
   /// The symbol, the arguments and the launch rule.
   Result<Json> describe() override;
   Result<std::unique_ptr<Executable>> load() override;
-  const simt::KernelAbi *kernelAbi() const override { return &abi; }
+  Result<Artifact> artifact() override;
 
 protected:
   virtual void adjust(llvm::Module &) const {}

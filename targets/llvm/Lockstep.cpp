@@ -1,6 +1,6 @@
 #include "targets/llvm/Lockstep.h"
 
-#include "runtime/Schedule.h"
+#include "lanewise/runtime/Schedule.h"
 
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"

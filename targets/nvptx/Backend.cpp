@@ -41,23 +41,9 @@ static std::string processorOf(StringRef chip, const Signature &signature) {
 }
 
 /// From sm_90 on, a kernel can find its addresses while the one before it is
-/// still ending. On a few rows, that is a noticeable part of its time.
+/// still ending. On a few rows, that is a noticeable part of its time. It never
+/// lets its own follower start early, because some read before they wait.
 static bool mayStartEarly(StringRef chip) { return capabilityOf(chip) >= 90; }
-
-/// Lets the next kernel start. Only the grid's last blocks say so: the others
-/// have ended by then, and in a grid of many small blocks, saying it in each
-/// costs a fifth of the speed.
-static constexpr StringRef handOver = R"({
-	.reg .pred is_late;
-	.reg .u32 rows, row, blocks;
-	mov.u32 rows, %nctaid.y;
-	mov.u32 row, %ctaid.y;
-	mov.u32 blocks, %nctaid.x;
-	sub.u32 rows, rows, row;
-	mul.lo.u32 blocks, blocks, rows;
-	setp.le.u32 is_late, blocks, 4096;
-	@is_late griddepcontrol.launch_dependents;
-	})";
 
 namespace {
 struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
@@ -128,14 +114,12 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
     simt::markAsKernel(function, simt::KernelConvention::Ptx, attributes);
     if (!mayStartEarly(getChip()))
       return;
-    // The assembler sinks loads to their uses, but not past the hand-over. One
+    // The assembler sinks loads to their uses, but not past a wait. One
     // vector's inputs should arrive together; with several, it does better
     // alone.
-    std::string wait = "griddepcontrol.wait;\n\t";
-    if (schedule.vectorsPerThread == 1)
-      simt::runAroundFirstLoads(function, wait, handOver);
-    else
-      simt::runAroundFirstLoads(function, wait + handOver.str(), "");
+    StringRef wait = "griddepcontrol.wait;";
+    simt::runAroundFirstLoads(function, wait,
+                              schedule.vectorsPerThread == 1 ? wait : "");
   }
 };
 

@@ -1,6 +1,6 @@
 #include "targets/tensix/Tiling.h"
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "support/Text.h"
 #include "llvm/ADT/Sequence.h"
 
@@ -49,13 +49,15 @@ Result<DstMode> chooseMode(const Signature &signature) {
   if (!signature.options.deviceScalars.empty())
     return unsupported("the SFPU has no device_scalars: it cannot read memory, "
                        "and takes scalars as arguments");
+  Layout maps = layoutOf(signature);
   for (const View &view : signature.views) {
-    if (!view.scatter.empty())
+    const IndexMap &map = maps.firstOf(view.name);
+    if (map.lookup && map.isWritten())
       return unsupported(
           formatText("the SFPU has no scattered stores, which {0} and kv_cache "
                      "need: it writes only to Dst",
                      quote(view.name)));
-    if (view.indexing == Indexing::Count)
+    if (maps.rowCounts && &map == &maps.tensors[*maps.rowCounts])
       return unsupported(
           formatText("the SFPU has no counts of rows, which {0} and "
                      "experts=true need: it cannot read memory",
@@ -115,7 +117,7 @@ static Status validateSide(const DstLayout &layout, const Signature &signature,
         return invalidArgument(
             formatText("the tiling puts {0} over another {1}", quote(view.name),
                        nameOf(side)));
-    if (placement.natural && view.heads.empty())
+    if (placement.natural && !layoutOf(signature).firstOf(view.name).group)
       return invalidArgument(
           formatText("the tiling takes whole tiles of {0}, which has no heads",
                      quote(view.name)));

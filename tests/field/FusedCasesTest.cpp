@@ -184,7 +184,7 @@ TEST_P(CacheCases, KeysAndValuesInOneBuffer) {
                   .headStride = 32,
                   .pageStride = 64};
   };
-  Launch launch = {
+  NamedLaunch launch = {
       .rows = 1,
       .buffers =
           {{"q", {}},
@@ -198,10 +198,9 @@ TEST_P(CacheCases, KeysAndValuesInOneBuffer) {
            {"value_cache", cacheAt(4)}},
       .pages = 2,
       .pageSize = 4};
-  ASSERT_THAT(valueOf(Runner::load(valueOf(kernelFrom(cacheWords)), target()))
-                  .executable()
-                  ->run(launch),
-              IsOk());
+  Runner runner =
+      valueOf(Runner::load(valueOf(kernelFrom(cacheWords)), target()));
+  ASSERT_THAT(runner.executable()->run(launch.of(runner.signature())), IsOk());
   EXPECT_THAT(
       all(buffer),
       areNear(cacheWith(
@@ -269,11 +268,11 @@ TEST_P(ScaleCases, ARowsBitsDoNotDependOnTheLaunch) {
         slice(valueOf(runner.run({{"x", x}})).at("y"), 8 * width, width);
     // One element into its buffer, the row is misaligned.
     Tensor y(F32, {width + 1});
-    Launch alone = {
+    NamedLaunch alone = {
         .rows = 1,
         .width = width,
         .buffers = {{"x", {&x.bytes()[32 * width]}}, {"y", {&y.bytes()[4]}}}};
-    ASSERT_THAT(runner.executable()->run(alone), IsOk());
+    ASSERT_THAT(runner.executable()->run(alone.of(runner.signature())), IsOk());
     EXPECT_TRUE(slice(y, 1, width) == amongOthers) << width;
   }
 }

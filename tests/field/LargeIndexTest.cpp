@@ -11,7 +11,7 @@ using enum ElementType;
 static constexpr int64_t rows = 74900, width = 14336;
 
 static std::vector<std::string> targetsWithAddresses() {
-  std::vector<std::string> names = allTargetNames();
+  std::vector<std::string> names = distinctTargets();
   std::erase_if(names, isSfpu);
   return names;
 }

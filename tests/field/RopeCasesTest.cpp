@@ -183,14 +183,14 @@ TEST_P(RopeCase, InsidePackedQkv) {
   Tensor table =
       valueOf(buildRopeTable(valueOf(ropeConfigOf({{"head_dim", "64"}})), BF16,
                              RopePositions::first(258)));
-  Launch launch = {tokens, 32};
+  NamedLaunch launch = {tokens, 32};
   launch.buffers = {
       {"q", {packed.bytes().data(), row, 4, 64}},
       {"k", {&packed.bytes()[4 * 64 * byteSize(BF16)], row, 2, 64}},
       {"table",
        {.data = table.bytes().data(), .rowStride = 64, .tableRows = 258}},
       {"positions", {positions.bytes().data(), tokens}}};
-  ASSERT_THAT(runner.executable()->run(launch), IsOk());
+  ASSERT_THAT(runner.executable()->run(launch.of(runner.signature())), IsOk());
 
   for (int64_t head = 0; head < 6; ++head) {
     EXPECT_NEAR(packed.get(head * 64), 0.5145949, 0x1p-8);

@@ -1,5 +1,7 @@
 #include "runtime/Abi.h"
 
+#include "tests/NamedLaunch.h"
+
 #include <gmock/gmock.h>
 
 using namespace lanewise;
@@ -14,13 +16,26 @@ const Signature unary = {
 const Schedule schedule = {
     .blockThreads = 256, .vectorColumns = 8, .hasTail = true};
 
-NamedValues launchOf(uint64_t rows, uint64_t width, uint64_t stride) {
-  NamedValues values = {{"rows", rows},
-                        {"width", width},
-                        {"row_stride_x", stride},
-                        {"row_stride_rows", width}};
-  makeAbi(unary, schedule).launch->evaluate(values);
-  return values;
+using NamedValues = std::map<std::string, uint64_t>;
+
+/// The launch rule's definitions.
+NamedValues define(const Signature &signature, const Schedule &schedule,
+                   const NamedLaunch &launch) {
+  std::vector<uint64_t> values = launch.of(signature).arguments;
+  KernelAbi abi = makeAbi(signature, schedule);
+  NamedValues named;
+  for (const Definition &definition : abi.launch->definitions)
+    values.push_back(named[definition.name] =
+                         definition.value.evaluate(values));
+  return named;
+}
+
+NamedValues launchOf(int64_t rows, int64_t width, int64_t stride) {
+  return define(unary, schedule,
+                {rows,
+                 width,
+                 {{"x", {nullptr, stride}}, {"rows", {nullptr, width}}},
+                 {{"p", 0}, {"seed", 0}}});
 }
 
 TEST(SimtAbi, ArgumentsAreNaturallyAlignedAndNamedApart) {
@@ -29,8 +44,8 @@ TEST(SimtAbi, ArgumentsAreNaturallyAlignedAndNamedApart) {
   for (const Argument &argument : abi.arguments)
     layout += argument.name + "@" + std::to_string(argument.offset) + " ";
   EXPECT_EQ(layout, "data_x@0 row_stride_x@8 data_rows@16 row_stride_rows@24 "
-                    "rows@32 width@40 scalar_p@48 scalar_seed@56 slots_log2@64 "
-                    "fold_slots@68 fold_rows@72 ");
+                    "rows@32 width@40 scalar_p@48 scalar_seed@56 width_log2@64 "
+                    "fold_x@68 fold_y@72 ");
   EXPECT_EQ(abi.argumentBytes, 76u);
 }
 
@@ -48,24 +63,24 @@ TEST(SimtAbi, GridsCoverAnyShapeWithinTheLimits) {
     EXPECT_LT(launch["grid_x"] * 256, one << 32);
     EXPECT_LE(std::max(launch["grid_y"], launch["grid_z"]), 65535u);
     // A fold steps by the whole grid, or not at all, and only one of them does.
-    EXPECT_THAT(launch["fold_slots"], testing::AnyOf(0u, launch["grid_x"]));
-    EXPECT_THAT(launch["fold_rows"], testing::AnyOf(0u, launch["grid_y"]));
-    EXPECT_EQ((launch["fold_slots"] != 0) + (launch["fold_rows"] != 0),
+    EXPECT_THAT(launch["fold_x"], testing::AnyOf(0u, launch["grid_x"]));
+    EXPECT_THAT(launch["fold_y"], testing::AnyOf(0u, launch["grid_y"]));
+    EXPECT_EQ((launch["fold_x"] != 0) + (launch["fold_y"] != 0),
               launch["grid_z"] > 1);
-    uint64_t folds = launch["grid_z"] - 1, shift = launch["slots_log2"];
-    uint64_t slots = (launch["grid_x"] + folds * launch["fold_slots"]) << shift;
+    uint64_t folds = launch["grid_z"] - 1, shift = launch["width_log2"];
+    uint64_t threads = (launch["grid_x"] + folds * launch["fold_x"]) << shift;
     uint64_t covered =
-        (launch["grid_y"] + folds * launch["fold_rows"]) * (256 >> shift);
-    EXPECT_GE(slots, width / 8 + width % 8);
+        (launch["grid_y"] + folds * launch["fold_y"]) * (256 >> shift);
+    EXPECT_GE(threads * 8, width);
     EXPECT_GE(covered, rows);
     EXPECT_LE(covered, rows + rows / 1000 + 256);
   }
 }
 
 TEST(SimtAbi, NarrowRowsShareABlockUnlessTheyLieFarApart) {
-  EXPECT_EQ(launchOf(1000, 16, 16)["slots_log2"], 1u);
-  EXPECT_EQ(launchOf(1000, 16, 1 << 21)["slots_log2"], 8u);
-  EXPECT_EQ(launchOf(1000, 16, -16)["slots_log2"], 8u);
+  EXPECT_EQ(launchOf(1000, 16, 16)["width_log2"], 1u);
+  EXPECT_EQ(launchOf(1000, 16, 1 << 21)["width_log2"], 8u);
+  EXPECT_EQ(launchOf(1000, 16, -16)["width_log2"], 8u);
 }
 
 TEST(SimtAbi, NoWorkGivesAnEmptyGrid) {
@@ -75,28 +90,25 @@ TEST(SimtAbi, NoWorkGivesAnEmptyGrid) {
 
 TEST(SimtAbi, FormulasPrintWithTheParenthesesThatTheyNeed) {
   using enum Formula::Op;
-  Formula a(std::string("a"));
+  Formula a = Formula::variable("a", 0);
   Formula formula(Multiply, {{Add, {a, 1}}, {Min, {{ShiftLeft, {a, 2}}, 9}}});
   EXPECT_EQ(formula.print("f_", "v_"), "(v_a + 1) * f_min(v_a << 2, 9)");
-  EXPECT_EQ(formula.evaluate({{"a", 2}}), 24u);
+  EXPECT_EQ(formula.evaluate(std::vector<uint64_t>{2}), 24u);
 }
 
 TEST(LaunchRule, MergesRowsThatHaveNoGaps) {
   Signature signature = {.name = "k",
                          .views = {{.name = "x", .role = Role::InPlace}},
                          .options = {.width = 7}};
-  simt::LaunchRule rule = *simt::makeAbi(signature, {.blockThreads = 256,
-                                                     .vectorColumns = 8,
-                                                     .hasTail = true,
-                                                     .mergesRows = true})
-                               .launch;
-  auto countThreads = [&](uint64_t stride) {
-    simt::NamedValues values = {{"rows", 2048}, {"row_stride_x", stride}};
-    auto [x, y, z] = rule.evaluate(values);
-    return x * y * z * 256;
+  Schedule merging = schedule;
+  merging.mergesRows = true;
+  auto countThreads = [&](int64_t stride) {
+    NamedValues grid =
+        define(signature, merging, {2048, 7, {{"x", {nullptr, stride}}}});
+    return grid["grid_x"] * grid["grid_y"] * grid["grid_z"] * 256;
   };
   EXPECT_EQ(countThreads(7), 2048 * 7 / 8);
-  EXPECT_EQ(countThreads(8), 2048 * 8);
+  EXPECT_EQ(countThreads(8), 2048);
 }
 
 } // namespace

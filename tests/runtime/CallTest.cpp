@@ -1,5 +1,6 @@
 #include "runtime/Call.h"
 
+#include "tests/NamedLaunch.h"
 #include "tests/StatusMatchers.h"
 
 #include <bit>
@@ -24,10 +25,10 @@ protected:
     return planCall(makeAbi(dropout, {.blockThreads = GetParam(),
                                       .vectorColumns = 8,
                                       .hasTail = true}),
-                    launch);
+                    launch.of(dropout));
   }
 
-  Launch launch = {
+  NamedLaunch launch = {
       .rows = 3,
       .width = 7,
       .buffers = {{"x", {memory.data(), 0}}, {"y", {memory.data(), -7}}},

@@ -33,7 +33,7 @@ static std::string irWithoutChip(const std::vector<Kernel> &kernels,
 TEST(Chips, EachIsLikeOneThatTheSuitesRun) {
   std::vector<Kernel> kernels = probes();
   std::set<std::string> tested;
-  for (const std::string &name : allTargetNames())
+  for (const std::string &name : distinctTargets())
     if (!isSfpu(name))
       tested.insert(irWithoutChip(kernels, name));
   for (const Target &target : allTargets())

@@ -1,8 +1,8 @@
 // `lanewise run`: runs a kernel on the tensors of a safetensors file.
 
+#include "ir/layout/IndexMap.h"
 #include "lanewise/support/Safetensors.h"
 #include "lanewise/verify/run/Run.h"
-#include "runtime/TensorLayout.h"
 #include "support/Text.h"
 #include "tools/lanewise/Commands.h"
 #include "tools/lanewise/KernelArguments.h"
@@ -51,8 +51,8 @@ Result<Outcome> RunCommand::run() {
   // So that a bad value is not blamed on the input file.
   LW_TRY(bindScalars(runner.signature(), settings).status());
   auto isTaken = [&](std::string_view name) {
-    return llvm::any_of(layoutsOf(runner.signature()),
-                        [&](const TensorLayout &tensor) {
+    return llvm::any_of(layoutOf(runner.signature()).tensors,
+                        [&](const IndexMap &tensor) {
                           return tensor.isGiven() && tensor.name == name;
                         });
   };

@@ -1,19 +1,55 @@
 #include "verify/check/Elements.h"
 
+#include "ir/layout/IndexMap.h"
 #include "verify/check/Reference.h"
 #include "verify/check/Views.h"
+
+#include <algorithm>
+#include <cmath>
 
 using namespace lanewise;
 using namespace lanewise::check;
 
+Sizes::Sizes(const Signature &signature, const Launch &launch) {
+  std::vector<LaunchParameter> parameters = layoutOf(signature).parameters;
+  for (size_t index = 0; index < parameters.size(); ++index)
+    named[parameters[index].name] =
+        static_cast<int64_t>(launch.arguments[index]);
+  batches = get("batches");
+  rows = get("rows");
+  width = get("width", signature.options.width);
+  for (const View &view : signature.views) {
+    heads.resize(std::max(heads.size(), view.heads.size()));
+    for (size_t group = 0; group < view.heads.size(); ++group)
+      heads[group] = get("heads_" + view.heads[group].name, heads[group]);
+  }
+}
+
+int64_t Sizes::get(const std::string &name, int64_t otherwise) const {
+  return named.contains(name) ? named.at(name) : otherwise;
+}
+
+int64_t Sizes::get(const Extent &extent) const {
+  int64_t product = extent.factor;
+  for (const std::string &name : extent.names)
+    product *= name == "width" ? width : get("size_" + name);
+  return product;
+}
+
+int64_t Sizes::countHeads(size_t group) const {
+  return heads.empty() ? 1 : heads[group];
+}
+
 Elements::Elements(const Signature &signature, size_t viewIndex, unsigned part,
-                   size_t group, const Launch &launch, const TensorMap &tensors)
+                   size_t group, const Sizes &sizes, const TensorMap &tensors)
     : view(signature.views[viewIndex]), part(part),
       cell(cellOf(viewIndex, part)), name(tensorName(view, group)),
-      tensor(tensors.at(name)), launch(launch),
-      slice(view.heads.empty() ? HeadGroup{name, rowLength(view, launch.width)}
+      tensor(tensors.at(name)), sizes(sizes),
+      slice(view.heads.empty() ? HeadGroup{name, rowLength(view, sizes.width)}
                                : view.heads[group]),
-      heads(std::max<int64_t>(launch.buffers.at(name).heads, 1)) {
+      heads(view.heads.empty() || view.indexing == Indexing::Column
+                ? 1
+                : sizes.countHeads(group)) {
   if (view.type == ElementType::F4E2M1)
     slice.headDim *= 2;
   if (view.indexing != Indexing::Table && view.scatter.empty())
@@ -28,12 +64,12 @@ Elements::Elements(const Signature &signature, size_t viewIndex, unsigned part,
 int64_t Elements::columns() const {
   if (!hasColumns(view))
     return INT64_MAX;
-  return slice.whole ? slice.headDim / view.parts() : launch.width;
+  return slice.whole ? slice.headDim / view.parts() : sizes.width;
 }
 
 /// Indices are [axes, batches, length], and -1 past their length.
 int64_t Elements::readIndex(Place place, int64_t axis) const {
-  int64_t batches = indicesAreBatched ? launch.batches : 1;
+  int64_t batches = indicesAreBatched ? sizes.batches : 1;
   int64_t length = indices->size() / (axes * batches);
   if (place.row >= length)
     return -1;
@@ -41,14 +77,28 @@ int64_t Elements::readIndex(Place place, int64_t axis) const {
                              place.row);
 }
 
-bool Elements::isOutsideTable(Place place) const {
+bool Elements::hasPosition(Place place, int64_t from, int64_t to) const {
   if (view.indexing != Indexing::Table)
     return false;
   for (int64_t axis = 0; axis < axes; ++axis)
     if (int64_t position = readIndex(place, axis);
-        position < 0 || position >= tensor.shape()[0])
+        position >= from && position < to &&
+        (view.axes.empty() || std::ranges::count(view.axes, axis) > 0))
       return true;
   return false;
+}
+
+bool Elements::isOutsideTable(Place place) const {
+  return hasPosition(place, INT64_MIN, 0) ||
+         (view.indexing == Indexing::Table &&
+          hasPosition(place, tensor.shape()[0], INT64_MAX));
+}
+
+double Elements::getMissing(Place place, int64_t column) const {
+  if (column < columns() && isOutsideTable(place) &&
+      !hasPosition(place, INT64_MIN, 0))
+    return NAN;
+  return view.fallback.empty() ? 0 : view.fallback[part];
 }
 
 int64_t Elements::rowOf(Place place, int64_t column) const {
@@ -57,8 +107,11 @@ int64_t Elements::rowOf(Place place, int64_t column) const {
   if (view.indexing == Indexing::Table)
     return readIndex(place, view.axes.empty() ? 0 : view.axes[column]);
   int64_t mapped = view.rowMap.empty() ? place.row : 0;
-  for (RowTerm term : view.rowMap)
-    mapped = mapped * term.extent + place.row / term.divisor % term.extent;
+  for (const RowTerm &term : view.rowMap) {
+    int64_t digit = place.row / sizes.get(term.divisor);
+    int64_t extent = sizes.get(term.extent);
+    mapped = extent > 0 ? mapped * extent + digit % extent : digit;
+  }
   return mapped;
 }
 
@@ -69,21 +122,21 @@ int64_t Elements::channelOf(int64_t column) const {
     return view.access == Access::Adjacent ? 2 * which + part
                                            : which + part * count;
   };
-  if (column < launch.width)
-    return slice.offset + among(launch.width, column);
-  int64_t other = among(columns() - launch.width, column - launch.width);
-  return other < slice.offset ? other : other + view.parts() * launch.width;
+  if (column < sizes.width)
+    return slice.offset + among(sizes.width, column);
+  int64_t other = among(columns() - sizes.width, column - sizes.width);
+  return other < slice.offset ? other : other + view.parts() * sizes.width;
 }
 
 std::optional<size_t> Elements::scatter(Place place, int64_t channel) const {
-  int64_t target = readIndex(place, 0);
-  if (target < 0 || target >= launch.pages * launch.pageSize)
+  int64_t target = readIndex(place, 0), pageSize = sizes.get("page_size");
+  if (target < 0 || target >= sizes.get("pages") * pageSize)
     return std::nullopt;
   if (view.chunk == 0)
     return (target * heads + place.head) * slice.headDim + channel;
-  int64_t head = target / launch.pageSize * heads + place.head;
+  int64_t head = target / pageSize * heads + place.head;
   int64_t chunk = (head * slice.headDim + channel) / view.chunk;
-  return (chunk * launch.pageSize + target % launch.pageSize) * view.chunk +
+  return (chunk * pageSize + target % pageSize) * view.chunk +
          channel % view.chunk;
 }
 
@@ -98,7 +151,7 @@ std::optional<size_t> Elements::indexOf(Place place, int64_t column) const {
   int64_t row = rowOf(place, column);
   int64_t run =
       view.batched
-          ? (place.batch * heads + head) * rowsOfView(view, launch.rows) + row
+          ? (place.batch * heads + head) * rowsOfView(view, sizes.rows) + row
           : row * heads + head;
   return run * slice.headDim + channel;
 }

@@ -15,19 +15,40 @@ struct Place {
   int64_t head = 0;
 };
 
+/// A launch's sizes, by the names that the kernel's launcher gives them.
+class Sizes {
+public:
+  Sizes() = default;
+  Sizes(const Signature &signature, const Launch &launch);
+
+  /// Gives `otherwise` if the kernel has no such size.
+  int64_t get(const std::string &name, int64_t otherwise = 1) const;
+  int64_t get(const Extent &extent) const;
+  /// The heads of one group, or 1 in a kernel without any.
+  int64_t countHeads(size_t group) const;
+
+  int64_t batches = 1, rows = 0, width = 0;
+
+private:
+  std::map<std::string, int64_t> named;
+  std::vector<int64_t> heads;
+};
+
 /// One part of one view, for one head group, over dense tensors.
 class Elements {
 public:
   Elements(const Signature &signature, size_t viewIndex, unsigned part,
-           size_t group, const Launch &launch, const TensorMap &tensors);
+           size_t group, const Sizes &sizes, const TensorMap &tensors);
 
   /// How many of the first columns it has.
   int64_t columns() const;
 
-  /// Whether it is a table without a fallback, and a position is outside it.
+  /// Whether it is a table without a fallback, and a position is negative.
   bool skipsRow(Place place) const {
-    return view.fallback.empty() && isOutsideTable(place);
+    return view.fallback.empty() && hasPosition(place, INT64_MIN, 0);
   }
+  /// What stands for the element where `indexOf` gives none.
+  double getMissing(Place place, int64_t column) const;
 
   /// Counts values, which may be narrower than the tensor's elements. Absent
   /// past its columns, outside its table, or without a slot.
@@ -48,13 +69,15 @@ public:
   const Tensor &tensor;
 
 private:
+  /// Whether it is a table, and a position is in [from, to).
+  bool hasPosition(Place place, int64_t from, int64_t to) const;
   bool isOutsideTable(Place place) const;
   int64_t readIndex(Place place, int64_t axis) const;
   int64_t rowOf(Place place, int64_t column) const;
   int64_t channelOf(int64_t column) const;
   std::optional<size_t> scatter(Place place, int64_t channel) const;
 
-  const Launch &launch;
+  const Sizes &sizes;
   /// Without heads, the view is taken as one head of its own channels.
   HeadGroup slice;
   int64_t heads = 1;

@@ -1,5 +1,7 @@
 #include "verify/check/GuardedRun.h"
 
+#include "ir/layout/IndexMap.h"
+
 #include <algorithm>
 #include <cstring>
 #include <map>
@@ -12,8 +14,10 @@ namespace {
 /// A tensor with filler after each step of each of its strides.
 class SpreadTensor {
 public:
-  /// Points `buffer`, which described `dense`, at the new memory.
-  SpreadTensor(Tensor &dense, Buffer &buffer, int64_t gap, std::byte filler);
+  /// Changes the arguments that described `dense` to describe the new memory.
+  SpreadTensor(Tensor &dense, uint64_t &data,
+               llvm::ArrayRef<uint64_t *> members, int64_t gap,
+               std::byte filler);
 
   /// Copies the elements back, and counts the filler elements that changed.
   uint64_t gather();
@@ -33,13 +37,11 @@ private:
 };
 } // namespace
 
-SpreadTensor::SpreadTensor(Tensor &dense, Buffer &buffer, int64_t gap,
+SpreadTensor::SpreadTensor(Tensor &dense, uint64_t &data,
+                           llvm::ArrayRef<uint64_t *> members, int64_t gap,
                            std::byte filler)
     : dense(&dense), filler(filler) {
-  std::array members = {&buffer.rowStride, &buffer.headStride,
-                        &buffer.batchStride, &buffer.groupStride,
-                        &buffer.pageStride};
-  for (int64_t *stride : members)
+  for (uint64_t *stride : members)
     if (*stride > 0)
       strides[*stride] = 0;
   std::pair<int64_t, int64_t> inner = {1, 1};
@@ -52,8 +54,9 @@ SpreadTensor::SpreadTensor(Tensor &dense, Buffer &buffer, int64_t gap,
   forEachRun([](std::byte *inDense, std::byte *inSpread, size_t bytes) {
     std::memcpy(inSpread, inDense, bytes);
   });
-  buffer.data = &spread.bytes()[margin * byteSize(dense.type())];
-  for (int64_t *stride : members)
+  data = reinterpret_cast<uintptr_t>(
+      &spread.bytes()[margin * byteSize(dense.type())]);
+  for (uint64_t *stride : members)
     if (*stride > 0)
       *stride = strides.at(*stride);
 }
@@ -94,16 +97,28 @@ uint64_t SpreadTensor::gather() {
   return changed;
 }
 
-Result<uint64_t> check::runGuarded(Executable &executable, Launch launch,
+Result<uint64_t> check::runGuarded(Executable &executable,
+                                   const Signature &signature, Launch launch,
                                    TensorMap &tensors, int64_t gap,
                                    DeviceMath math) {
   std::vector<SpreadTensor> spread;
   spread.reserve(tensors.size());
   // The fillers differ, or a copy from one margin to another would not show.
-  for (auto &[name, tensor] : tensors)
+  std::vector<LaunchParameter> parameters = layoutOf(signature).parameters;
+  for (auto &[name, tensor] : tensors) {
+    uint64_t *data = nullptr;
+    std::vector<uint64_t *> strides;
+    for (auto [parameter, value] :
+         llvm::zip_equal(parameters, launch.arguments)) {
+      if (parameter.owner == name && parameter.kind == LaunchParameter::Data)
+        data = &value;
+      if (parameter.owner == name && parameter.kind == LaunchParameter::Stride)
+        strides.push_back(&value);
+    }
     if (tensor.size() > 0)
-      spread.emplace_back(tensor, launch.buffers.at(name), gap,
+      spread.emplace_back(tensor, *data, strides, gap,
                           static_cast<std::byte>(0x51 + spread.size()));
+  }
   LW_TRY(executable.run(launch, math));
   uint64_t changed = 0;
   for (SpreadTensor &tensor : spread)

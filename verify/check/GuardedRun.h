@@ -11,8 +11,9 @@ namespace lanewise::check {
 /// Spreads `tensors`, which `launch` describes, over memory with `gap` unused
 /// elements after each row and head, and a margin at both ends. Runs there, and
 /// copies the tensors back. Gives the number of unused elements that changed.
-Result<uint64_t> runGuarded(Executable &executable, Launch launch,
-                            TensorMap &tensors, int64_t gap, DeviceMath math);
+Result<uint64_t> runGuarded(Executable &executable, const Signature &signature,
+                            Launch launch, TensorMap &tensors, int64_t gap,
+                            DeviceMath math);
 
 } // namespace lanewise::check
 

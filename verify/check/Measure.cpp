@@ -1,6 +1,6 @@
 #include "verify/check/Measure.h"
 
-#include "runtime/Binding.h"
+#include "runtime/Bind.h"
 #include "verify/check/Elements.h"
 #include "verify/check/GuardedRun.h"
 #include "verify/check/Judge.h"
@@ -71,7 +71,8 @@ private:
 
   // The trial in hand.
   TensorMap before;
-  Launch launch;
+  ScalarValues scalars;
+  Sizes sizes;
   std::vector<TensorMap> runs;
   std::vector<Elements> inputs;
 
@@ -109,7 +110,7 @@ CheckSample Measurement::describe(const Output &output, double result) const {
     if (scalar.type == ElementType::I64)
       continue;
     Tensor value(scalar.type, {});
-    value.setBits(0, launch.scalars.at(scalar.name));
+    value.setBits(0, scalars.at(scalar.name));
     sample.inputs.emplace_back(scalar.name, value.get(0));
   }
   return sample;
@@ -198,16 +199,15 @@ void Measurement::judgeElement(Output &output, size_t index) {
 }
 
 void Measurement::loadInputs(Place place, int64_t count) {
-  row.index = place.batch * launch.rows + place.row;
+  row.index = place.batch * sizes.rows + place.row;
   row.loaded.reset(count, row.covered.size());
   for (const Elements &input : inputs) {
-    double fallback =
-        input.view.fallback.empty() ? 0 : input.view.fallback[input.part];
     for (int64_t column = 0; column < count; ++column) {
       std::optional<size_t> index =
           input.indexOf(place, row.firstColumn + column);
       row.loaded[column][input.cell] =
-          index ? input.tensor.get(*index) : fallback;
+          index ? input.tensor.get(*index)
+                : input.getMissing(place, row.firstColumn + column);
     }
   }
 }
@@ -237,22 +237,21 @@ void Measurement::judgeColumns(Place place, int64_t first, int64_t count) {
 int64_t Measurement::countRows(int64_t batch) const {
   const View *counts = signature.findView(Indexing::Count);
   return counts
-             ? std::min(before.at(counts->name).getInteger(batch), launch.rows)
-             : launch.rows;
+             ? std::min(before.at(counts->name).getInteger(batch), sizes.rows)
+             : sizes.rows;
 }
 
 void Measurement::judgeGroup(size_t group) {
   inputs.clear();
   outputs.clear();
   row.covered.assign(cellOf(signature.views.size(), 0), 0);
-  int64_t heads = 1, columns = launch.width;
+  int64_t heads = sizes.countHeads(group), columns = sizes.width;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
     if (view.holdsIndices() || tensorName(view, group).empty())
       continue;
     for (unsigned part = 0; part < view.parts(); ++part) {
-      Elements elements(signature, index, part, group, launch, before);
+      Elements elements(signature, index, part, group, sizes, before);
       row.covered[elements.cell] = elements.columns();
-      heads = std::max(heads, launch.buffers.at(elements.name).heads);
       columns = std::max(columns, hasColumns(view) ? elements.columns() : 0);
       if (view.isRead())
         inputs.push_back(elements);
@@ -265,7 +264,7 @@ void Measurement::judgeGroup(size_t group) {
   }
   // A reference holds every step of every column that it is given.
   int64_t step = sharesColumns ? columns : 64;
-  for (Place place; place.batch < launch.batches; ++place.batch)
+  for (Place place; place.batch < sizes.batches; ++place.batch)
     for (place.row = 0; place.row < countRows(place.batch); ++place.row)
       if (llvm::none_of(inputs, [&](const Elements &input) {
             return input.skipsRow(place);
@@ -288,19 +287,20 @@ uint64_t Measurement::countChanges(const TensorMap &after) const {
 
 Status Measurement::runTrial(const Trial &trial, const Settings &settings) {
   before = sampleTensors(signature, trial);
-  LW_ASSIGN(launch, bindTensors(signature, before));
-  LW_ASSIGN(launch.scalars,
+  LW_ASSIGN(scalars,
             bindScalars(signature, sampleScalars(signature, trial, settings)));
+  LW_ASSIGN(Launch launch, bindTensors(signature, before, scalars));
+  sizes = Sizes(signature, launch);
   runs.assign(modes.size(), before);
   std::vector<uint64_t> strays(modes.size());
   for (auto [mode, run, count] : llvm::zip_equal(modes, runs, strays)) {
-    LW_ASSIGN(count, runGuarded(*runner.executable(), launch, run,
+    LW_ASSIGN(count, runGuarded(*runner.executable(), signature, launch, run,
                                 sampleGap(signature, trial), mode));
   }
 
   const View &written = *llvm::find_if(
       signature.views, [](const View &view) { return view.isWritten(); });
-  row.scalars = launch.scalars;
+  row.scalars = scalars;
   for (size_t group = 0; group < std::max<size_t>(written.heads.size(), 1);
        ++group)
     judgeGroup(group);

@@ -307,7 +307,7 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
     if (isFloat(view.type))
       setFloat(tensor, index);
     else if (view.indexing == Indexing::Position)
-      // From -1 to just past the table: those rows must stay as they are.
+      // From -1 to just past the table: padding, and a row of NaN.
       tensor.setBits(index, random() % (tableRows + 2) - 1);
     else if (view.indexing == Indexing::Count)
       // A sweep must reach every row. Otherwise one count is out of range.

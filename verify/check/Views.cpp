@@ -41,9 +41,9 @@ int64_t check::rowsOfView(const View &view, int64_t rows) {
     return rows;
   // Where the batch size is dynamic, the first extent is only an upper bound.
   RowTerm first = view.rowMap.front();
-  int64_t mapped =
-      std::min(first.extent, llvm::divideCeilSigned(rows, first.divisor));
+  int64_t mapped = std::min(first.extent.factor,
+                            llvm::divideCeilSigned(rows, first.divisor.factor));
   for (RowTerm term : llvm::drop_begin(view.rowMap))
-    mapped *= term.extent;
+    mapped *= term.extent.factor;
   return mapped;
 }

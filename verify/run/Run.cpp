@@ -2,8 +2,7 @@
 
 #include "lanewise/builders/rope/RopeTable.h"
 #include "lanewise/emit/Compile.h"
-#include "runtime/Binding.h"
-#include "runtime/TensorLayout.h"
+#include "runtime/Bind.h"
 #include "support/FloatEnvironment.h"
 #include "support/Text.h"
 #include "llvm/ADT/STLExtras.h"
@@ -13,13 +12,13 @@ using namespace lanewise;
 /// Indices come as i32 or i64, whichever the kernel takes. A text-only prompt
 /// gives a multimodal RoPE one position a token, which stands for every axis.
 /// The kernel does not take the last of `declaredAxes` if no pair follows them.
-static void adaptIndices(const Signature &signature, const View &view,
-                         int64_t declaredAxes, TensorMap &tensors) {
+static void adaptIndices(const IndexMap &view, int64_t declaredAxes,
+                         TensorMap &tensors) {
   Tensor &given = tensors.at(view.name);
   if (given.type() != ElementType::I32 && given.type() != ElementType::I64)
     return;
   Shape shape = given.shape();
-  int64_t axes = countAxes(view.name, signature);
+  int64_t axes = Layout::countComponents(view);
   if (axes > 1 && shape.size() == 1)
     shape.insert(shape.begin(), axes);
   else if (declaredAxes > axes && shape.size() > 1 && shape[0] == declaredAxes)
@@ -67,56 +66,59 @@ static Result<Tensor> buildTable(const RopeConfig &config, ElementType type,
 
 /// Checks the other tensors first, against a table with no rows.
 static Status addRopeTable(const Signature &signature, const RopeConfig &config,
-                           const View &table, const View &positions,
-                           TensorMap &tensors) {
+                           const IndexMap &table, const IndexMap &positions,
+                           TensorMap &tensors, const ScalarValues &scalars) {
   if (!tensors.contains(positions.name) || tensors.contains(table.name))
     return {};
   Tensor &built = tensors[table.name];
   built = Tensor(table.type, {0, config.rotaryDim});
-  LW_TRY(bindTensors(signature, tensors).status());
+  LW_TRY(bindTensors(signature, tensors, scalars).status());
   LW_ASSIGN(built,
-            buildTable(config, table.type, countAxes(positions.name, signature),
+            buildTable(config, table.type, Layout::countComponents(positions),
                        tensors.at(positions.name)));
   return {};
 }
 
-static int64_t countRowsOutsideTable(const Tensor &positions, int64_t rows,
-                                     int64_t tableRows) {
-  int64_t outside = 0;
-  for (int64_t row = 0; row < rows; ++row) {
-    bool isOutside = false;
-    for (size_t index = row; index < positions.size(); index += rows)
-      isOutside |= positions.getInteger(index) < 0 ||
-                   positions.getInteger(index) >= tableRows;
-    outside += isOutside;
+static void warnOfPositions(const IndexMap &table, const Layout &layout,
+                            const TensorMap &tensors,
+                            std::vector<std::string> &warnings) {
+  const IndexMap &holder = layout.tensors[table.lookup->indices];
+  const Tensor &positions = tensors.at(holder.name);
+  size_t rows = positions.size() / Layout::countComponents(holder);
+  int64_t limit = tensors.at(table.name).size() /
+                  std::max<int64_t>(tensors.at(table.name).shape().back(), 1);
+  size_t padding = 0, pastEnd = 0;
+  for (size_t row = 0; row < rows; ++row) {
+    int64_t least = 0, most = -1;
+    for (size_t index = row; index < positions.size(); index += rows) {
+      least = std::min(least, positions.getInteger(index));
+      most = std::max(most, positions.getInteger(index));
+    }
+    padding += least < 0;
+    pastEnd += least >= 0 && most >= limit;
   }
-  return outside;
+  if (padding > 0)
+    warnings.push_back(formatText(
+        "{0} of {1} rows have a negative position, and {2}", padding, rows,
+        table.lookup->skipsRow
+            ? "are left as they were"
+            : "take the table's fallback, which for RoPE is no rotation"));
+  if (pastEnd > 0)
+    warnings.push_back(formatText("{0} of {1} rows have a position past the "
+                                  "end of '{2}', which gives NaN",
+                                  pastEnd, rows, table.name));
 }
 
-static std::vector<std::string> findWarnings(const Signature &signature,
-                                             const Launch &launch,
+static std::vector<std::string> findWarnings(const Layout &layout,
                                              const TensorMap &tensors) {
   std::vector<std::string> warnings;
   for (const std::string &name : llvm::make_first_range(tensors))
-    if (!launch.buffers.contains(name))
+    if (std::ranges::count(layout.tensors, name, &IndexMap::name) == 0)
       warnings.push_back(
           formatText("the kernel does not take tensor {0}", quote(name)));
-  for (const View &view : signature.views) {
-    std::optional<Lookup> lookup = addressMapOf(view, signature).lookup;
-    if (!lookup)
-      continue;
-    const Tensor &positions = tensors.at(lookup->indices);
-    int64_t rows = positions.size() / countAxes(lookup->indices, signature);
-    if (int64_t outside = countRowsOutsideTable(
-            positions, rows, launch.buffers.at(view.name).tableRows))
-      warnings.push_back(
-          formatText("{0} of {1} rows have a position that is negative or past "
-                     "the end of '{2}', and {3}",
-                     outside, rows, view.name,
-                     lookup->skipsRow
-                         ? "are left as they were"
-                         : "take its fallback, which for RoPE is no rotation"));
-  }
+  for (const IndexMap &map : layout.tensors)
+    if (map.lookup && !map.isWritten())
+      warnOfPositions(map, layout, tensors, warnings);
   return warnings;
 }
 
@@ -135,6 +137,7 @@ Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
   StandardFloats standardFloats;
   lastWarnings.clear();
   LW_ASSIGN(ScalarValues scalars, bindScalars(interface, settings));
+  Layout layout = layoutOf(interface);
   for (auto [view, asDeclared] : llvm::zip_equal(interface.views, declared)) {
     if (!view.contents.empty() && !inputs.contains(view.name))
       llvm::copy(
@@ -142,31 +145,31 @@ Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
           (inputs[view.name] = Tensor(view.type, view.shape)).bytes().begin());
     if (!inputs.contains(view.name))
       continue;
-    if (view.holdsIndices() && view.indexing != Indexing::Position)
-      adaptIndices(interface, view, 1, inputs);
-    if (asDeclared.typeFollowsTarget && view.indexing != Indexing::Table)
+    const IndexMap &map = layout.firstOf(view.name);
+    if (map.holdsIndices && !map.has(Source::Component))
+      adaptIndices(map, 1, inputs);
+    if (asDeclared.typeFollowsTarget && !map.lookup)
       adaptFloats(view, inputs.at(view.name), lastWarnings);
   }
-  std::vector<TensorLayout> layouts = layoutsOf(interface);
-  for (const TensorLayout &table : layouts) {
-    if (!table.map.lookup)
+  for (const IndexMap &table : layout.tensors) {
+    if (!table.lookup || table.isWritten())
       continue;
-    const View &positions = *interface.findView(table.map.lookup->indices);
+    const IndexMap &positions = layout.tensors[table.lookup->indices];
     LW_ASSIGN(RopeConfig config,
               spec ? ropeConfigOf(spec->keys) : RopeConfig());
     if (inputs.contains(positions.name))
-      adaptIndices(interface, positions, positionAxisCount(config), inputs);
+      adaptIndices(positions, positionAxisCount(config), inputs);
     if (spec)
-      LW_TRY(addRopeTable(interface, config, *table.view, positions, inputs));
+      LW_TRY(
+          addRopeTable(interface, config, table, positions, inputs, scalars));
   }
 
-  LW_ASSIGN(Launch launch, bindTensors(interface, inputs));
-  launch.scalars = std::move(scalars);
-  llvm::append_range(lastWarnings, findWarnings(interface, launch, inputs));
+  LW_ASSIGN(Launch launch, bindTensors(interface, inputs, scalars));
+  llvm::append_range(lastWarnings, findWarnings(layout, inputs));
   TensorMap outputs;
-  for (const TensorLayout &tensor : layouts)
-    if (tensor.view->isWritten())
-      outputs.insert(inputs.extract(tensor.name));
+  for (const IndexMap &map : layout.tensors)
+    if (map.isWritten())
+      outputs.insert(inputs.extract(map.name));
   if (llvm::any_of(outputs, [](auto &named) { return named.second.size(); }))
     LW_TRY(code->run(launch));
   return outputs;

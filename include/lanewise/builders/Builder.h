@@ -49,7 +49,7 @@ class Builder {
 public:
   using At = SourceLocation;
 
-  explicit Builder(std::string_view name, KernelOptions options = {},
+  explicit Builder(std::string_view name, const KernelOptions &options = {},
                    At at = {});
   Builder(const Builder &) = delete;
   Builder &operator=(const Builder &) = delete;

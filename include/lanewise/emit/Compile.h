@@ -5,7 +5,7 @@
 
 #include "lanewise/builders/Kernel.h"
 #include "lanewise/ir/Target.h"
-#include "lanewise/runtime/Launch.h"
+#include "lanewise/runtime/Artifact.h"
 #include "lanewise/targets/Format.h"
 
 #include <iosfwd>
@@ -28,6 +28,10 @@ public:
   /// is for another. The result may outlive this object.
   Result<std::unique_ptr<Executable>> load() const;
 
+  /// The code and what a launch needs to know of it, for `lanewise::load`. The
+  /// CPU's is for this machine's processor. Tensix has none.
+  Result<Artifact> artifact() const;
+
   /// About the machine code that has been emitted so far.
   std::vector<std::string> warnings() const;
 
@@ -35,8 +39,6 @@ public:
   const Target &target() const;
   /// The kernel's, with the types that follow the target settled.
   const Signature &signature() const;
-  /// For Lanewise's own runtime; hosts read the manifest. Null for Tensix.
-  const simt::KernelAbi *kernelAbi() const;
 
 private:
   friend Result<CompiledKernel> compile(const Kernel &, std::string_view);

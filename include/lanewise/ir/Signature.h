@@ -1,7 +1,8 @@
 // What a kernel takes and gives, as plain data with nothing of MLIR in it.
 //
 // A body runs once for each (batch, row, head, column). Views say which tensor
-// elements that instance reads and writes.
+// elements that instance reads and writes. A view's clauses spell index maps
+// (ir/layout/IndexMap.h), which are what the compiler and the runtime read.
 
 #ifndef LANEWISE_IR_SIGNATURE_H
 #define LANEWISE_IR_SIGNATURE_H
@@ -10,6 +11,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <vector>
 
 namespace lanewise {
@@ -37,9 +39,9 @@ enum class Indexing {
   /// One value for the whole kernel.
   Single,
   /// [table rows, parts * width], with a run-time row stride. The kernel's
-  /// Position view picks the row. Where a position is outside the table,
-  /// nothing of that row of the kernel is written, unless the table has a
-  /// fallback.
+  /// Position view picks the row. A negative position is padding: nothing of
+  /// that row of the kernel is written, unless the table has a fallback. A
+  /// position past the table's end loads NaN.
   Table,
   /// [axes, rows] of i32 or i64, with a run-time stride between axes. The body
   /// cannot load it.
@@ -69,10 +71,25 @@ struct HeadGroup {
   bool operator==(const HeadGroup &) const = default;
 };
 
-/// One leading dimension that a partly broadcast view does have.
+/// A number that may depend on the launch: `factor`, times each of the run-time
+/// sizes in `names`. Those are "width", and "n0", "n1" and so on.
+struct Extent {
+  Extent(int64_t factor = 1, std::vector<std::string> names = {})
+      : factor(factor), names(std::move(names)) {}
+
+  int64_t factor;
+  std::vector<std::string> names;
+
+  /// "32 * n0".
+  std::string print() const;
+  bool operator==(const Extent &) const = default;
+};
+
+/// One digit of the kernel's row: `row / divisor % extent`.
 struct RowTerm {
-  int64_t divisor = 1;
-  int64_t extent = 1;
+  Extent divisor;
+  /// 0 in a first digit that never wraps around.
+  Extent extent;
 
   bool operator==(const RowTerm &) const = default;
 };
@@ -91,9 +108,8 @@ struct View {
   std::vector<HeadGroup> heads;
   /// For a table: each column's position axis. Empty means axis 0 for all.
   std::vector<int64_t> axes;
-  /// For an Element or Row input. If not empty, the view's row is the
-  /// mixed-radix number whose digits, most significant first, are
-  /// `row / divisor % extent`.
+  /// For a view with rows. If not empty, the view's row is the mixed-radix
+  /// number that has these digits, most significant first.
   std::vector<RowTerm> rowMap;
   /// The tensor's shape as callers hold it, where that is fixed. Code
   /// generation ignores it.
@@ -117,12 +133,20 @@ struct View {
   int64_t chunk = 0;
 
   /// What each part loads where the view has no element: past its columns, or
-  /// at a position outside a table. Empty gives zeros past the columns.
+  /// at a negative position. Empty gives zeros past the columns.
   std::vector<double> fallback;
 
   /// For an input that is a constant of the host's: its little-endian bytes.
   /// A launch takes the tensor like any other, and `run` supplies it.
   std::string contents;
+
+  /// Each digit of `rowMap` is a dimension of its own, with a run-time stride.
+  /// Only then may the view be written.
+  bool stridedRows = false;
+  /// The dimension whose elements would be neighbours has a run-time stride.
+  bool strided = false;
+  /// In place of `shape`, where that depends on the launch.
+  std::vector<Extent> dynamicShape;
 
   unsigned parts() const { return access == Access::Plain ? 1 : 2; }
   bool isRead() const { return role != Role::Output; }
@@ -214,6 +238,10 @@ struct Signature {
   /// Scalars that the forward kernel takes, and this backward kernel does not
   /// need. Settings for them are ignored, so that one set serves both.
   std::vector<std::string> ignoredScalars;
+  /// Whether the body combines the values of several columns.
+  bool reduces = false;
+  /// For each tensor of a library kernel whose type a key sets, that key.
+  std::map<std::string, std::string, std::less<>> typeKeys;
 
   /// Null if there is none.
   const View *findView(std::string_view viewName) const;
@@ -221,6 +249,8 @@ struct Signature {
   const Scalar *findScalar(std::string_view scalarName) const;
 
   bool isBatched() const;
+  /// Whether the body draws random bits.
+  bool draws() const;
 };
 
 /// The spellings of an enum's values, in order, as IR, keys and manifests have

@@ -1,17 +1,14 @@
-// Running a compiled kernel on host memory.
+// Running a compiled kernel.
 
 #ifndef LANEWISE_RUNTIME_LAUNCH_H
 #define LANEWISE_RUNTIME_LAUNCH_H
 
 #include "lanewise/ir/Signature.h"
+#include "lanewise/support/Tensor.h"
 
 #include <map>
 
 namespace lanewise {
-
-namespace simt {
-struct KernelAbi;
-} // namespace simt
 
 /// Each scalar's bit pattern, zero-extended, by name.
 using ScalarValues = std::map<std::string, uint64_t, std::less<>>;
@@ -23,40 +20,30 @@ using Settings = std::map<std::string, std::string, std::less<>>;
 Result<ScalarValues> bindScalars(const Signature &signature,
                                  const Settings &settings);
 
-/// The memory behind a view, or behind one of its head groups. Strides count
-/// elements.
-struct Buffer {
+/// A tensor in someone else's memory, which may be a device's.
+struct TensorRef {
+  ElementType type = ElementType::F32;
+  Shape shape;
+  /// In elements. Empty stands for a dense, row-major tensor.
+  Shape strides;
   void *data = nullptr;
-  /// For a position view, the stride between axes. For a scattered view, that
-  /// between the places of a page.
-  int64_t rowStride = 0;
-  /// For a head group. With no heads, `data` may be null.
-  int64_t heads = 0;
-  int64_t headStride = 0;
-  /// For a table, and for the slots.
-  int64_t tableRows = 0;
-  int64_t batchStride = 0;
-  /// Between groups of columns, or between a head's chunks.
-  int64_t groupStride = 0;
-  int64_t pageStride = 0;
 };
 
+using TensorRefs = std::map<std::string, TensorRef, std::less<>>;
+
 struct Launch {
-  int64_t rows = 0;
-  /// Columns of the kernel: half of a row, for a view with two parts.
-  int64_t width = 0;
-  /// By the name of the view, or of the head group where the view has those.
-  std::map<std::string, Buffer, std::less<>> buffers;
-  ScalarValues scalars;
-  /// For a kernel with batched views.
-  int64_t batches = 1;
-  /// For a kernel with scattered views.
-  int64_t pages = 0;
-  int64_t pageSize = 0;
-  /// Where the scalars in device memory are. One that is not listed is read
-  /// from `scalars`, which only the host can do.
-  std::map<std::string, const void *, std::less<>> scalarAddresses;
+  /// The bits of each parameter of the kernel's C launcher, in order.
+  std::vector<uint64_t> arguments;
+  /// The stream that a GPU queues it on.
+  void *stream = nullptr;
 };
+
+/// Checks the types, shapes and strides of `tensors`, which include the
+/// outputs. A scalar in device memory is among them, as a tensor of one
+/// element. If it is not, the launch points into `scalars`, which only code on
+/// the host can read.
+Result<Launch> bindLaunch(const Signature &signature, const TensorRefs &tensors,
+                          const ScalarValues &scalars);
 
 /// How a GPU's approximate instructions behave when modelled on the host.
 enum class DeviceMath {
@@ -73,7 +60,8 @@ class Executable {
 public:
   virtual ~Executable() = default;
 
-  /// The caller vouches that the buffers match the signature and the sizes.
+  /// Refuses what the kernel's C launcher would. The caller vouches that the
+  /// memory is as large as the sizes say. A GPU is not waited for.
   virtual Status run(const Launch &launch,
                      DeviceMath math = DeviceMath::Nominal) = 0;
 

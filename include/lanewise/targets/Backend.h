@@ -4,7 +4,7 @@
 #define LANEWISE_TARGETS_BACKEND_H
 
 #include "lanewise/ir/Target.h"
-#include "lanewise/runtime/Launch.h"
+#include "lanewise/runtime/Artifact.h"
 #include "lanewise/support/Json.h"
 #include "lanewise/targets/Format.h"
 
@@ -39,8 +39,9 @@ public:
   /// The result may outlive the program.
   virtual Result<std::unique_ptr<Executable>> load() = 0;
 
-  /// Null for a target that has no launch arguments of this kind.
-  virtual const simt::KernelAbi *kernelAbi() const { return nullptr; }
+  virtual Result<Artifact> artifact() {
+    return unsupported("only code for a GPU or the CPU can be loaded");
+  }
 
   /// In order, the stages after the passes that no format shows.
   virtual std::vector<Stage> stages() const { return {}; }

@@ -1,8 +1,8 @@
 #include "targets/tensix/dialect/TilingAttr.h"
 
-#include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
 #include "ir/Levels.h"
+#include "ir/layout/IndexMap.h"
 #include "support/Text.h"
 #include "targets/tensix/dialect/Dialect.h"
 
@@ -93,11 +93,10 @@ bool tensix::needsRows(lw::KernelOp kernel) {
 
 /// One call serves every group of heads.
 static Status checkHeadsAlike(const Signature &signature) {
+  Layout maps = layoutOf(signature);
   for (const View &view : signature.views) {
-    AddressMap map = addressMapOf(view, signature);
-    int64_t width = signature.options.width;
-    if (map.countColumns(0, width) !=
-        map.countColumns(map.tensors.size() - 1, width))
+    if (maps.heads.size() > 1 &&
+        maps.countColumns(view.name, 0) != maps.countColumns(view.name, 1))
       return unsupported(formatText("the SFPU runs one program on all heads, "
                                     "but those of {0} differ in size",
                                     quote(view.name)));
@@ -110,7 +109,7 @@ Result<int> tensix::findSpanColumns(lw::KernelOp kernel) {
   LW_TRY(checkHeadsAlike(signature));
   int64_t width = signature.options.width;
   SmallVector<int64_t, 2> levels = lw::findSharedLevels(kernel);
-  if (std::vector<HeadSet> heads = findHeadSets(signature); !heads.empty())
+  if (std::vector<HeadSet> heads = layoutOf(signature).heads; !heads.empty())
     return levels.empty() && heads.front().columns == width
                ? 0
                : heads.front().columns;

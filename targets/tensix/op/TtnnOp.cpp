@@ -3,7 +3,7 @@
 
 #include "targets/tensix/op/TtnnOp.h"
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "runtime/Abi.h"
 #include "support/Text.h"
 #include "targets/tensix/output/Header.h"
@@ -134,25 +134,25 @@ struct OpTensor {
 
 OpTensor::OpTensor(const View &view, size_t group, const Signature &signature)
     : view(&view) {
-  AddressMap map = addressMapOf(view, signature);
-  bool isShared = view.heads.empty() && !findHeadSets(signature).empty();
+  Layout maps = layoutOf(signature);
+  const IndexMap &map = *maps.find(view.name, group);
+  bool isShared = !map.group && !maps.heads.empty();
   if (map.lookup)
     rows = "table";
-  else if (!map.has(Coordinate::Row))
+  else if (!map.has(Source::Row))
     rows = "one";
   else
     rows =
         view.isWritten() || (map.isDense() && !isShared) ? "same" : "broadcast";
-  int64_t channels = map.tensorOf(group).channels;
+  int64_t channels = map.channels.total;
   if (channels == 0)
-    channels = map.has(Coordinate::Channel)
-                   ? view.parts() * signature.options.width
-                   : map.groupSize == 0;
+    channels = map.has(Source::Channel) ? view.parts() * signature.options.width
+                                        : map.sharingColumns() == 0;
   std::string last = std::to_string(channels);
   columns = "channels=" + last;
-  if (map.groupSize > 0) {
-    columns = formatText("group={0}", map.groupSize);
-    last = formatText("width / {0}", map.groupSize);
+  if (map.sharingColumns() > 1) {
+    columns = formatText("group={0}", map.sharingColumns());
+    last = formatText("width / {0}", map.sharingColumns());
   } else if (channels == 0) {
     columns = formatText("parts={0}", view.parts());
     last = view.parts() == 1 ? "width" : "2 * width";
@@ -187,7 +187,7 @@ private:
 
 OpPrinter::OpPrinter(const TileProgram &program, const Signature &signature)
     : program(program), signature(signature),
-      groups(std::max<size_t>(1, findHeadSets(signature).size())) {
+      groups(std::max<size_t>(1, layoutOf(signature).heads.size())) {
   for (const View &view : signature.views)
     for (size_t group : llvm::seq(view.holdsIndices() ? 0 : groups))
       for (unsigned part : llvm::seq(view.parts()))

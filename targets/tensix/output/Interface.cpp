@@ -1,6 +1,6 @@
 #include "targets/tensix/output/Interface.h"
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "support/Text.h"
 #include "targets/tensix/output/TileSources.h"
 #include "llvm/ADT/Sequence.h"
@@ -43,7 +43,7 @@ static const char *modeName(DstMode mode) {
 /// The tiles of results that a call gives: all of a head's, or one part's.
 static int resultTiles(const DstLayout &layout, const Signature &signature) {
   llvm::ArrayRef<Placement> outputs = layout.outputs;
-  bool hasHeads = !signature.views[outputs.front().view].heads.empty();
+  bool hasHeads = !layoutOf(signature).heads.empty();
   return layout.tilesOf(hasHeads ? outputs : outputs.take_front()).size();
 }
 
@@ -158,7 +158,7 @@ static std::string explainPlacement(const DstLayout &layout,
                                     const Signature &signature,
                                     const Placement &placement) {
   const View &view = signature.views[placement.view];
-  AddressMap map = addressMapOf(view, signature);
+  IndexMap map = layoutOf(signature).firstOf(view.name);
   std::string text = view.name;
   if (isRopeTable(view, signature))
     text = placement.part == 0 ? "each pair's cosine" : "each pair's sine";
@@ -170,7 +170,7 @@ static std::string explainPlacement(const DstLayout &layout,
     text += ", negated";
   if (map.lookup)
     text += ", at each row's position";
-  else if (!map.has(Coordinate::Row) || !map.has(Coordinate::Channel))
+  else if (!map.has(Source::Row) || !map.has(Source::Channel))
     text += ", repeated to fill the tile";
   if (view.type == ElementType::Bool)
     text += ", as 1.0 or 0.0";
@@ -205,8 +205,9 @@ static std::string explainRopeTiles(const DstLayout &layout,
 
 static std::string explainTable(const DstLayout &layout,
                                 const Signature &signature) {
-  const View *table = signature.findView(Indexing::Table);
-  if (!table || !isRopeTable(*table, signature))
+  if (llvm::none_of(signature.views, [&](const View &view) {
+        return isRopeTable(view, signature);
+      }))
     return "";
   return formatText(
       "  cos and sin are the tensors of {0} channels that "
@@ -239,9 +240,9 @@ static std::string explainDst(const DstLayout &layout,
             "channels keep their bits.\n";
   if (layout.takesSpans)
     text += "  Each row of a call is one whole head or group.\n";
-  if (int64_t width = signature.options.width; layout.takesSpans && width > 0 &&
-                                               width < layout.columns &&
-                                               !findHeadSets(signature).empty())
+  if (int64_t width = signature.options.width;
+      layout.takesSpans && width > 0 && width < layout.columns &&
+      !layoutOf(signature).heads.empty())
     text += formatText(
         "  Its first {0} columns are the view's own channels. The head's other "
         "channels\n  follow, shared out among the parts in the same way.\n",

@@ -1,6 +1,6 @@
 #include "targets/tensix/output/TileSources.h"
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "llvm/ADT/Sequence.h"
 
 #include <map>
@@ -18,23 +18,20 @@ std::optional<int64_t> TileSource::wholeTile() const {
   return *shifts.begin() / kTileSide;
 }
 
-static const View *findHeads(const Signature &signature) {
-  auto found = llvm::find_if(
-      signature.views, [](const View &view) { return !view.heads.empty(); });
-  return found == signature.views.end() ? nullptr : &*found;
-}
-
 bool isRopeTable(const View &view, const Signature &signature) {
-  return view.indexing == Indexing::Table && view.parts() == 2 &&
-         findHeads(signature) && !signature.findView("cos") &&
-         !signature.findView("sin");
+  Layout maps = layoutOf(signature);
+  const IndexMap &map = maps.firstOf(view.name);
+  return map.lookup && map.channels.parts == 2 && !maps.heads.empty() &&
+         !signature.findView("cos") && !signature.findView("sin");
 }
 
 std::string tensorOf(const View &view, unsigned part, size_t group,
                      const Signature &signature) {
   if (isRopeTable(view, signature))
     return part == 0 ? "cos" : "sin";
-  return addressMapOf(view, signature).tensorOf(group).name;
+  Layout maps = layoutOf(signature);
+  const IndexMap *map = maps.find(view.name, group);
+  return map ? map->name : "";
 }
 
 namespace {
@@ -55,7 +52,8 @@ private:
   size_t group;
   const Signature &signature;
   const View &view;
-  AddressMap map;
+  Layout maps;
+  IndexMap map;
   bool hasHeads;
   /// Without heads the width may be unknown, so it is left to the caller.
   int64_t width;
@@ -67,15 +65,18 @@ private:
 PlacedPart::PlacedPart(const DstLayout &layout, const Placement &placement,
                        size_t group, const Signature &signature)
     : layout(layout), placement(placement), group(group), signature(signature),
-      view(signature.views[placement.view]), map(addressMapOf(view, signature)),
-      hasHeads(findHeads(signature)),
+      view(signature.views[placement.view]), maps(layoutOf(signature)),
+      map(*maps.find(view.name, group)), hasHeads(!maps.heads.empty()),
       width(hasHeads ? signature.options.width : 0), covered(layout.columns) {
   // A pair's cosine is read at its first channel, and its sine at its second,
   // where no table negates it.
   if (isRopeTable(view, signature))
-    map.channels = addressMapOf(*findHeads(signature), signature).channels;
-  if (hasHeads && map.has(Coordinate::Channel))
-    covered = std::min(covered, map.countColumns(group, width));
+    map.channels.interleaved =
+        llvm::find_if(maps.tensors, [](const IndexMap &each) {
+          return each.group.has_value();
+        })->channels.interleaved;
+  if (hasHeads && map.has(Source::Channel))
+    covered = std::min(covered, map.channels.countColumns(width));
 }
 
 TileSource PlacedPart::source() const {
@@ -84,37 +85,35 @@ TileSource PlacedPart::source() const {
                     .negated = placement.negated};
   if (layout.takesSpans && covered < layout.columns && view.isRead())
     source.fill = view.fallback.empty() ? 0 : view.fallback[placement.part];
-  if (map.groupSize > 0) {
+  if (map.sharingColumns() > 1) {
     source.advance = layout.columns;
-    source.divisor = map.groupSize;
+    source.divisor = map.sharingColumns();
   }
-  if (!map.has(Coordinate::Channel))
+  if (!map.has(Source::Channel))
     return source;
   int64_t step = map.channels.columnStep();
   if (signature.options.width == 0 || signature.options.width > layout.columns)
     source.advance = layout.columns * step;
-  if (!hasHeads && view.access == Access::Halves)
+  if (!hasHeads && map.channels.parts > step)
     source.half = placement.part;
   if (hasHeads && !placement.natural && source.advance > 0)
-    source.end = map.channelOf(group, width, width - 1, placement.part) + 1;
+    source.end = map.channels.at(width, width - 1, placement.part) + 1;
   return source;
 }
 
 std::optional<int64_t> PlacedPart::columnAt(int dstColumn) const {
   int distance = dstColumn - placement.column;
   if (placement.natural) {
-    int64_t channel = map.channelOf(group, width, 0, placement.part) + distance;
-    return channel < map.tensorOf(group).channels ? std::optional(channel)
-                                                  : std::nullopt;
+    int64_t channel = map.channels.at(width, 0, placement.part) + distance;
+    return channel < map.channels.total ? std::optional(channel) : std::nullopt;
   }
   int column = distance / placement.step;
   if (distance < 0 || distance % placement.step != 0 || column >= covered)
     return std::nullopt;
-  if (!map.has(Coordinate::Channel))
-    return map.groupSize > 0 ? column : 0;
-  return hasHeads ? map.channelOf(group, width, column, placement.part)
-                  : column * map.channels.columnStep() +
-                        placement.part * map.channels.partStep(width);
+  if (!map.has(Source::Channel))
+    return map.sharingColumns() > 1 ? column : 0;
+  return hasHeads ? map.channels.at(width, column, placement.part)
+                  : column * map.channels.columnStep();
 }
 
 std::vector<TileSource> findTileSources(const DstLayout &layout,

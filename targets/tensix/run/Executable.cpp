@@ -13,11 +13,17 @@ namespace {
 class TileRun {
 public:
   TileRun(const TileProgram &program, const Signature &signature,
-          const Launch &launch, const CallRunner &runner, Simulator simulator)
-      : program(program), launch(launch), runner(runner),
+          const Layout &maps, const Launch &launch, const CallRunner &runner,
+          Simulator simulator)
+      : program(program), maps(maps), runner(runner),
         simulator(std::move(simulator)), call(program, program.call),
-        packer(program.layout, signature, launch),
-        draws(!drawScalars(signature).empty()) {}
+        packer(program.layout, signature, maps, launch),
+        rows(packer.get(maps.rows)), width(packer.get(maps.width)),
+        draws(signature.draws()) {
+    for (auto [scalar, value] :
+         llvm::zip_equal(signature.scalars, maps.scalars))
+      scalars[scalar.name] = value.evaluate(launch.arguments);
+  }
 
   Status run();
 
@@ -28,29 +34,31 @@ private:
   Status flush();
 
   const TileProgram &program;
-  const Launch &launch;
+  const Layout &maps;
   const CallRunner &runner;
   Simulator simulator;
   Trace call;
   Packer packer;
+  int64_t rows, width;
   bool draws;
+  ScalarValues scalars;
   std::vector<Strip> strips;
 };
 
 Status TileRun::run() {
-  if (auto seed = launch.scalars.find(seedScalar); seed != launch.scalars.end())
+  if (auto seed = scalars.find(seedScalar); seed != scalars.end())
     simulator.seedPrng(seed->second);
-  call.bind(launch.scalars);
-  for (int64_t batch = 0; batch < launch.batches; ++batch)
-    for (int64_t row = 0; row < launch.rows && launch.width > 0;
-         row += kTileSide)
+  call.bind(scalars);
+  for (int64_t batch = 0; batch < packer.get(maps.batches); ++batch)
+    for (int64_t row = 0; row < rows && width > 0; row += kTileSide)
       LW_TRY(addHeads(batch, row));
   return flush();
 }
 
 Status TileRun::addHeads(int64_t batch, int64_t firstRow) {
-  for (auto [group, count] : llvm::enumerate(packer.headCounts()))
-    for (int64_t head = 0; head < count; ++head)
+  for (size_t group : llvm::seq(std::max<size_t>(maps.heads.size(), 1)))
+    for (int64_t head : llvm::seq(
+             maps.heads.empty() ? 1 : packer.get(maps.heads[group].count)))
       LW_TRY(addBlocks(
           {.row = firstRow, .group = group, .head = head, .batch = batch}));
   return {};
@@ -61,8 +69,8 @@ Status TileRun::addBlocks(Strip first) {
   bool keepsBlocksApart =
       draws ||
       llvm::any_of(program.layout.outputs, std::mem_fn(&Placement::natural));
-  int64_t endRow = std::min(first.row + kTileSide, launch.rows);
-  for (; first.column < launch.width; first.column += program.layout.columns) {
+  int64_t endRow = std::min(first.row + kTileSide, rows);
+  for (; first.column < width; first.column += program.layout.columns) {
     for (Strip strip = first; strip.row < endRow; ++strip.row)
       LW_TRY(addStrip(strip));
     if (keepsBlocksApart)
@@ -72,7 +80,7 @@ Status TileRun::addBlocks(Strip first) {
 }
 
 Status TileRun::addStrip(const Strip &strip) {
-  bool isWritten = packer.isInTables(strip);
+  bool isWritten = packer.isWritten(strip);
   if (isWritten)
     strips.push_back(strip);
   // A call that draws covers consecutive rows, so a gap ends it.
@@ -84,11 +92,11 @@ Status TileRun::flush() {
   if (strips.empty())
     return {};
   if (draws) {
-    ScalarValues scalars = launch.scalars;
-    scalars[std::string(offsetScalar)] +=
-        strips.front().batch * launch.rows + strips.front().row;
-    scalars[std::string(columnOffsetScalar)] += strips.front().column;
-    call.bind(scalars);
+    ScalarValues moved = scalars;
+    moved[std::string(offsetScalar)] +=
+        strips.front().batch * rows + strips.front().row;
+    moved[std::string(columnOffsetScalar)] += strips.front().column;
+    call.bind(moved);
   }
   packer.copyIn(strips, simulator.state().dst);
   if (runner) {
@@ -106,20 +114,21 @@ class TileExecutable : public Executable {
 public:
   TileExecutable(TileProgram program, Signature signature, CallRunner runner)
       : program(std::move(program)), signature(std::move(signature)),
-        runner(std::move(runner)) {}
+        maps(layoutOf(this->signature)), runner(std::move(runner)) {}
 
   Status run(const Launch &launch, DeviceMath) override {
     StandardFloats standardFloats;
     const DstLayout &layout = program.layout;
-    if (layout.takesSpans && findHeadSets(signature).empty() &&
-        launch.width % layout.columns != 0)
+    uint64_t width = maps.width.evaluate(launch.arguments);
+    if (layout.takesSpans && maps.heads.empty() && width % layout.columns != 0)
       return unsupported(formatText("the SFPU has no short last group: the "
                                     "width {0} must be a multiple of {1}",
-                                    launch.width, layout.columns));
+                                    width, layout.columns));
     LW_ASSIGN(Simulator simulator,
               runner ? Simulator(program.chip, program.layout.mode)
                      : runInit(program));
-    return TileRun(program, signature, launch, runner, std::move(simulator))
+    return TileRun(program, signature, maps, launch, runner,
+                   std::move(simulator))
         .run();
   }
 
@@ -132,6 +141,7 @@ public:
 private:
   TileProgram program;
   Signature signature;
+  Layout maps;
   CallRunner runner;
 };
 

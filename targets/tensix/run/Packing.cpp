@@ -1,8 +1,7 @@
-// Finds the host element behind each Dst cell, from the views' address maps.
+// Finds the host element behind each Dst cell, from the index maps.
 
 #include "targets/tensix/run/Packing.h"
 
-#include "runtime/TensorLayout.h"
 #include "targets/tensix/isa/FloatBits.h"
 
 #include <bit>
@@ -54,18 +53,6 @@ void narrow(ElementType type, std::byte *element, uint32_t bits) {
 
 int cellShift(DstMode mode) { return mode == DstMode::BF16 ? 16 : 0; }
 
-int64_t applyDigits(const Dimension &dimension, int64_t coordinate) {
-  int64_t place = dimension.digits.empty() ? coordinate : 0;
-  for (RowTerm digit : dimension.digits)
-    place = place * digit.extent + coordinate / digit.divisor % digit.extent;
-  return place;
-}
-
-int64_t strideOf(const Dimension &dimension, Buffer buffer) {
-  return dimension.stride == Stride::One ? 1
-                                         : strideIn(buffer, dimension.stride);
-}
-
 } // namespace
 
 /// Evenly spaced channels of a tensor, and the Dst columns that hold them.
@@ -78,105 +65,72 @@ struct Packer::Span {
 };
 
 Packer::Packer(const DstLayout &layout, const Signature &signature,
-               const Launch &launch)
-    : layout(layout), launch(launch), headSets(findHeadSets(signature)),
-      tiles(layout.dataTiles) {
-  for (const View &view : signature.views) {
-    BoundView bound{addressMapOf(view, signature), view.type};
-    for (const TensorSlice &tensor : bound.map.tensors)
-      bound.buffers.push_back(&launch.buffers.find(tensor.name)->second);
-    if (bound.map.lookup)
-      bound.indices = signature.findView(bound.map.lookup->indices) -
-                      signature.views.data();
-    for (auto [cell, number] : llvm::zip(bound.fallback, view.fallback))
-      cell = std::bit_cast<uint32_t>(static_cast<float>(number));
-    views.push_back(std::move(bound));
-  }
-}
+               const Layout &maps, const Launch &launch)
+    : layout(layout), signature(signature), maps(maps), launch(launch),
+      width(get(maps.width)), tiles(layout.dataTiles) {}
 
-std::vector<int64_t> Packer::headCounts() const {
-  std::vector<int64_t> counts;
-  counts.reserve(headSets.size());
-  for (const HeadSet &set : headSets)
-    counts.push_back(launch.buffers.find(set.leader)->second.heads);
-  return counts.empty() ? std::vector<int64_t>{1} : counts;
-}
-
-int64_t Packer::lookUp(const BoundView &view, const Strip &strip,
-                       int64_t axis) const {
-  const BoundView &indices = views[view.indices];
-  const std::byte *index = firstChannel(indices, strip, axis);
+int64_t Packer::lookUp(const IndexMap &map, const Strip &strip,
+                       int64_t component) const {
+  const IndexMap &indices = maps.tensors[map.lookup->indices];
+  const std::byte *index = firstChannel(indices, strip, component);
   return indices.type == ElementType::I32 ? read<int32_t>(index)
                                           : read<int64_t>(index);
 }
 
-bool Packer::isInTable(const BoundView &view, const Strip &strip) const {
-  if (!view.map.lookup)
-    return true;
-  auto isInside = [&](int64_t axis) {
-    int64_t index = lookUp(view, strip, axis);
-    return index >= 0 && index < view.buffers.front()->tableRows;
-  };
-  const std::vector<int64_t> &axes = view.map.lookup->axes;
-  return axes.empty() ? isInside(0) : llvm::all_of(axes, isInside);
+Packer::Reach Packer::findReach(const IndexMap &map, const Strip &strip) const {
+  if (!map.lookup)
+    return Reach::Inside;
+  Reach reach = Reach::Inside;
+  for (int64_t component : map.lookup->listComponents()) {
+    int64_t index = lookUp(map, strip, component);
+    if (index < 0)
+      return Reach::Padding;
+    if (index >= get(map.lookup->limit))
+      reach = Reach::PastEnd;
+  }
+  return reach;
 }
 
-bool Packer::isInTables(const Strip &strip) const {
-  return llvm::all_of(views, [&](const BoundView &view) {
-    return isInTable(view, strip) || !view.map.lookup->skipsRow;
+bool Packer::isWritten(const Strip &strip) const {
+  return llvm::none_of(maps.tensors, [&](const IndexMap &map) {
+    return findReach(map, strip) == Reach::Padding && map.lookup->skipsRow;
   });
 }
 
-/// The strip's element in channel 0 of the view's tensor.
-std::byte *Packer::firstChannel(const BoundView &view, const Strip &strip,
-                                int64_t axis) const {
-  auto valueOf = [&](Coordinate coordinate) -> int64_t {
-    switch (coordinate) {
-    case Coordinate::Row:
-      return strip.row;
-    case Coordinate::Head:
-      return strip.head;
-    case Coordinate::Axis:
-      return axis;
-    case Coordinate::Lookup:
-      return lookUp(view, strip, axis);
-    case Coordinate::Batch:
-      return strip.batch;
-    case Coordinate::Group:
-      return view.map.groupSize ? strip.column / view.map.groupSize : 0;
-    default:
-      return 0;
-    }
-  };
-  const Buffer &buffer = *view.buffers[view.tensorOf(strip)];
-  int64_t offset = 0;
-  for (const Dimension &dimension : view.map.dimensions)
-    offset += applyDigits(dimension, valueOf(dimension.coordinate)) *
-              strideOf(dimension, buffer);
-  return static_cast<std::byte *>(buffer.data) + offset * byteSize(view.type);
+/// The strip's element in channel 0 of the tensor.
+std::byte *Packer::firstChannel(const IndexMap &map, const Strip &strip,
+                                int64_t component) const {
+  Point point;
+  point[Source::Batch] = strip.batch;
+  point[Source::Row] = strip.row;
+  point[Source::Head] = strip.head;
+  point[Source::Column] = strip.column;
+  point[Source::Component] = component;
+  if (map.lookup)
+    point[Source::Held] = lookUp(map, strip, component);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): arguments are plain words.
+  return reinterpret_cast<std::byte *>(get(map.data)) +
+         map.offsetOf(point, launch.arguments) * byteSize(map.type);
 }
 
 /// The longest span from the strip's column `first` on.
 Packer::Span Packer::locate(const Placement &placement, const Strip &strip,
                             int first) const {
-  const BoundView &view = views[placement.view];
+  const IndexMap &map = mapOf(placement, strip);
   int64_t column = strip.column + first;
   Span span{.channelStep = 0,
             .column = placement.column + placement.step * first,
             .columnStep = placement.step,
-            .count = std::min<int64_t>(layout.columns - first,
-                                       launch.width - column)};
+            .count = std::min<int64_t>(layout.columns - first, width - column)};
   // A whole head's further columns need not be evenly spaced.
-  if (column >= launch.width)
+  if (column >= width)
     span.count = 1;
-  if (!view.map.has(Coordinate::Channel))
+  if (!map.has(Source::Channel))
     return span;
-  if (view.map.lookup && !view.map.lookup->axes.empty())
+  if (map.lookup && !map.lookup->components.empty())
     span.count = 1;
-  const TensorSlice &tensor = view.map.tensors[view.tensorOf(strip)];
-  span.channelStep = view.map.channels.columnStep();
-  span.channel =
-      view.map.channelOf(strip.group, launch.width, column, placement.part);
+  span.channelStep = map.channels.columnStep();
+  span.channel = map.channels.at(width, column, placement.part);
   if (!placement.natural)
     return span;
 
@@ -184,43 +138,50 @@ Packer::Span Packer::locate(const Placement &placement, const Strip &strip,
   auto [firstTile, lastTile] = layout.tileRange(placement);
   int64_t before = std::min(span.column - firstTile * kTileSide, span.channel);
   int64_t after = std::min((lastTile + 1) * kTileSide - span.column,
-                           tensor.channels - span.channel);
+                           map.channels.total - span.channel);
   return {.channel = span.channel - before,
           .column = span.column - before,
           .count = before + after};
 }
 
-/// `visit` gets a null element for a cell that has none.
+/// `visit` gets a cell and its element. For a cell that has none, it gets null
+/// and the number that stands for the element.
 template <typename Visitor>
 void Packer::forEachCell(const Placement &placement,
                          llvm::ArrayRef<Strip> strips, Visitor visit) {
-  const BoundView &view = views[placement.view];
-  llvm::ArrayRef<int64_t> axes;
-  if (view.map.lookup)
-    axes = view.map.lookup->axes;
-  int64_t elementBytes = byteSize(view.type);
+  const std::vector<double> &fallback =
+      signature.views[placement.view].fallback;
   for (auto [row, strip] : llvm::enumerate(strips)) {
-    int64_t width = view.map.has(Coordinate::Channel) || headSets.empty()
-                        ? view.map.countColumns(strip.group, launch.width)
-                        : headSets[strip.group].columns;
-    int64_t columns =
-        isInTable(view, strip)
-            ? std::min<int64_t>(layout.columns, width - strip.column)
-            : 0;
+    const IndexMap &map = mapOf(placement, strip);
+    llvm::ArrayRef<int64_t> components;
+    if (map.lookup)
+      components = map.lookup->components;
+    const Dimension *inner = map.find(Source::Channel);
+    int64_t channelBytes = inner ? get(inner->stride) * byteSize(map.type) : 0;
+    int64_t all = inner || maps.heads.empty() ? map.channels.countColumns(width)
+                                              : maps.heads[strip.group].columns;
+    int64_t covered = std::min<int64_t>(layout.columns, all - strip.column);
+    Reach reach = findReach(map, strip);
+    int64_t columns = reach == Reach::Inside ? covered : 0;
     for (int first = columns; first < layout.columns && !placement.natural;
          ++first) {
       size_t column = placement.column + placement.step * first;
       visit(tiles[column / kTileSide][row * kTileSide + column % kTileSide],
-            nullptr);
+            nullptr,
+            reach == Reach::PastEnd && first < covered ? NAN
+            : fallback.empty() ? 0.0F
+                               : static_cast<float>(fallback[placement.part]));
     }
     for (int first = 0; first < columns;) {
       Span span = locate(placement, strip, first);
       std::byte *data = firstChannel(
-          view, strip, axes.empty() ? 0 : axes[strip.column + first]);
+          map, strip,
+          components.empty() ? 0 : components[strip.column + first]);
       for (int64_t index = 0; index < span.count; ++index) {
         size_t column = span.column + index * span.columnStep;
         visit(tiles[column / kTileSide][row * kTileSide + column % kTileSide],
-              data + (span.channel + index * span.channelStep) * elementBytes);
+              data + (span.channel + index * span.channelStep) * channelBytes,
+              0);
       }
       first += span.count;
     }
@@ -230,12 +191,15 @@ void Packer::forEachCell(const Placement &placement,
 void Packer::copyIn(llvm::ArrayRef<Strip> strips, Dst &dst) {
   int shift = cellShift(layout.mode);
   for (const Placement &placement : layout.inputs) {
-    ElementType type = views[placement.view].type;
+    ElementType type = signature.views[placement.view].type;
     uint32_t flip = placement.negated ? kSignBit : 0;
-    uint32_t fallback = views[placement.view].fallback[placement.part];
-    forEachCell(placement, strips, [=](uint32_t &cell, std::byte *element) {
-      cell = ((element ? widen(type, element) : fallback) ^ flip) >> shift;
-    });
+    forEachCell(placement, strips,
+                [=](uint32_t &cell, std::byte *element, float missing) {
+                  cell = ((element ? widen(type, element)
+                                   : std::bit_cast<uint32_t>(missing)) ^
+                          flip) >>
+                         shift;
+                });
   }
   for (int tile : layout.tilesOf(layout.inputs))
     dst.writeTile(layout.mode, tile, tiles[tile]);
@@ -246,11 +210,12 @@ void Packer::copyOut(llvm::ArrayRef<Strip> strips, const Dst &dst) {
     tiles[tile] = dst.readTile(layout.mode, tile);
   int shift = cellShift(layout.mode);
   for (const Placement &placement : layout.outputs) {
-    ElementType type = views[placement.view].type;
-    forEachCell(placement, strips, [=](uint32_t cell, std::byte *element) {
-      if (element)
-        narrow(type, element, cell << shift);
-    });
+    ElementType type = signature.views[placement.view].type;
+    forEachCell(placement, strips,
+                [=](uint32_t cell, std::byte *element, float) {
+                  if (element)
+                    narrow(type, element, cell << shift);
+                });
   }
 }
 

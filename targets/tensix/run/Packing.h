@@ -3,7 +3,7 @@
 #ifndef LANEWISE_TARGETS_TENSIX_RUN_PACKING_H
 #define LANEWISE_TARGETS_TENSIX_RUN_PACKING_H
 
-#include "ir/AddressMap.h"
+#include "ir/layout/IndexMap.h"
 #include "lanewise/runtime/Launch.h"
 #include "targets/tensix/Tiling.h"
 #include "targets/tensix/sim/Dst.h"
@@ -25,50 +25,44 @@ class Packer {
 public:
   /// The arguments must outlive the packer.
   Packer(const DstLayout &layout, const Signature &signature,
-         const Launch &launch);
+         const Layout &maps, const Launch &launch);
 
-  /// For each group of heads. A kernel without heads has one group of one.
-  std::vector<int64_t> headCounts() const;
+  /// The value of one of the maps' formulas in this launch.
+  int64_t get(const Formula &formula) const {
+    return static_cast<int64_t>(formula.evaluate(launch.arguments));
+  }
 
-  /// False if one of the row's positions is outside a table that has no
-  /// fallback. Such a strip must not be copied either way.
-  bool isInTables(const Strip &strip) const;
+  /// False if padding leaves the strip's row unwritten. Such a strip must not
+  /// be copied either way.
+  bool isWritten(const Strip &strip) const;
 
   /// Strip n goes to row n of the tiles, and comes from there.
   void copyIn(llvm::ArrayRef<Strip> strips, Dst &dst);
   void copyOut(llvm::ArrayRef<Strip> strips, const Dst &dst);
 
 private:
-  /// A view, and the memory behind each of its tensors.
-  struct BoundView {
-    AddressMap map;
-    ElementType type;
-    llvm::SmallVector<const Buffer *, 2> buffers;
-    /// The view that holds its lookup's indices.
-    size_t indices = 0;
-    /// For each part, the cell that stands for a missing element.
-    std::array<uint32_t, 2> fallback = {};
-
-    size_t tensorOf(const Strip &strip) const {
-      return buffers.size() > 1 ? strip.group : 0;
-    }
-  };
   struct Span;
+  /// Where a row's indices lie, with respect to a table.
+  enum class Reach { Inside, Padding, PastEnd };
 
-  bool isInTable(const BoundView &view, const Strip &strip) const;
-
-  int64_t lookUp(const BoundView &view, const Strip &strip, int64_t axis) const;
-  std::byte *firstChannel(const BoundView &view, const Strip &strip,
-                          int64_t axis) const;
+  const IndexMap &mapOf(const Placement &placement, const Strip &strip) const {
+    return *maps.find(signature.views[placement.view].name, strip.group);
+  }
+  Reach findReach(const IndexMap &map, const Strip &strip) const;
+  int64_t lookUp(const IndexMap &map, const Strip &strip,
+                 int64_t component) const;
+  std::byte *firstChannel(const IndexMap &map, const Strip &strip,
+                          int64_t component) const;
   Span locate(const Placement &placement, const Strip &strip, int first) const;
   template <typename Visitor>
   void forEachCell(const Placement &placement, llvm::ArrayRef<Strip> strips,
                    Visitor visit);
 
   const DstLayout &layout;
+  const Signature &signature;
+  const Layout &maps;
   const Launch &launch;
-  std::vector<HeadSet> headSets;
-  std::vector<BoundView> views;
+  int64_t width;
   std::vector<Tile> tiles;
 };
 

@@ -8,8 +8,8 @@
 //       in [<view = "x", column = 0>, <view = "x", part = 1, column = 32>]
 //       out [<view = "y", column = 0>]>
 
-#include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
+#include "ir/layout/IndexMap.h"
 #include "targets/tensix/dialect/TilingAttr.h"
 #include "targets/tensix/select/Passes.h"
 
@@ -52,7 +52,8 @@ static DstLayout layOutApart(const Signature &signature, DstMode mode,
 /// second part is taken from where the Tensix RoPE tables have the sine.
 static DstLayout layOutHead(const Signature &signature, unsigned head,
                             DstMode mode) {
-  Channels channels = addressMapOf(signature.views[head], signature).channels;
+  Layout maps = layoutOf(signature);
+  Channels channels = maps.firstOf(signature.views[head].name).channels;
   int step = channels.columnStep();
   int width = signature.options.width;
   bool comesInTiles = width * step % kTileSide == 0;
@@ -67,7 +68,7 @@ static DstLayout layOutHead(const Signature &signature, unsigned head,
   layout.countTiles();
 
   for (auto [index, view] : llvm::enumerate(signature.views)) {
-    AddressMap map = addressMapOf(view, signature);
+    const IndexMap &map = maps.firstOf(view.name);
     if (index == head || view.holdsIndices())
       continue;
     for (unsigned part : llvm::seq(map.channels.parts)) {
@@ -86,15 +87,16 @@ static DstLayout layOutHead(const Signature &signature, unsigned head,
 }
 
 static DstLayout layOut(const Signature &signature, DstMode mode) {
-  auto startsOnTile = [](const TensorSlice &slice) {
-    return slice.firstChannel % kTileSide == 0;
-  };
+  Layout maps = layoutOf(signature);
   bool writesOne =
       llvm::count_if(signature.views, std::mem_fn(&View::isWritten)) == 1;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
-    AddressMap map = addressMapOf(view, signature);
-    if (!map.has(Coordinate::Head) || view.role != Role::InPlace ||
-        !writesOne || !llvm::all_of(map.tensors, startsOnTile))
+    auto startsOnTile = [&](const IndexMap &map) {
+      return map.viewName != view.name ||
+             (map.has(Source::Head) && map.channels.first % kTileSide == 0);
+    };
+    if (view.role != Role::InPlace || !writesOne ||
+        !llvm::all_of(maps.tensors, startsOnTile))
       continue;
     DstLayout layout = layOutHead(signature, index, mode);
     int spare = layout.columns % kDstColumns == 0 ? 0 : kSpareTiles;

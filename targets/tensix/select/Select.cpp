@@ -1,9 +1,9 @@
 // Rewrites a body as SFPU instructions, once for each group of columns that a
 // step covers. Uniform ops stay as they are, for the RISC-V core.
 
-#include "ir/AddressMap.h"
 #include "ir/Diagnostics.h"
 #include "ir/FloatRange.h"
+#include "ir/layout/IndexMap.h"
 #include "lowering/Uniformity.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
@@ -95,8 +95,7 @@ private:
 
 /// All of a kernel's lanes are covered, unless a call takes a whole head.
 int Selection::countCoveredLanes(lw::CoversOp op) const {
-  int columns = addressMapOf(op.getView(), signature)
-                    .countColumns(0, signature.options.width);
+  int columns = layoutOf(signature).countColumns(op.getViewName(), 0);
   int columnsPerLane = 2 / layout.outputs.front().step;
   return std::clamp<int>(
       llvm::divideCeilSigned(columns - group.first, columnsPerLane), 0,

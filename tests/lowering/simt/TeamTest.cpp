@@ -42,10 +42,11 @@ TEST_P(Teams, CountEachColumnOnceInEachPhase) {
        {1, 7, 8, 9, 33, 100, 1031, 12289, 16384, 16385, 20003, 32768, 40001}) {
     Tensor x = makeInput(width), y = filledTensor(F32, x.shape(), -1);
     Tensor expected = y, sums(F32, {rows, 1});
-    Launch launch = {.rows = rows, .width = width};
+    NamedLaunch launch = {.rows = rows, .width = width};
     launch.buffers = {
         {"x", bufferOf(x)}, {"y", bufferOf(y)}, {"s", bufferOf(sums)}};
-    ASSERT_THAT(runner.executable()->run(launch), IsOk());
+    ASSERT_THAT(runner.executable()->run(launch.of(runner.signature())),
+                IsOk());
     for (int64_t row = 0; row < rows; ++row) {
       double sum = 0;
       std::vector<double> groups(width / 16 + 1);
@@ -72,11 +73,12 @@ TEST_P(Teams, EndARowOfHalfBytesWithZero) {
     int64_t bytes = (width + 1) / 2;
     Tensor x = makeInput(width), y = filledTensor(U8, {rows, bytes + gap}, 99);
     Tensor scales(U8, {rows, 2});
-    Launch launch = {.rows = rows, .width = width};
+    NamedLaunch launch = {.rows = rows, .width = width};
     launch.buffers = {
         {"x", bufferOf(x)}, {"y", bufferOf(y)}, {"scale", bufferOf(scales)}};
     launch.buffers["scale"].groupStride = 1;
-    ASSERT_THAT(runner.executable()->run(launch), IsOk());
+    ASSERT_THAT(runner.executable()->run(launch.of(runner.signature())),
+                IsOk());
     for (size_t index = 0; index < y.size(); ++index) {
       int64_t left = width - 2 * (index % (bytes + gap));
       ASSERT_EQ(y.get(index), left > 1    ? 0x66

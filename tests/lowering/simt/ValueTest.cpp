@@ -11,9 +11,20 @@ using namespace lanewise;
 
 namespace {
 
-std::unique_ptr<Executable> load(const std::string &ir, const char *target) {
-  return valueOf(valueOf(compile(valueOf(Kernel::parse(ir)), target)).load());
-}
+class Loaded {
+public:
+  Loaded(const std::string &ir, const char *target)
+      : kernel(valueOf(Kernel::parse(ir))),
+        code(valueOf(valueOf(compile(kernel, target)).load())) {}
+
+  Status run(const NamedLaunch &launch) const {
+    return code->run(launch.of(kernel.signature()));
+  }
+
+private:
+  Kernel kernel;
+  std::unique_ptr<Executable> code;
+};
 
 /// Ties, their neighbours and NaNs of every format lie among these. The odd
 /// count leaves a tail.
@@ -38,16 +49,16 @@ TEST(SimtLoads, GiveEveryFp8Exactly) {
       x.setBits(index, index % 256);
     for (const char *target : {"gfx942", "sm_90", "cpu"}) {
       SCOPED_TRACE(std::string(nameOf(type)) + " on " + target);
-      Launch launch = {.rows = 1, .width = x.shape().back()};
+      NamedLaunch launch = {.rows = 1, .width = x.shape().back()};
       launch.buffers = {{"x", bufferOf(x)}, {"y", bufferOf(y)}};
       ASSERT_THAT(
-          load("lw.kernel @k(input \"x\" : " + std::string(nameOf(type)) +
-                   R"(, output "y" : f32) {
+          Loaded("lw.kernel @k(input \"x\" : " + std::string(nameOf(type)) +
+                     R"(, output "y" : f32) {
                              %x = lw.load "x" : f32
                              lw.store %x, "y" : f32
                            })",
-               target)
-              ->run(launch),
+                 target)
+              .run(launch),
           IsOk());
       for (size_t index = 0; index < x.size(); ++index)
         EXPECT_THAT(y.get(index), testing::NanSensitiveDoubleEq(x.get(index)));
@@ -88,17 +99,18 @@ TEST_P(SimtStores, RoundToNearestEvenAndKeepNaN) {
 
   for (const char *target : {"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201",
                              "sm_80", "sm_90", "cpu"}) {
-    auto copy = load(R"(lw.kernel @k(input "x" : f32, output "y" : )" +
-                         std::string(nameOf(type)) + R"() {
+    Loaded copy(R"(lw.kernel @k(input "x" : f32, output "y" : )" +
+                    std::string(nameOf(type)) + R"() {
                           %0 = lw.load "x" : f32
                           lw.store %0, "y" : f32
                         })",
-                     target);
+                target);
     Tensor y(type, x.shape());
-    Launch launch = {1, x.shape()[0], {{"x", bufferOf(x)}, {"y", bufferOf(y)}}};
+    NamedLaunch launch = {
+        1, x.shape()[0], {{"x", bufferOf(x)}, {"y", bufferOf(y)}}};
     // So that NVIDIA's vectors are aligned.
     launch.buffers["x"].rowStride = launch.buffers["y"].rowStride = 0;
-    ASSERT_THAT(copy->run(launch), IsOk());
+    ASSERT_THAT(copy.run(launch), IsOk());
     for (size_t index = 0; index < x.size(); ++index)
       if (y.getBits(index) != expected.getBits(index)) {
         ASSERT_TRUE(std::isnan(x.get(index)) && std::isnan(y.get(index)))
@@ -156,9 +168,9 @@ TEST(SimtRandom, BitsDependOnRowAndColumnAlone) {
   constexpr uint32_t columnOffset = 96;
   for (const char *target : {"gfx942", "sm_90", "cpu"})
     for (ElementType type : {ElementType::BF16, ElementType::F32}) {
-      auto draw = load(R"(lw.kernel @k(output "t" : i32, output "p" : i32,
+      Loaded draw(R"(lw.kernel @k(output "t" : i32, output "p" : i32,
                              output "z" : )" +
-                           std::string(nameOf(type)) + R"() {
+                      std::string(nameOf(type)) + R"() {
                            %0 = lw.random threefry stream 3
                            %1 = lw.random philox stream 5
                            %2 = arith.constant 0.0 : f32
@@ -166,7 +178,7 @@ TEST(SimtRandom, BitsDependOnRowAndColumnAlone) {
                            lw.store %1, "p" : i32
                            lw.store %2, "z" : f32
                          })",
-                       target);
+                  target);
       for (auto [width, stride] : {std::pair(5, 5),
                                    {8, 8},
                                    {24, 24},
@@ -175,7 +187,7 @@ TEST(SimtRandom, BitsDependOnRowAndColumnAlone) {
                                    {4152, 4152}}) {
         Tensor t(ElementType::I32, {3, stride}), p = t, z(type, t.shape());
         ASSERT_THAT(
-            draw->run(
+            draw.run(
                 {3,
                  width,
                  {{"t", bufferOf(t)}, {"p", bufferOf(p)}, {"z", bufferOf(z)}},
@@ -203,7 +215,7 @@ TEST(SimtRandom, BitsDependOnRowAndColumnAlone) {
 
 TEST(SimtValues, BooleansAndTruncation) {
   for (const char *target : {"gfx950", "gfx1201", "sm_80", "cpu"}) {
-    auto kernel = load(R"(lw.kernel @k(in_place "m" : bool, input "x" : f32,
+    Loaded kernel(R"(lw.kernel @k(in_place "m" : bool, input "x" : f32,
                                        output "y" : bf16 adjacent) {
                            %true = arith.constant true
                            %m = lw.load "m" : i1
@@ -213,7 +225,7 @@ TEST(SimtValues, BooleansAndTruncation) {
                            lw.store %x, "y" truncate : f32
                            lw.store %x, "y"[1] : f32
                          })",
-                       target);
+                  target);
     Tensor m(ElementType::Bool, {16}), x(ElementType::F32, {16});
     Tensor y(ElementType::BF16, {32});
     for (int index = 0; index < 16; ++index) {
@@ -221,7 +233,7 @@ TEST(SimtValues, BooleansAndTruncation) {
       x.setBits(index, (0x3f80 + index) << 16 | 0xc000);
     }
     ASSERT_THAT(
-        kernel->run(
+        kernel.run(
             {1,
              11,
              {{"m", bufferOf(m)}, {"x", bufferOf(x)}, {"y", bufferOf(y)}}}),

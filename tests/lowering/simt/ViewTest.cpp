@@ -4,8 +4,10 @@
 
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Tensor.h"
+#include "tests/NamedLaunch.h"
 #include "tests/StatusMatchers.h"
 
+#include <cmath>
 #include <cstring>
 #include <sys/mman.h>
 
@@ -109,14 +111,17 @@ public:
       launch.buffers[name].data =
           copies.try_emplace(name, tensor).first->second.data() +
           origins[name] * byteSize(tensor.type());
-    ASSERT_THAT(executable.run(launch), IsOk());
+    ASSERT_THAT(executable.run(launch.of(signature)), IsOk());
     for (const auto &[name, expected] : computeExpected()) {
       Tensor actual = expected;
       std::copy_n(copies.at(name).data(), actual.bytes().size(),
                   actual.bytes().data());
-      for (size_t index = 0; actual != expected; ++index)
-        ASSERT_EQ(actual.getBits(index), expected.getBits(index))
-            << name << "[" << index << "]";
+      if (actual == expected)
+        continue;
+      for (size_t index = 0; index < actual.size(); ++index)
+        if (!std::isnan(actual.get(index)) || !std::isnan(expected.get(index)))
+          ASSERT_EQ(actual.getBits(index), expected.getBits(index))
+              << name << "[" << index << "]";
     }
   }
 
@@ -135,7 +140,7 @@ private:
     if (view.indexing == Column || view.indexing == Single)
       rows = 1;
     if (!view.rowMap.empty())
-      rows = view.rowMap[0].extent * view.rowMap[1].extent;
+      rows = view.rowMap[0].extent.factor * view.rowMap[1].extent.factor;
     if (!view.heads.empty()) {
       buffer.heads = heads;
       buffer.headStride = length + geometry.gap;
@@ -174,14 +179,12 @@ private:
     return tensors[name].getInteger(rowStart(name, axis) + row);
   }
 
-  bool isInTable(int64_t row) {
+  bool hasPosition(int64_t row, int64_t wanted) {
     const View *table = signature.findView(Indexing::Table);
-    auto isInside = [&](int64_t axis) {
-      return position(axis, row) >= 0 && position(axis, row) < tableRows;
-    };
-    return !table ||
-           (table->axes.empty() ? isInside(0)
-                                : std::ranges::all_of(table->axes, isInside));
+    auto matches = [&](int64_t axis) { return position(axis, row) == wanted; };
+    return table &&
+           (table->axes.empty() ? matches(0)
+                                : std::ranges::any_of(table->axes, matches));
   }
 
   struct Place {
@@ -198,8 +201,9 @@ private:
     if (view.indexing == Row || view.indexing == Single)
       column = 0;
     int64_t row = view.rowMap.empty() ? at.row : 0;
-    for (RowTerm term : view.rowMap)
-      row = row * term.extent + at.row / term.divisor % term.extent;
+    for (const RowTerm &term : view.rowMap)
+      row = row * term.extent.factor +
+            at.row / term.divisor.factor % term.extent.factor;
     if (view.indexing == Column || view.indexing == Single)
       row = 0;
     if (view.indexing == Table)
@@ -217,7 +221,9 @@ private:
       if (view.isRead() && view.indexing != Indexing::Position)
         for (unsigned part = 0; part < view.parts(); ++part) {
           auto [name, index] = locate(view, part, at);
-          loaded.push_back(tensors[name].get(index));
+          bool isPastEnd = view.indexing == Indexing::Table &&
+                           hasPosition(at.row, tableRows);
+          loaded.push_back(isPastEnd ? NAN : tensors[name].get(index));
         }
     int stored = 0;
     for (const View &view : signature.views)
@@ -239,14 +245,14 @@ private:
         for (int64_t head = 0; head < (groups ? geometry.heads[group] : 1);
              ++head)
           for (int64_t column = 0; column < geometry.width; ++column)
-            if (isInTable(row))
+            if (!hasPosition(row, -1))
               computeAt({row, column, group, head}, results);
     return results;
   }
 
   const Signature &signature;
   Geometry geometry;
-  Launch launch;
+  NamedLaunch launch;
   TensorMap tensors;
   std::map<std::string, int64_t> origins;
   uint64_t state = 1;

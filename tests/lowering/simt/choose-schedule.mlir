@@ -7,7 +7,7 @@
 
 // The narrowest type fills 16 bytes.
 // CHECK-LABEL: @mixed_types
-// ANY:    #simt.schedule<threads = 256, columns = 8, tail = true>
+// ANY:    #simt.schedule<threads = 256, columns = 8, tail = true, one_path = true>
 // STRICT: #simt.schedule<threads = 128, columns = 8, tail = true, tests_alignment = true>
 // CHECK-NEXT: lw.load "x"
 lw.kernel @mixed_types(input "x" : f32, output "y" : bf16) {
@@ -16,7 +16,7 @@ lw.kernel @mixed_types(input "x" : f32, output "y" : bf16) {
 }
 
 // CHECK-LABEL: @aligned
-// CHECK: #simt.schedule<threads = {{256|128}}, columns = 4>
+// CHECK: #simt.schedule<threads = {{256|128}}, columns = 4{{(, one_path = true)?}}>
 lw.kernel @aligned(input "x" : f32, output "y" : f32) attributes {aligned} {
   %x = lw.load "x" : f32
   lw.store %x, "y" : f32
@@ -24,7 +24,7 @@ lw.kernel @aligned(input "x" : f32, output "y" : f32) attributes {aligned} {
 
 // A vector divides both the width and the offset within a head.
 // CHECK-LABEL: @heads
-// ANY:    #simt.schedule<threads = 256, columns = 4, heads = 2>
+// ANY:    #simt.schedule<threads = 256, columns = 4, heads = 2, one_path = true>
 // STRICT: #simt.schedule<threads = 128, columns = 4, tests_alignment = true>
 lw.kernel @heads(in_place "v" : bf16 halves heads ["q" 64 at 0, "k" 64 at 4])
     attributes {width = 16} {

@@ -20,12 +20,6 @@ module attributes {simt.schedule = #simt.schedule<threads = 0, columns = 2, test
 
 // -----
 
-// expected-error @below {{one_path needs threads in teams, and cannot test alignment}}
-module attributes {simt.schedule = #simt.schedule<threads = 64, columns = 2, team = 1,
-                                                  tests_alignment = true, one_path = true>} {}
-
-// -----
-
 // expected-error @below {{simt.schedule must be a #simt.schedule}}
 module attributes {simt.schedule = 1} {}
 
@@ -72,9 +66,10 @@ lw.kernel @k(in_place "x" : f32 heads ["q" 32 at 2]) attributes {width = 8,
 
 // -----
 
-// expected-error @below {{vectors must be at least two, 16 columns apart}}
-lw.kernel @k(output "x" : i32) attributes {aligned,
+// expected-error @below {{team must be set for this kernel}}
+lw.kernel @k(in_place "x" : f32) attributes {aligned,
     simt.schedule = #simt.schedule<threads = 64, columns = 4>} {
-  %x = lw.random threefry stream 0
-  lw.store %x, "x" : i32
+  %x = lw.load "x" : f32
+  %sum = lw.reduce add %x over row
+  lw.store %sum, "x" : f32
 }

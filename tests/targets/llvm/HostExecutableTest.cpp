@@ -2,6 +2,7 @@
 
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Tensor.h"
+#include "tests/NamedLaunch.h"
 #include "tests/StatusMatchers.h"
 
 #include <cmath>
@@ -14,19 +15,21 @@ CompiledKernel compiled(const Spec &spec, const char *target) {
   return valueOf(compile(valueOf(buildKernel(spec)), target));
 }
 
-Launch launchOf(Tensor &x, Tensor &y) {
+const Signature unary = {
+    .name = "k", .views = {{.name = "x"}, {.name = "y", .role = Role::Output}}};
+
+NamedLaunch namedLaunchOf(Tensor &x, Tensor &y) {
   return {.rows = 1,
           .width = static_cast<int64_t>(x.size()),
           .buffers = {{"x", {x.bytes().data()}}, {"y", {y.bytes().data()}}}};
 }
 
+Launch launchOf(Tensor &x, Tensor &y) { return namedLaunchOf(x, y).of(unary); }
+
 /// A kernel that gives each thread one element and `statements` from %x to %y.
 std::unique_ptr<Executable> modelOf(const std::string &statements,
                                     const char *target, int alignment = 4) {
-  Signature signature = {
-      .name = "k",
-      .views = {{.name = "x"}, {.name = "y", .role = Role::Output}}};
-  return valueOf(loadOnHost(
+  return valueOf(loadModel(
       R"(define void @lanewise_k(ptr addrspace(1) %xs, i64, ptr addrspace(1) %ys) {
            %id = call i32 @llvm.amdgcn.workitem.id.x()
            %from = getelementptr float, ptr addrspace(1) %xs, i32 %id
@@ -36,8 +39,7 @@ std::unique_ptr<Executable> modelOf(const std::string &statements,
            store float %y, ptr addrspace(1) %to
            ret void
          })",
-      simt::makeAbi(signature, {.blockThreads = 32}),
-      valueOf(findTarget(target))));
+      simt::makeAbi(unary, {.blockThreads = 32}), valueOf(findTarget(target))));
 }
 
 std::vector<float> modelled(Executable &model, std::vector<double> inputs,
@@ -134,15 +136,18 @@ TEST(HostModel, ReportsAMisalignedAccess) {
 TEST(HostExecutable, RefusesALaunchThatBreaksAPromise) {
   auto relu = valueOf(compiled({"relu", {{"aligned", "true"}}}, "cpu").load());
   Tensor x(ElementType::BF16, {16}), y = x;
-  Launch good = launchOf(x, y), odd = good, shifted = good, negative = good;
+  NamedLaunch good = namedLaunchOf(x, y), odd = good, shifted = good,
+              negative = good;
   odd.width = 9;
   shifted.buffers["y"].data = y.bytes().data() + 2;
   negative.rows = -1;
-  EXPECT_THAT(relu->run(good), IsOk());
-  EXPECT_THAT(relu->run(odd), FailsWith("width must be a multiple of 8"));
-  EXPECT_THAT(relu->run(shifted), FailsWith("data_y must be a multiple of 16"));
-  EXPECT_THAT(relu->run(negative), FailsWith("rows is -1"));
-  EXPECT_THAT(relu->run({}), FailsWith("no buffer for 'x'"));
+  EXPECT_THAT(relu->run(good.of(unary)), IsOk());
+  EXPECT_THAT(relu->run(odd.of(unary)),
+              FailsWith("width must be a multiple of 8"));
+  EXPECT_THAT(relu->run(shifted.of(unary)),
+              FailsWith("data_y must be a multiple of 16"));
+  EXPECT_THAT(relu->run(negative.of(unary)), FailsWith("rows is -1"));
+  EXPECT_THAT(relu->run({}), FailsWith("has 0 arguments"));
 }
 
 /// The fold is forced, since a row that needs it takes 64 GB.
@@ -155,7 +160,7 @@ TEST(HostExecutable, AFoldedRowReachesEveryElement) {
     if (definition.name == "folds_x")
       definition.value = 3;
   auto relu = valueOf(
-      loadOnHost(valueOf(kernel.emit(Format::Llvm)), abi, kernel.target()));
+      loadModel(valueOf(kernel.emit(Format::Llvm)), abi, kernel.target()));
   Tensor x(ElementType::BF16, {7 * 2048 + 5}), y = x;
   for (size_t index = 0; index < x.size(); ++index)
     x.setBits(index, 0x100 + index);
@@ -169,14 +174,14 @@ TEST(HostExecutable, GivesTheSameBitsOnTheOldestX86) {
                               {"gfx950", ElementType::BF16}}) {
     CompiledKernel kernel =
         compiled({"gelu", {{"dtype", std::string(nameOf(type))}}}, target);
-    simt::Schedule schedule = {
-        .blockThreads = kernel.target().family == TargetFamily::Cpu ? 0u : 256u,
-        .vectorColumns = 8,
-        .hasTail = true};
+    Artifact artifact = valueOf(kernel.artifact());
+    simt::KernelAbi abi = simt::makeAbi(artifact.signature, artifact.schedule);
+    std::string ir = valueOf(kernel.emit(Format::Llvm));
+    if (!abi.launch)
+      artifact.code = valueOf(compileForHost(ir, abi, "x86-64")).code;
     auto oldest =
-        valueOf(loadOnHost(valueOf(kernel.emit(Format::Llvm)),
-                           simt::makeAbi(kernel.signature(), schedule),
-                           kernel.target(), "x86-64"));
+        valueOf(abi.launch ? loadModel(ir, abi, kernel.target(), "x86-64")
+                           : load(artifact));
     Tensor x(type, {0x7c00}), y = x, expected = x;
     for (size_t index = 0; index < x.size(); ++index)
       x.setBits(index, index | index << 15);

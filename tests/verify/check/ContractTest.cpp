@@ -9,12 +9,12 @@ using Names = std::vector<std::string>;
 /// chips take turns. The large tests try them all.
 static Names targetsFor(const std::string &words) {
   if (wantsLargeTests())
-    return allTargetNames();
+    return distinctTargets();
   size_t turn = 0;
   for (char letter : words)
     turn += letter;
   std::map<TargetFamily, Names> chips;
-  for (const std::string &name : allTargetNames())
+  for (const std::string &name : distinctTargets())
     chips[valueOf(findTarget(name)).family].push_back(name);
   Names chosen;
   for (const auto &[family, names] : chips)

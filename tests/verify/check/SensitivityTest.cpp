@@ -51,10 +51,12 @@ public:
   explicit Overrun(std::unique_ptr<Executable> code) : code(std::move(code)) {}
 
   Status run(const Launch &launch, DeviceMath math) override {
-    const Buffer &y = launch.buffers.at("y");
+    enum { DataX, StrideX, DataY, StrideY, Rows, Width };
+    const std::vector<uint64_t> &arguments = launch.arguments;
     LW_TRY(code->run(launch, math));
-    static_cast<uint16_t *>(
-        y.data)[(launch.rows - 1) * y.rowStride + launch.width] = 0;
+    std::bit_cast<uint16_t *>(
+        arguments[DataY])[(arguments[Rows] - 1) * arguments[StrideY] +
+                          arguments[Width]] = 0;
     return {};
   }
   std::string method() const override { return code->method(); }

@@ -5,6 +5,7 @@
 #include "lanewise/support/Tensor.h"
 #include "targets/tensix/run/Calls.h"
 
+#include "tests/NamedLaunch.h"
 #include "tests/StatusMatchers.h"
 
 namespace lanewise::tensix {
@@ -65,12 +66,14 @@ void expectReads(View b, unsigned part, const IndexOf &indexOf) {
       expected[at] = a[at] + indexOf(row, column);
 
   Signature signature{"add", {{"a", F32}, b, {"y", F32, Role::Output}}};
-  Launch launch{kRows,
-                kWidth,
-                {{"a", {a.data(), kStride}},
-                 {"b", {values.data(), kStride}},
-                 {"y", {y.data(), kStride}}}};
-  ASSERT_THAT(createTileExecutable(program, signature)->run(launch), IsOk());
+  NamedLaunch launch{kRows,
+                     kWidth,
+                     {{"a", {a.data(), kStride}},
+                      {"b", {values.data(), kStride}},
+                      {"y", {y.data(), kStride}}}};
+  ASSERT_THAT(
+      createTileExecutable(program, signature)->run(launch.of(signature)),
+      IsOk());
   EXPECT_EQ(y, expected);
 }
 
@@ -97,18 +100,19 @@ TEST(TensixPacking, HoldsBf16AndBoolInBothModes) {
                       {{"a", BF16}, {"b", Bool}, {"y", BF16, Role::Output}}};
   for (DstMode mode : {DstMode::BF16, DstMode::FP32}) {
     Tensor a(BF16, {3}, {0.5, -3, 64}), b(Bool, {3}, {1, 0, 1}), y(BF16, {3});
-    Launch launch{1,
-                  3,
-                  {{"a", {a.bytes().data()}},
-                   {"b", {b.bytes().data()}},
-                   {"y", {y.bytes().data()}}}};
-    ASSERT_THAT(createTileExecutable(adder(mode), signature)->run(launch),
-                IsOk());
+    NamedLaunch launch{1,
+                       3,
+                       {{"a", {a.bytes().data()}},
+                        {"b", {b.bytes().data()}},
+                        {"y", {y.bytes().data()}}}};
+    ASSERT_THAT(
+        createTileExecutable(adder(mode), signature)->run(launch.of(signature)),
+        IsOk());
     EXPECT_EQ(y, Tensor(BF16, {3}, {1.5, -3, 65}));
   }
 }
 
-TEST(TensixPacking, TakesHeadsAndTableRowsAndSkipsBadPositions) {
+TEST(TensixPacking, TakesHeadsAndTableRowsAndSkipsPadding) {
   // Channels 34 and 35 of each head, less their own axis's row of the table.
   Signature signature{
       "shift",
@@ -131,16 +135,21 @@ TEST(TensixPacking, TakesHeadsAndTableRowsAndSkipsBadPositions) {
   for (int start : {0, kHeadStride}) {
     expected[start + 34] -= 4;
     expected[start + 35] -= 3;
+    expected[2 * kRowStride + start + 34] = NAN;
+    expected[2 * kRowStride + start + 35] = NAN;
     expected[3 * kRowStride + start + 34] -= 2;
     expected[3 * kRowStride + start + 35] -= 5;
   }
-  Launch launch{4,
-                2,
-                {{"q", {q.data(), kRowStride, 2, kHeadStride}},
-                 {"t", {.data = table.data(), .rowStride = 2, .tableRows = 3}},
-                 {"at", {positions.data(), 4}}}};
-  ASSERT_THAT(createTileExecutable(program, signature)->run(launch), IsOk());
-  EXPECT_EQ(q, expected);
+  NamedLaunch launch{
+      4,
+      2,
+      {{"q", {q.data(), kRowStride, 2, kHeadStride}},
+       {"t", {.data = table.data(), .rowStride = 2, .tableRows = 3}},
+       {"at", {positions.data(), 4}}}};
+  ASSERT_THAT(
+      createTileExecutable(program, signature)->run(launch.of(signature)),
+      IsOk());
+  EXPECT_THAT(q, testing::Pointwise(testing::NanSensitiveFloatEq(), expected));
 }
 
 TEST(TensixPacking, GivesEachCallItsOrigin) {
@@ -160,11 +169,13 @@ TEST(TensixPacking, GivesEachCallItsOrigin) {
                       {{"seed", I64}, {"offset", I64}, {"column_offset", I32}}};
   constexpr int kRows = 33, kWidth = 70;
   std::vector<int32_t> y(size_t{kRows} * kWidth);
-  Launch launch{kRows,
-                kWidth,
-                {{"y", {y.data(), kWidth}}},
-                {{"seed", 0}, {"offset", 5}, {"column_offset", 1024}}};
-  ASSERT_THAT(createTileExecutable(program, signature)->run(launch), IsOk());
+  NamedLaunch launch{kRows,
+                     kWidth,
+                     {{"y", {y.data(), kWidth}}},
+                     {{"seed", 0}, {"offset", 5}, {"column_offset", 1024}}};
+  ASSERT_THAT(
+      createTileExecutable(program, signature)->run(launch.of(signature)),
+      IsOk());
   for (int at = 0; at < kRows * kWidth; ++at)
     ASSERT_EQ(y[at], 1029 + at / kWidth / 32 * 32 + at % kWidth / 32 * 32);
 }

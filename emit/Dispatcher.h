@@ -1,0 +1,55 @@
+// Runs a kernel on tensors of any layout. It compiles a variant of the kernel
+// for each kind of strides that it meets, but never for sizes or scalars.
+
+#ifndef LANEWISE_EMIT_DISPATCHER_H
+#define LANEWISE_EMIT_DISPATCHER_H
+
+#include "lanewise/emit/Compile.h"
+#include "runtime/Arrange.h"
+
+#include <functional>
+#include <mutex>
+
+namespace lanewise {
+
+/// Any number of threads may use one at once.
+class Dispatcher {
+public:
+  /// Makes a compiled variant runnable, on a device or in a model of it.
+  using Loader = std::function<Result<std::unique_ptr<Executable>>(
+      const CompiledKernel &)>;
+
+  Dispatcher(Kernel kernel, std::string target, Loader loader);
+
+  /// The declared kernel's, to which callers bind their tensors.
+  const Layout &layout() const { return declared; }
+
+  /// All that the binding's launch needs, short of addresses and scalars.
+  Arrangement arrange(const Binding &binding) const;
+
+  /// `arrangement` needs no copies, and every operand has its address.
+  /// `scalars` has the bits or the address of each of the signature's. A GPU's
+  /// launch is queued on `stream`. The CPU's uses up to `threads` threads.
+  Status launch(const Binding &binding, const Arrangement &arrangement,
+                const Operands &operands, std::span<const uint64_t> scalars,
+                void *stream, unsigned threads);
+
+private:
+  struct Loaded {
+    LaunchWriter writer;
+    std::unique_ptr<Executable> code;
+  };
+
+  Result<Loaded *> findVariant(const Variant &variant);
+
+  Kernel kernel;
+  std::string target;
+  Loader loader;
+  Layout declared;
+  std::mutex mutex;
+  std::map<Variant, Loaded> variants;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_EMIT_DISPATCHER_H

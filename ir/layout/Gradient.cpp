@@ -1,0 +1,119 @@
+#include "ir/layout/Gradient.h"
+
+#include "ir/layout/IndexMap.h"
+#include "support/Text.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace lanewise;
+using namespace lanewise::lw;
+
+/// A view with heads also answers to the names of its tensors.
+static bool isListed(const View &view, const std::vector<std::string> &names) {
+  return llvm::is_contained(names, view.name) ||
+         llvm::any_of(view.heads, [&](const HeadGroup &group) {
+           return !group.name.empty() && llvm::is_contained(names, group.name);
+         });
+}
+
+static bool isFloatInput(const View &view) {
+  return view.role == Role::Input && isFloat(view.type);
+}
+
+bool lw::isBroadcast(const View &view, const Signature &forward) {
+  Layout layout = layoutOf(forward);
+  const IndexMap &map = layout.firstOf(view.name);
+  return !map.isDense() || map.has(Source::Batch) != forward.isBatched() ||
+         map.has(Source::Head) == layout.heads.empty();
+}
+
+static bool hasGradient(const View &view, const Signature &forward,
+                        const GradientOptions &options) {
+  if (!isFloatInput(view))
+    return isFloat(view.type);
+  return !isListed(view, options.omitted) &&
+         (!isBroadcast(view, forward) || isListed(view, options.unreduced));
+}
+
+/// `view` with an element for each batch, row, head and column.
+static View spreadOut(const View &view, const Signature &forward) {
+  View dense = {.name = view.name,
+                .type = view.type,
+                .access = view.access,
+                .heads = view.heads,
+                .batched = forward.isBatched()};
+  if (view.heads.empty())
+    for (const HeadSet &set : layoutOf(forward).heads)
+      dense.heads.push_back(
+          {view.name + "_" + set.leader, view.parts() * forward.options.width});
+  return dense;
+}
+
+static View gradientView(View view, const Signature &forward) {
+  if (view.role == Role::Input && isBroadcast(view, forward))
+    view = spreadOut(view, forward);
+  view.name = gradientName(view.name);
+  view.fallback.clear();
+  view.contents.clear();
+  for (HeadGroup &group : view.heads)
+    if (!group.name.empty())
+      group.name = gradientName(group.name);
+  if (view.role != Role::InPlace)
+    view.role = view.role == Role::Input ? Role::Output : Role::Input;
+  return view;
+}
+
+static Status checkNames(const Signature &forward,
+                         const GradientOptions &options) {
+  std::vector<std::string> choices;
+  for (const View &view :
+       llvm::make_filter_range(forward.views, isFloatInput)) {
+    if (isListed(view, options.unreduced) && isListed(view, options.omitted))
+      return invalidArgument(quote(view.name) +
+                             " is in both gradients and no_gradient");
+    choices.push_back(view.name);
+    for (const HeadGroup &group : view.heads)
+      if (!group.name.empty() && group.name != view.name)
+        choices.push_back(group.name);
+  }
+  for (const std::string &name :
+       llvm::concat<const std::string>(options.unreduced, options.omitted))
+    if (!llvm::is_contained(choices, name))
+      return unknownChoice("float input", name, choices);
+  return {};
+}
+
+Result<std::vector<View>> lw::backwardViews(const Signature &forward,
+                                            const GradientOptions &options) {
+  LW_TRY(checkNames(forward, options));
+  std::vector<View> views;
+  for (const View &view : forward.views) {
+    if (!view.scatter.empty())
+      return unsupported(
+          formatText("{0} is scattered, so the kernel has no backward kernel",
+                     quote(view.name)));
+    if (view.role == Role::Input)
+      views.push_back(view);
+    else if (view.role == Role::InPlace && isFloat(view.type))
+      views.push_back(gradientView(view, forward));
+  }
+  for (Role role : {Role::Output, Role::Input})
+    for (const View &view : forward.views)
+      if (view.role == role && hasGradient(view, forward, options))
+        views.push_back(gradientView(view, forward));
+  return views;
+}
+
+std::vector<std::string> lw::findLostGradients(const Signature &forward,
+                                               const GradientOptions &options) {
+  std::vector<std::string> warnings;
+  for (const View &view : llvm::make_filter_range(forward.views, isFloatInput))
+    if (view.indexing != Indexing::Table && !isListed(view, options.omitted) &&
+        !hasGradient(view, forward, options))
+      warnings.push_back(formatText(
+          "'{0}' is broadcast, and gets no gradient; gradients={0} gives it "
+          "unreduced, for you to sum, and no_gradient={0} says that none is "
+          "needed",
+          view.name));
+  return warnings;
+}

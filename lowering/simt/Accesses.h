@@ -1,0 +1,71 @@
+// Writes the `simt.load` and `simt.store` ops of the pieces that a thread holds
+// at once. No thread may leave its team, so each access has a mask.
+
+#ifndef LANEWISE_LOWERING_SIMT_ACCESSES_H
+#define LANEWISE_LOWERING_SIMT_ACCESSES_H
+
+#include "lowering/simt/Addresses.h"
+#include "lowering/simt/Body.h"
+
+#include "llvm/ADT/MapVector.h"
+
+namespace lanewise::simt {
+
+class Accesses {
+public:
+  Accesses(const Thread &thread, const Team &team, const Addresses &addresses,
+           llvm::ArrayRef<Piece> pieces)
+      : thread(thread), team(team), addresses(addresses), pieces(pieces),
+        emit(thread.emit) {}
+
+  /// Whether the view has any of the piece's columns.
+  Int isCovered(unsigned piece, const View &view);
+
+  void load(llvm::ArrayRef<lw::LoadOp> loads);
+  /// One of those, as the body sees it.
+  mlir::Value getLoaded(lw::LoadOp op, unsigned piece, unsigned head) const;
+  void store(llvm::ArrayRef<PieceBody> bodies);
+
+private:
+  /// One access to one piece of one head. All interleaved parts come in one
+  /// access, and other parts in one each.
+  struct Transfer {
+    const IndexMap *map;
+    unsigned part, piece, head;
+    int64_t component = 0;
+
+    auto operator<=>(const Transfer &) const = default;
+  };
+  /// The accesses that share a mask and a count, and so become one op.
+  struct Bundle {
+    llvm::SmallVector<mlir::Value> pointers;
+    /// What is stored, or what a load gives where the mask is false.
+    llvm::SmallVector<mlir::Value> values;
+    llvm::SmallVector<Transfer> transfers;
+    bool isRarelyMasked = false;
+  };
+  using Bundles = llvm::MapVector<std::pair<mlir::Value, mlir::Value>, Bundle>;
+
+  Transfer transferOf(const IndexMap &map, unsigned part, unsigned piece,
+                      unsigned head, int64_t component) const;
+  Int both(Int first, Int second);
+  bool isAligned() const;
+  Bundle &add(Bundles &bundles, const Transfer &transfer, Int mask,
+              mlir::Value value);
+  mlir::Value getFallback(const View &view, const Transfer &transfer);
+  mlir::Value findCopied(const View &view, const Transfer &transfer) const;
+
+  const Thread &thread;
+  const Team &team;
+  const Addresses &addresses;
+  llvm::ArrayRef<Piece> pieces;
+  ThreadBuilder &emit;
+  std::map<Transfer, mlir::Value> loaded;
+  /// Equal masks are one value, so that their accesses share an op.
+  std::map<std::pair<unsigned, int64_t>, Int> bounds;
+  llvm::DenseMap<std::pair<mlir::Value, mlir::Value>, Int> conjunctions;
+};
+
+} // namespace lanewise::simt
+
+#endif // LANEWISE_LOWERING_SIMT_ACCESSES_H

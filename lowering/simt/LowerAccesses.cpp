@@ -1,0 +1,255 @@
+// Turns `simt.load` and `simt.store` into branches and plain accesses. A vector
+// that the end of a row cuts short goes column by column in a loop. On a chip
+// that needs alignment, one that may lack it goes in the widest parts that its
+// address allows.
+
+#include "lowering/simt/Dialect.h"
+#include "lowering/simt/LowerReductions.h"
+#include "lowering/simt/Passes.h"
+#include "lowering/simt/ScheduleAttr.h"
+#include "lowering/simt/Team.h"
+#include "lowering/simt/ThreadFunction.h"
+
+#include "mlir/IR/TypeUtilities.h"
+
+namespace lanewise::simt {
+#define GEN_PASS_DEF_LOWERACCESSESPASS
+#include "lowering/simt/Passes.h.inc"
+} // namespace lanewise::simt
+
+using namespace mlir;
+using namespace lanewise;
+using namespace lanewise::simt;
+
+using Values = ThreadBuilder::Values;
+
+static unsigned elementBytesOf(Type vector) {
+  return getElementTypeOrSelf(vector).getIntOrFloatBitWidth() / 8;
+}
+
+static unsigned bytesOf(Type vector) {
+  return cast<VectorType>(vector).getNumElements() * elementBytesOf(vector);
+}
+
+/// Narrow elements then stay packed in their registers across a branch.
+static Value asWords(ThreadBuilder &emit, Value vector) {
+  unsigned bytes = std::min(bytesOf(vector.getType()), 4u);
+  return emit.reinterpret(vector, emit.getIntegerType(8 * bytes));
+}
+
+/// In units of `unit` bytes, the parts of an access at an odd multiple of that:
+/// one unit, then pairs, which are aligned, and then the last unit.
+static SmallVector<unsigned> divideMisaligned(unsigned bytes, unsigned unit) {
+  SmallVector<unsigned> parts(bytes / unit / 2 + 1, 2);
+  parts.front() = parts.back() = 1;
+  return parts;
+}
+
+namespace {
+class AccessLowering {
+public:
+  template <typename Op>
+  AccessLowering(Op op, bool needsAlignment)
+      : emit(op), mask(emit.wrap(op.getMask())), columns(op.getColumns()),
+        isAligned(op.getAligned()), needsAlignment(needsAlignment) {
+    if (op.getCount())
+      count = emit.wrap(op.getCount());
+  }
+
+  Values lower(LoadOp op);
+  void lower(StoreOp op);
+
+private:
+  Int isWhole() { return count ? isUncut(count, columns) : emit.boolean(true); }
+  Values byAlignment(Type type, Value pointer,
+                     function_ref<Values(unsigned alignment)> whole,
+                     function_ref<Values(unsigned unit)> inParts);
+  Value loadWhole(Type type, Value pointer);
+  void storeWhole(Value vector, Value pointer);
+  Values loadColumns(LoadOp op);
+  void storeColumns(Value vector, Value pointer);
+
+  ThreadBuilder emit;
+  Int mask, count;
+  unsigned columns;
+  bool isAligned, needsAlignment;
+};
+} // namespace
+
+Values AccessLowering::byAlignment(Type type, Value pointer,
+                                   function_ref<Values(unsigned)> whole,
+                                   function_ref<Values(unsigned)> inParts) {
+  unsigned least = elementBytesOf(type);
+  unsigned most = std::min(bytesOf(type), vectorBytes);
+  if (isAligned || !needsAlignment)
+    return whole(isAligned ? most : least);
+  Int address = emit.getAddress(pointer).resize(32);
+  std::function<Values(unsigned)> from = [&](unsigned unit) {
+    auto access = [&] { return unit == most ? whole(unit) : inParts(unit); };
+    return unit == least ? access()
+                         : emit.choose((address % unit).isZero(), access,
+                                       [&] { return from(unit / 2); });
+  };
+  return from(most);
+}
+
+Value AccessLowering::loadWhole(Type type, Value pointer) {
+  auto whole = [&](unsigned alignment) {
+    return Values{asWords(emit, emit.load(type, pointer, alignment))};
+  };
+  auto inParts = [&](unsigned unit) {
+    Values units;
+    for (unsigned length : divideMisaligned(bytesOf(type), unit)) {
+      Value part = emit.load(
+          VectorType::get(length, emit.getIntegerType(8 * unit)),
+          emit.advance(pointer, emit.constant(64, units.size() * unit)),
+          length * unit);
+      for (unsigned index : llvm::seq(length))
+        units.push_back(emit.extract(part, index));
+    }
+    return Values{asWords(emit, emit.assemble(units))};
+  };
+  return byAlignment(type, pointer, whole, inParts).front();
+}
+
+void AccessLowering::storeWhole(Value vector, Value pointer) {
+  Value words = asWords(emit, vector);
+  auto whole = [&](unsigned alignment) {
+    emit.store(words, pointer, alignment);
+    return Values();
+  };
+  auto inParts = [&](unsigned unit) {
+    Value units = emit.reinterpret(words, emit.getIntegerType(8 * unit));
+    int start = 0;
+    for (unsigned length : divideMisaligned(bytesOf(vector.getType()), unit)) {
+      emit.store(
+          emit.shuffle(units, units, length, [&](int i) { return start + i; }),
+          emit.advance(pointer, emit.constant(64, start * unit)),
+          length * unit);
+      start += length;
+    }
+    return Values();
+  };
+  byAlignment(vector.getType(), pointer, whole, inParts);
+}
+
+/// Each trip shifts a column in at the bottom, so that no index is a variable.
+Values AccessLowering::loadColumns(LoadOp op) {
+  Values start;
+  for (Type type : op.getResultTypes())
+    start.push_back(emit.constant(8 * bytesOf(type), 0));
+  Values all = emit.loop(count, start, [&](Int trip, ValueRange before) {
+    Values next;
+    for (auto [later, pointer, type] :
+         llvm::zip_equal(before, op.getPointers(), op.getResultTypes())) {
+      unsigned bytes = bytesOf(type), step = bytes / columns;
+      Value column = emit.load(emit.getIntegerType(8 * step),
+                               emit.advance(pointer, (count - 1 - trip) * step),
+                               elementBytesOf(type));
+      next.push_back(emit.wrap(later) << 8 * step |
+                     emit.wrap(column).resize(8 * bytes));
+    }
+    return next;
+  });
+  for (Value &loaded : all)
+    loaded = asWords(emit, emit.assemble(loaded));
+  return all;
+}
+
+/// Where a byte holds two columns, the last gets zero for one that is missing.
+void AccessLowering::storeColumns(Value vector, Value pointer) {
+  unsigned bits = 8 * bytesOf(vector.getType());
+  unsigned columnBits = bits / columns, step = std::max(columnBits, 8u);
+  Int start = emit.wrap(emit.extract(
+      emit.reinterpret(asWords(emit, vector), emit.getIntegerType(bits)), 0));
+  if (columnBits < step)
+    start = start & ((start.like(1) << (count * columnBits).resize(bits)) - 1);
+  emit.loop(count.divideUp(step / columnBits), Value(start),
+            [&](Int trip, ValueRange before) {
+              Int rest = emit.wrap(before.front());
+              emit.store(rest.resize(step),
+                         emit.advance(pointer, trip * (step / 8)),
+                         elementBytesOf(vector.getType()));
+              return Values{step < bits ? rest >> step : rest};
+            });
+}
+
+/// A copy of `value` that is computed here, as far as nothing else needs it.
+/// Otherwise a fallback would cost its registers on the path that loads.
+static Value computeHere(ThreadBuilder &emit, Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !isPure(op) || (op->getNumOperands() > 0 && !op->hasOneUse()))
+    return value;
+  IRMapping operands;
+  for (Value operand : op->getOperands())
+    operands.map(operand, computeHere(emit, operand));
+  return emit.clone(*op, operands)->getResult(0);
+}
+
+Values AccessLowering::lower(LoadOp op) {
+  auto whole = [&] {
+    Values vectors;
+    for (auto [type, pointer] :
+         llvm::zip_equal(op.getResultTypes(), op.getPointers()))
+      vectors.push_back(loadWhole(type, pointer));
+    return vectors;
+  };
+  auto present = [&] {
+    return emit.choose(
+        isWhole(), whole, [&] { return loadColumns(op); },
+        /*isUsuallyTrue=*/true);
+  };
+  auto absent = [&] {
+    return llvm::map_to_vector(op.getFallbacks(), [&](Value fallback) {
+      return asWords(emit, computeHere(emit, fallback));
+    });
+  };
+  Values vectors = emit.choose(mask, present, absent, op.getRarelyMasked());
+  for (auto [vector, type] : llvm::zip_equal(vectors, op.getResultTypes()))
+    vector = emit.reinterpret(vector, getElementTypeOrSelf(type));
+  return vectors;
+}
+
+void AccessLowering::lower(StoreOp op) {
+  auto forEach = [&](auto store) {
+    return [&, store] {
+      for (auto [vector, pointer] :
+           llvm::zip_equal(op.getValues(), op.getPointers()))
+        (this->*store)(vector, pointer);
+    };
+  };
+  emit.when(mask, [&] {
+    emit.usually(isWhole(), forEach(&AccessLowering::storeWhole),
+                 forEach(&AccessLowering::storeColumns));
+  });
+}
+
+namespace {
+struct LowerAccesses : simt::impl::LowerAccessesPassBase<LowerAccesses> {
+  void getDependentDialects(DialectRegistry &registry) const override {
+    registerEmittedDialects(registry);
+  }
+
+  void runOnOperation() override {
+    for (auto [function, schedule] : findThreadFunctions(getOperation())) {
+      // Lowering an op splits its block.
+      SmallVector<Operation *> ops;
+      for (Operation &op : function->getRegion(0).getOps())
+        if (isa<LoadOp, StoreOp, ReduceOp>(op))
+          ops.push_back(&op);
+      for (Operation *op : ops) {
+        if (auto load = dyn_cast<LoadOp>(op))
+          op->replaceAllUsesWith(
+              AccessLowering(load, schedule.testsAlignment).lower(load));
+        else if (auto store = dyn_cast<StoreOp>(op))
+          AccessLowering(store, schedule.testsAlignment).lower(store);
+        else
+          op->getResult(0).replaceAllUsesWith(
+              lowerReduction(cast<ReduceOp>(op)));
+        op->erase();
+      }
+      orderByDataflow(function);
+    }
+  }
+};
+} // namespace

@@ -1,0 +1,275 @@
+#include "runtime/Arrange.h"
+
+#include "runtime/Runs.h"
+
+#include <algorithm>
+#include <numeric>
+
+using namespace lanewise;
+
+/// Puts every tensor's runs in the order of the first result's strides, if they
+/// all have runs of the same sizes.
+static void orderByResult(const Layout &layout, std::vector<Runs> &all) {
+  const Runs &result =
+      all[std::ranges::find_if(layout.tensors, &IndexMap::isWritten) -
+          layout.tensors.begin()];
+  auto stride = [](const Run &run) { return std::abs(run.stride); };
+  if (std::ranges::is_sorted(coalesce(result), std::greater(), stride))
+    return;
+  std::vector<size_t> order(result.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, std::greater(), [&](size_t axis) {
+    return std::pair(stride(result[axis]), ~axis);
+  });
+  if (!std::ranges::all_of(all, [&](const Runs &runs) {
+        return std::ranges::equal(runs, result, {}, &Run::size, &Run::size);
+      }))
+    return;
+  for (Runs &runs : all) {
+    Runs before = runs;
+    for (size_t axis = 0; axis < order.size(); ++axis)
+      runs[axis] = before[order[axis]];
+  }
+}
+
+/// The sizes of the fewest axes that none of `all` has a break within. A tensor
+/// whose breaks do not line up with the others' is left out, to be copied.
+static Shape findAxes(std::vector<Runs> &all, int64_t elements,
+                      std::vector<size_t> &needCopies) {
+  // Each cut is the number of elements in some innermost axes.
+  Shape cuts = {1};
+  if (elements > 1)
+    cuts.push_back(elements);
+  for (size_t index = 0; index < all.size(); ++index) {
+    if (all[index].size() < 2)
+      continue;
+    Shape wider = cuts;
+    int64_t inner = 1;
+    for (size_t place = all[index].size(); place-- > 1;)
+      wider.push_back(inner *= all[index][place].size);
+    std::ranges::sort(wider);
+    wider.erase(std::unique(wider.begin(), wider.end()), wider.end());
+    if (std::ranges::adjacent_find(wider, [](int64_t lower, int64_t upper) {
+          return upper % lower != 0;
+        }) == wider.end()) {
+      cuts = std::move(wider);
+    } else {
+      needCopies.push_back(index);
+      all[index].clear();
+    }
+  }
+  Shape axes;
+  for (size_t place = cuts.size(); place-- > 1;)
+    axes.push_back(cuts[place] / cuts[place - 1]);
+  return axes;
+}
+
+/// The stride of `runs` along each of `axes`, which divide them.
+static Shape refine(const Runs &runs, const Shape &axes) {
+  Shape strides;
+  strides.reserve(axes.size() + 1);
+  strides.resize(axes.size());
+  size_t axis = axes.size();
+  for (size_t place = runs.size(); place-- > 0;)
+    for (int64_t inner = 1; inner < runs[place].size; inner *= axes[axis])
+      strides[--axis] = runs[place].stride * inner;
+  return strides;
+}
+
+static bool isFlat(const Shape &digits, const Shape &strides) {
+  for (size_t digit = 1; digit < digits.size(); ++digit)
+    if (strides[digit - 1] != strides[digit] * digits[digit])
+      return false;
+  return true;
+}
+
+/// Adds what one tensor needs to the change of its view.
+static void noteChange(Variant::Change &change, const IndexMap &map,
+                       const Shape &digits, const Shape &strides, bool isFree) {
+  const Dimension *dimension = map.inner();
+  int64_t inner = strides.back();
+  change.takesDigits |= !isFlat(digits, strides);
+  change.gainsRows |=
+      !map.has(Source::Row) &&
+      std::any_of(strides.begin(), strides.end() - 1, std::identity());
+  if (!dimension) {
+    change.gainsColumns |= isFree && inner != 0;
+    change.isStrided |= isFree && inner != 0 && inner != 1;
+  } else if (inner == 0 && dimension->follows(Source::Channel) &&
+             !map.isWritten() && !map.group && !map.lookup &&
+             map.channels.parts == 1) {
+    change.losesColumns = true;
+  } else {
+    change.isStrided |= inner != 1 && dimension->stride == 1;
+  }
+}
+
+Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
+                              bool mayMoveColumns) {
+  auto rows = static_cast<int64_t>(layout.rows.evaluate(binding.values));
+  Arrangement result = {
+      .width = static_cast<int64_t>(layout.width.evaluate(binding.values))};
+  size_t count = binding.tensors.size();
+  if (rows == 0 || result.width == 0) {
+    result.digits = {rows};
+    result.strides.assign(count, {0, 1});
+    return result;
+  }
+
+  bool isFree = mayMoveColumns && layout.hasFreeAxes();
+  std::vector<Runs> all(count);
+  for (size_t index = 0; index < count; ++index) {
+    const BoundTensor &tensor = binding.tensors[index];
+    if (tensor.needsCopy)
+      result.needCopies.push_back(index);
+    if (tensor.rows)
+      all[index] = *tensor.rows;
+    if (isFree && !tensor.rows)
+      for (size_t axis = layout.parameters.size() + layout.shapeSizes.size();
+           axis < binding.values.size(); ++axis)
+        all[index].push_back({static_cast<int64_t>(binding.values[axis])});
+    if (isFree)
+      all[index].push_back(
+          {result.width, layout.tensors[index].has(Source::Channel)
+                             ? tensor.innerStride
+                             : 0});
+  }
+  if (isFree)
+    orderByResult(layout, all);
+  for (size_t index = 0; index < count; ++index) {
+    all[index] = coalesce(all[index]);
+    // A kernel that has digits of its own has no names left for more.
+    if (all[index].size() > 1 && !layout.sizes.empty()) {
+      result.needCopies.push_back(index);
+      all[index].clear();
+    }
+  }
+
+  result.digits =
+      findAxes(all, rows * (isFree ? result.width : 1), result.needCopies);
+  result.strides.reserve(count);
+  for (const Runs &runs : all)
+    result.strides.push_back(refine(runs, result.digits));
+  // The innermost axis becomes the columns.
+  isFree &= !result.digits.empty();
+  if (isFree) {
+    result.width = result.digits.back();
+    result.digits.pop_back();
+  }
+
+  std::vector<Variant::Change> changes(layout.tensors.back().view + 1);
+  for (size_t index = 0; index < count; ++index) {
+    const IndexMap &map = layout.tensors[index];
+    const BoundTensor &tensor = binding.tensors[index];
+    Shape &strides = result.strides[index];
+    // In a tensor of indices, it is the rows that would be neighbours.
+    if (map.holdsIndices && tensor.rows)
+      strides.push_back(strides.empty() || !isFlat(result.digits, strides)
+                            ? 1
+                            : strides.back());
+    else if (!isFree)
+      strides.push_back(tensor.innerStride);
+    noteChange(changes[map.view], map, result.digits, strides, isFree);
+    if (changes[map.view].takesDigits)
+      result.variant.digits = result.digits.size();
+  }
+  if (std::ranges::count(changes, Variant::Change()) < std::ssize(changes))
+    result.variant.views = std::move(changes);
+  return result;
+}
+
+std::vector<View> lanewise::viewsOf(const Variant &variant,
+                                    const Signature &declared) {
+  using enum Indexing;
+  // n0 is the size of the innermost digit. The outermost needs none.
+  std::vector<RowTerm> digits;
+  Extent divisor;
+  for (size_t digit = 0; digit < variant.digits; ++digit) {
+    std::string size = "n" + std::to_string(digit);
+    digits.insert(
+        digits.begin(),
+        {divisor, digit + 1 < variant.digits ? Extent(1, {size}) : 0});
+    divisor.names.push_back(size);
+  }
+
+  std::vector<View> views = declared.views;
+  for (size_t index = 0; index < variant.views.size(); ++index) {
+    const Variant::Change &change = variant.views[index];
+    View &view = views[index];
+    if (change.gainsRows || change.gainsColumns || change.losesColumns) {
+      bool hasRows =
+          change.gainsRows || view.indexing == Element || view.indexing == Row;
+      bool hasColumns = !change.losesColumns &&
+                        (change.gainsColumns || view.indexing == Element ||
+                         view.indexing == Column);
+      view.indexing = hasRows ? (hasColumns ? Element : Row)
+                              : (hasColumns ? Column : Single);
+      view.strided &= hasColumns;
+    }
+    view.strided |= change.isStrided;
+    if (change.takesDigits) {
+      view.rowMap = digits;
+      view.stridedRows = true;
+    }
+  }
+  // The shapes have been checked, and their sizes' names are used again above.
+  for (View &view : views) {
+    view.shape.clear();
+    view.dynamicShape.clear();
+    view.contents.clear();
+  }
+  return views;
+}
+
+LaunchWriter::LaunchWriter(const Layout &declared, Layout layout)
+    : variant(std::move(layout)), declaresSizes(!declared.sizes.empty()) {
+  for (size_t index = 0; index < variant.parameters.size(); ++index)
+    if (auto found = std::ranges::find(declared.parameters,
+                                       variant.parameters[index].name,
+                                       &LaunchParameter::name);
+        found != declared.parameters.end())
+      inherited.emplace_back(index, found - declared.parameters.begin());
+}
+
+Launch LaunchWriter::write(const Binding &binding,
+                           const Arrangement &arrangement,
+                           const Operands &operands,
+                           std::span<const uint64_t> scalars) const {
+  assert(scalars.size() == variant.scalars.size() && "one for each scalar");
+  Launch launch = {std::vector<uint64_t>(variant.parameters.size())};
+  auto set = [&](const Formula &parameter, uint64_t value) {
+    if (parameter.isVariable())
+      launch.arguments[parameter.index()] = value;
+  };
+  for (auto [own, declared] : inherited)
+    launch.arguments[own] = binding.values[declared];
+  const Shape &digits = arrangement.digits;
+  set(variant.rows, elementCount(digits));
+  set(variant.width, arrangement.width);
+  for (size_t size = 0; size < variant.sizes.size() && !declaresSizes; ++size)
+    set(variant.sizes[size], digits.end()[-1 - size]);
+  for (size_t index = 0; index < scalars.size(); ++index)
+    set(variant.scalars[index], scalars[index]);
+
+  for (size_t index = 0; index < operands.size(); ++index) {
+    if (!operands[index])
+      continue;
+    const IndexMap &map = variant.tensors[index];
+    const Shape &strides = arrangement.strides[index];
+    set(map.data, reinterpret_cast<uintptr_t>(operands[index]->data));
+    bool takesDigits = arrangement.variant.digits > 0 &&
+                       arrangement.variant.views[map.view].takesDigits;
+    size_t digit = 0;
+    for (const Dimension &dimension : map.dimensions) {
+      if (!dimension.stride.isVariable())
+        continue;
+      if (&dimension == map.inner())
+        set(dimension.stride, strides.back());
+      else if (dimension.follows(Source::Row))
+        set(dimension.stride, digits.empty() ? 0 : strides[digits.size() - 1]);
+      else if (dimension.source == Source::Row && takesDigits)
+        set(dimension.stride, strides[digit++]);
+    }
+  }
+  return launch;
+}

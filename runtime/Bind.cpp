@@ -1,0 +1,593 @@
+// Each of a launch's sizes is read from the first tensor that shows it. Then
+// every tensor must have the shape that those sizes give it.
+
+#include "runtime/Bind.h"
+
+#include "runtime/Runs.h"
+#include "support/Text.h"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
+
+using namespace lanewise;
+
+/// Rows of shape [10] go with rows of shape [2, 5], but [5, 2] orders them
+/// differently. One shape must only merge dimensions of the other.
+static bool areNested(const Runs &first, const Runs &second) {
+  std::set<int64_t> cuts[] = {{1}, {1}};
+  for (size_t which : {0, 1})
+    for (const Run &run : which ? second : first)
+      cuts[which].insert(*cuts[which].rbegin() * run.size);
+  return std::ranges::includes(cuts[0], cuts[1]) ||
+         std::ranges::includes(cuts[1], cuts[0]);
+}
+
+/// `own`, repeated along the dimensions of `all` where it has 1 or nothing.
+static std::optional<Runs> broadcastTo(const Runs &own, const Runs &all) {
+  Runs aligned(all.size());
+  for (size_t back = 1; back <= std::max(own.size(), all.size()); ++back) {
+    Run given = back <= own.size() ? own.end()[-back] : Run();
+    int64_t wanted = back <= all.size() ? all.end()[-back].size : 1;
+    if (given.size != wanted && given.size != 1)
+      return std::nullopt;
+    if (back <= all.size())
+      aligned.end()[-back] = {wanted, given.size == 1 ? 0 : given.stride};
+  }
+  return aligned;
+}
+
+/// Grows `all` so that `own` broadcasts to it, as far as that is possible.
+static void widen(Runs &all, const Runs &own) {
+  Runs wider = all;
+  if (own.size() > wider.size())
+    wider.insert(wider.begin(), own.size() - wider.size(), Run());
+  for (size_t back = 1; back <= own.size(); ++back)
+    if (wider.end()[-back].size == 1)
+      wider.end()[-back] = own.end()[-back];
+  if (broadcastTo(own, wider))
+    all = std::move(wider);
+}
+
+static Shape shapeOf(const Runs &runs) {
+  Shape shape;
+  for (const Run &run : runs)
+    shape.push_back(run.size);
+  return shape;
+}
+
+namespace {
+class Binder {
+public:
+  Binder(const Layout &layout, Operands &operands, Fitting fitting)
+      : layout(layout), operands(operands), fitting(fitting),
+        splits(operands.size()) {
+    size_t variables = layout.parameters.size() + layout.shapeSizes.size();
+    binding = {std::vector<uint64_t>(variables),
+               std::vector<std::optional<Origin>>(variables),
+               std::vector<BoundTensor>(operands.size())};
+  }
+
+  Result<Binding> bind();
+
+private:
+  bool isKnown(const Formula &size) const;
+  int64_t evaluate(const Formula &size) const {
+    return static_cast<int64_t>(size.evaluate(binding.values));
+  }
+  void learn(const Formula &size, const Run &run);
+  bool mayBroadcast(const IndexMap &map) const;
+  bool hasCallersShape(const IndexMap &map) const;
+  Status learnCallersShapes();
+  Status splitTensor(size_t index);
+  Status measure(size_t index);
+  Status settleSizes();
+  Status fitRows(size_t index);
+  Status fitTensor(size_t index);
+  std::vector<Formula> measureOutput(const IndexMap &map) const;
+  Shape layOutLikeInputs(const Shape &shape) const;
+  Status addOutput(size_t index);
+  Status wrongShape(size_t index, const std::string &wanted) const;
+  Status refuseShape(size_t index) const;
+
+  const Layout &layout;
+  Operands &operands;
+  Fitting fitting;
+  Binding binding;
+  std::vector<std::optional<Split>> splits;
+  /// The caller's dimensions that make up the rows, and the tensor that they
+  /// come from.
+  Runs rowAxes;
+  std::optional<size_t> rowsFrom;
+  /// Of the tensors fitted so far, the one that divides the rows most finely.
+  std::optional<size_t> finest;
+  bool usesDynamicShapes = true;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Errors
+//===----------------------------------------------------------------------===//
+
+static Status wrongType(const IndexMap &map, ElementType type) {
+  ElementType wanted = storageType(map.type);
+  std::string message =
+      formatText("tensor '{0}' has type {1}, but the kernel takes {2}",
+                 map.name, nameOf(type), nameOf(wanted));
+  if (isFloat(type) && isFloat(wanted))
+    message += formatText(" (a library kernel's key is {0}dtype)",
+                          !map.lookup       ? ""
+                          : map.isWritten() ? "cache_"
+                                            : "table_");
+  return {StatusCode::TypeMismatch, message};
+}
+
+/// What a message calls a dimension of any size.
+static std::string nounFor(const Dimension &dimension, const IndexMap &map,
+                           const Layout &layout) {
+  static const std::map<std::string, std::string> nouns = {
+      {"table_rows", "positions"}, {"length", "slots"}, {"width", "columns"}};
+  if (dimension.source == Source::Row && dimension.size == layout.rows)
+    return map.has(Source::Head) ? "tokens" : "rows";
+  std::string word = layout.parameters[dimension.size.variables().front()].word;
+  return nouns.contains(word) ? nouns.at(word) : word;
+}
+
+Status Binder::wrongShape(size_t index, const std::string &wanted) const {
+  const std::optional<TensorRef> &tensor = operands[index];
+  return invalidArgument(formatText(
+      "tensor '{0}' has shape {1}, but {2}", layout.tensors[index].name,
+      formatShape(tensor ? tensor->shape : Shape()), wanted));
+}
+
+/// Names the shape that the tensor should have had.
+Status Binder::refuseShape(size_t index) const {
+  const IndexMap &map = layout.tensors[index];
+  std::vector<std::string> wanted;
+  std::string other;
+  for (const Dimension &dimension : map.dimensions) {
+    bool isFree = false;
+    for (size_t variable : dimension.size.variables()) {
+      const std::optional<Origin> &origin = binding.origins[variable];
+      if (!origin || origin->tensor == index)
+        isFree = true;
+      else if (other.empty())
+        other = layout.tensors[origin->tensor].name;
+    }
+    if (!isImplied(dimension))
+      wanted.push_back(isFree ? nounFor(dimension, map, layout)
+                              : std::to_string(evaluate(dimension.size)));
+  }
+  std::string shape = "[" + (wanted.empty() ? "1" : listChoices(wanted)) + "]";
+  return wrongShape(
+      index,
+      other.empty()
+          ? "the kernel takes " + shape
+          : formatText("it must be {0} to go with '{1}'{2}", shape, other,
+                       mayBroadcast(map) ? ", or broadcast to it" : ""));
+}
+
+//===----------------------------------------------------------------------===//
+// Sizes
+//===----------------------------------------------------------------------===//
+
+bool Binder::isKnown(const Formula &size) const {
+  return size.constant() ||
+         std::ranges::all_of(size.variables(), [&](size_t variable) {
+           return binding.origins[variable].has_value();
+         });
+}
+
+/// `size` is a multiple of a variable, which is set unless it is known already.
+void Binder::learn(const Formula &size, const Run &run) {
+  size_t variable = size.isVariable() ? size.index() : size.variables().front();
+  if (binding.origins[variable])
+    return;
+  binding.values[variable] = 1;
+  int64_t factor = std::max<int64_t>(evaluate(size), 1);
+  binding.values[variable] = run.size / factor;
+  binding.origins[variable] = {run.origin.tensor, run.origin.dimension,
+                               run.origin.divisor * factor};
+}
+
+bool Binder::mayBroadcast(const IndexMap &map) const {
+  return fitting == Fitting::Flexible && !map.isWritten() && !map.group &&
+         !map.holdsIndices && !map.lookup && map.callersShape.empty();
+}
+
+bool Binder::hasCallersShape(const IndexMap &map) const {
+  return !map.callersShape.empty() &&
+         (usesDynamicShapes ||
+          std::ranges::all_of(map.callersShape, [](const Formula &size) {
+            return size.constant().has_value();
+          }));
+}
+
+Status Binder::learnCallersShapes() {
+  for (bool isChecking : {false, true}) {
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const IndexMap &map = layout.tensors[index];
+      if (!hasCallersShape(map) || (!operands[index] && !isChecking))
+        continue;
+      const std::vector<Formula> &sizes = map.callersShape;
+      if (isChecking && !std::ranges::all_of(sizes, [&](const Formula &size) {
+            return isKnown(size);
+          }))
+        return invalidArgument(formatText(
+            "no input has all the sizes that the shape of '{0}' needs",
+            map.name));
+      if (!operands[index])
+        continue;
+      Runs runs = runsOf(*operands[index], index);
+      bool fits = runs.size() == sizes.size();
+      std::vector<std::string> wanted;
+      for (size_t place = 0; place < sizes.size(); ++place) {
+        const Formula &size = sizes[place];
+        if (fits && size.variables().size() == 1)
+          learn(size, runs[place]);
+        fits = fits && (!isKnown(size) || evaluate(size) == runs[place].size);
+        wanted.push_back(isKnown(size) ? std::to_string(evaluate(size))
+                                       : size.print());
+      }
+      if (!fits)
+        return wrongShape(index,
+                          "the kernel takes [" + listChoices(wanted) + "]");
+    }
+  }
+  return {};
+}
+
+Status Binder::splitTensor(size_t index) {
+  const IndexMap &map = layout.tensors[index];
+  TensorRef declared;
+  if (!operands[index])
+    for (const Formula &size : map.callersShape)
+      declared.shape.push_back(evaluate(size));
+  Runs runs = runsOf(operands[index] ? *operands[index] : declared, index);
+  int64_t head = map.channels.total;
+  if (hasCallersShape(map) && !map.group && !map.holdsIndices &&
+      isKnown(layout.width)) {
+    // A row may span several of the caller's dimensions, or a part of one.
+    const Dimension *channel = map.find(Source::Channel);
+    runs = endWithRun(std::move(runs), channel ? evaluate(channel->size) : 0,
+                      binding.tensors[index].needsCopy);
+    for (Run &run : runs)
+      run.origin = {index};
+  } else if (fitting == Fitting::Flexible && map.isDense() && head > 0 &&
+             runs.size() == 2 && runs.back().size % head == 0) {
+    // Serving engines hold heads as [tokens, heads * head_dim].
+    Run all = runs.back();
+    runs.back() = {all.size / head, all.stride * head, {index, 1, head}};
+    runs.push_back({head, all.stride});
+  }
+  splits[index] = split(map, std::move(runs));
+  return splits[index] ? Status() : refuseShape(index);
+}
+
+Status Binder::measure(size_t index) {
+  const IndexMap &map = layout.tensors[index];
+  LW_TRY(splitTensor(index));
+  const Split &own = *splits[index];
+  for (size_t place = 0; place < own.each.size(); ++place) {
+    const Dimension &dimension = map.dimensions[place];
+    const Run &run = own.each[place];
+    if (dimension.size == layout.rows) {
+      // What is written, or has heads, cannot be made larger to suit an input.
+      if (!rowsFrom || (map.isDense() && !mayBroadcast(map) &&
+                        mayBroadcast(layout.tensors[*rowsFrom]))) {
+        rowAxes = map.holdsIndices ? Runs{run} : own.rows;
+        if (!map.isDense() && rowAxes.size() > 1 && rowAxes.back().size == 1)
+          rowAxes.pop_back();
+        rowsFrom = index;
+      } else if (map.isDense() && mayBroadcast(layout.tensors[*rowsFrom])) {
+        widen(rowAxes, own.rows);
+      }
+    } else if (dimension.follows(Source::Channel)) {
+      if (isKnown(layout.width) ||
+          (run.size == 1 && mayBroadcast(map) && map.channels.parts == 1))
+        continue;
+      if (run.size % map.channels.parts != 0)
+        return wrongShape(index,
+                          "its last dimension holds pairs, and must be even");
+      learn(map.channels.parts * layout.width, run);
+    } else if (dimension.size.isVariable() &&
+               (dimension.source != Source::Batch || run.size != 1)) {
+      learn(dimension.size,
+            {run.size, 0, {index, run.origin.dimension, run.origin.divisor}});
+    }
+  }
+  return {};
+}
+
+Status Binder::settleSizes() {
+  // A size that only 1 has stood for so far is 1.
+  for (size_t index = 0; index < splits.size(); ++index)
+    for (const Formula *size : {&layout.width, &layout.batches})
+      if (splits[index] && size->isVariable() &&
+          layout.tensors[index].has(size == &layout.width ? Source::Channel
+                                                          : Source::Batch))
+        learn(*size, {1, 0, {index}});
+  if (!isKnown(layout.width))
+    return invalidArgument(
+        "no input of this kernel has columns, so its width is unknown");
+  // Where every tensor has the rows in digits, the fullest one has them all.
+  if (!rowsFrom)
+    for (size_t index = 0; index < splits.size(); ++index) {
+      Runs digits;
+      for (size_t place = 0;
+           splits[index] && place < splits[index]->each.size(); ++place)
+        if (layout.tensors[index].dimensions[place].source == Source::Row)
+          digits.push_back(splits[index]->each[place]);
+      if (digits.size() > rowAxes.size())
+        rowAxes = digits;
+    }
+  if (layout.batches.isVariable())
+    learn(layout.batches, {});
+  learn(layout.rows, {countElements(rowAxes), 0, {rowsFrom.value_or(0)}});
+  for (const Formula &size : layout.sizes)
+    if (!isKnown(size))
+      return invalidArgument("no tensor's shape gives " + size.print());
+  for (const Run &axis : rowAxes) {
+    binding.values.push_back(axis.size);
+    binding.origins.emplace_back(axis.origin);
+  }
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Strides
+//===----------------------------------------------------------------------===//
+
+Status Binder::fitRows(size_t index) {
+  const IndexMap &map = layout.tensors[index];
+  const Split &own = *splits[index];
+  const Dimension &dimension = map.dimensions[*own.rowDimension];
+  BoundTensor &bound = binding.tensors[index];
+  int64_t count = countElements(own.rows), rows = evaluate(layout.rows);
+  if (!dimension.digits.empty() || (count != rows && map.holdsIndices)) {
+    if (count != evaluate(dimension.size) &&
+        (rows > 0 || dimension.digits.empty()))
+      return refuseShape(index);
+    Runs flat = coalesce(own.rows);
+    bound.needsCopy |= flat.size() > 1 && count > 0;
+    int64_t stride = flat.empty() ? 0 : flat.back().stride;
+    if (&dimension != map.inner())
+      binding.values[dimension.stride.index()] = stride;
+    else if (count > 1)
+      bound.innerStride = stride;
+    return {};
+  }
+
+  // A tensor without columns broadcasts as if it had one.
+  Runs given = own.rows;
+  bool hasColumn = map.has(Source::Channel) || map.has(Source::Column);
+  if (!hasColumn && !given.empty() && given.back().size == 1)
+    given.pop_back();
+  if (count == rows ||
+      (mayBroadcast(map) &&
+       (hasColumn || given.size() < own.rows.size() || count == 1)))
+    bound.rows = broadcastTo(given, rowAxes);
+  if (bound.rows)
+    return {};
+  if (count != rows)
+    return refuseShape(index);
+  bound.rows = own.rows;
+  if (rows == 0 || hasCallersShape(map))
+    return {};
+  const Runs &other = finest ? splits[*finest]->rows : rowAxes;
+  if (!areNested(own.rows, other))
+    return wrongShape(
+        index, formatText("the {0} of '{1}' have shape {2}",
+                          layout.heads.empty() ? "rows" : "tokens",
+                          layout.tensors[finest.value_or(*rowsFrom)].name,
+                          formatShape(shapeOf(other))));
+  if (own.rows.size() > other.size())
+    finest = index;
+  return {};
+}
+
+Status Binder::fitTensor(size_t index) {
+  const IndexMap &map = layout.tensors[index];
+  const Split &own = *splits[index];
+  for (size_t place = 0; place < own.each.size(); ++place) {
+    if (place == own.rowDimension) {
+      LW_TRY(fitRows(index));
+      continue;
+    }
+    const Dimension &dimension = map.dimensions[place];
+    const Run &run = own.each[place];
+    bool isRepeated = run.size != evaluate(dimension.size);
+    bool mayRepeat = dimension.source == Source::Batch
+                         ? !map.isWritten() && index != layout.rowCounts
+                         : dimension.follows(Source::Channel) &&
+                               mayBroadcast(map) && map.channels.parts == 1;
+    if (isRepeated && (run.size != 1 || !mayRepeat))
+      return refuseShape(index);
+    // Any stride will do for a single element, and 0 is aligned.
+    int64_t stride = run.size == 1 ? 0 : run.stride;
+    if (&dimension != map.inner())
+      binding.values[dimension.stride.index()] = stride;
+    else if (isRepeated || run.size > 1)
+      binding.tensors[index].innerStride = stride;
+  }
+  return {};
+}
+
+//===----------------------------------------------------------------------===//
+// Outputs
+//===----------------------------------------------------------------------===//
+
+std::vector<Formula> Binder::measureOutput(const IndexMap &map) const {
+  if (hasCallersShape(map))
+    return map.callersShape;
+  std::vector<Formula> shape;
+  shape.reserve(map.dimensions.size() + rowAxes.size());
+  for (const Dimension &dimension : map.dimensions) {
+    if (!dimension.follows(Source::Row))
+      shape.push_back(dimension.size);
+    else
+      for (size_t variable = binding.values.size() - rowAxes.size();
+           variable < binding.values.size(); ++variable)
+        shape.push_back(Formula::variable("axis", variable));
+  }
+  // Tensors of no dimensions give another.
+  if (shape.size() == 1 && rowsFrom && evaluate(shape.front()) == 1 &&
+      std::ranges::all_of(layout.tensors,
+                          [&](const IndexMap &input) {
+                            const auto &operand =
+                                operands[&input - layout.tensors.data()];
+                            return !input.isGiven() || !input.isDense() ||
+                                   operand->shape.empty();
+                          }) &&
+      operands[*rowsFrom] && operands[*rowsFrom]->shape.empty())
+    shape.clear();
+  return shape;
+}
+
+/// Dense strides that order the dimensions as the first input does that has
+/// them both, which is also how PyTorch chooses a result's memory format.
+Shape Binder::layOutLikeInputs(const Shape &shape) const {
+  auto compare = [&](size_t first, size_t second) {
+    for (size_t index = 0; index < operands.size(); ++index) {
+      const BoundTensor &input = binding.tensors[index];
+      if (!layout.tensors[index].isGiven() || !input.rows ||
+          input.rows->size() != rowAxes.size())
+        continue;
+      auto strideAt = [&](size_t axis) {
+        return shape[axis] == 1 ? 0
+               : axis < rowAxes.size()
+                   ? std::abs((*input.rows)[axis].stride)
+                   : std::abs(input.innerStride) *
+                         layout.tensors[index].has(Source::Channel);
+      };
+      if (strideAt(first) && strideAt(second) &&
+          strideAt(first) != strideAt(second))
+        return strideAt(first) <=> strideAt(second);
+    }
+    return std::strong_ordering::equal;
+  };
+  // An insertion sort from the innermost, which skips pairs that none orders.
+  std::vector<size_t> order(shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  for (size_t next = 1; next < order.size(); ++next) {
+    for (size_t moving = next, other = next; other-- > 0;) {
+      std::strong_ordering verdict = compare(order[other], order[moving]);
+      if (verdict < 0)
+        break;
+      if (verdict > 0)
+        std::swap(order[other], order[std::exchange(moving, other)]);
+    }
+  }
+  Shape strides(shape.size());
+  int64_t dense = 1;
+  for (size_t axis : order) {
+    strides[axis] = dense;
+    dense *= std::max<int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
+
+Status Binder::addOutput(size_t index) {
+  const IndexMap &map = layout.tensors[index];
+  TensorRef made = {storageType(map.type)};
+  for (const Formula &size : binding.tensors[index].shape = measureOutput(map))
+    made.shape.push_back(evaluate(size));
+  LW_TRY(tensorByteSize(made.type, made.shape).status());
+  if (operands[index] && operands[index]->shape != made.shape)
+    return wrongShape(index, "the kernel gives " + formatShape(made.shape));
+  if (!operands[index]) {
+    if (fitting == Fitting::Flexible && layout.isElementwise &&
+        !hasCallersShape(map))
+      made.strides = layOutLikeInputs(made.shape);
+    operands[index] = std::move(made);
+  }
+  LW_TRY(splitTensor(index));
+  return fitTensor(index);
+}
+
+/// The second group of heads may be left out, with all of its tensors.
+static bool isLeftOut(const IndexMap &map, const Layout &layout,
+                      const Operands &operands) {
+  return map.group.value_or(0) > 0 &&
+         std::ranges::none_of(layout.tensors, [&](const IndexMap &other) {
+           return other.group == map.group && other.isGiven() &&
+                  other.has(Source::Head) &&
+                  operands[&other - layout.tensors.data()];
+         });
+}
+
+Result<Binding> Binder::bind() {
+  std::vector<size_t> inputs, outputs;
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const IndexMap &map = layout.tensors[index];
+    if (isLeftOut(map, layout, operands)) {
+      operands[index].reset();
+      continue;
+    }
+    if (map.isGiven() && !operands[index])
+      return invalidArgument(formatText("tensor '{0}' is missing", map.name));
+    if (operands[index] && operands[index]->type != storageType(map.type))
+      return wrongType(map, operands[index]->type);
+    (map.isGiven() ? inputs : outputs).push_back(index);
+  }
+  // A shape with run-time sizes is one way to hold the kernel's rows. Unless
+  // the kernel takes those sizes, the rows themselves are another.
+  if (Status shapes = learnCallersShapes(); !shapes.ok()) {
+    usesDynamicShapes = false;
+    std::ranges::fill(binding.origins, std::nullopt);
+    if (!layout.sizes.empty() || !learnCallersShapes().ok())
+      return shapes;
+  }
+  // A tensor that is broadcast sets a size only if no other does.
+  for (bool isDense : {true, false}) {
+    for (size_t index : inputs)
+      if (layout.tensors[index].isDense() == isDense)
+        LW_TRY(measure(index));
+    for (size_t index : outputs)
+      if (layout.tensors[index].isDense() == isDense &&
+          hasCallersShape(layout.tensors[index]))
+        LW_TRY(measure(index));
+  }
+  LW_TRY(settleSizes());
+  for (size_t index : inputs) {
+    if (hasCallersShape(layout.tensors[index]))
+      LW_TRY(splitTensor(index));
+    LW_TRY(fitTensor(index));
+  }
+  for (size_t index : outputs)
+    LW_TRY(addOutput(index));
+  return std::move(binding);
+}
+
+Result<Binding> lanewise::bindOperands(const Layout &layout, Operands &operands,
+                                       Fitting fitting) {
+  assert(operands.size() == layout.tensors.size() && "one for each tensor");
+  return Binder(layout, operands, fitting).bind();
+}
+
+Result<Operands> lanewise::findOperands(const Layout &layout,
+                                        const TensorRefs &tensors) {
+  Operands operands;
+  for (const IndexMap &map : layout.tensors) {
+    auto found = tensors.find(map.name);
+    operands.push_back(found == tensors.end() ? std::nullopt
+                                              : std::optional(found->second));
+  }
+  // Tables come last: one may be missing only because its positions are.
+  for (bool isTable : {false, true}) {
+    for (const IndexMap &map : layout.tensors) {
+      if (!map.isGiven() || tensors.contains(map.name) ||
+          (map.lookup && !map.isWritten()) != isTable ||
+          isLeftOut(map, layout, operands))
+        continue;
+      std::vector<std::string> given;
+      for (const auto &named : tensors)
+        given.push_back(quote(named.first));
+      return invalidArgument(
+          formatText("tensor '{0}' is missing; the input has {1}", map.name,
+                     given.empty() ? "no tensors" : listChoices(given)));
+    }
+  }
+  return operands;
+}

@@ -1,0 +1,112 @@
+#include "runtime/Runs.h"
+
+#include <algorithm>
+
+using namespace lanewise;
+
+Runs lanewise::runsOf(const TensorRef &tensor, size_t index) {
+  Runs runs(tensor.shape.size());
+  int64_t dense = 1;
+  for (size_t place = runs.size(); place-- > 0;) {
+    runs[place] = {tensor.shape[place],
+                   tensor.strides.empty() ? dense : tensor.strides[place],
+                   {index, static_cast<int>(place)}};
+    dense *= tensor.shape[place];
+  }
+  return runs;
+}
+
+int64_t lanewise::countElements(std::span<const Run> runs) {
+  int64_t count = 1;
+  for (const Run &run : runs)
+    count *= run.size;
+  return count;
+}
+
+Runs lanewise::coalesce(std::span<const Run> runs) {
+  Runs joined;
+  for (const Run &run : runs) {
+    if (run.size == 1)
+      continue;
+    if (!joined.empty() && joined.back().stride == run.size * run.stride)
+      joined.back() = {joined.back().size * run.size, run.stride};
+    else
+      joined.push_back({run.size, run.stride});
+  }
+  return joined;
+}
+
+Runs lanewise::endWithRun(Runs runs, int64_t size, bool &needsCopy) {
+  int64_t count = countElements(runs);
+  runs = coalesce(runs);
+  if (size == 0 || count % size != 0)
+    return runs;
+  if (runs.empty() || runs.back().size % size != 0) {
+    needsCopy |= count > 1;
+    runs = {{count, 1}};
+  }
+  Run inner = {size, runs.back().stride};
+  runs.back() = {runs.back().size / size, inner.stride * size};
+  runs.push_back(inner);
+  return runs;
+}
+
+bool lanewise::isImplied(const Dimension &dimension) {
+  return dimension.size == 1 &&
+         (dimension.source == Source::Component ||
+          (dimension.source == Source::Channel && !dimension.digits.empty() &&
+           dimension.digits.front().modulus));
+}
+
+/// Puts back a dimension of 1 that callers may leave out: an input's only
+/// batch, or a cache's only head. Takes away an implied one that they gave.
+static void settleOptional(const IndexMap &map, Runs &runs) {
+  std::optional<size_t> place;
+  size_t rank = 0;
+  for (const Dimension &dimension : map.dimensions) {
+    if (dimension.source == Source::Batch
+            ? !map.isWritten() && map.dimensions.size() + !map.holdsIndices > 1
+            : dimension.source == Source::Head && map.lookup)
+      place = rank;
+    rank += !isImplied(dimension);
+  }
+  if (map.has(Source::Batch) && isImplied(map.dimensions.front()) &&
+      runs.size() > rank && runs.front().size == 1)
+    runs.erase(runs.begin());
+  if (place && runs.size() + 1 == rank)
+    runs.emplace(runs.begin() + *place);
+}
+
+std::optional<Split> lanewise::split(const IndexMap &map, Runs runs) {
+  settleOptional(map, runs);
+  Split result;
+  if (std::ranges::count(map.dimensions, Source::Row, &Dimension::source) == 1)
+    result.rowDimension = map.find(Source::Row) - map.dimensions.data();
+  bool hasRows = result.rowDimension.has_value();
+  size_t single = map.dimensions.size() - hasRows -
+                  std::ranges::count_if(map.dimensions, isImplied);
+  if (runs.empty() && single > 0)
+    runs.emplace_back();
+  // Where the rows would be, there may be dimensions of 1.
+  size_t rowsAt = map.has(Source::Batch) && !map.holdsIndices;
+  for (size_t place : {rowsAt, size_t{0}})
+    while (!hasRows && runs.size() > single && runs[place].size == 1)
+      runs.erase(runs.begin() + place);
+  // Without a dimension of rows, the heads could be mistaken for them.
+  size_t least = single + (hasRows && map.has(Source::Head));
+  if (runs.size() < least || (!hasRows && runs.size() > single))
+    return std::nullopt;
+
+  result.each.reserve(map.dimensions.size());
+  auto next = runs.begin();
+  for (const Dimension &dimension : map.dimensions) {
+    if (result.each.size() == result.rowDimension) {
+      result.rows.assign(next, next + (runs.size() - single));
+      next += runs.size() - single;
+      result.each.push_back({countElements(result.rows)});
+    } else {
+      result.each.push_back(isImplied(dimension) ? Run() : *next++);
+    }
+  }
+  return result;
+}

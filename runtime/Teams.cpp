@@ -1,0 +1,100 @@
+#include "runtime/Teams.h"
+
+#include <algorithm>
+
+using namespace lanewise;
+using namespace lanewise::simt;
+using enum Formula::Op;
+
+unsigned simt::accessBytes(const IndexMap &map, unsigned vectorColumns) {
+  int64_t elements = vectorColumns * map.channels.columnStep();
+  if (int64_t neighbours = map.neighbouringChannels())
+    elements = std::min(elements, neighbours);
+  return std::clamp<int64_t>(
+      elements * byteSize(map.type) / packingOf(map.type), 1, vectorBytes);
+}
+
+static bool areGroupsAlike(const Layout &layout) {
+  return std::ranges::all_of(layout.tensors, [&](const IndexMap &map) {
+    const IndexMap *other =
+        layout.find(map.viewName, 1 - map.group.value_or(0));
+    return other && other->channels.whole == map.channels.whole &&
+           (!map.channels.whole ||
+            (other->channels.total == map.channels.total &&
+             other->channels.first == map.channels.first));
+  });
+}
+
+static void divideHeads(Teams &teams, const Layout &layout,
+                        const Schedule &schedule) {
+  bool sharesCode = layout.heads.size() > 1 && areGroupsAlike(layout);
+  unsigned wave = schedule.isSerial() ? 1 : waveThreads;
+  for (size_t group = 0; group < layout.heads.size(); ++group) {
+    if (group == 0 || !sharesCode) {
+      teams.rowThreads = ceilDiv(teams.rowThreads, wave) * wave;
+      teams.sections.push_back({.start = teams.rowThreads});
+    }
+    Formula count = ceilDiv(layout.heads[group].count, schedule.headsPerThread);
+    teams.sections.back().groups.push_back(group);
+    teams.sections.back().teams.push_back(count);
+    teams.rowThreads = teams.rowThreads + count * teams.threads;
+  }
+}
+
+/// Draws and packed bytes need vectors that start at round columns.
+static std::optional<size_t> chooseAlignedTensor(const Layout &layout,
+                                                 const Schedule &schedule) {
+  auto written = std::ranges::find_if(layout.tensors, &IndexMap::isWritten);
+  if (!schedule.testsAlignment || layout.drawOffset || written->lookup ||
+      written->neighbouringChannels() != 0 ||
+      std::ranges::any_of(layout.tensors, [](const IndexMap &map) {
+        return packingOf(map.type) > 1 || map.lookup;
+      }))
+    return std::nullopt;
+  return written - layout.tensors.begin();
+}
+
+/// 1 if any of the tensor's rows starts within a vector, and else 0.
+static Formula isMisaligned(const IndexMap &map, const Schedule &schedule) {
+  uint64_t mask = accessBytes(map, schedule.vectorColumns) - 1;
+  Formula excess = {BitAnd, {map.data, mask}};
+  for (const Dimension &dimension : map.dimensions)
+    if (dimension.stride.isVariable())
+      excess = excess +
+               Formula(BitAnd, {dimension.stride, mask / byteSize(map.type)});
+  return {Min, {excess, 1}};
+}
+
+Teams simt::formTeams(const Layout &layout, const Schedule &schedule,
+                      const Formula &width) {
+  unsigned columns = schedule.vectorColumns;
+  Teams teams = {schedule.teamThreads, schedule.spanColumns};
+  if (!layout.heads.empty()) {
+    if (!schedule.exchanges())
+      teams.threads = layout.heads.front().columns / columns;
+    divideHeads(teams, layout, schedule);
+  } else if (!schedule.exchanges()) {
+    teams.threads = schedule.vectorSpacing;
+    teams.spanColumns =
+        int64_t{teams.threads} * schedule.vectorsPerThread * columns;
+    teams.alignedTensor = chooseAlignedTensor(layout, schedule);
+    Formula reach = width;
+    if (teams.alignedTensor)
+      reach = reach +
+              (columns - 1) *
+                  isMisaligned(layout.tensors[*teams.alignedTensor], schedule);
+    teams.rowThreads = ceilDiv(reach, teams.spanColumns) * teams.threads;
+    // A narrow row needs only the first threads of its team.
+    if (teams.threads > 1)
+      teams.rowThreads = {Min, {teams.rowThreads, ceilDiv(reach, columns)}};
+  } else if (teams.spanColumns > 0) {
+    teams.rowThreads = ceilDiv(width, teams.spanColumns) * teams.threads;
+  } else {
+    // Only the width decides a team's size, and with it the order of its sums.
+    Formula wanted = ceilDiv(width, columns * schedule.vectorsPerThread);
+    teams.rowThreads = {
+        Min,
+        {{Max, {wanted, teams.threads}}, std::max(schedule.blockThreads, 1u)}};
+  }
+  return teams;
+}
