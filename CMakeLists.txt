@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 # LLVM's package config needs C as well.
-project(Lanewise VERSION 0.2.0 LANGUAGES C CXX
+project(Lanewise VERSION 0.3.0 LANGUAGES C CXX
   DESCRIPTION "Compiler for activation, RoPE and dropout kernels")
 
 option(LANEWISE_BUILD_TESTS "Build the tests, examples and benchmarks"

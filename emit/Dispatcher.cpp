@@ -1,14 +1,25 @@
 #include "emit/Dispatcher.h"
 
 #include "builders/KernelModule.h"
+#include "builders/library/TypeKeys.h"
 #include "runtime/Overlap.h"
 #include "runtime/Shares.h"
+#include "support/Text.h"
 
 using namespace lanewise;
 
+Dispatcher::Loader Dispatcher::loadOnto(Device device) {
+  return [device = std::move(device)](const CompiledKernel &compiled)
+             -> Result<std::unique_ptr<Executable>> {
+    LW_ASSIGN(Artifact artifact, compiled.artifact());
+    return load(artifact, device);
+  };
+}
+
 Dispatcher::Dispatcher(Kernel kernel, std::string target, Loader loader)
     : kernel(std::move(kernel)), target(std::move(target)),
-      loader(std::move(loader)), declared(layoutOf(this->kernel.signature())) {}
+      loader(std::move(loader)), declared(layoutOf(signature())),
+      keys(typeKeysOf(this->kernel.spec(), signature())) {}
 
 Arrangement Dispatcher::arrange(const Binding &binding) const {
   // The promise of alignment is about the columns that the caller knows.
@@ -43,7 +54,16 @@ Status Dispatcher::launch(const Binding &binding,
                           std::span<const uint64_t> scalars, void *stream,
                           unsigned threads) {
   assert(arrangement.needCopies.empty() && "the caller makes the copies");
-  LW_TRY(checkOverlap(declared, operands));
+  // With no columns nothing runs, so no result for a row would be written.
+  for (size_t index = 0; arrangement.width == 0 && index < operands.size();
+       ++index)
+    if (const IndexMap &map = declared.tensors[index];
+        !map.isGiven() && operands[index] &&
+        elementCount(operands[index]->shape) > 0)
+      return invalidArgument(
+          formatText("{0} cannot give '{1}' for rows with no columns",
+                     signature().name, map.name));
+  LW_TRY(checkOverlap(declared, operands, scalars));
   LW_ASSIGN(Loaded * loaded, findVariant(arrangement.variant));
   Launch launch = loaded->writer.write(binding, arrangement, operands, scalars);
   launch.stream = stream;

@@ -19,10 +19,24 @@ public:
   using Loader = std::function<Result<std::unique_ptr<Executable>>(
       const CompiledKernel &)>;
 
+  static Loader loadOnto(Device device);
+
   Dispatcher(Kernel kernel, std::string target, Loader loader);
+
+  /// Compiles and loads now what a launch on row-major tensors would.
+  Status loadDeclared() { return findVariant({}).status(); }
 
   /// The declared kernel's, to which callers bind their tensors.
   const Layout &layout() const { return declared; }
+
+  const Signature &signature() const { return kernel.signature(); }
+  /// For each view, the key that sets its type, or "".
+  std::span<const std::string_view> typeKeys() const { return keys; }
+
+  /// Fits the operands flexibly, and adds the outputs that they lack.
+  Result<Binding> bind(Operands &operands) const {
+    return bindOperands(declared, operands, Fitting::Flexible, keys);
+  }
 
   /// All that the binding's launch needs, short of addresses and scalars.
   Arrangement arrange(const Binding &binding) const;
@@ -46,6 +60,7 @@ private:
   std::string target;
   Loader loader;
   Layout declared;
+  std::vector<std::string_view> keys;
   std::mutex mutex;
   std::map<Variant, Loaded> variants;
 };

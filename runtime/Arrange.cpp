@@ -1,7 +1,5 @@
 #include "runtime/Arrange.h"
 
-#include "runtime/Runs.h"
-
 #include <algorithm>
 #include <numeric>
 
@@ -9,7 +7,7 @@ using namespace lanewise;
 
 /// Puts every tensor's runs in the order of the first result's strides, if they
 /// all have runs of the same sizes.
-static void orderByResult(const Layout &layout, std::vector<Runs> &all) {
+static void orderByResult(const Layout &layout, std::span<Runs> all) {
   const Runs &result =
       all[std::ranges::find_if(layout.tensors, &IndexMap::isWritten) -
           layout.tensors.begin()];
@@ -34,16 +32,16 @@ static void orderByResult(const Layout &layout, std::vector<Runs> &all) {
 
 /// The sizes of the fewest axes that none of `all` has a break within. A tensor
 /// whose breaks do not line up with the others' is left out, to be copied.
-static Shape findAxes(std::vector<Runs> &all, int64_t elements,
+static Sizes findAxes(std::span<Runs> all, int64_t elements,
                       std::vector<size_t> &needCopies) {
   // Each cut is the number of elements in some innermost axes.
-  Shape cuts = {1};
+  Sizes cuts = {1};
   if (elements > 1)
     cuts.push_back(elements);
   for (size_t index = 0; index < all.size(); ++index) {
     if (all[index].size() < 2)
       continue;
-    Shape wider = cuts;
+    Sizes wider = cuts;
     int64_t inner = 1;
     for (size_t place = all[index].size(); place-- > 1;)
       wider.push_back(inner *= all[index][place].size);
@@ -58,16 +56,16 @@ static Shape findAxes(std::vector<Runs> &all, int64_t elements,
       all[index].clear();
     }
   }
-  Shape axes;
+  Sizes axes;
   for (size_t place = cuts.size(); place-- > 1;)
     axes.push_back(cuts[place] / cuts[place - 1]);
   return axes;
 }
 
 /// The stride of `runs` along each of `axes`, which divide them.
-static Shape refine(const Runs &runs, const Shape &axes) {
-  Shape strides;
-  strides.reserve(axes.size() + 1);
+static Sizes refine(const Runs &runs, const Sizes &axes) {
+  Sizes strides;
+
   strides.resize(axes.size());
   size_t axis = axes.size();
   for (size_t place = runs.size(); place-- > 0;)
@@ -76,7 +74,7 @@ static Shape refine(const Runs &runs, const Shape &axes) {
   return strides;
 }
 
-static bool isFlat(const Shape &digits, const Shape &strides) {
+static bool isFlat(const Sizes &digits, const Sizes &strides) {
   for (size_t digit = 1; digit < digits.size(); ++digit)
     if (strides[digit - 1] != strides[digit] * digits[digit])
       return false;
@@ -85,7 +83,7 @@ static bool isFlat(const Shape &digits, const Shape &strides) {
 
 /// Adds what one tensor needs to the change of its view.
 static void noteChange(Variant::Change &change, const IndexMap &map,
-                       const Shape &digits, const Shape &strides, bool isFree) {
+                       const Sizes &digits, const Sizes &strides, bool isFree) {
   const Dimension *dimension = map.inner();
   int64_t inner = strides.back();
   change.takesDigits |= !isFlat(digits, strides);
@@ -112,12 +110,12 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
   size_t count = binding.tensors.size();
   if (rows == 0 || result.width == 0) {
     result.digits = {rows};
-    result.strides.assign(count, {0, 1});
+    result.strides.assign(count, Sizes{0, 1});
     return result;
   }
 
   bool isFree = mayMoveColumns && layout.hasFreeAxes();
-  std::vector<Runs> all(count);
+  llvm::SmallVector<Runs, 6> all(count);
   for (size_t index = 0; index < count; ++index) {
     const BoundTensor &tensor = binding.tensors[index];
     if (tensor.needsCopy)
@@ -125,9 +123,8 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
     if (tensor.rows)
       all[index] = *tensor.rows;
     if (isFree && !tensor.rows)
-      for (size_t axis = layout.parameters.size() + layout.shapeSizes.size();
-           axis < binding.values.size(); ++axis)
-        all[index].push_back({static_cast<int64_t>(binding.values[axis])});
+      for (const Run &axis : binding.rowAxes)
+        all[index].push_back({axis.size});
     if (isFree)
       all[index].push_back(
           {result.width, layout.tensors[index].has(Source::Channel)
@@ -147,7 +144,7 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
 
   result.digits =
       findAxes(all, rows * (isFree ? result.width : 1), result.needCopies);
-  result.strides.reserve(count);
+
   for (const Runs &runs : all)
     result.strides.push_back(refine(runs, result.digits));
   // The innermost axis becomes the columns.
@@ -157,11 +154,12 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
     result.digits.pop_back();
   }
 
-  std::vector<Variant::Change> changes(layout.tensors.back().view + 1);
+  llvm::SmallVector<Variant::Change, 12> changes(layout.tensors.back().view +
+                                                 1);
   for (size_t index = 0; index < count; ++index) {
     const IndexMap &map = layout.tensors[index];
     const BoundTensor &tensor = binding.tensors[index];
-    Shape &strides = result.strides[index];
+    Sizes &strides = result.strides[index];
     // In a tensor of indices, it is the rows that would be neighbours.
     if (map.holdsIndices && tensor.rows)
       strides.push_back(strides.empty() || !isFlat(result.digits, strides)
@@ -174,7 +172,7 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
       result.variant.digits = result.digits.size();
   }
   if (std::ranges::count(changes, Variant::Change()) < std::ssize(changes))
-    result.variant.views = std::move(changes);
+    result.variant.views.assign(changes.begin(), changes.end());
   return result;
 }
 
@@ -243,8 +241,9 @@ Launch LaunchWriter::write(const Binding &binding,
   };
   for (auto [own, declared] : inherited)
     launch.arguments[own] = binding.values[declared];
-  const Shape &digits = arrangement.digits;
-  set(variant.rows, elementCount(digits));
+  const Sizes &digits = arrangement.digits;
+  set(variant.rows,
+      std::reduce(digits.begin(), digits.end(), int64_t{1}, std::multiplies()));
   set(variant.width, arrangement.width);
   for (size_t size = 0; size < variant.sizes.size() && !declaresSizes; ++size)
     set(variant.sizes[size], digits.end()[-1 - size]);
@@ -255,7 +254,7 @@ Launch LaunchWriter::write(const Binding &binding,
     if (!operands[index])
       continue;
     const IndexMap &map = variant.tensors[index];
-    const Shape &strides = arrangement.strides[index];
+    const Sizes &strides = arrangement.strides[index];
     set(map.data, reinterpret_cast<uintptr_t>(operands[index]->data));
     bool takesDigits = arrangement.variant.digits > 0 &&
                        arrangement.variant.views[map.view].takesDigits;

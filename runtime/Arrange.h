@@ -9,7 +9,7 @@
 #ifndef LANEWISE_RUNTIME_ARRANGE_H
 #define LANEWISE_RUNTIME_ARRANGE_H
 
-#include "runtime/Bind.h"
+#include "runtime/Runs.h"
 
 namespace lanewise {
 
@@ -37,10 +37,10 @@ struct Variant {
 struct Arrangement {
   Variant variant;
   /// The sizes of the row's digits, outermost first.
-  Shape digits;
+  Sizes digits;
   int64_t width = 0;
   /// For each tensor: its stride along each digit, and then its inner stride.
-  std::vector<Shape> strides;
+  llvm::SmallVector<Sizes, 6> strides;
   /// The tensors that no variant can follow. They need dense copies.
   std::vector<size_t> needCopies;
 };
@@ -68,11 +68,6 @@ private:
   /// Each parameter that the declared kernel has too, and its place there.
   std::vector<std::pair<size_t, size_t>> inherited;
 };
-
-/// The bits or the address of each scalar, as `bindLaunch` finds them.
-Result<std::vector<uint64_t>> listScalars(const Signature &signature,
-                                          const TensorRefs &tensors,
-                                          const ScalarValues &scalars);
 
 } // namespace lanewise
 

@@ -7,48 +7,9 @@
 #include "support/Text.h"
 
 #include <algorithm>
-#include <numeric>
-#include <set>
 #include <utility>
 
 using namespace lanewise;
-
-/// Rows of shape [10] go with rows of shape [2, 5], but [5, 2] orders them
-/// differently. One shape must only merge dimensions of the other.
-static bool areNested(const Runs &first, const Runs &second) {
-  std::set<int64_t> cuts[] = {{1}, {1}};
-  for (size_t which : {0, 1})
-    for (const Run &run : which ? second : first)
-      cuts[which].insert(*cuts[which].rbegin() * run.size);
-  return std::ranges::includes(cuts[0], cuts[1]) ||
-         std::ranges::includes(cuts[1], cuts[0]);
-}
-
-/// `own`, repeated along the dimensions of `all` where it has 1 or nothing.
-static std::optional<Runs> broadcastTo(const Runs &own, const Runs &all) {
-  Runs aligned(all.size());
-  for (size_t back = 1; back <= std::max(own.size(), all.size()); ++back) {
-    Run given = back <= own.size() ? own.end()[-back] : Run();
-    int64_t wanted = back <= all.size() ? all.end()[-back].size : 1;
-    if (given.size != wanted && given.size != 1)
-      return std::nullopt;
-    if (back <= all.size())
-      aligned.end()[-back] = {wanted, given.size == 1 ? 0 : given.stride};
-  }
-  return aligned;
-}
-
-/// Grows `all` so that `own` broadcasts to it, as far as that is possible.
-static void widen(Runs &all, const Runs &own) {
-  Runs wider = all;
-  if (own.size() > wider.size())
-    wider.insert(wider.begin(), own.size() - wider.size(), Run());
-  for (size_t back = 1; back <= own.size(); ++back)
-    if (wider.end()[-back].size == 1)
-      wider.end()[-back] = own.end()[-back];
-  if (broadcastTo(own, wider))
-    all = std::move(wider);
-}
 
 static Shape shapeOf(const Runs &runs) {
   Shape shape;
@@ -60,16 +21,17 @@ static Shape shapeOf(const Runs &runs) {
 namespace {
 class Binder {
 public:
-  Binder(const Layout &layout, Operands &operands, Fitting fitting)
+  Binder(const Layout &layout, Operands &operands, Fitting fitting,
+         std::span<const std::string_view> typeKeys, Binding &binding)
       : layout(layout), operands(operands), fitting(fitting),
-        splits(operands.size()) {
+        typeKeys(typeKeys), binding(binding), splits(operands.size()) {
     size_t variables = layout.parameters.size() + layout.shapeSizes.size();
-    binding = {std::vector<uint64_t>(variables),
-               std::vector<std::optional<Origin>>(variables),
-               std::vector<BoundTensor>(operands.size())};
+    binding.values.resize(variables);
+    binding.origins.resize(variables);
+    binding.tensors.resize(operands.size());
   }
 
-  Result<Binding> bind();
+  Status bind();
 
 private:
   bool isKnown(const Formula &size) const;
@@ -85,20 +47,21 @@ private:
   Status settleSizes();
   Status fitRows(size_t index);
   Status fitTensor(size_t index);
-  std::vector<Formula> measureOutput(const IndexMap &map) const;
+  Shape measureOutput(size_t index);
   Shape layOutLikeInputs(const Shape &shape) const;
   Status addOutput(size_t index);
+  Status checkOperand(size_t index) const;
   Status wrongShape(size_t index, const std::string &wanted) const;
   Status refuseShape(size_t index) const;
 
   const Layout &layout;
   Operands &operands;
   Fitting fitting;
-  Binding binding;
-  std::vector<std::optional<Split>> splits;
-  /// The caller's dimensions that make up the rows, and the tensor that they
-  /// come from.
-  Runs rowAxes;
+  std::span<const std::string_view> typeKeys;
+  Binding &binding;
+  llvm::SmallVector<std::optional<Split>, 8> splits;
+  Runs &rowAxes = binding.rowAxes;
+  /// The tensor that `rowAxes` come from.
   std::optional<size_t> rowsFrom;
   /// Of the tensors fitted so far, the one that divides the rows most finely.
   std::optional<size_t> finest;
@@ -110,17 +73,23 @@ private:
 // Errors
 //===----------------------------------------------------------------------===//
 
-static Status wrongType(const IndexMap &map, ElementType type) {
-  ElementType wanted = storageType(map.type);
-  std::string message =
-      formatText("tensor '{0}' has type {1}, but the kernel takes {2}",
-                 map.name, nameOf(type), nameOf(wanted));
-  if (isFloat(type) && isFloat(wanted))
-    message += formatText(" (a library kernel's key is {0}dtype)",
-                          !map.lookup       ? ""
-                          : map.isWritten() ? "cache_"
-                                            : "table_");
-  return {StatusCode::TypeMismatch, message};
+Status Binder::checkOperand(size_t index) const {
+  const IndexMap &map = layout.tensors[index];
+  const TensorRef &tensor = *operands[index];
+  if (ElementType wanted = storageType(map.type); tensor.type != wanted) {
+    std::string message =
+        formatText("tensor '{0}' has type {1}, but the kernel takes {2}",
+                   map.name, nameOf(tensor.type), nameOf(wanted));
+    if (!typeKeys.empty() && !typeKeys[map.view].empty())
+      message += formatText(" (the key {0} sets that)", typeKeys[map.view]);
+    return {StatusCode::TypeMismatch, message};
+  }
+  if (!tensor.strides.empty() && tensor.strides.size() != tensor.shape.size())
+    return wrongShape(index, "strides " + formatShape(tensor.strides));
+  if (Result<size_t> bytes = tensorByteSize(tensor.type, tensor.shape);
+      !bytes.ok())
+    return bytes.status().in("tensor " + quote(map.name));
+  return {};
 }
 
 /// What a message calls a dimension of any size.
@@ -173,6 +142,8 @@ Status Binder::refuseShape(size_t index) const {
 //===----------------------------------------------------------------------===//
 
 bool Binder::isKnown(const Formula &size) const {
+  if (size.isVariable())
+    return binding.origins[size.index()].has_value();
   return size.constant() ||
          std::ranges::all_of(size.variables(), [&](size_t variable) {
            return binding.origins[variable].has_value();
@@ -290,7 +261,10 @@ Status Binder::measure(size_t index) {
       if (run.size % map.channels.parts != 0)
         return wrongShape(index,
                           "its last dimension holds pairs, and must be even");
-      learn(map.channels.parts * layout.width, run);
+      learn(layout.width, {run.size / map.channels.parts,
+                           0,
+                           {index, run.origin.dimension,
+                            run.origin.divisor * map.channels.parts}});
     } else if (dimension.size.isVariable() &&
                (dimension.source != Source::Batch || run.size != 1)) {
       learn(dimension.size,
@@ -328,10 +302,7 @@ Status Binder::settleSizes() {
   for (const Formula &size : layout.sizes)
     if (!isKnown(size))
       return invalidArgument("no tensor's shape gives " + size.print());
-  for (const Run &axis : rowAxes) {
-    binding.values.push_back(axis.size);
-    binding.origins.emplace_back(axis.origin);
-  }
+
   return {};
 }
 
@@ -370,7 +341,9 @@ Status Binder::fitRows(size_t index) {
     bound.rows = broadcastTo(given, rowAxes);
   if (bound.rows)
     return {};
-  if (count != rows)
+  // Among inputs that broadcast, [10] does not go with [2, 5].
+  if (count != rows || (map.isDense() && mayBroadcast(map) &&
+                        mayBroadcast(layout.tensors[*rowsFrom])))
     return refuseShape(index);
   bound.rows = own.rows;
   if (rows == 0 || hasCallersShape(map))
@@ -418,21 +391,29 @@ Status Binder::fitTensor(size_t index) {
 // Outputs
 //===----------------------------------------------------------------------===//
 
-std::vector<Formula> Binder::measureOutput(const IndexMap &map) const {
-  if (hasCallersShape(map))
-    return map.callersShape;
-  std::vector<Formula> shape;
+Shape Binder::measureOutput(size_t index) {
+  const IndexMap &map = layout.tensors[index];
+  auto &made = binding.tensors[index].shape;
+  Shape shape;
   shape.reserve(map.dimensions.size() + rowAxes.size());
+  auto add = [&](OutputDimension dimension, int64_t size) {
+    made.push_back(dimension);
+    shape.push_back(size);
+  };
+  if (hasCallersShape(map)) {
+    for (const Formula &size : map.callersShape)
+      add({std::nullopt, &size}, evaluate(size));
+    return shape;
+  }
   for (const Dimension &dimension : map.dimensions) {
     if (!dimension.follows(Source::Row))
-      shape.push_back(dimension.size);
+      add({dimension.source, &dimension.size}, evaluate(dimension.size));
     else
-      for (size_t variable = binding.values.size() - rowAxes.size();
-           variable < binding.values.size(); ++variable)
-        shape.push_back(Formula::variable("axis", variable));
+      for (const Run &axis : rowAxes)
+        add({Source::Row}, axis.size);
   }
   // Tensors of no dimensions give another.
-  if (shape.size() == 1 && rowsFrom && evaluate(shape.front()) == 1 &&
+  if (shape.size() == 1 && rowsFrom && shape.front() == 1 &&
       std::ranges::all_of(layout.tensors,
                           [&](const IndexMap &input) {
                             const auto &operand =
@@ -440,75 +421,62 @@ std::vector<Formula> Binder::measureOutput(const IndexMap &map) const {
                             return !input.isGiven() || !input.isDense() ||
                                    operand->shape.empty();
                           }) &&
-      operands[*rowsFrom] && operands[*rowsFrom]->shape.empty())
+      operands[*rowsFrom] && operands[*rowsFrom]->shape.empty()) {
+    made.clear();
     shape.clear();
+  }
   return shape;
 }
 
-/// Dense strides that order the dimensions as the first input does that has
-/// them both, which is also how PyTorch chooses a result's memory format.
 Shape Binder::layOutLikeInputs(const Shape &shape) const {
-  auto compare = [&](size_t first, size_t second) {
-    for (size_t index = 0; index < operands.size(); ++index) {
-      const BoundTensor &input = binding.tensors[index];
-      if (!layout.tensors[index].isGiven() || !input.rows ||
-          input.rows->size() != rowAxes.size())
-        continue;
-      auto strideAt = [&](size_t axis) {
-        return shape[axis] == 1 ? 0
-               : axis < rowAxes.size()
-                   ? std::abs((*input.rows)[axis].stride)
-                   : std::abs(input.innerStride) *
-                         layout.tensors[index].has(Source::Channel);
-      };
-      if (strideAt(first) && strideAt(second) &&
-          strideAt(first) != strideAt(second))
-        return strideAt(first) <=> strideAt(second);
-    }
-    return std::strong_ordering::equal;
-  };
-  // An insertion sort from the innermost, which skips pairs that none orders.
-  std::vector<size_t> order(shape.size());
-  std::iota(order.rbegin(), order.rend(), 0);
-  for (size_t next = 1; next < order.size(); ++next) {
-    for (size_t moving = next, other = next; other-- > 0;) {
-      std::strong_ordering verdict = compare(order[other], order[moving]);
-      if (verdict < 0)
-        break;
-      if (verdict > 0)
-        std::swap(order[other], order[std::exchange(moving, other)]);
-    }
+  llvm::SmallVector<Sizes, 4> inputs;
+  for (size_t index = 0; index < operands.size(); ++index) {
+    const IndexMap &map = layout.tensors[index];
+    const BoundTensor &input = binding.tensors[index];
+    if (!map.isGiven() || !input.rows || input.rows->size() + 1 != shape.size())
+      continue;
+    Sizes &strides = inputs.emplace_back();
+    for (const Run &run : *input.rows)
+      strides.push_back(std::abs(run.stride));
+    const Run &columns = splits[index]->each.back();
+    strides.push_back(map.has(Source::Channel) && columns.size == shape.back()
+                          ? std::abs(columns.stride)
+                          : 0);
   }
-  Shape strides(shape.size());
-  int64_t dense = 1;
-  for (size_t axis : order) {
-    strides[axis] = dense;
-    dense *= std::max<int64_t>(shape[axis], 1);
-  }
-  return strides;
+  return layOutLike(inputs, shape);
 }
 
 Status Binder::addOutput(size_t index) {
   const IndexMap &map = layout.tensors[index];
-  TensorRef made = {storageType(map.type)};
-  for (const Formula &size : binding.tensors[index].shape = measureOutput(map))
-    made.shape.push_back(evaluate(size));
+  TensorRef made = {storageType(map.type), measureOutput(index)};
   LW_TRY(tensorByteSize(made.type, made.shape).status());
   if (operands[index] && operands[index]->shape != made.shape)
     return wrongShape(index, "the kernel gives " + formatShape(made.shape));
   if (!operands[index]) {
-    if (fitting == Fitting::Flexible && layout.isElementwise &&
-        !hasCallersShape(map))
-      made.strides = layOutLikeInputs(made.shape);
+    made.strides = fitting == Fitting::Flexible && layout.isElementwise &&
+                           !hasCallersShape(map)
+                       ? layOutLikeInputs(made.shape)
+                       : layOutLike({}, made.shape);
     operands[index] = std::move(made);
   }
   LW_TRY(splitTensor(index));
   return fitTensor(index);
 }
 
-/// The second group of heads may be left out, with all of its tensors.
-static bool isLeftOut(const IndexMap &map, const Layout &layout,
-                      const Operands &operands) {
+bool lanewise::hasGaps(const IndexMap &map, const Layout &layout) {
+  auto skipsRows = [](const IndexMap &other) {
+    return other.lookup && other.lookup->skipsRow;
+  };
+  bool skipsChannels =
+      map.group && !map.channels.whole &&
+      std::cmp_greater(map.channels.total,
+                       map.channels.parts * *layout.width.constant());
+  return !map.isGiven() && (skipsChannels || layout.rowCounts ||
+                            std::ranges::any_of(layout.tensors, skipsRows));
+}
+
+bool lanewise::isLeftOut(const IndexMap &map, const Layout &layout,
+                         const Operands &operands) {
   return map.group.value_or(0) > 0 &&
          std::ranges::none_of(layout.tensors, [&](const IndexMap &other) {
            return other.group == map.group && other.isGiven() &&
@@ -517,8 +485,8 @@ static bool isLeftOut(const IndexMap &map, const Layout &layout,
          });
 }
 
-Result<Binding> Binder::bind() {
-  std::vector<size_t> inputs, outputs;
+Status Binder::bind() {
+  llvm::SmallVector<size_t, 12> inputs, outputs;
   for (size_t index = 0; index < operands.size(); ++index) {
     const IndexMap &map = layout.tensors[index];
     if (isLeftOut(map, layout, operands)) {
@@ -527,8 +495,8 @@ Result<Binding> Binder::bind() {
     }
     if (map.isGiven() && !operands[index])
       return invalidArgument(formatText("tensor '{0}' is missing", map.name));
-    if (operands[index] && operands[index]->type != storageType(map.type))
-      return wrongType(map, operands[index]->type);
+    if (operands[index])
+      LW_TRY(checkOperand(index));
     (map.isGiven() ? inputs : outputs).push_back(index);
   }
   // A shape with run-time sizes is one way to hold the kernel's rows. Unless
@@ -557,37 +525,15 @@ Result<Binding> Binder::bind() {
   }
   for (size_t index : outputs)
     LW_TRY(addOutput(index));
-  return std::move(binding);
+  return {};
 }
 
-Result<Binding> lanewise::bindOperands(const Layout &layout, Operands &operands,
-                                       Fitting fitting) {
+Result<Binding>
+lanewise::bindOperands(const Layout &layout, Operands &operands,
+                       Fitting fitting,
+                       std::span<const std::string_view> typeKeys) {
   assert(operands.size() == layout.tensors.size() && "one for each tensor");
-  return Binder(layout, operands, fitting).bind();
-}
-
-Result<Operands> lanewise::findOperands(const Layout &layout,
-                                        const TensorRefs &tensors) {
-  Operands operands;
-  for (const IndexMap &map : layout.tensors) {
-    auto found = tensors.find(map.name);
-    operands.push_back(found == tensors.end() ? std::nullopt
-                                              : std::optional(found->second));
-  }
-  // Tables come last: one may be missing only because its positions are.
-  for (bool isTable : {false, true}) {
-    for (const IndexMap &map : layout.tensors) {
-      if (!map.isGiven() || tensors.contains(map.name) ||
-          (map.lookup && !map.isWritten()) != isTable ||
-          isLeftOut(map, layout, operands))
-        continue;
-      std::vector<std::string> given;
-      for (const auto &named : tensors)
-        given.push_back(quote(named.first));
-      return invalidArgument(
-          formatText("tensor '{0}' is missing; the input has {1}", map.name,
-                     given.empty() ? "no tensors" : listChoices(given)));
-    }
-  }
-  return operands;
+  Binding binding;
+  LW_TRY(Binder(layout, operands, fitting, typeKeys, binding).bind());
+  return binding;
 }

@@ -1,11 +1,13 @@
 // Fits a caller's tensors to a kernel's index maps: checks their shapes, reads
-// the launch's sizes from them, and lays out the outputs.
+// the launch's sizes from them, and lays out the outputs. Every call does this,
+// so the lists here keep their usual few elements off the heap.
 
 #ifndef LANEWISE_RUNTIME_BIND_H
 #define LANEWISE_RUNTIME_BIND_H
 
 #include "ir/layout/IndexMap.h"
 #include "lanewise/runtime/Launch.h"
+#include "llvm/ADT/SmallVector.h"
 
 namespace lanewise {
 
@@ -16,7 +18,8 @@ using Operands = std::vector<std::optional<TensorRef>>;
 /// A host that traces symbolic shapes can repeat the reading on those.
 struct Origin {
   size_t tensor = 0;
-  /// -1 if the size is the same in every launch with these ranks.
+  /// -1 if no single dimension has it. It is then 1, or it comes from a tensor
+  /// that the kernel reshapes.
   int dimension = -1;
   int64_t divisor = 1;
 };
@@ -29,7 +32,14 @@ struct Run {
 };
 
 /// Outermost first.
-using Runs = std::vector<Run>;
+using Runs = llvm::SmallVector<Run, 5>;
+
+struct OutputDimension {
+  /// What it follows. Empty in a tensor that the kernel reshapes.
+  std::optional<Source> source;
+  /// One of the layout's formulas. Null stands for the next of `rowAxes`.
+  const Formula *size = nullptr;
+};
 
 struct BoundTensor {
   /// How it steps through the kernel's rows, where a stride of 0 broadcasts.
@@ -40,18 +50,19 @@ struct BoundTensor {
   /// No strides describe it in the kernel's dimensions. Only a tensor that a
   /// kernel reshapes can be so.
   bool needsCopy = false;
-  /// For an output, its shape in the binding's variables.
-  std::vector<Formula> shape;
+  /// For an output, what its shape is made of.
+  llvm::SmallVector<OutputDimension, 5> shape;
 };
 
 struct Binding {
-  /// The layout's parameters and shape sizes, and then the sizes of the
-  /// caller's dimensions that make up the rows. Addresses, scalars and the
+  /// The layout's parameters and shape sizes. Addresses, scalars and the
   /// strides of `BoundTensor` are not among them yet.
-  std::vector<uint64_t> values;
+  llvm::SmallVector<uint64_t, 24> values;
   /// For each of those that is a size.
-  std::vector<std::optional<Origin>> origins;
-  std::vector<BoundTensor> tensors;
+  llvm::SmallVector<std::optional<Origin>, 24> origins;
+  /// The caller's dimensions that make up the rows.
+  Runs rowAxes;
+  llvm::SmallVector<BoundTensor, 2> tensors;
 };
 
 enum class Fitting {
@@ -63,17 +74,30 @@ enum class Fitting {
 };
 
 /// Gives each output that `operands` lacks a shape and strides, but no address.
+/// An error names the view's entry in `typeKeys`, if that has one.
 Result<Binding> bindOperands(const Layout &layout, Operands &operands,
-                             Fitting fitting);
+                             Fitting fitting,
+                             std::span<const std::string_view> typeKeys = {});
 
-/// Picks the layout's tensors out of `tensors`. A second group of heads may be
-/// left out, with all of its tensors.
+/// The second group of heads may be left out, with all of its tensors.
+bool isLeftOut(const IndexMap &map, const Layout &layout,
+               const Operands &operands);
+
+/// Whether it is an output of which a launch may leave a part unwritten.
+bool hasGaps(const IndexMap &map, const Layout &layout);
+
+/// Picks the layout's tensors out of `tensors`.
 Result<Operands> findOperands(const Layout &layout, const TensorRefs &tensors);
+
+/// Refuses `tensors` if `bindOperands` had to add an output to their operands.
+Status requireOutputs(const Layout &layout, const Operands &operands,
+                      const TensorRefs &tensors);
 
 /// Checks the inputs in `tensors`, and adds zeroed outputs. The launch points
 /// into `tensors` and `scalars`.
 Result<Launch> bindTensors(const Signature &signature, TensorMap &tensors,
-                           const ScalarValues &scalars);
+                           const ScalarValues &scalars,
+                           std::span<const std::string_view> typeKeys = {});
 
 } // namespace lanewise
 

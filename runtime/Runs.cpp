@@ -1,6 +1,9 @@
 #include "runtime/Runs.h"
 
 #include <algorithm>
+#include <numeric>
+#include <set>
+#include <utility>
 
 using namespace lanewise;
 
@@ -51,6 +54,82 @@ Runs lanewise::endWithRun(Runs runs, int64_t size, bool &needsCopy) {
   return runs;
 }
 
+bool lanewise::areNested(const Runs &first, const Runs &second) {
+  std::set<int64_t> cuts[] = {{1}, {1}};
+  for (size_t which : {0, 1})
+    for (const Run &run : which ? second : first)
+      cuts[which].insert(*cuts[which].rbegin() * run.size);
+  return std::ranges::includes(cuts[0], cuts[1]) ||
+         std::ranges::includes(cuts[1], cuts[0]);
+}
+
+std::optional<Runs> lanewise::broadcastTo(const Runs &own, const Runs &all) {
+  Runs aligned(all.size());
+  for (size_t back = 1; back <= std::max(own.size(), all.size()); ++back) {
+    Run given = back <= own.size() ? own.end()[-back] : Run();
+    int64_t wanted = back <= all.size() ? all.end()[-back].size : 1;
+    if (given.size != wanted && given.size != 1)
+      return std::nullopt;
+    if (back <= all.size())
+      aligned.end()[-back] = {wanted, given.size == wanted ? given.stride : 0};
+  }
+  return aligned;
+}
+
+void lanewise::widen(Runs &all, const Runs &own) {
+  Runs wider = all;
+  if (own.size() > wider.size())
+    wider.insert(wider.begin(), own.size() - wider.size(), Run());
+  for (size_t back = 1; back <= own.size(); ++back)
+    if (wider.end()[-back].size == 1)
+      wider.end()[-back] = own.end()[-back];
+  if (broadcastTo(own, wider))
+    all = std::move(wider);
+}
+
+static bool isRowMajor(const Sizes &strides, const Shape &shape) {
+  int64_t dense = 1;
+  for (size_t axis = shape.size(); axis-- > 0; dense *= shape[axis])
+    if (shape[axis] > 1 && strides[axis] != dense)
+      return false;
+  return true;
+}
+
+Shape lanewise::layOutLike(std::span<const Sizes> inputs, const Shape &shape) {
+  auto compare = [&](size_t inner, size_t outer) {
+    for (const Sizes &strides : inputs) {
+      if (strides[inner] == 0 || strides[outer] == 0)
+        continue;
+      if (strides[inner] != strides[outer])
+        return strides[inner] <=> strides[outer];
+      if (shape[inner] > shape[outer])
+        return std::strong_ordering::greater;
+    }
+    return std::strong_ordering::equal;
+  };
+  llvm::SmallVector<size_t, 6> order(shape.size());
+  std::iota(order.rbegin(), order.rend(), 0);
+  bool isSorted = std::ranges::all_of(
+      inputs, [&](const Sizes &input) { return isRowMajor(input, shape); });
+  // An insertion sort from the innermost, which skips pairs that none orders.
+  for (size_t next = 1; next < order.size() && !isSorted; ++next) {
+    for (size_t moving = next, other = next; other-- > 0;) {
+      std::strong_ordering verdict = compare(order[other], order[moving]);
+      if (verdict < 0)
+        break;
+      if (verdict > 0)
+        std::swap(order[other], order[std::exchange(moving, other)]);
+    }
+  }
+  Shape strides(shape.size());
+  int64_t dense = 1;
+  for (size_t axis : order) {
+    strides[axis] = dense;
+    dense *= std::max<int64_t>(shape[axis], 1);
+  }
+  return strides;
+}
+
 bool lanewise::isImplied(const Dimension &dimension) {
   return dimension.size == 1 &&
          (dimension.source == Source::Component ||
@@ -74,7 +153,7 @@ static void settleOptional(const IndexMap &map, Runs &runs) {
       runs.size() > rank && runs.front().size == 1)
     runs.erase(runs.begin());
   if (place && runs.size() + 1 == rank)
-    runs.emplace(runs.begin() + *place);
+    runs.insert(runs.begin() + *place, Run());
 }
 
 std::optional<Split> lanewise::split(const IndexMap &map, Runs runs) {
@@ -97,8 +176,7 @@ std::optional<Split> lanewise::split(const IndexMap &map, Runs runs) {
   if (runs.size() < least || (!hasRows && runs.size() > single))
     return std::nullopt;
 
-  result.each.reserve(map.dimensions.size());
-  auto next = runs.begin();
+  const Run *next = runs.begin();
   for (const Dimension &dimension : map.dimensions) {
     if (result.each.size() == result.rowDimension) {
       result.rows.assign(next, next + (runs.size() - single));

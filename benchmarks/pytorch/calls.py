@@ -67,6 +67,25 @@ def time_calls() -> dict[str, float]:
     return {name: statistics.median(each) for name, each in times.items()}
 
 
+def time_new_row_counts() -> tuple[float, float]:
+    """Median microseconds of a repeated row count, and of one never seen."""
+    swiglu = lanewise.torch.op("silu_and_mul")
+    # The rows are short, so that the GPU keeps up with the host.
+    x = torch.randn(CALLS * ROUNDS, 16, dtype=torch.bfloat16, device="cuda")
+    swiglu(x)
+    repeated: list[float] = []
+    new: list[float] = []
+    for first in range(1, len(x), CALLS):
+        for times, step in [(repeated, 0), (new, 1)]:
+            inputs = [x[:first + step * call] for call in range(CALLS)]
+            torch.cuda.synchronize()
+            start = time.perf_counter()
+            for each in inputs:
+                swiglu(each)
+            times.append(1e6 * (time.perf_counter() - start) / CALLS)
+    return statistics.median(repeated), statistics.median(new)
+
+
 def time_first_call(name: str) -> float:
     """Milliseconds until the result is there."""
     x = make_input()
@@ -97,6 +116,9 @@ def main() -> None:
     for name, call in time_calls().items():
         first = time_in_new_process(name)
         lines.append(f"| {name} | {call:.1f} | {first:,.0f} |")
+    repeated, new = time_new_row_counts()
+    lines += ["", f"On short rows, a call takes {new:.1f} µs with a row count "
+              f"that is new, and {repeated:.1f} µs with one that is repeated."]
     print("\n".join(lines))
     if options.page:
         replace_between(options.page, "calls", "\n".join(lines))

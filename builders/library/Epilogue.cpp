@@ -1,6 +1,6 @@
 #include "builders/library/Epilogue.h"
 
-#include "builders/library/CommonKeys.h"
+#include "builders/library/Kernels.h"
 #include "support/Text.h"
 
 using namespace lanewise;
@@ -21,6 +21,15 @@ Epilogue::Epilogue(KeyReader &keys, bool backward, Dropout mode)
     keys.reject(formatText("out_dtype={0} has no backward kernel; valid "
                            "choices with backward=true: bf16, f16, f32",
                            nameOf(quantizer.outputType())));
+}
+
+std::string_view lanewise::findEpilogueTypeKey(const View &view,
+                                               const KeyMap &keys) {
+  if (!view.isRead() || !isFloat(view.type))
+    return "";
+  // An input of another type is the gradient of a result.
+  KeyReader reader(keys);
+  return view.type == readDataType(reader) ? "dtype" : "out_dtype";
 }
 
 ViewRef Epilogue::declareInput(Builder &b, std::string name, Access access,

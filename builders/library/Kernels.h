@@ -21,6 +21,10 @@ Result<Kernel> buildDropout(KeyReader &keys, const CommonKeys &common);
 Result<Kernel> buildRope(KeyReader &keys, const CommonKeys &common);
 Result<Kernel> buildExpression(KeyReader &keys, const CommonKeys &common);
 
+/// The key that set the type of a view that callers give, or else "".
+std::string_view findEpilogueTypeKey(const View &view, const KeyMap &keys);
+std::string_view findRopeTypeKey(const View &view, const KeyMap &keys);
+
 } // namespace lanewise
 
 #endif // LANEWISE_BUILDERS_LIBRARY_KERNELS_H

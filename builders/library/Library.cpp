@@ -1,6 +1,7 @@
 // The list of library kernels, and the way from a spec to one of them.
 
 #include "builders/library/Kernels.h"
+#include "builders/library/TypeKeys.h"
 #include "support/FloatEnvironment.h"
 #include "support/Text.h"
 
@@ -11,6 +12,8 @@ using namespace lanewise;
 namespace {
 struct Entry : LibraryKernel {
   std::function<Result<Kernel>(KeyReader &, const CommonKeys &)> build;
+  std::string_view (*typeKeyOf)(const View &,
+                                const KeyMap &) = findEpilogueTypeKey;
 };
 } // namespace
 
@@ -32,7 +35,8 @@ static std::vector<Entry> createEntries() {
             buildClampedSwiglu},
       Entry{{"rope",
              "rotary position embedding of q and k, with norm and cache write"},
-            buildRope},
+            buildRope,
+            findRopeTypeKey},
       Entry{{"dropout", "x / (1 - p) where kept, else 0"}, buildDropout},
       Entry{{"expr", "the expression given as body='...'"}, buildExpression});
   return entries;
@@ -81,6 +85,19 @@ Result<Kernel> lanewise::buildKernel(const Spec &spec) {
   LW_TRY(kernel.status().in(spec.kernel));
   kernel->origin = Spec{spec.kernel, keys.standardKeys()};
   return kernel;
+}
+
+std::vector<std::string_view>
+lanewise::typeKeysOf(const std::optional<Spec> &spec,
+                     const Signature &signature) {
+  std::vector<std::string_view> keys(signature.views.size());
+  if (!spec)
+    return keys;
+  Result<const Entry *> entry = findEntry(spec->kernel);
+  assert(entry.ok() && "a kernel's spec is one that it was built from");
+  for (auto [key, view] : llvm::zip_equal(keys, signature.views))
+    key = (*entry)->typeKeyOf(view, spec->keys);
+  return keys;
 }
 
 std::vector<LibraryKernel> lanewise::libraryKernels() {

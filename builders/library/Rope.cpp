@@ -239,6 +239,14 @@ void RopeKernel::build(Builder &b) const {
     writeCaches(b, x);
 }
 
+std::string_view lanewise::findRopeTypeKey(const View &view, const KeyMap &) {
+  if (!view.scatter.empty())
+    return "cache_dtype";
+  if (view.holdsIndices())
+    return view.indexing == Indexing::Position ? "position_dtype" : "";
+  return view.heads.empty() ? "table_dtype" : view.isRead() ? "dtype" : "";
+}
+
 Result<Kernel> lanewise::buildRope(KeyReader &keys, const CommonKeys &common) {
   RopeKernel rope(keys, common.backward);
   LW_TRY(keys.finish());

@@ -112,12 +112,12 @@ class Kernel:
     @property
     def inputs(self) -> list[str]:
         """The tensors that a caller gives, in order."""
-        return [p.name for p in self.native.parameters if p.is_given]
+        return self.native.inputs
 
     @property
     def outputs(self) -> list[str]:
         """The tensors that it writes, in order. Some may be inputs too."""
-        return [p.name for p in self.native.parameters if p.is_written]
+        return self.native.outputs
 
     @property
     def scalars(self) -> list[str]:

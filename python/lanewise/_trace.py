@@ -75,7 +75,7 @@ def trace(function: Callable[..., Any], /, **keys: object) -> Kernel:
     endings = [f"{name} = {text};" if name else text
                for name, text in results.items()]
     text = " ".join(body.definitions + endings)
-    if "gating" in body.keys and re.search(rf"\b{inputs[0]}\b", text):
+    if "gating" in body.keys and inputs[0] in body.used:
         raise Error(f"'{inputs[0]}' is split in two, so it cannot be used "
                     "whole as well")
     # These keys declare the inputs that they lay out.

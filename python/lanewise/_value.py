@@ -35,6 +35,7 @@ class Body:
     def __init__(self, taken_names: Iterable[str]):
         self.definitions: list[str] = []
         self.keys: dict[str, object] = {}
+        self.used: set[str] = set()
         self.first_input: Value | None = None
         self.prefix = "t"
         names = list(taken_names)
@@ -54,6 +55,7 @@ class Body:
         if isinstance(operand, Value):
             if operand.body is not self:
                 refuse("this value belongs to another trace")
+            self.used.add(operand.text)
             return operand.text
         if hasattr(operand, "shape") and not isinstance(operand, numbers.Real):
             if any(size != 1 for size in operand.shape) or getattr(

@@ -1,111 +1,24 @@
 // Making kernels, and emitting, checking and running them.
 
 #include "emit/model/TableFile.h"
-#include "ir/layout/Gradient.h"
+#include "ir/layout/IndexMap.h"
 #include "lanewise/builders/MlirInput.h"
 #include "lanewise/verify/check/Check.h"
 #include "python/native/Module.h"
-#include "runtime/TensorLayout.h"
-
-#include <algorithm>
 
 using namespace lanewise;
 using namespace lanewise::python;
 
 using Warnings = std::vector<std::string>;
 
-namespace {
-/// One tensor of a launch.
-struct Parameter {
-  std::string name, view;
-  std::string_view type;
-  std::string indexing;
-  bool isGiven, isRead, isWritten, isOptional;
-  /// Whether each row and column has an element of its own.
-  bool isDense;
-  /// Whether its gradient is a sum.
-  bool isBroadcast;
-  /// Its heads' size, and the tensor that counts them. Else 0 and empty.
-  int64_t headSize;
-  std::string leader;
-  unsigned parts;
-  std::vector<Coordinate> coordinates;
-  /// Which of the kernel's leading dimensions a partly broadcast tensor has.
-  std::vector<std::pair<int64_t, int64_t>> rowMap;
-  /// Whether it is an output of which a launch may leave a part unwritten.
-  bool hasGaps = false;
-};
-} // namespace
-
-static bool hasGaps(const TensorLayout &tensor, const Signature &signature) {
-  auto skipsRows = [](const View &view) {
-    return view.indexing == Indexing::Count ||
-           (view.indexing == Indexing::Table && view.fallback.empty());
-  };
-  const TensorSlice &slice = tensor.map.tensors[tensor.headGroup];
-  bool skipsChannels =
-      !slice.whole &&
-      slice.channels > tensor.map.channels.count(signature.options.width);
-  return !tensor.isGiven() &&
-         (skipsChannels || std::ranges::any_of(signature.views, skipsRows));
-}
-
-static std::vector<Parameter> listParameters(const Kernel &kernel) {
-  std::vector<Parameter> parameters;
-  for (const TensorLayout &tensor : layoutsOf(kernel.signature())) {
-    const View &view = *tensor.view;
-    Parameter &added = parameters.emplace_back(
-        Parameter{tensor.name, view.name, nameOf(storageType(view.type)),
-                  nameOf(view.indexing), tensor.isGiven(), view.isRead(),
-                  view.isWritten(), tensor.headGroup > 0, tensor.map.isDense(),
-                  lw::isBroadcast(view, kernel.signature()),
-                  tensor.map.tensors[tensor.headGroup].channels, tensor.leader,
-                  view.parts()});
-    for (const Dimension &dimension : tensor.map.dimensions)
-      added.coordinates.push_back(dimension.coordinate);
-    for (const RowTerm &term : view.rowMap)
-      added.rowMap.emplace_back(term.divisor, term.extent);
-    added.hasGaps = hasGaps(tensor, kernel.signature());
-  }
-  return parameters;
-}
-
-static void bindSignatures(nb::module_ &module) {
-  using enum Coordinate;
-  nb::enum_<Coordinate>(module, "Coordinate")
-      .value("ROW", Row)
-      .value("HEAD", Head)
-      .value("CHANNEL", Channel)
-      .value("AXIS", Axis)
-      .value("LOOKUP", Coordinate::Lookup)
-      .value("BATCH", Batch)
-      .value("GROUP", Group)
-      .value("PAGE", Page)
-      .value("PLACE", Place)
-      .value("CHUNK", Chunk)
-      .value("ENTRY", Entry);
-  nb::class_<Parameter>(module, "Parameter")
-      .def_ro("name", &Parameter::name)
-      .def_ro("type", &Parameter::type)
-      .def_ro("indexing", &Parameter::indexing)
-      .def_ro("is_given", &Parameter::isGiven)
-      .def_ro("is_read", &Parameter::isRead)
-      .def_ro("is_written", &Parameter::isWritten)
-      .def_ro("is_optional", &Parameter::isOptional)
-      .def_ro("is_dense", &Parameter::isDense)
-      .def_ro("is_broadcast", &Parameter::isBroadcast)
-      .def_ro("has_gaps", &Parameter::hasGaps)
-      .def_ro("view", &Parameter::view)
-      .def_ro("head_size", &Parameter::headSize)
-      .def_ro("leader", &Parameter::leader)
-      .def_ro("parts", &Parameter::parts)
-      .def_ro("coordinates", &Parameter::coordinates)
-      .def_ro("row_map", &Parameter::rowMap);
-  nb::class_<Scalar>(module, "Scalar")
-      .def_ro("name", &Scalar::name)
-      .def_ro("is_on_device", &Scalar::isOnDevice)
-      .def_prop_ro("type",
-                   [](const Scalar &scalar) { return nameOf(scalar.type); });
+/// The names of the kernel's tensors that `IsWanted` picks, in order.
+template <auto IsWanted>
+static std::vector<std::string> listTensors(const Kernel &kernel) {
+  std::vector<std::string> names;
+  for (const IndexMap &map : layoutOf(kernel.signature()).tensors)
+    if ((map.*IsWanted)())
+      names.push_back(map.name);
+  return names;
 }
 
 static std::optional<std::pair<std::string, KeyMap>>
@@ -170,7 +83,11 @@ static TensorMap buildTables(const Kernel &kernel, std::string_view target,
 }
 
 void python::bindKernels(nb::module_ &module) {
-  bindSignatures(module);
+  nb::class_<Scalar>(module, "Scalar")
+      .def_ro("name", &Scalar::name)
+      .def_ro("is_on_device", &Scalar::isOnDevice)
+      .def_prop_ro("type",
+                   [](const Scalar &scalar) { return nameOf(scalar.type); });
   nb::class_<Kernel>(module, "Kernel")
       .def_static("load",
                   [](const std::string &source, const KeyMap &keys) {
@@ -185,7 +102,8 @@ void python::bindKernels(nb::module_ &module) {
       .def_prop_ro("warnings", &Kernel::warnings)
       .def_prop_ro("name",
                    [](const Kernel &kernel) { return kernel.signature().name; })
-      .def_prop_ro("parameters", listParameters)
+      .def_prop_ro("inputs", listTensors<&IndexMap::isGiven>)
+      .def_prop_ro("outputs", listTensors<&IndexMap::isWritten>)
       .def_prop_ro(
           "scalars",
           [](const Kernel &kernel) { return kernel.signature().scalars; })

@@ -69,7 +69,7 @@ static void bindModels(nb::module_ &module) {
 }
 
 NB_MODULE(_core, module) {
-  // Ops and loaded kernels are kept for the life of the process.
+  // PyTorch's registry keeps the ops that it has traced until the process ends.
   nb::set_leak_warnings(false);
   nb::exception<Error> error(module, "Error");
   error.attr("__doc__") = "Any input that Lanewise refuses, with the cause.";
@@ -81,5 +81,6 @@ NB_MODULE(_core, module) {
   python::bindTensors(module);
   bindKernels(module);
   bindModels(module);
-  bindLaunches(module);
+  bindLayouts(module);
+  bindCalls(module);
 }

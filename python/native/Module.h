@@ -36,6 +36,10 @@ T valueOf(Result<T> result) {
   return *std::move(result);
 }
 
+inline void *toPointer(uintptr_t address) {
+  return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+}
+
 /// Lets other Python threads run during a call.
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
@@ -44,7 +48,8 @@ ElementType parseTensorType(std::string_view tensor, std::string_view type);
 
 void bindTensors(nb::module_ &module);
 void bindKernels(nb::module_ &module);
-void bindLaunches(nb::module_ &module);
+void bindLayouts(nb::module_ &module);
+void bindCalls(nb::module_ &module);
 
 } // namespace lanewise::python
 

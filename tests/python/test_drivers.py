@@ -3,8 +3,8 @@
 Tensors in host memory pose as those of device 1. Nothing is computed.
 """
 
-import contextlib
 import ctypes
+import dataclasses
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -48,28 +48,26 @@ def gpu(request, tmp_path, inputs_folder, monkeypatch):
     state = SimpleNamespace(target=target, driver=ctypes.CDLL(path), device=0,
                             streams={0: 0x100, 1: 0x200}, switches=0)
 
-    @contextlib.contextmanager
-    def switch(device):
-        before, state.device = state.device, getattr(device, "index", device)
-        state.switches += 1
-        yield
-        state.device = before
+    def exchange(index):
+        before, state.device = state.device, index
+        state.switches += before != index
+        return before
 
-    posed = torch.device("cuda", 1)
-    load, find = _devices.load, _devices.find
+    def find_posed(device, find=_devices.find):
+        return dataclasses.replace(find(torch.device("cuda", 1)), device=device)
+
     guards = torch._C._dynamo.guards
     for owner, name, value in [
             (torch.version, "hip", "7.0" if target == "gfx942" else None),
             (torch._C, "__file__", path),
-            (torch._C, "_cuda_getDevice", lambda: state.device),
             (torch._C, "_cuda_getCurrentRawStream", state.streams.get),
-            (torch.cuda, "device", switch),
+            (torch.cuda, "_exchange_device", exchange),
+            (torch.cuda, "_maybe_exchange_device", exchange),
             (torch.cuda, "get_device_properties", lambda _: SimpleNamespace(
                 gcnArchName="gfx942:sramecc+:xnack-", major=9, minor=0)),
             (_devices, "CUDA_DRIVER", path),
-            (_devices, "load", lambda kernel, _: load(kernel, posed)),
             (guards, "_empty_strided_cuda", guards._empty_strided_cpu),
-            (_devices, "find", lambda _: find(posed))]:
+            (_devices, "find", find_posed)]:
         monkeypatch.setattr(owner, name, value, raising=False)
     # Ops are cached, so each test needs a kernel of its own.
     state.name = tmp_path.name.replace("__", "_").strip("_")
@@ -108,11 +106,11 @@ def test_code_and_device(gpu):
         "hsaco" if gpu.target == "gfx942" else "ptx", gpu.target))
     gpu.driver.last_image.restype = ctypes.c_void_p
     assert ctypes.string_at(gpu.driver.last_image(), len(code)) == code
-    # To load, to allocate and to launch.
-    assert (gpu.switches, gpu.device) == (3, 0)
+    # There and back, around the load, the allocation and the launch.
+    assert (gpu.switches, gpu.device) == (2, 0)
     gpu.device = 1
     gpu.op(x, seed=0)
-    assert gpu.switches == 3
+    assert gpu.switches == 2
 
 
 def test_no_work_and_failure(gpu):
@@ -128,6 +126,7 @@ def test_no_work_and_failure(gpu):
     gpu.driver.fail_launches(12345)
     with pytest.raises(lanewise.Error, match="error 12345"):
         gpu.op(torch.empty(2, 8), seed=0)
+    assert gpu.device == 0
 
 
 @pytest.mark.parametrize("gpu", ["sm_90"], indirect=True)
@@ -138,9 +137,11 @@ def test_new_thread_context(gpu):
     assert call() and ThreadPoolExecutor().submit(call).result()
 
 
-def test_a_missing_driver_is_named():
+@pytest.mark.parametrize("gpu", ["sm_90"], indirect=True)
+def test_a_missing_driver_is_named(gpu, monkeypatch):
+    monkeypatch.setattr(_devices, "CUDA_DRIVER", "absent.so")
     with pytest.raises(lanewise.Error, match="driver: .*absent.so"):
-        lanewise._core.LoadedKernel(KERNEL.native, "sm_90", "absent.so", 0)
+        gpu.op(torch.empty(2, 8), seed=0)
 
 
 def test_a_chip_gets_its_own_target():

@@ -40,6 +40,8 @@ CASES = {
     "per_row": (*both(lambda x, g: x.tanh() * g), [(2, 3, 16), (2, 3, 1)]),
     "declared": (op("expr", body="x * w * g", per_column="w", per_row="g"),
                  lambda x, w, g: x * w * g[..., None], [(3, 16), (16,), (3,)]),
+    "outer_sum": (*both(lambda a, b: (a * b).sum(-1, keepdim=True)),
+                  [(16,), (2, 3, 1)]),
     "constant": (*both(lambda x: x.floor()), [(3, 16)]),
     "unused": (*both(lambda x, z: x * 2), [(3, 16), (3, 16)]),
     "rope": (NORMED_ROPE, normed_rope,
@@ -78,7 +80,7 @@ def test_gradients(case, device):
     assert_same_gradients(function, reference, make_inputs(shapes, device))
 
 
-@pytest.mark.parametrize("case", ["bias", "modulate", "rope"])
+@pytest.mark.parametrize("case", ["bias", "modulate", "rope", "outer_sum"])
 def test_each_input_alone_may_need_a_gradient(case, device):
     function, reference, shapes = CASES[case]
     for wanted in range(len(shapes)):

@@ -116,7 +116,7 @@ def test_rope_in_place_on_two_views_of_one_tensor(device):
     assert torch.equal(*results)
 
 
-def test_in_place_through_a_copy_and_without_k(device):
+def test_in_place_on_strided_channels_and_without_k(device):
     rope = op("rope", head_dim=8)
     table = table_of(rope, 9, device)
     positions = torch.tensor([8, 0, 3], dtype=torch.int32, device=device)
@@ -125,6 +125,20 @@ def test_in_place_through_a_copy_and_without_k(device):
     assert rope(q, table=table, positions=positions) is q
     assert_close(q, rotate(before[..., ::2], table[positions]))
     assert torch.equal(wide[..., 1::2], before[..., 1::2])
+
+
+@pytest.mark.parametrize("in_place", [True, False])
+def test_a_position_past_the_table_gives_nan(in_place, device):
+    rope = op("rope", head_dim=2, in_place=in_place)
+    q = rope(torch.ones(3, 1, 2, device=device), None, table_of(rope, 4, device),
+             torch.tensor([-1, 4, 3], device=device))
+    assert (q[0] == 1).all() and q[1].isnan().all() and q[2].isfinite().all()
+
+
+def test_the_layer_norm_of_a_constant_row_is_zero(device):
+    x = torch.full((1, 4096), 1234.567, device=device)
+    assert_close(op(lambda x: F.layer_norm(x, (4096,)))(x), torch.zeros_like(x),
+                 atol=0.05)
 
 
 def test_a_change_in_place_is_seen_by_autograd(device):
@@ -197,7 +211,7 @@ X, BIAS = torch.ones(2, 4), torch.ones(4)
 @pytest.mark.parametrize("arguments, named, message", [
     ((X.double(), BIAS), {}, "'x' has type torch.float64"),
     ((X.int(), BIAS), {}, "'x' has type torch.int32"),
-    ((X, BIAS.half()), {}, "'bias' has type f16"),
+    ((X, BIAS.half()), {}, "'bias' has type f16.*the key dtype"),
     ((X, BIAS[:3]), {}, r"'bias' has shape \[3\]"),
     ((X, BIAS.to("meta")), {}, "'bias' is on meta"),
     ((X.to_sparse(), BIAS), {}, "'x' must be strided"),

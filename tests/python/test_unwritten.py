@@ -1,5 +1,7 @@
 """No result or gradient holds memory that a kernel did not write."""
 
+import dataclasses
+
 import lanewise
 import lanewise.torch
 import pytest
@@ -17,14 +19,12 @@ def used_memory(monkeypatch):
 
     def find_used(device):
         found = find(device)
-        allocate = found.allocate
 
         def allocate_used(*layout):
-            tensor = allocate(*layout)
+            tensor = found.allocate(*layout)
             tensor.untyped_storage().fill_(255)
             return tensor
-        found.allocate = allocate_used
-        return found
+        return dataclasses.replace(found, allocate=allocate_used)
     monkeypatch.setattr(_devices, "find", find_used)
 
 

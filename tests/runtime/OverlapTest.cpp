@@ -12,17 +12,27 @@ namespace {
 
 std::array<std::byte, 4096> memory;
 
-Status check(const std::vector<Footprint> &tensors,
+/// A Footprint that owns its sizes.
+struct Placed {
+  std::string name;
+  int64_t elementBytes;
+  Shape shape, strides;
+  bool isWritten = false;
+};
+
+Status check(const std::vector<Placed> &tensors,
              const std::vector<int64_t> &offsets) {
-  std::vector<void *> addresses;
-  addresses.reserve(offsets.size());
-  for (int64_t offset : offsets)
-    addresses.push_back(&memory.at(offset));
-  return OverlapCheck(tensors).run(addresses);
+  std::vector<Footprint> footprints;
+  footprints.reserve(tensors.size());
+  for (const Placed &tensor : tensors)
+    footprints.push_back({tensor.name, &memory.at(offsets[footprints.size()]),
+                          tensor.elementBytes, tensor.shape, tensor.strides,
+                          tensor.isWritten});
+  return checkOverlap(footprints);
 }
 
 /// Lists a byte once for each element that holds it.
-std::vector<int64_t> listBytes(const Footprint &tensor, int64_t offset) {
+std::vector<int64_t> listBytes(const Placed &tensor, int64_t offset) {
   std::vector<int64_t> bytes(tensor.elementBytes);
   std::iota(bytes.begin(), bytes.end(), offset);
   for (size_t axis = 0; axis < tensor.shape.size(); ++axis)
@@ -40,11 +50,11 @@ TEST(Overlap, AgreesWithAListOfEveryByte) {
   };
   std::array<int, 2> outcomes = {};
   for (int trial = 0; trial < 5000; ++trial) {
-    std::vector<Footprint> tensors;
+    std::vector<Placed> tensors;
     std::vector<int64_t> offsets;
     std::multiset<int64_t> all, written;
     for (const char *name : {"a", "b"}) {
-      Footprint tensor = {name, 1 << pick(0, 2), {}, {}, pick(0, 2) > 0};
+      Placed tensor = {name, 1 << pick(0, 2), {}, {}, pick(0, 2) > 0};
       for (int64_t rank = pick(0, 3); rank > 0; --rank) {
         tensor.shape.push_back(pick(0, 4));
         tensor.strides.push_back(pick(-12, 12));
@@ -66,10 +76,9 @@ TEST(Overlap, AgreesWithAListOfEveryByte) {
 
 TEST(Overlap, TakesSlicesOfAHugePackedTensor) {
   int64_t tokens = int64_t{1} << 32;
-  std::vector<Footprint> tensors = {
-      {"q", 2, {tokens, 8, 64}, {768, 64, 1}, true},
-      {"k", 2, {tokens, 2, 64}, {768, 64, 1}, true},
-      {"v", 2, {tokens, 2, 64}, {768, 64, 1}}};
+  std::vector<Placed> tensors = {{"q", 2, {tokens, 8, 64}, {768, 64, 1}, true},
+                                 {"k", 2, {tokens, 2, 64}, {768, 64, 1}, true},
+                                 {"v", 2, {tokens, 2, 64}, {768, 64, 1}}};
   EXPECT_THAT(check(tensors, {0, 1024, 1280}), IsOk());
   EXPECT_THAT(check(tensors, {0, 1022, 1280}),
               FailsWith("'q' is written, and overlaps 'k'"));
@@ -78,8 +87,7 @@ TEST(Overlap, TakesSlicesOfAHugePackedTensor) {
 }
 
 TEST(Overlap, NoStridesMeanDense) {
-  std::vector<Footprint> tensors = {{"x", 4, {3, 5}},
-                                    {"y", 4, {3, 5}, {}, true}};
+  std::vector<Placed> tensors = {{"x", 4, {3, 5}}, {"y", 4, {3, 5}, {}, true}};
   EXPECT_THAT(check(tensors, {0, 60}), IsOk());
   EXPECT_THAT(check(tensors, {0, 59}), FailsWith("overlaps 'x'"));
 }

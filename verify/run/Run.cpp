@@ -1,5 +1,6 @@
 #include "lanewise/verify/run/Run.h"
 
+#include "builders/library/TypeKeys.h"
 #include "lanewise/builders/rope/RopeTable.h"
 #include "lanewise/emit/Compile.h"
 #include "runtime/Bind.h"
@@ -164,7 +165,8 @@ Result<TensorMap> Runner::run(TensorMap inputs, const Settings &settings) {
           addRopeTable(interface, config, table, positions, inputs, scalars));
   }
 
-  LW_ASSIGN(Launch launch, bindTensors(interface, inputs, scalars));
+  LW_ASSIGN(Launch launch, bindTensors(interface, inputs, scalars,
+                                       typeKeysOf(spec, interface)));
   llvm::append_range(lastWarnings, findWarnings(layout, inputs));
   TensorMap outputs;
   for (const IndexMap &map : layout.tensors)

@@ -7,75 +7,54 @@ from typing import Any
 import torch
 
 from .. import _core
-from .._core import Coordinate, Error
-from ._launch import LIBRARY, are_plain, launch_now, run, unpack
-from ._storage import check_overlap, refuse_transforms
-from ._variant import Numbers, Output, Tensors, Variant, variant_of
+from .._core import Error
+from ._launch import (LIBRARY, are_plain, is_watched, refuse_transforms, run,
+                      unpack)
+from ._typed import Numbers, Tensors, TypedKernel, typed_kernel
 
 
-@functools.cache
-def _derive(forward: Variant, wanted: frozenset[str]) -> Variant | Error:
-    """An error waits for the backward pass, which may never come."""
+def _derive(forward: TypedKernel, wanted: frozenset[str]) -> TypedKernel | str:
+    """The reason that there is none waits for the backward pass."""
     for name in wanted:
         parameter = forward.parameters.get(name)
-        if not parameter or parameter.indexing in ("table", "group"):
-            return Error(f"'{name}' requires a gradient, which no kernel can "
-                         "give; detach it")
-    inputs = [
-        p
-        for p in forward.parameters.values()
-        if not p.is_written and forward.dtype_of(p.name).is_floating_point
-    ]
+        if not parameter or not parameter.gradients:
+            return (f"'{name}' requires a gradient, which no kernel can give; "
+                    "detach it")
+    inputs = [p for p in forward.parameters.values()
+              if not p.is_written and forward.dtypes[p.name].is_floating_point]
     # The tensors of one view, such as q and k, get gradients together.
     views = {forward.parameters[name].view for name in wanted}
     try:
-        return variant_of(
-            forward.kernel.backward(
-                gradients=[
-                    p.view
-                    for p in inputs
-                    if p.view in views and p.is_broadcast
-                ],
-                no_gradient=[p.view for p in inputs if p.view not in views],
-            ).serialized
-        )
+        return typed_kernel(forward.kernel.backward(
+            [p.view for p in inputs if p.view in views and p.is_broadcast],
+            [p.view for p in inputs if p.view not in views]).serialized)
     except Error as error:
-        return error
+        return str(error)
 
 
-def _reduce(gradient: torch.Tensor, made: Output, parameter: _core.Parameter,
-            shape: torch.Size) -> torch.Tensor:
-    """Sums an unreduced gradient to the shape of its broadcast input."""
-    has = set(parameter.coordinates)
-    if parameter.row_map:
+def _sum_repeats(gradient: torch.Tensor, axes: list[int],
+                 digits: list[tuple[int, int]]) -> torch.Tensor:
+    """Sums a gradient over the places that share an element of its input."""
+    if digits:
         rows = gradient.flatten(0, -2)
+        if gradient.dim() - 1 in axes:
+            rows = rows.sum(-1, keepdim=True, dtype=torch.float32)
         place = torch.arange(rows.shape[0], device=rows.device)
-        index, count = torch.zeros_like(place), 1
-        for divisor, extent in parameter.row_map:
-            index = index * extent + place // divisor % extent
-        rows = (
-            rows if Coordinate.CHANNEL in has else rows.sum(-1, keepdim=True)
-        )
-        count = shape.numel() // rows.shape[1]
-        return (rows.new_zeros(count, rows.shape[1], dtype=torch.float32)
-                .index_add(0, index, rows.float()).reshape(shape))
-    absent = [
-        axis for axis, at in enumerate(made.coordinates) if at not in has
-    ]
-    if len(absent) > 1:
+        index, total = torch.zeros_like(place), 1
+        for divisor, count in digits:
+            index, total = index * count + place // divisor % count, total * count
+        return rows.new_zeros(total, rows.shape[1], dtype=torch.float32
+                              ).index_add(0, index, rows.float())
+    if len(axes) > 1:
         # On a GPU, one sum down to a few columns takes five times as long.
-        gradient = gradient.sum(absent[:-1], keepdim=True, dtype=torch.float32)
-    gradient = gradient.sum(absent) if absent else gradient
-    # What is left over is one batch that served them all.
-    if gradient.numel() != shape.numel():
-        gradient = gradient.sum(0)
-    return gradient.reshape(shape)
+        gradient = gradient.sum(axes[:-1], keepdim=True, dtype=torch.float32)
+    return gradient.sum(axes) if axes else gradient
 
 
-def _copy_changed(variant: Variant, tensors: Tensors) -> Tensors:
+def _copy_changed(typed: TypedKernel, tensors: Tensors) -> Tensors:
     return {name: tensor.clone(memory_format=torch.contiguous_format)
             for name, tensor in tensors.items()
-            if name in variant.written}
+            if name in typed.written}
 
 
 class _LastDerivative(torch.autograd.Function):
@@ -100,27 +79,32 @@ class _Differentiable(torch.autograd.Function):
     """Works on copies of what the kernel changes in place, and gives those."""
 
     @staticmethod
-    def forward(ctx: Any, variant: Variant, numbers: Numbers, names: list[str],
+    def forward(ctx: Any, typed: TypedKernel, numbers: Numbers, names: list[str],
                 made: list[str], *tensors: torch.Tensor) -> Any:
         inputs = dict(zip(names, tensors))
-        changed = _copy_changed(variant, inputs)
-        results = changed | run(variant, inputs | changed, numbers)[0]
+        changed = _copy_changed(typed, inputs)
+        results = changed | run(typed, inputs | changed, numbers)
         made += results
 
-        wanted = {name: inputs[name].shape for name, needed
-                  in zip(names, ctx.needs_input_grad[4:]) if needed}
-        backward = _derive(variant, frozenset(wanted))
-        kept = [] if isinstance(backward, Error) else [
+        shapes = {name: tensor.shape for name, tensor in inputs.items()
+                  if name in typed.parameters}
+        wanted = [name for name, needed
+                  in zip(names, ctx.needs_input_grad[4:]) if needed]
+        key = frozenset(wanted)
+        backward = typed.derived.get(key) or typed.derived.setdefault(
+            key, _derive(typed, key))
+        kept = [] if isinstance(backward, str) else [
             name for name in names
             if name in backward.parameters or name in backward.scalars]
         ctx.save_for_backward(*(inputs[name] for name in kept))
-        ctx.call = variant, backward, numbers, names, made, kept, wanted
+        ctx.call = typed, backward, numbers, names, made, kept, wanted, shapes
         return tuple(results.values())
 
     @staticmethod
     def backward(ctx: Any, *given: torch.Tensor) -> Any:
-        forward, backward, numbers, names, made, kept, wanted = ctx.call
-        if isinstance(backward, Error):
+        (forward, backward, numbers, names, made, kept, wanted,
+         shapes) = ctx.call
+        if isinstance(backward, str):
             raise Error(f"{forward.kernel.name} has no gradient: {backward}")
         gradients = {
             f"d{name}": gradient
@@ -134,29 +118,23 @@ class _Differentiable(torch.autograd.Function):
             # Autograd batches gradients with an older vmap of its own.
             refuse_transforms(backward, inputs, any(
                 map(torch._C._functorch.is_legacy_batchedtensor, given)))
-            found = _run_backward(forward, backward, inputs, numbers, wanted)
+            found = _run_backward(forward, backward, inputs, numbers, wanted,
+                                  shapes)
         return (None,) * 4 + tuple(
             None if name not in wanted else found[name] if name in found
-            else given[0].new_zeros(wanted[name], dtype=forward.dtype_of(name))
+            else given[0].new_zeros(shapes[name], dtype=forward.dtypes[name])
             for name in names)
 
 
-@functools.cache
-def _name_gradients(forward: Variant, name: str) -> list[str]:
-    """An input that all heads share has a gradient from each group of them."""
-    leaders = {p.leader for p in forward.parameters.values() if p.leader}
-    if forward.parameters[name].leader:
-        leaders = set()
-    return [f"d{name}", *(f"d{name}_{leader}" for leader in sorted(leaders))]
-
-
-def _run_backward(forward: Variant, backward: Variant, inputs: Tensors,
-                  numbers: Numbers, wanted: dict[str, torch.Size]) -> Tensors:
+def _run_backward(forward: TypedKernel, backward: TypedKernel, inputs: Tensors,
+                  numbers: Numbers, wanted: list[str],
+                  shapes: dict[str, torch.Size]) -> Tensors:
     if needs_gradients(inputs):
         names: list[str] = []
 
         def compute() -> tuple[torch.Tensor, ...]:
-            found = _run_backward(forward, backward, inputs, numbers, wanted)
+            found = _run_backward(forward, backward, inputs, numbers, wanted,
+                                  shapes)
             names.extend(found)
             # Autograd lets no view from a Function be changed in place.
             return tuple(gradient.detach() for gradient in found.values())
@@ -165,15 +143,27 @@ def _run_backward(forward: Variant, backward: Variant, inputs: Tensors,
                                      *inputs.values())))
     changed = _copy_changed(backward, inputs)
     numbers = {n: v for n, v in numbers.items() if n in backward.scalars}
-    outputs, plan = run(backward, inputs | changed, numbers)
-    results = changed | outputs
-    made = plan.outputs if plan else backward.infer(inputs)
+    bound = forward.bind_shapes(shapes)
+    if not inputs.keys() >= shapes.keys():
+        # An input that the kernel does not take may have set the common shape.
+        for name in inputs.keys() & shapes.keys():
+            if not forward.parameters[name].is_broadcast:
+                sizes, axes = bound.spread(name, 0, shapes)
+                if axes:
+                    changed[name] = inputs[name].expand(sizes)
+    results = changed | run(backward, inputs | changed, numbers)
     found = {}
-    for name, shape in wanted.items():
-        parameter = forward.parameters[name]
-        parts = [_reduce(results[part], made[part], parameter, shape)
-                 if parameter.is_broadcast else results[part].reshape(shape)
-                 for part in _name_gradients(forward, name) if part in results]
+    for name in wanted:
+        shape, parts = shapes[name], []
+        for group, part in enumerate(forward.parameters[name].gradients):
+            if (gradient := results.get(part)) is None:
+                continue
+            # Ranks go first, so that no unrelated symbolic sizes are compared.
+            if gradient.dim() != len(shape) or gradient.shape != shape:
+                sizes, axes = bound.spread(name, group, shapes)
+                gradient = _sum_repeats(gradient.reshape(sizes), axes,
+                                        bound.digits(name)).reshape(shape)
+            parts.append(gradient)
         if parts:
             found[name] = functools.reduce(torch.add, parts)
     return found
@@ -184,15 +174,15 @@ def needs_gradients(tensors: Tensors) -> bool:
         tensor.requires_grad for tensor in tensors.values())
 
 
-def run_with_gradients(variant: Variant, inputs: Tensors,
+def run_with_gradients(typed: TypedKernel, inputs: Tensors,
                        numbers: Numbers) -> Tensors:
     """Gives the outputs that the launch makes."""
-    if not variant.written.isdisjoint(inputs) and are_plain(inputs):
-        check_overlap(variant, inputs)
+    if not typed.written.isdisjoint(inputs) and are_plain(inputs):
+        typed.bind(inputs, with_addresses=True).check_overlap()
     names: list[str] = []
     apply: Any = _Differentiable.apply
     made = apply(
-        variant, numbers, list(inputs), names, *inputs.values())
+        typed, numbers, list(inputs), names, *inputs.values())
     results = dict(zip(names, made))
     for name in [name for name in inputs if name in results]:
         inputs[name].copy_(results.pop(name))
@@ -201,21 +191,23 @@ def run_with_gradients(variant: Variant, inputs: Tensors,
 
 def _differentiate(primitive: Any, *packed: Any) -> list[torch.Tensor]:
     """Autograd's kernel for a primitive op, as a decomposed graph calls it."""
-    variant, tensors, numbers = unpack(*packed)
-    refuse_transforms(variant, tensors)
+    typed, tensors, numbers = unpack(*packed)
+    if not is_watched():
+        # A compiled graph comes here on each call, and needs nothing below.
+        for loaded in typed.loaded:
+            outputs = loaded.launch({**tensors, **numbers})
+            if outputs is not None:
+                return list(outputs.values())
+    refuse_transforms(typed, tensors)
     if needs_gradients(tensors):
         inputs = {name: tensor for name, tensor in tensors.items()
-                  if name in variant.scalars
-                  or variant.parameters[name].is_given}
-        made = run_with_gradients(variant, inputs, numbers)
+                  if name in typed.scalars
+                  or typed.parameters[name].is_given}
+        made = run_with_gradients(typed, inputs, numbers)
         return [tensors[name].copy_(output) if name in tensors else output
                 for name, output in made.items()]
-    # A compiled graph comes here on each call, and this spares it a dispatch.
-    if are_plain(tensors):
-        return list(launch_now(variant, tensors, numbers)[0].values())
     with torch._C._AutoDispatchBelowAutograd():
-        outputs: list[torch.Tensor] = primitive(*packed)
-    return outputs
+        return list(primitive(*packed) or ())
 
 
 def _differentiate_update(*packed: Any) -> None:

@@ -1,17 +1,31 @@
 """What a launch needs to know of PyTorch's devices."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 
-from .. import _core
+from .._core import Error
 from .._kernel import targets
 
 CUDA_DRIVER = "libcuda.so.1"
 
-# PyTorch's stubs leave out its quick allocators.
-_GUARDS: Any = torch._C._dynamo.guards
+
+@dataclass(frozen=True)
+class Device:
+    """`_core.TorchKernel` reads these fields."""
+
+    device: torch.device
+    target: str
+    allocate: Callable[..., torch.Tensor]
+    """Takes a shape, strides and a type."""
+    driver: str = ""
+    gpu: int | None = None
+    enter: Callable[[int], int] | None = None
+    """Makes a GPU the current one, and gives the one that was."""
+    leave: Callable[[int], object] | None = None
+    stream: Callable[[int], int] | None = None
 
 
 def choose_nvidia_target(major: int, minor: int) -> str:
@@ -19,8 +33,8 @@ def choose_nvidia_target(major: int, minor: int) -> str:
     known = [int(name[3:]) for name in targets() if name.startswith("sm_")]
     usable = [number for number in known if number <= 10 * major + minor]
     if not usable:
-        raise _core.Error(f"this GPU is sm_{major}{minor}, and Lanewise needs "
-                          f"sm_{min(known)} or later")
+        raise Error(f"this GPU is sm_{major}{minor}, and Lanewise needs "
+                    f"sm_{min(known)} or later")
     return f"sm_{max(usable)}"
 
 
@@ -29,16 +43,19 @@ def choose_amd_target(architecture: str) -> str:
     chip = architecture.partition(":")[0]
     known = [name for name in targets() if name.startswith("gfx")]
     if chip not in known:
-        raise _core.Error(
+        raise Error(
             f"this GPU is {chip}, and Lanewise knows {', '.join(known)}. If "
             "it runs the code of one of those, set HSA_OVERRIDE_GFX_VERSION "
             "before starting: 11.0.0 makes it a gfx1100")
     return chip
 
 
-def load(kernel: _core.Kernel, device: torch.device) -> _core.LoadedKernel:
+def find(device: torch.device) -> Device:
+    # PyTorch's public ways to allocate, and to ask for the device and the
+    # stream, would double the time of a call. Its compiler uses these instead.
+    guards: Any = torch._C._dynamo.guards
     if device.type == "cpu":
-        return _core.LoadedKernel(kernel, "cpu", "", 0)
+        return Device(device, "cpu", guards._empty_strided_cpu)
     chip = torch.cuda.get_device_properties(device)
     if torch.version.hip:
         # PyTorch brings its own HIP, which only its own library leads to.
@@ -46,46 +63,7 @@ def load(kernel: _core.Kernel, device: torch.device) -> _core.LoadedKernel:
     else:
         target = choose_nvidia_target(chip.major, chip.minor)
         driver = CUDA_DRIVER
-    with torch.cuda.device(device):
-        return _core.LoadedKernel(kernel, target, driver, device.index)
-
-
-# PyTorch's public ways to allocate, and to ask for the device and the stream,
-# would together double the time of a call. Its compiler uses these instead.
-
-
-class Cpu:
-    def __init__(self) -> None:
-        self.allocate: Any = _GUARDS._empty_strided_cpu
-
-    def start(self, launch: _core.PreparedLaunch,
-              tensors: Sequence[torch.Tensor]) -> None:
-        launch.start(tensors, 0, torch.get_num_threads())
-
-
-class Gpu:
-    """Makes itself the current device for as long as it has to."""
-
-    def __init__(self, index: int):
-        self.index = index
-        self._current = torch._C._cuda_getDevice
-        self._stream = torch._C._cuda_getCurrentRawStream
-        self._allocate = _GUARDS._empty_strided_cuda
-
-    def allocate(self, *layout: Any) -> Any:
-        if self._current() == self.index:
-            return self._allocate(*layout)
-        with torch.cuda.device(self.index):
-            return self._allocate(*layout)
-
-    def start(self, launch: _core.PreparedLaunch,
-              tensors: Sequence[torch.Tensor]) -> None:
-        """In the stream that is current now."""
-        if self._current() == self.index:
-            return launch.start(tensors, self._stream(self.index), 1)
-        with torch.cuda.device(self.index):
-            launch.start(tensors, self._stream(self.index), 1)
-
-
-def find(device: torch.device) -> Cpu | Gpu:
-    return Cpu() if device.type == "cpu" else Gpu(device.index)
+    return Device(device, target, guards._empty_strided_cuda, driver,
+                  device.index, torch.cuda._exchange_device,
+                  torch.cuda._maybe_exchange_device,
+                  torch._C._cuda_getCurrentRawStream)

@@ -1,19 +1,12 @@
-"""Fits a call's tensors and its kernel to each other."""
+"""Settles what a kernel leaves to each call: its types, and its seed."""
 
 import functools
-import itertools
-from typing import Any
 
 import torch
 
+from .. import _core
 from .._core import Error
-from .._kernel import Kernel
-from ._variant import Numbers, Tensors, Variant, with_keys
-
-# RoPE's tensors whose types have keys of their own.
-_ROPE_TYPE_KEYS = {"table": "table_dtype", "cos": "table_dtype",
-                   "sin": "table_dtype", "positions": "position_dtype"}
-_ROPE_CACHES = ("key_cache", "value_cache")
+from ._typed import Numbers, Tensors, TypedKernel
 
 
 def _check_devices(tensors: Tensors) -> torch.device:
@@ -30,76 +23,38 @@ def _check_devices(tensors: Tensors) -> torch.device:
     return device
 
 
-def _broadcast_shape(tensors: Tensors) -> tuple[Any, ...]:
-    shape: tuple[Any, ...] = ()
-    for name, tensor in tensors.items():
-        rank = max(len(shape), tensor.dim())
-        pairs = list(zip(*((1,) * (rank - len(sizes)) + tuple(sizes)
-                           for sizes in (shape, tensor.shape))))
-        if any(a != 1 and b != 1 and a != b for a, b in pairs):
-            raise Error(f"tensor '{name}' has shape {list(tensor.shape)}, "
-                        f"which does not broadcast with {list(shape)}")
-        shape = tuple(b if a == 1 else a for a, b in pairs)
-    return shape
-
-
-def draws(kernel: Kernel) -> bool:
-    return any(scalar.name == "seed" and scalar.type == "i64"
-               for scalar in kernel.native.scalars)
-
-
 def draw_seed(device: torch.device) -> torch.Tensor:
     """From the generator that manual_seed, checkpoints and graphs know of."""
     return torch.randint(2**63 - 1, (), device=device)
 
 
 class Fitter:
-    def __init__(self, declared: Variant):
+    def __init__(self, declared: TypedKernel):
         self.declared = declared
         self.keys = declared.kernel.spec or {}
-        is_rope = self.keys.get("kernel") == "rope"
-        given = [p for p in declared.parameters.values() if p.is_given]
-        # For each tensor, the key that sets its type.
-        self.type_keys = {
-            p.name: _ROPE_TYPE_KEYS.get(p.name, "dtype")
-            if is_rope
-            else "dtype"
-            for p in given
-            if self.keys
-            and (
-                declared.dtype_of(p.name).is_floating_point
-                or is_rope
-                and p.name in _ROPE_TYPE_KEYS
-            )
-            and not (is_rope and p.name in _ROPE_CACHES)
-        }
-        # An expression's inputs broadcast as PyTorch's do.
-        self.broadcasts = [
-            p.name for p in given if p.indexing == "element"
-            if self.keys.get("kernel") == "expr"
-            and not {"gating", "experts"} & self.keys.keys()]
-        self.on_device = [s.name for s in declared.kernel.native.scalars
-                          if s.is_on_device]
-        self.draws = draws(declared.kernel)
+        self.type_keys = {p.name: p.type_key
+                          for p in declared.parameters.values()
+                          if p.is_read and p.type_key}
+        self.on_device = [name for name, scalar in declared.scalars.items()
+                          if scalar.is_on_device]
+        self.draws = declared.layout.draws
 
-    def fit(
-        self, tensors: Tensors, numbers: Numbers
-    ) -> tuple[Variant, Tensors]:
+    def fit(self, tensors: Tensors,
+            numbers: Numbers) -> tuple[TypedKernel, Tensors]:
         device = _check_devices(tensors)
         if device.type != "meta" and torch.is_autocast_enabled(device.type):
             tensors = self._promote(tensors)
-        variant = self._follow_types(tensors)
-        tensors = {name: self._split_heads(name, tensor)
-                   for name, tensor in tensors.items()}
-        variant, tensors = self._broadcast(variant, tensors)
+        typed = self._follow_types(tensors)
         if self.draws and "seed" not in numbers and "seed" not in tensors:
             # A call that is refused must leave the generator alone.
-            variant.infer(tensors)
-            variant.check_numbers(numbers)
-            variant = with_keys(variant,
-                                device_scalars=(*self.on_device, "seed"))
-            tensors["seed"] = draw_seed(device)
-        return variant, tensors
+            typed.bind(tensors)
+            for name, scalar in typed.scalars.items():
+                value = numbers.get(name)
+                if not (name in tensors or isinstance(value, torch.SymInt)):
+                    _core.check_scalar(scalar, value)
+            typed = typed.with_keys(device_scalars=(*self.on_device, "seed"))
+            tensors = tensors | {"seed": draw_seed(device)}
+        return typed, tensors
 
     def _promote(self, tensors: Tensors) -> Tensors:
         """Under autocast, an elementwise op takes its widest input's type."""
@@ -109,7 +64,7 @@ class Fitter:
         fixed = [tensor.dtype for name, tensor in data.items()
                  if name in self.declared.written]
         if "dtype" in self.keys:
-            fixed += map(self.declared.dtype_of, data)
+            fixed += [self.declared.dtypes[name] for name in data]
         if not data:
             return tensors
         dtype = fixed[0] if fixed else functools.reduce(
@@ -118,48 +73,16 @@ class Fitter:
                           for name, tensor in data.items()
                           if name not in self.declared.written}
 
-    def _follow_types(self, tensors: Tensors) -> Variant:
+    def _follow_types(self, tensors: Tensors) -> TypedKernel:
         """A key that the user left out follows the first of its tensors."""
-        variant, settled = self.declared, set(self.keys)
+        typed, settled = self.declared, set(self.keys)
         for name, key in self.type_keys.items():
             if key in settled or name not in tensors:
                 continue
             settled.add(key)
             try:
-                variant = with_keys(variant, **{key: tensors[name].dtype})
+                typed = typed.with_keys(**{key: tensors[name].dtype})
             except Error as error:
                 raise Error(f"tensor '{name}' has type {tensors[name].dtype}: "
                             f"{error}") from None
-        return variant
-
-    def _split_heads(self, name: str, tensor: torch.Tensor) -> torch.Tensor:
-        """Serving engines hold heads as [tokens, heads * head_dim]."""
-        parameter = self.declared.parameters.get(name)
-        if (parameter and parameter.head_size and parameter.is_dense
-                and tensor.dim() == 2
-                and tensor.shape[1] % parameter.head_size == 0):
-            return tensor.view(tensor.shape[0],
-                               tensor.shape[1] // parameter.head_size,
-                               parameter.head_size)
-        return tensor
-
-    def _broadcast(self, variant: Variant,
-                   tensors: Tensors) -> tuple[Variant, Tensors]:
-        inputs = {name: tensors[name] for name in self.broadcasts}
-        # Ranks go first, so that no unrelated symbolic sizes are compared.
-        if all(a.dim() == b.dim() and a.shape == b.shape
-               for a, b in itertools.pairwise(inputs.values())):
-            return variant, tensors
-        shape = _broadcast_shape(inputs)
-        # A stride of 0 serves for rows, but a kernel's columns are neighbours.
-        per_row = [name for name, tensor in inputs.items()
-                   if shape and shape[-1] != 1 and name != "residual"
-                   and (tensor.dim() == 0 or tensor.shape[-1] == 1)
-                   and not (name == "x" and "bias" in self.keys)]
-        if per_row:
-            listed = self.keys.get("per_row", "").strip("[]").split(",")
-            variant = with_keys(variant,
-                                per_row=(*filter(None, listed), *per_row))
-        return variant, tensors | {
-            name: tensor.expand(*shape[:-1], 1) if name in per_row
-            else tensor.expand(shape) for name, tensor in inputs.items()}
+        return typed

@@ -1,162 +1,121 @@
 """Launches, and the two primitive ops that stand for them in a graph."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import functools
 from typing import Any
 
 import torch
+from torch._C import (_are_functorch_transforms_active, _is_tracing,
+                      _len_torch_dispatch_stack)
+from torch.autograd import forward_ad
 
-from .. import _core
-from . import _devices
-from ._storage import check_overlap
-from ._variant import Numbers, Output, Tensors, Variant, variant_of
+from .._core import Error
+from ._typed import Numbers, Tensors, TypedKernel, typed_kernel
 
 LIBRARY = torch.library.Library("lanewise", "FRAGMENT")
-PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
-
-_MOST_PLANS = 1024
 
 
-def remember(cache: dict[Any, Any], key: object, value: object) -> None:
-    """Sizes or scalars that never repeat must not fill the memory."""
-    if len(cache) >= _MOST_PLANS:
-        cache.clear()
-    cache[key] = value
+def is_watched() -> bool:
+    """Whether a tracer, a mode or a transform has to see each call."""
+    return bool(_len_torch_dispatch_stack() or _is_tracing()
+                or _are_functorch_transforms_active()
+                or forward_ad._current_level >= 0)
 
 
 def are_plain(tensors: Tensors) -> bool:
     """Whether no tracer, mode or subclass has to see a launch on them."""
     for tensor in tensors.values():
-        if type(tensor) not in PLAIN_TYPES or tensor.is_meta:
+        if (type(tensor) not in (torch.Tensor, torch.nn.Parameter)
+                or tensor.is_meta):
             return False
-    return not (torch._C._len_torch_dispatch_stack() or torch._C._is_tracing())
+    return not (_len_torch_dispatch_stack() or _is_tracing())
 
 
-@dataclass(frozen=True)
-class Plan:
-    """Good for any given tensors with the same types, shapes and strides."""
-
-    launch: _core.PreparedLaunch
-    """Takes the given tensors, and then the outputs."""
-    device: _devices.Cpu | _devices.Gpu
-    copied: list[str]
-    """The given tensors whose strides the kernel cannot follow."""
-    outputs: dict[str, Output]
-    layouts: list[tuple[Any, ...]]
-    """What `allocate` needs to make each output."""
-    allocate: Callable[..., torch.Tensor]
-
-
-def _check_columns(variant: Variant, given: Tensors, made: Tensors) -> None:
-    """With no columns nothing runs, so no result for a row is written."""
-    if any(given[p.name].shape[-1:] == (0,)
-           for p in variant.parameters.values()
-           if p.is_dense and p.name in given):
-        for name in (name for name in made if made[name].numel()):
-            raise _core.Error(f"{variant.kernel.name} cannot give '{name}' "
-                              "for rows with no columns")
+def refuse_transforms(typed: TypedKernel, tensors: Tensors,
+                      is_batched: bool = False) -> None:
+    """A kernel would drop a batch dimension or a tangent that rides along."""
+    if is_batched or _are_functorch_transforms_active():
+        raise Error(f"{typed.kernel.name} does not run under vmap or any "
+                    "other transform of torch.func")
+    if forward_ad._current_level < 0:
+        return
+    for name, tensor in tensors.items():
+        if forward_ad.unpack_dual(tensor).tangent is not None:
+            raise Error(f"tensor '{name}' has a tangent, but "
+                        f"{typed.kernel.name} has no forward-mode derivative")
 
 
-def _make_plan(variant: Variant, given: Tensors, numbers: Numbers) -> Plan:
-    device = next(iter(given.values())).device
-    outputs = {name: output for name, output in variant.infer(given).items()
-               if name not in given}
-    copied = variant.find_unreachable(given)
-    made = _allocate(outputs, given)
-    dense = {name: given[name].new_empty(given[name].shape) for name in copied}
-    _check_columns(variant, given, made)
-    host = _devices.find(device)
-    has_gaps = any(variant.parameters[name].has_gaps for name in made)
-    return Plan(
-        variant.prepare(given | dense | made, _unsigned(numbers), device),
-        host, copied, outputs,
-        [(tuple(t.shape), t.stride(), t.dtype) for t in made.values()],
-        (lambda *layout: host.allocate(*layout).zero_()) if has_gaps
-        else host.allocate)
-
-
-_plans: dict[tuple[Any, ...], Plan] = {}
-
-
-def launch_now(variant: Variant, given: Tensors,
-               numbers: Numbers) -> tuple[Tensors, Plan]:
+def _allocate(typed: TypedKernel, given: Tensors) -> Tensors:
     """Makes the outputs that are not given."""
-    copies: Tensors = {}
-    parts: list[Any] = [variant]
-    for name, value in numbers.items():
-        # The two zeros are equal as keys, but their texts differ.
-        parts += name, value or repr(value)
-    for name, tensor in given.items():
+    first, made = next(iter(given.values())), {}
+    for name, output in typed.infer(given).items():
+        made[name] = first.new_empty_strided(output.shape, output.strides,
+                                             dtype=output.dtype)
+        if typed.parameters[name].has_gaps:
+            made[name].zero_()
+    return made
+
+
+def launch_now(typed: TypedKernel, given: Tensors,
+               numbers: Numbers) -> Tensors:
+    """Gives the outputs that are not given."""
+    loaded = typed.load(next(iter(given.values())).device)
+    made = loaded.launch({**given, **numbers})
+    if made is not None:
+        return made
+    made = _allocate(typed, given)
+    # A launch checks its own tensors, but cannot see behind a copy.
+    bound = typed.bind(given | made, with_addresses=True)
+    bound.check_overlap()
+    copied = bound.need_copies()
+    with torch.no_grad():
         # A flag may stand for a negation, or for zeros that have no memory.
-        if tensor.is_neg() or tensor._is_zerotensor():
-            copies[name] = tensor.new_empty(tensor.shape).copy_(tensor)
-            tensor = copies[name]
-        parts += name, tensor.dtype, tensor.shape, tensor.stride()
-    key = (*parts, tensor.device)
-    plan = _plans.get(key)
-    if plan is None:
-        plan = _make_plan(variant, given | copies, numbers)
-        remember(_plans, key, plan)
-    for name in plan.copied:
-        copies[name] = copies.get(name, given[name]).contiguous()
-    if copies and not variant.written.isdisjoint(given):
-        check_overlap(variant, given)
-    made = [plan.allocate(*layout) for layout in plan.layouts]
-    plan.device.start(plan.launch, [*(given | copies).values(), *made])
-    for name in variant.written.intersection(given):
-        if name in copies:
-            given[name].copy_(copies[name])
-        torch.autograd.graph.increment_version(given[name])
-    return dict(zip(plan.outputs, made)), plan
+        copies = {name: tensor.new_empty(tensor.shape).copy_(tensor)
+                  for name, tensor in (given | made).items() if name in copied
+                  or tensor.is_neg() or tensor._is_zerotensor()}
+        if loaded.launch({**given, **made, **copies, **numbers}) is None:
+            raise Error(f"{typed.kernel.name} cannot broadcast "
+                        f"{', '.join(copied)}; expand and copy it first")
+        for name in typed.written.intersection(copies):
+            (given | made)[name].copy_(copies[name])
+    return made
 
 
-def _unsigned(numbers: Numbers) -> Numbers:
-    """A seed has 64 bits, which PyTorch holds as a signed number."""
-    seed = numbers.get("seed")
-    if isinstance(seed, int) and -2**63 <= seed < 0:
-        return {**numbers, "seed": seed + 2**64}
-    return numbers
-
-
-def _allocate(outputs: dict[str, Output], inputs: Tensors) -> Tensors:
-    first = next(iter(inputs.values()))
-    return {name: first.new_empty(output.shape, dtype=output.dtype)
-            for name, output in outputs.items()}
-
-
-def _pack(variant: Variant, tensors: Tensors,
+def _pack(typed: TypedKernel, tensors: Tensors,
           numbers: Numbers) -> tuple[Any, ...]:
     """The arguments of lanewise::update."""
-    reads = {n: t for n, t in tensors.items() if n not in variant.written}
-    writes = {n: t for n, t in tensors.items() if n in variant.written}
+    reads = {n: t for n, t in tensors.items() if n not in typed.written}
+    writes = {n: t for n, t in tensors.items() if n in typed.written}
     reals = {n: v for n, v in numbers.items() if isinstance(v, float)}
     integers = {n: v for n, v in numbers.items() if n not in reals}
     # The compiler merges calls whose arguments are equal, as 0.0 and -0.0 are.
     # Their texts tell them apart, and `unpack` stops at the last name.
     zeros = [repr(value) for value in reals.values() if value == 0]
     return (
-        variant.serialized,
+        typed.text,
         " ".join([*integers, *reals, *reads, *writes, *zeros]),
         *(list(part.values()) for part in (integers, reals, reads, writes)),
     )
 
 
-def unpack(serialized: str, names: str, integers: list[int],
-           reals: list[float],
-           *tensors: list[torch.Tensor]) -> tuple[Variant, Tensors, Numbers]:
+#: A graph holds only a kernel's text, and may be run again at any time.
+graphs_kernel = functools.cache(typed_kernel)
+
+
+def unpack(text: str, names: str, integers: list[int], reals: list[float],
+           *tensors: list[torch.Tensor]
+           ) -> tuple[TypedKernel, Tensors, Numbers]:
     order, numbers = names.split(), [*integers, *reals]
-    return (variant_of(serialized),
+    return (graphs_kernel(text),
             dict(zip(order[len(numbers):], sum(tensors, []))),
             dict(zip(order, numbers)))
 
 
 def _compute(*packed: Any) -> list[torch.Tensor]:
-    return list(launch_now(*unpack(*packed))[0].values())
+    return list(launch_now(*unpack(*packed)).values())
 
 
 def _compute_shapes(*packed: Any) -> list[torch.Tensor]:
-    variant, inputs, _ = unpack(*packed)
-    return list(_allocate(variant.infer(inputs), inputs).values())
+    return list(_allocate(*unpack(*packed)[:2]).values())
 
 
 def _update(*packed: Any) -> None:
@@ -180,18 +139,14 @@ _define("compute", ") -> Tensor[]", _compute, _compute_shapes)
 _define("update", ", Tensor(a!)[] writes) -> ()", _update, lambda *_: None)
 
 
-def run(variant: Variant, inputs: Tensors,
-        numbers: Numbers) -> tuple[Tensors, Plan | None]:
-    """Gives the outputs, and the plan unless a tracer saw the launch."""
+def run(typed: TypedKernel, inputs: Tensors, numbers: Numbers) -> Tensors:
+    """Launches, or shows the launch to a tracer. Gives the outputs."""
     if are_plain(inputs):
-        return launch_now(variant, inputs, numbers)
-    if variant.written.intersection(inputs):
-        outputs = _allocate(variant.infer(inputs), inputs)
-        for name, output in outputs.items():
-            if variant.parameters[name].has_gaps:
-                output.zero_()
-        torch.ops.lanewise.update(*_pack(variant, inputs | outputs, numbers))
-        return outputs, None
-    names = variant.infer(inputs)
-    made = torch.ops.lanewise.compute(*_pack(variant, inputs, numbers)[:-1])
-    return dict(zip(names, made)), None
+        return launch_now(typed, inputs, numbers)
+    if typed.written.intersection(inputs):
+        outputs = _allocate(typed, inputs)
+        torch.ops.lanewise.update(*_pack(typed, inputs | outputs, numbers))
+        return outputs
+    names = typed.infer(inputs)
+    made = torch.ops.lanewise.compute(*_pack(typed, inputs, numbers)[:-1])
+    return dict(zip(names, made))

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import keyword
 import numbers
 import os
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch._C import (_are_functorch_transforms_active, _is_tracing,
-                      _len_torch_dispatch_stack)
+from torch._C import _is_tracing
 from torch._library.custom_ops import CustomOpDef
-from torch.autograd import forward_ad
 from torch.compiler import is_compiling, is_dynamo_compiling
 
 from .. import _core
@@ -23,10 +23,8 @@ from .._kernel import Kernel, name_tensors
 from .._trace import as_kernel
 from ._autograd import needs_gradients, run_with_gradients
 from ._fitting import Fitter
-from ._launch import LIBRARY, Plan, remember, run
-from ._shortcut import Shortcut, describe, make_shortcut
-from ._storage import refuse_transforms
-from ._variant import Numbers, Tensors, variant_of
+from ._launch import LIBRARY, are_plain, is_watched, refuse_transforms, run
+from ._typed import Numbers, Tensors, recent_kernel
 
 
 def _escape(name: str) -> str:
@@ -48,27 +46,32 @@ class Op(CustomOpDef):
 
     # torch.library.opcheck takes this base class, and reads only _opoverload.
     # The base's constructor would register a backward of its own.
-    def __init__(self, source: Kernel):
-        self.kernel = source
-        self._name = source.name
-        self._fitter = Fitter(variant_of(source.serialized))
-        parameters = source.native.parameters
-        self._inputs = source.inputs
+    def __init__(self, text: str):
+        declared = recent_kernel(text)
+        self.kernel = declared.kernel
+        self._text = text
+        self._name = self.kernel.name
+        self._fitter = Fitter(declared)
+        parameters = declared.parameters.values()
+        self._inputs = [p.name for p in parameters if p.is_given]
         self._optional = {p.name for p in parameters if p.is_optional}
-        self._results = source.outputs
+        self._tables = {p.name for p in parameters if p.is_table}
+        self._results = [p.name for p in parameters if p.is_written]
         self._made = [p.name for p in parameters if not p.is_given]
         self._on_device = self._fitter.on_device
         self._number_types = {
-            scalar.name: float if scalar.type == "f32" else int
-            for scalar in source.native.scalars if not scalar.is_on_device}
-        self._shortcuts: dict[Any, Shortcut] = {}
+            name: float if scalar.type == "f32" else int
+            for name, scalar in declared.scalars.items()
+            if not scalar.is_on_device}
+        # It has code for each of the types and devices that it has met.
+        self._loaded: list[_core.TorchKernel] = []
         self._opoverload = self._register()
 
     def _register(self) -> Any:
         """Defines an op that tracers see through, down to the launch."""
         # Compiled graphs are cached on disk under this name.
         digest = hashlib.sha256(
-            (_core.version() + self.kernel.serialized).encode()).hexdigest()
+            (_core.version() + self._text).encode()).hexdigest()
         name = f"{self._name}_{digest[:12]}"
         tensors = [
             "Tensor" + (f"(a{index}!)" if tensor in self._results else "")
@@ -84,15 +87,12 @@ class Op(CustomOpDef):
         scalars = [f"{kind}? {self._escaped[scalar]}=None"
                    for scalar, kind in kinds.items()]
         arguments = tensors + (["*"] + scalars if scalars else [])
-        LIBRARY.define(
-            f"{name}({', '.join(arguments)}) -> Tensor[]")
-        LIBRARY.impl(
-            name, self._decompose, "CompositeImplicitAutograd")
+        # A definition outlives its op, since an exported graph may name it.
+        if not hasattr(torch.ops.lanewise, name):
+            LIBRARY.define(f"{name}({', '.join(arguments)}) -> Tensor[]")
+            LIBRARY.impl(name, functools.partial(_decompose, self._text),
+                         "CompositeImplicitAutograd")
         return getattr(torch.ops.lanewise, name).default
-
-    def _decompose(self, /, *ordered: Any, **named: Any) -> list[torch.Tensor]:
-        named = {name.removesuffix("__"): named[name] for name in named}
-        return list(self._apply(*self._sort(ordered, named))[0].values())
 
     def _sort(self, ordered: tuple[Any, ...],
               named: dict[str, Any]) -> tuple[Tensors, Numbers]:
@@ -108,7 +108,7 @@ class Op(CustomOpDef):
                             + type(value).__name__)
             elif name not in self._optional:
                 raise Error(f"tensor '{name}' is missing" + (
-                    "; op.kernel.tables makes it" if name == "table" else ""))
+                    "; op.kernel.tables makes it" * (name in self._tables)))
         for name, value in given.items():
             if name not in self._number_types:
                 raise Error(
@@ -125,7 +125,7 @@ class Op(CustomOpDef):
         if self._number_types[name] is float:
             if isinstance(value, (numbers.Real, torch.SymFloat, torch.SymInt)):
                 return float(value)
-        elif isinstance(value, (int, torch.SymInt)):
+        elif type(value) in (int, torch.SymInt):
             # PyTorch's ops hold 64 bits as a signed number.
             wraps = name == "seed" and 2**63 <= value < 2**64
             return value - 2**64 if wraps else value
@@ -135,36 +135,29 @@ class Op(CustomOpDef):
                     f"{self._number_types[name].__name__}; with the key "
                     f"device_scalars={name} it is a tensor")
 
-    def _apply(self, given: Tensors,
-               scalars: Numbers) -> tuple[Tensors, Plan | None]:
-        """The plan, if there is one, takes `given` and then the outputs."""
+    def _apply(self, given: Tensors, scalars: Numbers) -> Tensors:
+        """Gives the outputs that the launch makes."""
         refuse_transforms(self._fitter.declared, given)
-        variant, tensors = self._fitter.fit(given, scalars)
+        typed, tensors = self._fitter.fit(given, scalars)
         if needs_gradients(tensors):
-            return run_with_gradients(variant, tensors, scalars), None
-        outputs, plan = run(variant, tensors, scalars)
-        is_direct = plan and not plan.copied and all(
-            name in given and tensor.numel()
-            and tensor.data_ptr() == given[name].data_ptr()
-            for name, tensor in tensors.items())
-        return outputs, plan if is_direct else None
+            return run_with_gradients(typed, tensors, scalars)
+        outputs = run(typed, tensors, scalars)
+        # A kernel for a drawn seed takes other arguments than the op.
+        if are_plain(tensors) and len(tensors) == len(given):
+            loaded = typed.load(next(iter(tensors.values())).device)
+            if loaded not in self._loaded:
+                self._loaded.append(loaded)
+        return outputs
 
     def __call__(self, /, *ordered: Any, **named: Any) -> Any:
-        key = None
-        # A tracer, a mode or a transform has to see each call.
-        if not (is_dynamo_compiling() or _len_torch_dispatch_stack()
-                or _is_tracing() or _are_functorch_transforms_active()
-                or forward_ad._current_level >= 0):
-            arguments = [*ordered, *named.values()]
-            layouts = describe(arguments)
-            if layouts is not None:
-                key = (*layouts, *named)
-                shortcut = self._shortcuts.get(key)
-                if shortcut:
-                    return shortcut(arguments)
+        if not (is_dynamo_compiling() or is_watched()):
+            # Most calls end here, with all of their work done in C++.
+            for loaded in self._loaded:
+                result = loaded.call(ordered, named)
+                if result is not None:
+                    return result
 
         tensors, scalars = self._sort(ordered, named)
-        plan = None
         if any(hasattr(tensor, "placements") for tensor in tensors.values()):
             # Only those who use DTensors should pay for importing them.
             from ._sharded import call_on_shards
@@ -180,14 +173,10 @@ class Op(CustomOpDef):
             # Outputs that are left out, with their inputs, come last.
             outputs = dict(zip(self._made, made))
         else:
-            outputs, plan = self._apply(tensors, scalars)
+            outputs = self._apply(tensors, scalars)
         # Before PyTorch 2.8, the compiler cannot trace | on dicts.
         found = {**tensors, **outputs}
         results = [name for name in self._results if name in found]
-        if plan and key is not None:
-            remember(self._shortcuts, key, make_shortcut(
-                plan, [*self._inputs[:len(ordered)], *named], list(tensors),
-                results))
         if len(results) == 1:
             return found[results[0]]
         return tuple(found[name] for name in results)
@@ -197,22 +186,31 @@ class Op(CustomOpDef):
         return op(self.kernel, **keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _op_of, (self.kernel.serialized,)
+        return _op_of, (self._text,)
 
     def __repr__(self) -> str:
         return repr(self.kernel).replace("Kernel", "torch.Op", 1)
 
 
-_ops: dict[str, Op] = {}
-_ops_lock = threading.Lock()
+_ops: weakref.WeakValueDictionary[str, Op] = weakref.WeakValueDictionary()
+_ops_lock = threading.RLock()
 
 
-def _op_of(serialized: str) -> Op:
+def _op_of(text: str) -> Op:
     """PyTorch takes each op's definition only once, whatever the threads."""
     with _ops_lock:
-        if serialized not in _ops:
-            _ops[serialized] = Op(Kernel.deserialize(serialized))
-        return _ops[serialized]
+        return _ops.get(text) or _ops.setdefault(text, Op(text))
+
+
+#: A graph holds only an op's name, and may be run again at any time.
+_graphs_op = functools.cache(_op_of)
+
+
+def _decompose(text: str, /, *ordered: Any,
+               **named: Any) -> list[torch.Tensor]:
+    called = _graphs_op(text)
+    named = {name.removesuffix("__"): named[name] for name in named}
+    return list(called._apply(*called._sort(ordered, named)).values())
 
 
 def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,

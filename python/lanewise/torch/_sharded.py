@@ -18,8 +18,8 @@ from torch.distributed.tensor._utils import \
     compute_local_shape_and_global_offset
 
 from .._core import Error
-from ._fitting import draw_seed, draws
-from ._variant import Numbers, Output, Tensors
+from ._fitting import draw_seed
+from ._typed import Numbers, Output, Tensors
 
 if TYPE_CHECKING:
     from ._op import Op
@@ -30,16 +30,8 @@ def _infer(op: Op, tensors: Tensors, scalars: Numbers) -> dict[str, Output]:
     stand_ins = {name: torch.empty((), dtype=t.dtype, device=t.device)
                  .expand(t.shape) for name, t in tensors.items()}
     # With a seed among the scalars, none is drawn.
-    variant, fitted = op._fitter.fit(stand_ins, {"seed": 0, **scalars})
-    return variant.infer(fitted)
-
-
-def _may_split_columns(op: Op, width: int, ranks: int) -> bool:
-    parameters, ir = op.kernel.native.parameters, op.kernel.ir
-    needs_blocks = draws(op.kernel) or "aligned" in ir or "e2m1" in ir
-    return ("lw.reduce" not in ir
-            and all(p.parts == 1 and p.indexing != "group" for p in parameters)
-            and not (needs_blocks and width % (32 * ranks)))
+    typed, fitted = op._fitter.fit(stand_ins, {"seed": 0, **scalars})
+    return typed.infer(fitted)
 
 
 def _broadcasts_to(sizes: Sequence[int], whole: Sequence[int]) -> bool:
@@ -56,7 +48,9 @@ def _choose_placements(op: Op, inputs: list[DTensor],
     if not shape or not all(_broadcasts_to(tensor.shape[:-1], shape[:-1])
                             for tensor in inputs):
         return placements
-    keeps_columns = _may_split_columns(op, shape[-1], mesh.size())
+    grain = op._fitter.declared.layout.column_grain
+    keeps_columns = grain == 1 or grain and not shape[-1] % (
+        grain * mesh.size())
     for tensor in sorted(inputs, key=torch.numel, reverse=True):
         for index, placement in enumerate(tensor.placements):
             if type(placement) is not Shard or placements[index].is_shard():
@@ -122,10 +116,7 @@ def _call_with_offsets(op: Op, shards: Tensors, scalars: Numbers,
 
 def call_on_shards(op: Op, tensors: Tensors,
                    scalars: Numbers) -> list[torch.Tensor]:
-    parameters = op.kernel.native.parameters
-    if any(p.head_size or p.row_map or p.is_read and p.is_written
-           or p.indexing not in ("element", "column", "group")
-           for p in parameters):
+    if not op._fitter.declared.layout.takes_shards:
         raise Error(f"{op.kernel.name} takes no DTensor; give it the tensors "
                     "of to_local()")
     whole = {name: tensor for name, tensor in tensors.items()
@@ -144,12 +135,13 @@ def call_on_shards(op: Op, tensors: Tensors,
         # A rank outside the mesh holds nothing.
         empty = shards[op.kernel.inputs[0]]
         results = [empty.to(output.dtype) for output in outputs]
-    elif draws(op.kernel) and shape:
+    elif op._fitter.draws and shape:
         results = _call_with_offsets(op, shards, scalars, shape, mesh,
                                      placements)
     else:
         results = _call(op, shards, scalars)
+    # Ranks could not agree on another order of dimensions from their shards.
     return [DTensor.from_local(
-        result, mesh, placements, shape=torch.Size(output.shape),
-        stride=torch.empty(output.shape, device="meta").stride())
+        result.contiguous(), mesh, placements, shape=torch.Size(output.shape),
+        stride=tuple(output.strides))
         for result, output in zip(results, outputs)]

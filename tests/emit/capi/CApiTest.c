@@ -355,6 +355,39 @@ static void givesAModelsKernelsAndTables(void) {
   lwModelDestroy(model);
 }
 
+static void launchesOnTheHostsMemory(void) {
+  const LwKey keys[] = {
+      {"body", "x * s"}, {"scalars", "s"}, {"dtype", "f32"}, {NULL, NULL}};
+  const LwNumber scalars[] = {{"s", -2, 0}, {NULL, 0, 0}};
+  const int64_t shape[] = {2, 2}, strides[] = {1, 3};
+  float x[] = {1, 2, 0, 3, 4}, y[4] = {0};
+  LwTensorRef tensors[3] = {{"x", "f32", 2, shape, strides, x}};
+  LwKernel *kernel = lwKernelLoad("expr", keys, status);
+  LwLoaded *loaded = lwLoadedCreate(kernel, "cpu", 0, NULL, status);
+  lwKernelDestroy(kernel);
+  CHECK(lwLaunch(loaded, tensors, scalars, NULL, 1, NULL) ==
+        LW_INVALID_ARGUMENT);
+
+  LwOutputs *outputs = lwOutputsFor(loaded, tensors, status);
+  const LwTensorRef *made = lwOutputsList(outputs);
+  CHECK(made && !made[1].name && !lwOutputHasGaps(outputs, "y"));
+  if (made) {
+    CHECK(made->rank == 2 && made->strides[0] == 1 && made->strides[1] == 2);
+    tensors[1] = *made;
+    tensors[1].data = y;
+  }
+  CHECK(lwLaunch(loaded, tensors, scalars, NULL, 1, status) == LW_OK);
+  CHECK(y[0] == -2 && y[1] == -4 && y[2] == -6 && y[3] == -8);
+
+  tensors[0].type = "f16";
+  lwLaunch(loaded, tensors, scalars, NULL, 1, status);
+  CHECK(failedWith(LW_TYPE_MISMATCH, "'x' has type f16"));
+  lwLaunch(NULL, tensors, scalars, NULL, 1, status);
+  CHECK(failedWith(LW_NULL_VALUE, "loaded kernel"));
+  lwOutputsDestroy(outputs);
+  lwLoadedDestroy(loaded);
+}
+
 int main(void) {
   void (*const tests[])(void) = {buildsWhatTheLibraryHas,
                                  buildsViewsScalarsAndDropout,
@@ -367,6 +400,7 @@ int main(void) {
                                  givesNullForNull,
                                  emitsAfterItsSourcesAreGone,
                                  runsWhatItBuilds,
+                                 launchesOnTheHostsMemory,
                                  checksAndChoosesGradients,
                                  givesAModelsKernelsAndTables};
   CHECK(holds(lwVersion(), "."));

@@ -10,8 +10,8 @@
  * depends on another, and strings that are passed in are copied. A returned
  * string lives as long as the object that it came from.
  *
- * Any number of threads may share an LwKernel. Every other object is for one
- * thread at a time. */
+ * Any number of threads may share an LwKernel or an LwLoaded. Every other
+ * object is for one thread at a time. */
 
 #ifndef LANEWISE_EMIT_CAPI_LANEWISE_H
 #define LANEWISE_EMIT_CAPI_LANEWISE_H
@@ -146,6 +146,51 @@ LwBytes *lwRunnerWarnings(const LwRunner *runner, LwStatus *status);
  * not run. `passed` may be NULL. */
 LwBytes *lwCheck(const LwKernel *kernel, const char *target, int *passed,
                  LwStatus *status);
+
+/* Launching on the CPU or a GPU, on the host's own memory. */
+
+/* A list of them is NULL, or ends in an entry whose name is NULL. `strides`
+ * count elements, and NULL stands for a dense, row-major tensor. */
+typedef struct LwTensorRef {
+  const char *name;
+  const char *type;
+  size_t rank;
+  const int64_t *shape;
+  const int64_t *strides;
+  void *data;
+} LwTensorRef;
+
+/* A scalar, in a list like those above. Set `value`, or else `whole`, which
+ * holds all 64 bits of a seed. */
+typedef struct LwNumber {
+  const char *name;
+  double value;
+  uint64_t whole;
+} LwNumber;
+
+typedef struct LwLoaded LwLoaded;
+typedef struct LwOutputs LwOutputs;
+
+/* A GPU's `device` must be the current one whenever the result is used.
+ * `driver` is a shared library, or NULL for the vendor's usual one. */
+LwLoaded *lwLoadedCreate(const LwKernel *kernel, const char *target, int device,
+                         const char *driver, LwStatus *status);
+void lwLoadedDestroy(LwLoaded *loaded);
+
+/* The outputs that the host must allocate for these inputs. */
+LwOutputs *lwOutputsFor(const LwLoaded *loaded, const LwTensorRef *inputs,
+                        LwStatus *status);
+/* In the order of their names. Their `data` is NULL. */
+const LwTensorRef *lwOutputsList(const LwOutputs *outputs);
+/* Whether a launch may leave some of its elements as they were. */
+int lwOutputHasGaps(const LwOutputs *outputs, const char *name);
+void lwOutputsDestroy(LwOutputs *outputs);
+
+/* `tensors` has the inputs and the outputs, with any strides. A GPU's launch is
+ * queued on `stream`. The CPU's uses at most `threads` threads. */
+LwCode lwLaunch(const LwLoaded *loaded, const LwTensorRef *tensors,
+                const LwNumber *scalars, void *stream, unsigned threads,
+                LwStatus *status);
 
 /* The kernels that a language model needs. */
 

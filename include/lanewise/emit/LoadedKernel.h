@@ -1,0 +1,58 @@
+// A kernel that runs on the CPU or a GPU, on a host's own tensors.
+
+#ifndef LANEWISE_EMIT_LOADEDKERNEL_H
+#define LANEWISE_EMIT_LOADEDKERNEL_H
+
+#include "lanewise/builders/Kernel.h"
+#include "lanewise/runtime/Artifact.h"
+#include "lanewise/runtime/Number.h"
+
+namespace lanewise {
+
+class Dispatcher;
+
+using Numbers = std::map<std::string, Number, std::less<>>;
+
+/// A tensor that the host must allocate. Its `data` is null.
+struct OutputRef : TensorRef {
+  /// Whether a launch may leave some of its elements as they were.
+  bool hasGaps = false;
+};
+
+struct LaunchOptions {
+  /// A GPU's launch is queued on this stream, and is not waited for.
+  void *stream = nullptr;
+  /// The CPU's launch uses at most this many threads.
+  unsigned threads = 1;
+};
+
+/// It takes any broadcast, slice or order of dimensions. A launch compiles if
+/// its kind of strides is new, but never for new sizes or scalars. Any number
+/// of threads may use one at once, and copies share their code.
+class LoadedKernel {
+public:
+  /// `target` is "cpu" or a GPU's.
+  static Result<LoadedKernel> load(const Kernel &kernel,
+                                   std::string_view target,
+                                   const Device &device = {});
+
+  /// Checks `inputs`, whose addresses it does not need. An elementwise result
+  /// gets its inputs' order of dimensions.
+  Result<std::map<std::string, OutputRef>>
+  outputsFor(const TensorRefs &inputs) const;
+
+  /// `tensors` has the outputs too, with any strides, and a tensor of one
+  /// element for each scalar that is in device memory.
+  Status launch(const TensorRefs &tensors, const Numbers &scalars = {},
+                const LaunchOptions &options = {}) const;
+
+private:
+  explicit LoadedKernel(std::shared_ptr<Dispatcher> dispatcher)
+      : dispatcher(std::move(dispatcher)) {}
+
+  std::shared_ptr<Dispatcher> dispatcher;
+};
+
+} // namespace lanewise
+
+#endif // LANEWISE_EMIT_LOADEDKERNEL_H

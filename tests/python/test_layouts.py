@@ -1,0 +1,170 @@
+"""Any broadcast, slice or order of dimensions, beside eager PyTorch."""
+
+import random
+
+import lanewise
+import lanewise.torch
+import pytest
+import torch
+import torch.nn.functional as F
+from references import assert_close, rms_norm, rotate, swiglu, table_of
+from test_gradients import assert_same_gradients
+from torch._subclasses import FakeTensorMode
+from torch.profiler import ProfilerActivity, profile
+
+op = lanewise.torch.op
+
+
+def scatter(shape, rng, device):
+    """A tensor that is permuted, sliced or expanded at random."""
+    order = list(range(len(shape)))
+    if rng.random() < 0.7:
+        rng.shuffle(order)
+    steps = [rng.choice([1, 1, 1, 1, 2, 0]) for _ in shape]
+    strides, extent = list(shape), 1
+    for axis in order:
+        strides[axis] = extent * steps[axis]
+        extent *= max(shape[axis] * steps[axis], 1) + (rng.random() < 0.2)
+    return torch.randn(extent + 1, device=device).as_strided(
+        shape, strides, rng.randrange(2))
+
+
+def random_shape(rng):
+    return [rng.choice([1, 2, 3, 5, 8]) for _ in range(rng.randint(1, 5))]
+
+
+def shrink(shape, rng):
+    """A shape that broadcasts to this one."""
+    return [rng.choice([size, size, 1])
+            for size in shape[rng.choice([0, 0, 1, 2]):]]
+
+
+def allocated_by(call):
+    """The result, and the sizes in bytes of all that the call allocated."""
+    with profile(activities=[ProfilerActivity.CPU],
+                 profile_memory=True) as profiled:
+        result = call()
+    return result, sorted(
+        event.nbytes() for event in profiled.profiler.kineto_results.events()
+        if event.name() == "[memory]" and event.nbytes() > 0)
+
+
+def significant_strides(tensor):
+    return [stride for size, stride in zip(tensor.shape, tensor.stride())
+            if size > 1]
+
+
+def product(a, b):
+    return a * b
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_elementwise_layouts(seed, device):
+    rng, made = random.Random(seed), op(product)
+    for _ in range(10):
+        shape = random_shape(rng)
+        a, b = (scatter(sizes, rng, device) for sizes in rng.sample(
+            [shape, shrink(shape, rng), shrink(shape, rng)], 2))
+        y, sizes = allocated_by(lambda: made(a, b))
+        assert torch.equal(y, a * b)
+        assert significant_strides(y) == significant_strides(a * b)
+        assert device.type != "cpu" or sizes == [y.nbytes]
+        with FakeTensorMode() as mode:
+            fake = made(mode.from_tensor(a), mode.from_tensor(b))
+        assert (fake.shape, fake.stride()) == (y.shape, y.stride())
+        assert_same_gradients(made, product,
+                              [a.requires_grad_(), b.requires_grad_()])
+
+
+@pytest.mark.parametrize("function, halves", [(rms_norm, 1), (swiglu, 2)])
+def test_random_layouts_of_whole_rows(function, halves, device):
+    rng = random.Random(halves)
+    made = op(function if halves == 1 else "silu_and_mul")
+    for _ in range(8):
+        shape = random_shape(rng) + [rng.choice([2, 6, 34])]
+        inputs = [scatter(sizes, rng, device)
+                  for sizes in [shape, shrink(shape, rng)][:3 - halves]]
+        y, sizes = allocated_by(lambda: made(*inputs))
+        assert device.type != "cpu" or sizes == [y.nbytes]
+        assert_same_gradients(made, function,
+                              [x.requires_grad_() for x in inputs])
+
+
+def test_random_layouts_of_heads(device):
+    rng, rope = random.Random(0), op("rope", head_dim=8, in_place=False)
+    table = table_of(rope, 9, device)
+    for _ in range(5):
+        q, k = (scatter([2, 3, heads, 8], rng, device) for heads in (4, 2))
+        positions = torch.randint(9, (3, 2), device=device).T
+        results, sizes = allocated_by(lambda: rope(q, k, table, positions))
+        assert device.type != "cpu" or sizes == [k.nbytes, q.nbytes]
+        for y, x in zip(results, (q, k)):
+            assert_close(y.flatten(0, 1),
+                         rotate(x.flatten(0, 1), table[positions.flatten()]))
+
+
+def test_a_backward_pass_allocates_only_the_gradient():
+    x = torch.randn(2, 6, 5, 7).permute(0, 3, 1, 2)[..., 1:].requires_grad_()
+    y, above = op("silu")(x), torch.randn(7, 1, 1).expand_as(x)
+    (dx,), sizes = allocated_by(lambda: torch.autograd.grad(y, x, above))
+    assert sizes == [dx.nbytes]
+    assert_close(dx, *torch.autograd.grad(F.silu(x), x, above))
+
+
+@pytest.mark.parametrize("shape", [(2, 8, 7, 7), (1, 8, 1, 7), (2, 8, 1, 1)])
+@pytest.mark.parametrize("keys", [{}, {"dropout": True}])
+def test_channels_last_stays(shape, keys, device):
+    x = torch.randn(shape, device=device).to(memory_format=torch.channels_last)
+    made, seed = op("relu", **keys), {"seed": 1} if keys else {}
+    y = made(x, **seed)
+    assert y.stride() == x.relu().stride()
+    assert torch.equal(y, made(x.contiguous(), **seed))
+
+
+def test_a_graph_follows_the_order_of_dimensions(device):
+    made = op(product)
+    compiled = torch.compile(lambda x, w: made(x.sin(), w) + 1, fullgraph=True,
+                             dynamic=True)
+    for shape in [(2, 8, 5, 7), (3, 4, 6, 9)]:
+        x = torch.randn(shape, device=device).to(
+            memory_format=torch.channels_last)
+        w = torch.randn(shape[1], 1, 1, device=device)
+        y = compiled(x, w)
+        assert y.stride() == x.stride()
+        assert_close(y, x.sin() * w + 1)
+
+
+def test_a_graph_guards_the_order_of_free_strides():
+    relu, seen = op("relu"), []
+
+    def backend(graph, _):
+        [traced] = [node.meta["example_value"]
+                    for node in graph.graph.output_node().args[0]]
+        return lambda *inputs: seen.append(traced.dim_order()) or graph(*inputs)
+    compiled = torch.compile(lambda x: relu(x), backend=backend, dynamic=True)
+    for strides in [(200, 20, 1), (20, 200, 1)]:
+        y = compiled(torch.randn(2000).as_strided((3, 4, 5), strides).detach())
+        assert y.dim_order() == seen[-1]
+
+
+@pytest.mark.parametrize("shapes", [[(2, 5, 8), (10, 8)], [(3, 8), (2, 8)],
+                                    [(3, 8), (3, 4)], [(2, 3, 8), (3, 2, 8)]])
+def test_shapes_that_do_not_broadcast(shapes):
+    with pytest.raises(lanewise.Error, match="'b' has shape .* 'a'"):
+        op(product)(*map(torch.ones, shapes))
+
+
+def test_a_promise_of_alignment_and_other_strides(device):
+    x = torch.randn(16, 8, device=device).T
+    assert torch.equal(op("relu", aligned=True)(x), x.relu())
+
+
+def test_sizes_and_scalars_reach_no_python(monkeypatch):
+    """So nothing is planned, cached or compiled for them there."""
+    made = op("dropout", name="counted")
+    made(torch.ones(2, 8), seed=0)
+    monkeypatch.setattr(made, "_sort", None)
+    for step in range(1, 50):
+        x = torch.ones(step, 8)
+        y = made(x, seed=2**64 - step, p=step / 64)
+        assert_close(y, (y != 0) / (1 - step / 64), rtol=1e-5)
