@@ -20,8 +20,9 @@ struct Parameter {
   bool isGiven, isRead, isWritten, isOptional, isTable, hasGaps;
   /// Whether its gradient is a sum.
   bool isBroadcast;
-  /// The tensors of a backward kernel that add up to its gradient. An input that
- /// all heads share has one from each group of them.
+  /// The tensors of a backward kernel that add up to its gradient. An input
+  /// that
+  /// all heads share has one from each group of them.
   std::vector<std::string> gradients;
 };
 
@@ -121,9 +122,9 @@ size_t Bound::indexOf(std::string_view name) const {
 
 /// Reads a size again, from shapes that may be symbolic.
 nb::object Bound::symbolOf(const Run &run, const nb::dict &shapes) const {
- const Origin &origin = run.origin;
- if (origin.dimension < 0)
- return nb::int_(run.size);
+  const Origin &origin = run.origin;
+  if (origin.dimension < 0)
+    return nb::int_(run.size);
   nb::object size =
       shapes[layout.tensors[origin.tensor].name.c_str()][origin.dimension];
   return origin.divisor == 1 ? size : size.floor_div(nb::int_(origin.divisor));
@@ -135,8 +136,10 @@ nb::object Bound::symbolOf(const Formula &size, const nb::dict &shapes) const {
     return nb::int_(number);
   };
   auto onVariable = [&](size_t variable) {
-    return symbolOf({static_cast<int64_t>(binding.values[variable]), 0, binding.origins[variable].value_or(Origin())}, shapes);
-};
+    return symbolOf({static_cast<int64_t>(binding.values[variable]), 0,
+                     binding.origins[variable].value_or(Origin())},
+                    shapes);
+  };
   auto onOp = [](Formula::Op op, std::vector<nb::object> &operands) {
     const nb::object &a = operands.front(), &b = operands.back();
     if (op == CeilDiv)
@@ -167,8 +170,9 @@ listOutputs(const Bound &bound, const Shapes &shapes) {
     std::vector<size_t> order;
     const Run *axis = bound.binding.rowAxes.begin();
     for (const OutputDimension &each : bound.binding.tensors[index].shape) {
-      shape.append(each.size ? bound.symbolOf(*each.size, shapes) : bound.symbolOf(*axis++, shapes));
-order.push_back(order.size());
+      shape.append(each.size ? bound.symbolOf(*each.size, shapes)
+                             : bound.symbolOf(*axis++, shapes));
+      order.push_back(order.size());
     }
     std::ranges::sort(order, {}, [&](size_t place) {
       return std::pair(tensor->strides[place], tensor->shape[place]);
@@ -182,9 +186,10 @@ order.push_back(order.size());
 /// and column, and the dimensions of that along which it is repeated. One that
 /// all heads share is spread over those of `group`. It was bound without
 /// strides, so a stride of 0 is a broadcast.
-static std::pair<Symbols, std::vector<size_t>>
-spread(const Bound &bound, std::string_view input, size_t group,
-       const Shapes &shapes) {
+static std::pair<Symbols, std::vector<size_t>> spread(const Bound &bound,
+                                                      std::string_view input,
+                                                      size_t group,
+                                                      const Shapes &shapes) {
   const Layout &layout = bound.layout;
   const IndexMap &map = layout.tensors[bound.indexOf(input)];
   const BoundTensor &own = bound.binding.tensors[bound.indexOf(input)];
@@ -198,20 +203,22 @@ spread(const Bound &bound, std::string_view input, size_t group,
   };
   auto addHeads = [&] {
     if (!layout.heads.empty())
-      add(layout.heads[map.group.value_or(group)].count, !map.has(Source::Head));
+      add(layout.heads[map.group.value_or(group)].count,
+          !map.has(Source::Head));
   };
   bool isBatched = layout.batches.isVariable();
   if (isBatched) {
     const Dimension *batch = map.find(Source::Batch);
-    add(layout.batches, !batch || !batch->stride.evaluate(bound.binding.values));
+    add(layout.batches,
+        !batch || !batch->stride.evaluate(bound.binding.values));
     addHeads();
   }
   // Rows that the input merges or divides otherwise are all there.
   bool isAligned = own.rows && std::ranges::equal(*own.rows, rows, {},
                                                   &Run::size, &Run::size);
   for (size_t axis = 0; axis < rows.size(); ++axis)
-    add(rows[axis], isAligned ? (*own.rows)[axis].stride == 0
-                              : !map.has(Source::Row));
+    add(rows[axis],
+        isAligned ? (*own.rows)[axis].stride == 0 : !map.has(Source::Row));
   if (!isBatched)
     addHeads();
   const Dimension *channel = map.find(Source::Channel);

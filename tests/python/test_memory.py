@@ -27,7 +27,7 @@ def bytes_in_use():
 
 def use(slope):
     made = op("leaky_relu", slope=slope, name="dropped")
-    x = -torch.ones(4, requires_grad=True)
+    x = torch.full([4], -1.0, requires_grad=True)
     made(x).sum().backward()
     assert torch.equal(made(x.detach()), -x.grad) and x.grad[0] == slope
     return made
