@@ -56,6 +56,8 @@ Accesses::Bundle &Accesses::add(Bundles &bundles, const Transfer &transfer,
   int run = neighbours > 0 ? std::min(neighbours, length) : length;
   assert((!piece.count || neighbours <= 1) && "only heads come in chunks");
   Bundle &bundle = bundles[{mask, neighbours == 0 ? piece.count : Int()}];
+  if (neighbours == 0)
+    bundle.isWhole = piece.isWhole;
   for (int start = length - run; start >= 0; start -= run) {
     Site site = {&piece, team.heads[transfer.head], transfer.part,
                  transfer.component};
@@ -134,10 +136,10 @@ void Accesses::load(ArrayRef<lw::LoadOp> loads) {
 
   std::map<Transfer, SmallVector<Value>> runs;
   for (auto &[key, bundle] : bundles) {
-    auto op = LoadOp::create(emit, ValueRange(bundle.values).getTypes(),
-                             bundle.pointers, bundle.values, key.first,
-                             key.second, thread.schedule.vectorColumns,
-                             isAligned(), bundle.isRarelyMasked);
+    auto op = LoadOp::create(
+        emit, ValueRange(bundle.values).getTypes(), bundle.pointers,
+        bundle.values, key.first, bundle.isWhole, key.second,
+        thread.schedule.vectorColumns, isAligned(), bundle.isRarelyMasked);
     for (auto [transfer, run] : llvm::zip(bundle.transfers, op.getResults()))
       runs[transfer].insert(runs[transfer].begin(), run);
   }
@@ -265,6 +267,7 @@ void Accesses::store(ArrayRef<PieceBody> bodies) {
     }
   }
   for (auto &[key, bundle] : bundles)
-    StoreOp::create(emit, bundle.values, bundle.pointers, key.first, key.second,
-                    thread.schedule.vectorColumns, isAligned());
+    StoreOp::create(emit, bundle.values, bundle.pointers, key.first,
+                    bundle.isWhole, key.second, thread.schedule.vectorColumns,
+                    isAligned());
 }

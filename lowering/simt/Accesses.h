@@ -42,6 +42,7 @@ private:
     /// What is stored, or what a load gives where the mask is false.
     llvm::SmallVector<mlir::Value> values;
     llvm::SmallVector<Transfer> transfers;
+    mlir::Value isWhole;
     bool isRarelyMasked = false;
   };
   using Bundles = llvm::MapVector<std::pair<mlir::Value, mlir::Value>, Bundle>;

@@ -79,20 +79,19 @@ static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
          llvm::hasSingleElement(kernel.getOps<lw::LoadOp>());
 }
 
-/// Left alone, NVIDIA's assembler gives the code for misaligned heads more
+/// Left alone, NVIDIA's assembler gives the code for misaligned tensors more
 /// registers than the usual code needs, and then fewer threads fit. A short
-/// body needs those of its loads, and a few more.
-static unsigned limitRegisters(lw::KernelOp kernel, const Schedule &schedule) {
-  constexpr unsigned shortBody = 10, least = 48, others = 16, forReductions = 8;
-  if (!schedule.testsAlignment || countLiveValues(kernel) > shortBody ||
-      schedule.vectorsPerThread * schedule.headsPerThread > 1)
+/// body needs those of its loads, and `others`.
+static unsigned limitRegisters(lw::KernelOp kernel, const Schedule &schedule,
+                               unsigned others) {
+  constexpr unsigned shortBody = 10, leastForLoads = 24;
+  if (!schedule.testsAlignment || countLiveValues(kernel) > shortBody)
     return 0;
   unsigned bytes = 0;
   for (lw::LoadOp load : kernel.getOps<lw::LoadOp>())
     bytes += schedule.vectorColumns * byteSize(load.getView().type);
-  return std::max(
-      least, bytes / 4 + others +
-                 (kernel.getOps<lw::ReduceOp>().empty() ? 0 : forReductions));
+  return std::max(bytes * schedule.vectorsPerThread / 4, leastForLoads) +
+         others;
 }
 
 /// `copies` is how many vectors the registers have room for, here and below.
@@ -136,10 +135,12 @@ static void shareOutHeads(Schedule &schedule, lw::KernelOp kernel,
   if (!schedule.exchanges())
     schedule.headsPerThread =
         std::min(chip.headsPerThread << (isOneVector && !isLong), copies);
-  if (isLong) {
+  if (isLong)
     useSmallBlock(schedule, chip);
-    schedule.registerLimit = limitRegisters(kernel, schedule);
-  }
+  // Whole heads have more addresses, and a reduction keeps its operand.
+  if (schedule.vectorsPerThread * schedule.headsPerThread == 1)
+    schedule.registerLimit = limitRegisters(
+        kernel, schedule, 8 * (1 + isLong + schedule.exchanges()));
 }
 
 static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
@@ -151,11 +152,14 @@ static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
   }
   if (wantsMoreVectors(kernel, chip) &&
       copies >= 2 * schedule.vectorsPerThread) {
-    if (schedule.vectorsPerThread == 1)
-      schedule.vectorSpacing = waveThreads;
-    else
-      useSmallBlock(schedule, chip);
     schedule.vectorsPerThread *= 2;
+    if (schedule.vectorsPerThread == 2) {
+      schedule.vectorSpacing = waveThreads;
+      return;
+    }
+    // Threefry's rounds take about as many registers as the four vectors.
+    useSmallBlock(schedule, chip);
+    schedule.registerLimit = limitRegisters(kernel, schedule, 24);
   }
 }
 

@@ -37,10 +37,12 @@ LogicalResult ExchangeOp::verify() {
 }
 
 static LogicalResult verifyAccess(Operation *op, TypeRange vectors,
-                                  size_t pointers, Value count,
+                                  size_t pointers, Value whole, Value count,
                                   unsigned columns) {
   if (vectors.size() != pointers)
     return op->emitOpError("must have a pointer for each vector");
+  if (bool(whole) != bool(count))
+    return op->emitOpError("must have a count if it may not be whole");
   auto splitsIntoColumns = [&](Type type) {
     auto vector = cast<VectorType>(type);
     int64_t bits = vector.getNumElements() * vector.getElementTypeBitWidth();
@@ -53,11 +55,11 @@ static LogicalResult verifyAccess(Operation *op, TypeRange vectors,
 }
 
 LogicalResult LoadOp::verify() {
-  return verifyAccess(*this, getResultTypes(), getPointers().size(), getCount(),
-                      getColumns());
+  return verifyAccess(*this, getResultTypes(), getPointers().size(), getWhole(),
+                      getCount(), getColumns());
 }
 
 LogicalResult StoreOp::verify() {
   return verifyAccess(*this, getValues().getTypes(), getPointers().size(),
-                      getCount(), getColumns());
+                      getWhole(), getCount(), getColumns());
 }

@@ -7,7 +7,7 @@
 #include "lowering/simt/LowerReductions.h"
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
-#include "lowering/simt/Team.h"
+#include "lowering/simt/ThreadBuilder.h"
 #include "lowering/simt/ThreadFunction.h"
 
 #include "mlir/IR/TypeUtilities.h"
@@ -45,6 +45,18 @@ static SmallVector<unsigned> divideMisaligned(unsigned bytes, unsigned unit) {
   return parts;
 }
 
+/// A copy of `value` that is computed here, by up to `depth` levels of ops.
+/// What only a rare branch needs then costs the usual path nothing.
+static Value computeHere(ThreadBuilder &emit, Value value, unsigned depth) {
+  Operation *op = value.getDefiningOp();
+  if (!op || !isPure(op) || depth == 0)
+    return value;
+  IRMapping operands;
+  for (Value operand : op->getOperands())
+    operands.map(operand, computeHere(emit, operand, depth - 1));
+  return emit.clone(*op, operands)->getResult(0);
+}
+
 namespace {
 class AccessLowering {
 public:
@@ -52,15 +64,14 @@ public:
   AccessLowering(Op op, bool needsAlignment)
       : emit(op), mask(emit.wrap(op.getMask())), columns(op.getColumns()),
         isAligned(op.getAligned()), needsAlignment(needsAlignment) {
-    if (op.getCount())
-      count = emit.wrap(op.getCount());
+    isWhole = op.getWhole() ? emit.wrap(op.getWhole()) : emit.boolean(true);
+    givenCount = op.getCount();
   }
 
   Values lower(LoadOp op);
   void lower(StoreOp op);
 
 private:
-  Int isWhole() { return count ? isUncut(count, columns) : emit.boolean(true); }
   Values byAlignment(Type type, Value pointer,
                      function_ref<Values(unsigned alignment)> whole,
                      function_ref<Values(unsigned unit)> inParts);
@@ -70,7 +81,8 @@ private:
   void storeColumns(Value vector, Value pointer);
 
   ThreadBuilder emit;
-  Int mask, count;
+  Int mask, isWhole;
+  Value givenCount;
   unsigned columns;
   bool isAligned, needsAlignment;
 };
@@ -94,6 +106,7 @@ Values AccessLowering::byAlignment(Type type, Value pointer,
 }
 
 Value AccessLowering::loadWhole(Type type, Value pointer) {
+  pointer = emit.repeatOffsets(pointer);
   auto whole = [&](unsigned alignment) {
     return Values{asWords(emit, emit.load(type, pointer, alignment))};
   };
@@ -113,6 +126,7 @@ Value AccessLowering::loadWhole(Type type, Value pointer) {
 }
 
 void AccessLowering::storeWhole(Value vector, Value pointer) {
+  pointer = emit.repeatOffsets(pointer);
   Value words = asWords(emit, vector);
   auto whole = [&](unsigned alignment) {
     emit.store(words, pointer, alignment);
@@ -135,6 +149,7 @@ void AccessLowering::storeWhole(Value vector, Value pointer) {
 
 /// Each trip shifts a column in at the bottom, so that no index is a variable.
 Values AccessLowering::loadColumns(LoadOp op) {
+  Int count = emit.wrap(computeHere(emit, givenCount, 2));
   Values start;
   for (Type type : op.getResultTypes())
     start.push_back(emit.constant(8 * bytesOf(type), 0));
@@ -143,9 +158,10 @@ Values AccessLowering::loadColumns(LoadOp op) {
     for (auto [later, pointer, type] :
          llvm::zip_equal(before, op.getPointers(), op.getResultTypes())) {
       unsigned bytes = bytesOf(type), step = bytes / columns;
-      Value column = emit.load(emit.getIntegerType(8 * step),
-                               emit.advance(pointer, (count - 1 - trip) * step),
-                               elementBytesOf(type));
+      Value column = emit.load(
+          emit.getIntegerType(8 * step),
+          emit.advance(emit.repeatOffsets(pointer), (count - 1 - trip) * step),
+          elementBytesOf(type));
       next.push_back(emit.wrap(later) << 8 * step |
                      emit.wrap(column).resize(8 * bytes));
     }
@@ -158,6 +174,7 @@ Values AccessLowering::loadColumns(LoadOp op) {
 
 /// Where a byte holds two columns, the last gets zero for one that is missing.
 void AccessLowering::storeColumns(Value vector, Value pointer) {
+  Int count = emit.wrap(computeHere(emit, givenCount, 2));
   unsigned bits = 8 * bytesOf(vector.getType());
   unsigned columnBits = bits / columns, step = std::max(columnBits, 8u);
   Int start = emit.wrap(emit.extract(
@@ -167,23 +184,12 @@ void AccessLowering::storeColumns(Value vector, Value pointer) {
   emit.loop(count.divideUp(step / columnBits), Value(start),
             [&](Int trip, ValueRange before) {
               Int rest = emit.wrap(before.front());
-              emit.store(rest.resize(step),
-                         emit.advance(pointer, trip * (step / 8)),
-                         elementBytesOf(vector.getType()));
+              emit.store(
+                  rest.resize(step),
+                  emit.advance(emit.repeatOffsets(pointer), trip * (step / 8)),
+                  elementBytesOf(vector.getType()));
               return Values{step < bits ? rest >> step : rest};
             });
-}
-
-/// A copy of `value` that is computed here, as far as nothing else needs it.
-/// Otherwise a fallback would cost its registers on the path that loads.
-static Value computeHere(ThreadBuilder &emit, Value value) {
-  Operation *op = value.getDefiningOp();
-  if (!op || !isPure(op) || (op->getNumOperands() > 0 && !op->hasOneUse()))
-    return value;
-  IRMapping operands;
-  for (Value operand : op->getOperands())
-    operands.map(operand, computeHere(emit, operand));
-  return emit.clone(*op, operands)->getResult(0);
 }
 
 Values AccessLowering::lower(LoadOp op) {
@@ -196,15 +202,26 @@ Values AccessLowering::lower(LoadOp op) {
   };
   auto present = [&] {
     return emit.choose(
-        isWhole(), whole, [&] { return loadColumns(op); },
+        isWhole, whole, [&] { return loadColumns(op); },
         /*isUsuallyTrue=*/true);
   };
   auto absent = [&] {
     return llvm::map_to_vector(op.getFallbacks(), [&](Value fallback) {
-      return asWords(emit, computeHere(emit, fallback));
+      return asWords(emit, computeHere(emit, fallback, 2));
     });
   };
-  Values vectors = emit.choose(mask, present, absent, op.getRarelyMasked());
+  auto nothing = [&] {
+    return llvm::map_to_vector(op.getResultTypes(), [&](Type type) {
+      return asWords(emit, emit.anything(type));
+    });
+  };
+  // Rare fallbacks replace the results afterwards. As the other arm of the same
+  // branch, they would cost copies of registers on the usual path.
+  Values vectors = op.getRarelyMasked() ? emit.choose(mask, present, nothing)
+                                        : emit.choose(mask, present, absent);
+  if (op.getRarelyMasked())
+    vectors = emit.choose(
+        mask, [&] { return vectors; }, absent, /*isUsuallyTrue=*/true);
   for (auto [vector, type] : llvm::zip_equal(vectors, op.getResultTypes()))
     vector = emit.reinterpret(vector, getElementTypeOrSelf(type));
   return vectors;
@@ -219,7 +236,7 @@ void AccessLowering::lower(StoreOp op) {
     };
   };
   emit.when(mask, [&] {
-    emit.usually(isWhole(), forEach(&AccessLowering::storeWhole),
+    emit.usually(isWhole, forEach(&AccessLowering::storeWhole),
                  forEach(&AccessLowering::storeColumns));
   });
 }

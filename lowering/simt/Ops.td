@@ -76,25 +76,25 @@ def Simt_LoadOp : Op<Simt_Dialect, "load", [
   let summary = "Loads vectors of neighbouring elements, under one mask";
   let description = [{
     Where `mask` is false, nothing is read and each result is its fallback. Each
-    vector holds `columns` columns. With a `count`, only that many of them are
-    read, if it is fewer, and the others are unspecified. The count is positive
-    wherever the mask is true.
+    vector holds `columns` columns. Where `whole` is false, only the first
+    `count` of them are read, and the others are unspecified. That count is at
+    least 1, and below `columns`.
 
     A pointer is aligned to its element. `aligned` promises that it is aligned
     to its vector, or to 16 bytes if that is less.
 
     ```mlir
-    %x = simt.load %p if %present count %left else %zeros columns 8
+    %x = simt.load %p if %present whole %all or %left else %zeros columns 8
         : !llvm.ptr<1> -> vector<8xi16>
     ```
   }];
   let arguments = (ins
     Variadic<AnyType>:$pointers, Variadic<Simt_Stored>:$fallbacks, I1:$mask,
-    Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned,
+    Optional<I1>:$whole, Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned,
     UnitAttr:$rarely_masked);
   let results = (outs Variadic<Simt_Stored>:$results);
   let assemblyFormat = [{
-    $pointers `if` $mask (`count` $count^)? `else` $fallbacks
+    $pointers `if` $mask (`whole` $whole^ `or` $count)? `else` $fallbacks
     `columns` $columns (`aligned` $aligned^)? attr-dict
     `:` type($pointers) `->` type($results)
   }];
@@ -110,9 +110,9 @@ def Simt_StoreOp : Op<Simt_Dialect, "store", [
   }];
   let arguments = (ins
     Variadic<Simt_Stored>:$values, Variadic<AnyType>:$pointers, I1:$mask,
-    Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned);
+    Optional<I1>:$whole, Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned);
   let assemblyFormat = [{
-    $values `to` $pointers `if` $mask (`count` $count^)?
+    $values `to` $pointers `if` $mask (`whole` $whole^ `or` $count)?
     `columns` $columns (`aligned` $aligned^)? attr-dict
     `:` type($values) `->` type($pointers)
   }];

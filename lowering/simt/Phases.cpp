@@ -88,7 +88,7 @@ static SmallVector<Piece> makeRowPieces(const Span &span, Int trips,
     piece.leads = (roundsLeft - 1).isZero();
     if (index + 1 < schedule.vectorsPerThread) {
       piece.isPresent = span.team.hasRow & (trip + 1).isPositive();
-      piece.count = {};
+      piece.isWhole = piece.count = {};
       piece.leads = span.thread.emit.boolean(false);
     }
   }
@@ -154,16 +154,34 @@ static void runInLoops(Span span, Int trips, ArrayRef<Operation *> stores) {
     for (lw::ReduceOp op : phase)
       for (size_t head = 0; head < span.team.heads.size(); ++head)
         reducers.emplace_back(emit, op);
-    Values totals = llvm::map_to_vector(reducers, [](const Reducer &reducer) {
-      return reducer.toCarried(reducer.identity());
-    });
-    totals = emit.loop(trips, totals, [&](Int trip, ValueRange carried) {
-      Values next = makeRound(trip, span.findSources(phase)).reduce(phase);
-      for (auto [reducer, before, partial] :
-           llvm::zip_equal(reducers, carried, next))
-        partial = reducer.combine(before, reducer.toCarried(partial));
-      return next;
-    });
+    auto combineAll = [&](ValueRange before, Values partials) {
+      for (auto [reducer, total, partial] :
+           llvm::zip_equal(reducers, before, partials))
+        partial = reducer.combine(total, partial);
+      return partials;
+    };
+    auto toCarried = [&](Values partials) {
+      for (auto [reducer, partial] : llvm::zip_equal(reducers, partials))
+        partial = reducer.toCarried(partial);
+      return partials;
+    };
+    // As many trips as registers would hold are combined as they would be
+    // there, so that a row's bits do not depend on its alignment.
+    Values none =
+        llvm::map_to_vector(reducers, std::mem_fn(&Reducer::identity));
+    unsigned held = span.thread.schedule.vectorsPerThread;
+    Values totals = emit.loop(
+        trips.divideUp(held), toCarried(none), [&](Int round, ValueRange sums) {
+          Int first = round * held;
+          Int count = held == 1 ? first.like(1) : (trips - first).min(held);
+          return combineAll(
+              sums,
+              toCarried(emit.loop(count, none, [&](Int trip, ValueRange own) {
+                return combineAll(
+                    own, makeRound(first + trip, span.findSources(phase))
+                             .reduce(phase));
+              })));
+        });
     for (auto [reducer, total] : llvm::zip_equal(reducers, totals))
       total = reducer.fromCarried(total);
     return totals;
@@ -191,7 +209,7 @@ void simt::emitSpan(const Thread &thread, const Team &team) {
     return runInRegisters(span, schedule.vectorsPerThread, stores);
   Int vectors = thread.width.divideUp(schedule.vectorColumns);
   Int trips = ((vectors - 1) >> team.threadsLog2.resize(64)) + 1;
-  if (schedule.isSerial())
+  if (schedule.isSerial() || !schedule.hasOnePath)
     return runInLoops(span, trips, stores);
   // No memory holds a row whose trips need more than 32 bits.
   runInRounds(span, trips.resize(32), stores);

@@ -136,7 +136,8 @@ Round::Values Round::reducePieces(ArrayRef<lw::ReduceOp> reductions) {
       });
     };
     partials.append(emit.choose(
-        piece.count ? isUncut(piece.count, length) : emit.boolean(true),
+        piece.count ? piece.isWhole | (piece.isPresent ^ 1)
+                    : emit.boolean(true),
         [&] { return reduceEach(false); }, [&] { return reduceEach(true); },
         /*isUsuallyTrue=*/true));
   }

@@ -80,8 +80,15 @@ void simt::findTeam(const Thread &thread, const Place &place, TeamBody body) {
     findHeads(thread, team, section, body);
 }
 
-/// Bounds a count of columns, so that it can be an i32.
-static constexpr int64_t manyColumns = 1 << 30;
+/// An i64 as an i32 that stays far from overflow. A GPU's scalar unit cannot
+/// order 64-bit numbers, so this looks at the upper bits alone.
+static Int saturate(Int count) {
+  constexpr int bits = 29;
+  Int upper = count.apply<arith::ShRSIOp>(bits).resize(32);
+  return (upper + 1).isBelow(2).select(
+      count.resize(32), upper.isPositive().select(upper.like(1 << bits),
+                                                  upper.like(-(1 << bits))));
+}
 
 Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   ThreadBuilder &emit = thread.emit;
@@ -103,41 +110,44 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
     return piece;
   }
 
-  Int spanStart = team.span.lane * team.columns;
-  piece.start = {team.span.block * team.columns, spanStart + own};
-  Int skipped;
+  // The thread's first vector, counted from the first of its block.
+  Int vector = team.span.lane * (team.columns / length) + team.lane;
+  piece.start = {team.span.block * team.columns, vector * length};
+  Int isFirst = piece.start.block.isZero() & vector.isZero();
   if (team.lag) {
     // The lane part cannot be negative, so the block part goes back further.
-    Int isFirst = piece.start.block.isZero() & piece.start.lane.isZero();
     piece.start = {piece.start.block - length,
                    piece.start.lane + length - team.lag};
-    if (knownTrip == 0) {
-      skipped = isFirst.select(team.lag, own.like(0));
-      piece.start.lane = piece.start.lane + skipped;
-    }
+    if (knownTrip == 0)
+      piece.start.lane = isFirst.select(own.like(length), piece.start.lane);
   }
   piece.column = {piece.start.block + passed, piece.start.lane};
 
   // The columns that exist are those whose lane part is below `limit`.
-  auto countFrom = [&](Int first) {
-    return (thread.width - first).signedMin(manyColumns).resize(32);
+  Int limit =
+      knownTrip ? saturate(thread.width - piece.start.block) - passed.resize(32)
+                : saturate(thread.width - piece.column.block);
+  auto has = [&](unsigned columns) {
+    if (team.lag)
+      return piece.start.lane.isSignedBelow(limit - (columns - 1));
+    return vector.isSignedBelow(
+        (limit + (length - columns))
+            .apply<arith::ShRSIOp>(llvm::Log2_32(length)));
   };
-  Int limit = knownTrip ? countFrom(piece.start.block) - passed.resize(32)
-                        : countFrom(piece.column.block);
+  piece.isPresent = team.hasFirstPiece && knownTrip == 0 ? emit.boolean(true)
+                                                         : team.hasRow & has(1);
   if (team.columns % (int64_t{team.threads} * length) != 0)
-    limit = limit.signedMin(spanStart + team.columns - passed.resize(32));
-  limit = team.hasRow.select(limit, limit.like(0));
-  piece.isPresent = team.hasFirstPiece && knownTrip == 0
-                        ? emit.boolean(true)
-                        : piece.start.lane.isSignedBelow(limit);
-  if ((thread.schedule.hasTail || team.lag) && !team.isRegular)
-    piece.count = limit - piece.start.lane;
-  if (skipped)
+    piece.isPresent =
+        piece.isPresent &
+        own.isSignedBelow(own.like(team.columns) - passed.resize(32));
+  if (team.isRegular || (!thread.schedule.hasTail && !team.lag))
+    return piece;
+  piece.isWhole = has(length);
+  piece.count = limit - piece.start.lane;
+  if (team.lag && knownTrip == 0) {
+    Int skipped = isFirst.select(team.lag, own.like(0));
+    piece.isWhole = piece.isWhole & skipped.isZero();
     piece.count = piece.count.signedMin(own.like(length) - skipped);
+  }
   return piece;
-}
-
-Int simt::isUncut(Int count, unsigned columns) {
-  assert(columns > 1 && "a single column cannot be cut short");
-  return count.like(columns - 2).isBelow(count - 1);
 }

@@ -18,8 +18,9 @@ struct Piece {
   Index column;
   /// Whether any of its columns exists.
   Int isPresent;
-  /// A signed count of the columns that exist, which may be more than it has.
-  /// Null if it has all of them or none.
+  /// Whether all of them do, and if not, how many. Both are null if it has all
+  /// of its columns or none.
+  Int isWhole;
   Int count;
   /// Whether it stores what the whole span shares, if its thread is the first.
   Int leads;
@@ -59,9 +60,6 @@ void findTeam(const Thread &thread, const Place &place,
 
 /// `trip` is an i64 that says which of the thread's vectors to take.
 Piece makePiece(const Thread &thread, const Team &team, Int trip);
-
-/// Whether a vector of `columns` has all of them or none, if `count` exist.
-Int isUncut(Int count, unsigned columns);
 
 /// Runs the body on the team's span.
 void emitSpan(const Thread &thread, const Team &team);

@@ -231,6 +231,18 @@ Value ThreadBuilder::advance(Value pointer, Int bytes) {
                              ValueRange(offset));
 }
 
+Value ThreadBuilder::repeatOffsets(Value pointer) {
+  auto step = pointer.getDefiningOp<LLVM::GEPOp>();
+  if (!step)
+    return pointer;
+  APInt number;
+  Value offset = step.getDynamicIndices().front();
+  if (matchPattern(offset, m_ConstantInt(&number)))
+    return advance(repeatOffsets(step.getBase()), wrap(offset));
+  auto narrow = offset.getDefiningOp<arith::ExtUIOp>();
+  return narrow ? advance(step.getBase(), wrap(narrow.getIn())) : pointer;
+}
+
 Int ThreadBuilder::getAddress(Value pointer) {
   return wrap(LLVM::PtrToIntOp::create(*this, getI64Type(), pointer));
 }

@@ -126,6 +126,9 @@ public:
   /// New memory that the block's threads share.
   mlir::Value allocateShared(unsigned words);
   mlir::Value advance(mlir::Value pointer, Int bytes);
+  /// The same address, with its last constant and 32-bit offsets added again
+  /// here. LLVM folds those into an access only within one block.
+  mlir::Value repeatOffsets(mlir::Value pointer);
   Int getAddress(mlir::Value pointer);
   mlir::Value load(mlir::Type type, mlir::Value pointer, unsigned alignment);
   void store(mlir::Value value, mlir::Value pointer, unsigned alignment);

@@ -42,8 +42,8 @@ static void insertAssembly(Operation *next, StringRef assembly) {
                             LLVM::AsmDialectAttr(), ArrayAttr());
 }
 
-static void runAround(ArrayRef<Block *> accessing, StringRef before,
-                      StringRef after, DominanceInfo &dominance) {
+static void runBefore(ArrayRef<Block *> accessing, StringRef assembly,
+                      DominanceInfo &dominance) {
   Block *common = accessing.front();
   for (Block *block : accessing)
     common = dominance.findNearestCommonDominator(common, block);
@@ -58,29 +58,24 @@ static void runAround(ArrayRef<Block *> accessing, StringRef before,
         });
     if (arms[0].size() + arms[1].size() == accessing.size()) {
       for (ArrayRef<Block *> arm : arms)
-        runAround(arm, before, after, dominance);
+        runBefore(arm, assembly, dominance);
       return;
     }
   }
   auto access = findAccess(common);
-  Operation *next =
-      access == common->end() ? common->getTerminator() : &*access;
-  insertAssembly(next, before);
-  for (LLVM::LoadOp load : common->getOps<LLVM::LoadOp>())
-    next = load->getNextNode();
-  if (!after.empty())
-    insertAssembly(next, after);
+  insertAssembly(access == common->end() ? common->getTerminator() : &*access,
+                 assembly);
 }
 
-void lanewise::simt::runAroundFirstLoads(Operation *function, StringRef before,
-                                         StringRef after) {
+void lanewise::simt::runBeforeAccesses(Operation *function,
+                                       StringRef assembly) {
   SmallVector<Block *> accessing;
   for (Block &block : function->getRegion(0))
     if (findAccess(&block) != block.end())
       accessing.push_back(&block);
   DominanceInfo dominance;
   if (!accessing.empty())
-    runAround(accessing, before, after, dominance);
+    runBefore(accessing, assembly, dominance);
 }
 
 void lanewise::simt::markAsKernel(

@@ -103,10 +103,12 @@ TEST_P(ActivationCase, GatedUnaligned) {
       x.set(index + index / width * width, 2);
     // The output is followed by elements that must keep their value.
     Tensor y = filledTensor(BF16, {3 * width + 64}, -1);
-    ASSERT_THAT(runner.executable()->run({3,
-                                          width,
-                                          {{"x", {x.bytes().data(), 2 * width}},
-                                           {"y", {y.bytes().data(), width}}}}),
+    ASSERT_THAT(runner.executable()->run(
+                    NamedLaunch{3,
+                                width,
+                                {{"x", {x.bytes().data(), 2 * width}},
+                                 {"y", {y.bytes().data(), width}}}}
+                        .of(runner.signature())),
                 IsOk());
     Values expected(3 * width, 5.28125);
     expected.resize(y.size(), -1);

@@ -45,10 +45,12 @@ static void expectRows(const std::string &target, int64_t step) {
 
   Runner runner =
       valueOf(Runner::load(valueOf(kernelFrom("silu_and_mul")), target));
-  ASSERT_THAT(runner.executable()->run({(rows - 1) / step + 1,
-                                        width,
-                                        {{"x", {input.get(), step * 2 * width}},
-                                         {"y", {output.get(), step * width}}}}),
+  ASSERT_THAT(runner.executable()->run(
+                  NamedLaunch{(rows - 1) / step + 1,
+                              width,
+                              {{"x", {input.get(), step * 2 * width}},
+                               {"y", {output.get(), step * width}}}}
+                      .of(runner.signature())),
               IsOk());
   for (int64_t row = 0; row < rows; row += step)
     ASSERT_EQ(

@@ -3,9 +3,9 @@
 // One copy of the body serves a ragged row, whose accesses take a count.
 // CHECK-LABEL: llvm.func @lanewise_pairs(
 // CHECK:     simt.thread_id
-// CHECK:     %[[X:.*]] = simt.load %{{.*}} if %{{.*}} count %[[LEFT:.*]] else %{{.*}} columns 2 : !llvm.ptr<1> -> vector<2xi32>
+// CHECK:     %[[X:.*]] = simt.load %{{.*}} if %{{.*}} whole %{{.*}} or %[[LEFT:.*]] else %{{.*}} columns 2 : !llvm.ptr<1> -> vector<2xi32>
 // CHECK:     arith.mulf {{.*}} : vector<2xf32>
-// CHECK:     simt.store %{{.*}} to %{{.*}} if %{{.*}} count %[[LEFT]] columns 2 :
+// CHECK:     simt.store %{{.*}} to %{{.*}} if %{{.*}} whole %{{.*}} or %[[LEFT]] columns 2 :
 // CHECK-NOT: arith.mulf
 lw.kernel @pairs(in_place "x" : f32) attributes {simt.schedule =
     #simt.schedule<threads = 64, columns = 2, tail = true, one_path = true>} {
@@ -19,8 +19,8 @@ lw.kernel @pairs(in_place "x" : f32) attributes {simt.schedule =
 // CHECK-LABEL: llvm.func @lanewise_regular(
 // CHECK: simt.load %{{.*}}, %{{.*}} if %{{[a-z0-9_]*}} else {{.*}} columns 4 aligned :
 // CHECK: simt.store {{.*}} columns 4 aligned :
-// CHECK: simt.load {{.*}} count {{.*}} columns 4 :
-// CHECK: simt.store {{.*}} count {{.*}} columns 4 :
+// CHECK: simt.load {{.*}} whole {{.*}} columns 4 :
+// CHECK: simt.store {{.*}} whole {{.*}} columns 4 :
 lw.kernel @regular(input "x" : f32 halves, output "y" : f32) attributes {
     simt.schedule = #simt.schedule<threads = 64, columns = 4, tail = true,
                                    tests_alignment = true>} {

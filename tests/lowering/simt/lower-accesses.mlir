@@ -11,12 +11,12 @@
 // CHECK:     llvm.store {{.*}} {alignment = 2 : i64} : vector<4xi32>
 // CHECK:     llvm.store {{.*}} : i16
 // CHECK-NOT: simt.
-llvm.func @ragged(%from: !llvm.ptr<1>, %to: !llvm.ptr<1>, %mask: i1, %count: i32)
+llvm.func @ragged(%from: !llvm.ptr<1>, %to: !llvm.ptr<1>, %mask: i1, %whole: i1, %count: i32)
     attributes {simt.schedule = #any} {
   %zeros = arith.constant dense<0> : vector<8xi16>
-  %x = simt.load %from if %mask count %count else %zeros columns 8
+  %x = simt.load %from if %mask whole %whole or %count else %zeros columns 8
       : !llvm.ptr<1> -> vector<8xi16>
-  simt.store %x to %to if %mask count %count columns 8
+  simt.store %x to %to if %mask whole %whole or %count columns 8
       : vector<8xi16> -> !llvm.ptr<1>
   llvm.return
 }
@@ -71,9 +71,9 @@ llvm.func @block(%x: f32, %log2: i32) -> f32 attributes {simt.schedule = #any} {
 
 // -----
 
-llvm.func @k(%x: vector<1xi32>, %to: !llvm.ptr<1>, %mask: i1, %count: i32) {
+llvm.func @k(%x: vector<1xi32>, %to: !llvm.ptr<1>, %mask: i1, %whole: i1, %count: i32) {
   // expected-error @below {{must divide into 1 columns, which must be at least two}}
-  simt.store %x to %to if %mask count %count columns 1 : vector<1xi32> -> !llvm.ptr<1>
+  simt.store %x to %to if %mask whole %whole or %count columns 1 : vector<1xi32> -> !llvm.ptr<1>
   llvm.return
 }
 
