@@ -42,8 +42,8 @@ static void insertAssembly(Operation *next, StringRef assembly) {
                             LLVM::AsmDialectAttr(), ArrayAttr());
 }
 
-static void runBefore(ArrayRef<Block *> accessing, StringRef assembly,
-                      DominanceInfo &dominance) {
+static void runAround(ArrayRef<Block *> accessing, StringRef before,
+                      StringRef after, DominanceInfo &dominance) {
   Block *common = accessing.front();
   for (Block *block : accessing)
     common = dominance.findNearestCommonDominator(common, block);
@@ -58,24 +58,29 @@ static void runBefore(ArrayRef<Block *> accessing, StringRef assembly,
         });
     if (arms[0].size() + arms[1].size() == accessing.size()) {
       for (ArrayRef<Block *> arm : arms)
-        runBefore(arm, assembly, dominance);
+        runAround(arm, before, after, dominance);
       return;
     }
   }
   auto access = findAccess(common);
-  insertAssembly(access == common->end() ? common->getTerminator() : &*access,
-                 assembly);
+  Operation *next =
+      access == common->end() ? common->getTerminator() : &*access;
+  insertAssembly(next, before);
+  for (LLVM::LoadOp load : common->getOps<LLVM::LoadOp>())
+    next = load->getNextNode();
+  if (!after.empty())
+    insertAssembly(next, after);
 }
 
-void lanewise::simt::runBeforeAccesses(Operation *function,
-                                       StringRef assembly) {
+void lanewise::simt::runAroundFirstLoads(Operation *function, StringRef before,
+                                         StringRef after) {
   SmallVector<Block *> accessing;
   for (Block &block : function->getRegion(0))
     if (findAccess(&block) != block.end())
       accessing.push_back(&block);
   DominanceInfo dominance;
   if (!accessing.empty())
-    runBefore(accessing, assembly, dominance);
+    runAround(accessing, before, after, dominance);
 }
 
 void lanewise::simt::markAsKernel(

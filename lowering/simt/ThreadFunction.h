@@ -11,9 +11,10 @@ namespace lanewise::simt {
 /// loads, stores and branches, which keep their order.
 void orderByDataflow(mlir::Operation *function);
 
-/// Runs `assembly` once on each path, as late as it can while it still comes
-/// before every load and store.
-void runBeforeAccesses(mlir::Operation *function, llvm::StringRef assembly);
+/// Runs `before` once on each path, as late as comes before every load and
+/// store, and `after` once the loads of that block are on their way.
+void runAroundFirstLoads(mlir::Operation *function, llvm::StringRef before,
+                         llvm::StringRef after);
 
 enum class KernelConvention { Amdgpu, Ptx };
 

@@ -112,8 +112,14 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
       attributes.emplace_back("nvvm.maxnreg",
                               std::to_string(schedule.registerLimit));
     simt::markAsKernel(function, simt::KernelConvention::Ptx, attributes);
-    if (mayStartEarly(getChip()))
-      simt::runBeforeAccesses(function, "griddepcontrol.wait;");
+    if (!mayStartEarly(getChip()))
+      return;
+    // The assembler sinks loads to their uses, but not past a wait. One
+    // vector's inputs should arrive together; with several, it does better
+    // alone.
+    StringRef wait = "griddepcontrol.wait;";
+    simt::runAroundFirstLoads(function, wait,
+                              schedule.vectorsPerThread == 1 ? wait : "");
   }
 };
 

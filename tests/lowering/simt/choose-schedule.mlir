@@ -25,7 +25,7 @@ lw.kernel @aligned(input "x" : f32, output "y" : f32) attributes {aligned} {
 // A vector divides both the width and the offset within a head.
 // CHECK-LABEL: @heads
 // ANY:    #simt.schedule<threads = 256, columns = 4, heads = 2, one_path = true>
-// STRICT: #simt.schedule<threads = 128, columns = 4, tests_alignment = true>
+// STRICT: #simt.schedule<threads = 128, columns = 4, tests_alignment = true, registers = 32>
 lw.kernel @heads(in_place "v" : bf16 halves heads ["q" 64 at 0, "k" 64 at 4])
     attributes {width = 16} {
   %a = lw.load "v" : f32
