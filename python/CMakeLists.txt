@@ -10,7 +10,8 @@ find_package(nanobind REQUIRED CONFIG)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lanewise)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(_core STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_core STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE
+  ${sources})
 lanewise_configure(_core)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -98,7 +98,7 @@ static void noteChange(Variant::Change &change, const IndexMap &map,
              map.channels.parts == 1) {
     change.losesColumns = true;
   } else {
-    change.isStrided |= inner != 1 && dimension->stride == 1;
+    change.isStrided |= inner != 1 && !dimension->stride.isVariable();
   }
 }
 

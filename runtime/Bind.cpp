@@ -232,8 +232,8 @@ Status Binder::splitTensor(size_t index) {
     runs.back() = {all.size / head, all.stride * head, {index, 1, head}};
     runs.push_back({head, all.stride});
   }
-  splits[index] = split(map, std::move(runs));
-  return splits[index] ? Status() : refuseShape(index);
+  return split(map, runs, splits[index].emplace()) ? Status()
+                                                   : refuseShape(index);
 }
 
 Status Binder::measure(size_t index) {
@@ -533,7 +533,11 @@ lanewise::bindOperands(const Layout &layout, Operands &operands,
                        Fitting fitting,
                        std::span<const std::string_view> typeKeys) {
   assert(operands.size() == layout.tensors.size() && "one for each tensor");
-  Binding binding;
-  LW_TRY(Binder(layout, operands, fitting, typeKeys, binding).bind());
-  return binding;
+  // One variable is returned on every path, so that its lists are not moved.
+  Result<Binding> result = Binding();
+  if (Status status =
+          Binder(layout, operands, fitting, typeKeys, *result).bind();
+      !status.ok())
+    result = status;
+  return result;
 }

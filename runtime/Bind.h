@@ -42,6 +42,9 @@ struct OutputDimension {
 };
 
 struct BoundTensor {
+  /// The default one would fill the lists' spare room with zeros.
+  BoundTensor() {} // NOLINT(modernize-use-equals-default)
+
   /// How it steps through the kernel's rows, where a stride of 0 broadcasts.
   /// Empty if none of its dimensions follows the rows one to one.
   std::optional<Runs> rows;
@@ -55,6 +58,8 @@ struct BoundTensor {
 };
 
 struct Binding {
+  Binding() {} // NOLINT(modernize-use-equals-default)
+
   /// The layout's parameters and shape sizes. Addresses, scalars and the
   /// strides of `BoundTensor` are not among them yet.
   llvm::SmallVector<uint64_t, 24> values;
@@ -62,7 +67,7 @@ struct Binding {
   llvm::SmallVector<std::optional<Origin>, 24> origins;
   /// The caller's dimensions that make up the rows.
   Runs rowAxes;
-  llvm::SmallVector<BoundTensor, 2> tensors;
+  llvm::SmallVector<BoundTensor, 6> tensors;
 };
 
 enum class Fitting {

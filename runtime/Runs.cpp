@@ -131,7 +131,7 @@ Shape lanewise::layOutLike(std::span<const Sizes> inputs, const Shape &shape) {
 }
 
 bool lanewise::isImplied(const Dimension &dimension) {
-  return dimension.size == 1 &&
+  return dimension.size.constant() == 1 &&
          (dimension.source == Source::Component ||
           (dimension.source == Source::Channel && !dimension.digits.empty() &&
            dimension.digits.front().modulus));
@@ -156,9 +156,8 @@ static void settleOptional(const IndexMap &map, Runs &runs) {
     runs.insert(runs.begin() + *place, Run());
 }
 
-std::optional<Split> lanewise::split(const IndexMap &map, Runs runs) {
+bool lanewise::split(const IndexMap &map, Runs &runs, Split &result) {
   settleOptional(map, runs);
-  Split result;
   if (std::ranges::count(map.dimensions, Source::Row, &Dimension::source) == 1)
     result.rowDimension = map.find(Source::Row) - map.dimensions.data();
   bool hasRows = result.rowDimension.has_value();
@@ -174,7 +173,7 @@ std::optional<Split> lanewise::split(const IndexMap &map, Runs runs) {
   // Without a dimension of rows, the heads could be mistaken for them.
   size_t least = single + (hasRows && map.has(Source::Head));
   if (runs.size() < least || (!hasRows && runs.size() > single))
-    return std::nullopt;
+    return false;
 
   const Run *next = runs.begin();
   for (const Dimension &dimension : map.dimensions) {
@@ -186,5 +185,5 @@ std::optional<Split> lanewise::split(const IndexMap &map, Runs runs) {
       result.each.push_back(isImplied(dimension) ? Run() : *next++);
     }
   }
-  return result;
+  return true;
 }

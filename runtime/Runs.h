@@ -42,6 +42,8 @@ bool isImplied(const Dimension &dimension);
 
 /// A caller's runs, shared out among the dimensions of a map.
 struct Split {
+  Split() {} // NOLINT(modernize-use-equals-default)
+
   /// One for each dimension. That of the rows holds their number.
   Runs each;
   /// The dimension that is the map's only one for rows takes any number.
@@ -49,8 +51,8 @@ struct Split {
   Runs rows;
 };
 
-/// Gives nothing if the rank is wrong.
-std::optional<Split> split(const IndexMap &map, Runs runs);
+/// Fills in an empty `result`, and uses up `runs`. Fails if the rank is wrong.
+bool split(const IndexMap &map, Runs &runs, Split &result);
 
 } // namespace lanewise
 

@@ -54,7 +54,8 @@ def gpu(request, tmp_path, inputs_folder, monkeypatch):
         return before
 
     def find_posed(device, find=_devices.find):
-        return dataclasses.replace(find(torch.device("cuda", 1)), device=device)
+        posed = find(torch.device("cuda", 1))
+        return dataclasses.replace(posed, device=device)
 
     guards = torch._C._dynamo.guards
     for owner, name, value in [

@@ -140,11 +140,32 @@ def test_a_graph_guards_the_order_of_free_strides():
     def backend(graph, _):
         [traced] = [node.meta["example_value"]
                     for node in graph.graph.output_node().args[0]]
-        return lambda *inputs: seen.append(traced.dim_order()) or graph(*inputs)
+        order = traced.dim_order()
+        return lambda *inputs: seen.append(order) or graph(*inputs)
     compiled = torch.compile(lambda x: relu(x), backend=backend, dynamic=True)
     for strides in [(200, 20, 1), (20, 200, 1)]:
         y = compiled(torch.randn(2000).as_strided((3, 4, 5), strides).detach())
         assert y.dim_order() == seen[-1]
+
+
+@torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True)
+def test_a_size_that_depends_on_data():
+    relu = op("relu")
+
+    def select(x, is_kept):
+        rows = x[:, is_kept]
+        return relu(rows) + 1, relu(rows.transpose(0, 1)) + 1
+    inputs = torch.randn(3, 6, 40), torch.arange(6) > 1
+    torch.testing.assert_close(torch.compile(select, fullgraph=True)(*inputs),
+                               select(*inputs), check_stride=True)
+
+
+def test_a_reshape_that_no_strides_can_follow(inputs_folder, device):
+    x = torch.randn(8, 3, 2, device=device).permute(2, 1, 0)
+    scale = torch.randn(8, 2, device=device).T
+    assert_same_gradients(op(inputs_folder / "modulate.mlir"),
+                          lambda x, scale: x * scale[:, None],
+                          [x.requires_grad_(), scale.requires_grad_()])
 
 
 @pytest.mark.parametrize("shapes", [[(2, 5, 8), (10, 8)], [(3, 8), (2, 8)],

@@ -130,15 +130,15 @@ def test_in_place_on_strided_channels_and_without_k(device):
 @pytest.mark.parametrize("in_place", [True, False])
 def test_a_position_past_the_table_gives_nan(in_place, device):
     rope = op("rope", head_dim=2, in_place=in_place)
-    q = rope(torch.ones(3, 1, 2, device=device), None, table_of(rope, 4, device),
-             torch.tensor([-1, 4, 3], device=device))
+    q = rope(torch.ones(3, 1, 2, device=device), None,
+             table_of(rope, 4, device), torch.tensor([-1, 4, 3], device=device))
     assert (q[0] == 1).all() and q[1].isnan().all() and q[2].isfinite().all()
 
 
 def test_the_layer_norm_of_a_constant_row_is_zero(device):
     x = torch.full((1, 4096), 1234.567, device=device)
-    assert_close(op(lambda x: F.layer_norm(x, (4096,)))(x), torch.zeros_like(x),
-                 atol=0.05)
+    assert_close(op(lambda x: F.layer_norm(x, (4096,)))(x),
+                 torch.zeros_like(x), atol=0.05)
 
 
 def test_a_change_in_place_is_seen_by_autograd(device):

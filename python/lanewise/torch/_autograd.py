@@ -6,10 +6,9 @@ from typing import Any
 
 import torch
 
-from .. import _core
 from .._core import Error
-from ._launch import (LIBRARY, are_plain, is_watched, refuse_transforms, run,
-                      unpack)
+from ._launch import (LIBRARY, are_plain, graphs_kernel, is_watched,
+                      launch_now, refuse_transforms, run, unpack)
 from ._typed import Numbers, Tensors, TypedKernel, typed_kernel
 
 
@@ -42,7 +41,8 @@ def _sum_repeats(gradient: torch.Tensor, axes: list[int],
         place = torch.arange(rows.shape[0], device=rows.device)
         index, total = torch.zeros_like(place), 1
         for divisor, count in digits:
-            index, total = index * count + place // divisor % count, total * count
+            index = index * count + place // divisor % count
+            total *= count
         return rows.new_zeros(total, rows.shape[1], dtype=torch.float32
                               ).index_add(0, index, rows.float())
     if len(axes) > 1:
@@ -79,8 +79,9 @@ class _Differentiable(torch.autograd.Function):
     """Works on copies of what the kernel changes in place, and gives those."""
 
     @staticmethod
-    def forward(ctx: Any, typed: TypedKernel, numbers: Numbers, names: list[str],
-                made: list[str], *tensors: torch.Tensor) -> Any:
+    def forward(ctx: Any, typed: TypedKernel, numbers: Numbers,
+                names: list[str], made: list[str],
+                *tensors: torch.Tensor) -> Any:
         inputs = dict(zip(names, tensors))
         changed = _copy_changed(typed, inputs)
         results = changed | run(typed, inputs | changed, numbers)
@@ -143,8 +144,9 @@ def _run_backward(forward: TypedKernel, backward: TypedKernel, inputs: Tensors,
                                      *inputs.values())))
     changed = _copy_changed(backward, inputs)
     numbers = {n: v for n, v in numbers.items() if n in backward.scalars}
-    bound = forward.bind_shapes(shapes)
+    bound = None
     if not inputs.keys() >= shapes.keys():
+        bound = forward.bind_shapes(shapes)
         # An input that the kernel does not take may have set the common shape.
         for name in inputs.keys() & shapes.keys():
             if not forward.parameters[name].is_broadcast:
@@ -160,8 +162,11 @@ def _run_backward(forward: TypedKernel, backward: TypedKernel, inputs: Tensors,
                 continue
             # Ranks go first, so that no unrelated symbolic sizes are compared.
             if gradient.dim() != len(shape) or gradient.shape != shape:
+                bound = bound or forward.bind_shapes(shapes)
                 sizes, axes = bound.spread(name, group, shapes)
-                gradient = _sum_repeats(gradient.reshape(sizes), axes,
+                if gradient.dim() != len(sizes):
+                    gradient = gradient.reshape(sizes)
+                gradient = _sum_repeats(gradient, axes,
                                         bound.digits(name)).reshape(shape)
             parts.append(gradient)
         if parts:
@@ -192,12 +197,6 @@ def run_with_gradients(typed: TypedKernel, inputs: Tensors,
 def _differentiate(primitive: Any, *packed: Any) -> list[torch.Tensor]:
     """Autograd's kernel for a primitive op, as a decomposed graph calls it."""
     typed, tensors, numbers = unpack(*packed)
-    if not is_watched():
-        # A compiled graph comes here on each call, and needs nothing below.
-        for loaded in typed.loaded:
-            outputs = loaded.launch({**tensors, **numbers})
-            if outputs is not None:
-                return list(outputs.values())
     refuse_transforms(typed, tensors)
     if needs_gradients(tensors):
         inputs = {name: tensor for name, tensor in tensors.items()
@@ -206,14 +205,27 @@ def _differentiate(primitive: Any, *packed: Any) -> list[torch.Tensor]:
         made = run_with_gradients(typed, inputs, numbers)
         return [tensors[name].copy_(output) if name in tensors else output
                 for name, output in made.items()]
+    if are_plain(tensors):
+        return list(launch_now(typed, tensors, numbers).values())
     with torch._C._AutoDispatchBelowAutograd():
         return list(primitive(*packed) or ())
 
 
-def _differentiate_update(*packed: Any) -> None:
+def _compute(text: str, names: str, integers: list[int], reals: list[float],
+             reads: list[torch.Tensor]) -> list[torch.Tensor]:
+    if not is_watched():
+        # A compiled graph comes here on each call, so this spares it the rest.
+        arguments = dict(zip(names.split(), (*integers, *reals, *reads)))
+        for loaded in graphs_kernel(text).loaded:
+            if (made := loaded.launch(arguments)) is not None:
+                return [*made.values()]
+    return _differentiate(torch.ops.lanewise.compute.default, text, names,
+                          integers, reals, reads)
+
+
+def _update(*packed: Any) -> None:
     _differentiate(torch.ops.lanewise.update.default, *packed)
 
 
-LIBRARY.impl("compute", functools.partial(
-    _differentiate, torch.ops.lanewise.compute.default), "Autograd")
-LIBRARY.impl("update", _differentiate_update, "Autograd")
+LIBRARY.impl("compute", _compute, "Autograd")
+LIBRARY.impl("update", _update, "Autograd")

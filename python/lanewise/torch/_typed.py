@@ -40,22 +40,24 @@ def _example(size: int | torch.SymInt) -> int:
 def _example_strides(tensor: torch.Tensor) -> tuple[int, ...]:
     """Strides in an order that holds wherever the graph is used."""
     strides: tuple[Any, ...] = tensor.stride()
-    symbols = [stride for stride in strides if not isinstance(stride, int)]
-    if not symbols:
-        return strides
-    if any(symbol.node.hint is None for symbol in symbols):
-        return tuple(stride if isinstance(stride, int) else int(
-            stride.node.expr.subs({symbol: 2 for symbol in
-                                   stride.node.expr.free_symbols}))
-                     for stride in strides)
-    if not tensor.is_contiguous():
-        # Comparing symbols adds guards to the graph.
-        sorted(strides)
-    return tuple(map(_example, strides))
+    symbols = [each for each in strides if not isinstance(each, int)]
+    if all(symbol.node.hint is not None for symbol in symbols):
+        if symbols and not tensor.is_contiguous():
+            # Comparing symbols adds guards to the graph.
+            sorted(strides)
+        return tuple(map(_example, strides))
+    # A size depends on data. Its example must show in the strides too.
+    sizes: tuple[Any, ...] = tensor.shape
+    known = {size.node.expr: _example(size) for size in sizes
+             if not isinstance(size, int)}
+    return tuple(each if isinstance(each, int) else int(
+        each.node.expr.subs(known).subs(
+            dict.fromkeys(each.node.expr.free_symbols, 2)))
+        for each in strides)
 
 
 class TypedKernel:
-    """It owns the kernels that are derived from it, so they go when it goes."""
+    """It owns the kernels that are derived from it, and they go with it."""
 
     def __init__(self, text: str):
         self.text = text
@@ -85,14 +87,15 @@ class TypedKernel:
 
     def load(self, device: torch.device) -> _core.TorchKernel:
         """The result compiles when it first meets a kind of strides."""
-        with _lock:
-            if device not in self._devices:
-                self._devices[device] = _core.TorchKernel(
-                    self.kernel.native, _devices.find(device), self.dtypes)
-                self.loaded.append(self._devices[device])
-            return self._devices[device]
+        if device not in self._devices:
+            made = _core.TorchKernel(self.kernel.native, _devices.find(device),
+                                     self.dtypes)
+            if self._devices.setdefault(device, made) is made:
+                self.loaded.append(made)
+        return self._devices[device]
 
-    def bind(self, tensors: Tensors, with_addresses: bool = False) -> _core.Bound:
+    def bind(self, tensors: Tensors,
+             with_addresses: bool = False) -> _core.Bound:
         """Checks the tensors' types and shapes."""
         return self.layout.bind({
             name: (str(t.dtype), tuple(map(self._fix, t.shape)),
@@ -102,7 +105,8 @@ class TypedKernel:
     def bind_shapes(self, shapes: Mapping[str, torch.Size]) -> _core.Bound:
         """For tensors that have been checked, and may be gone."""
         return self.layout.bind({
-            name: (self.parameters[name].type, tuple(map(self._fix, shape)), (), 0)
+            name: (self.parameters[name].type, tuple(map(self._fix, shape)),
+                   (), 0)
             for name, shape in shapes.items()})
 
     def infer(self, tensors: Tensors) -> dict[str, Output]:
