@@ -154,18 +154,32 @@ def test_a_size_that_depends_on_data():
 
     def select(x, is_kept):
         rows = x[:, is_kept]
-        return relu(rows) + 1, relu(rows.transpose(0, 1)) + 1
+        return relu(rows), relu(rows.transpose(0, 1))
     inputs = torch.randn(3, 6, 40), torch.arange(6) > 1
     torch.testing.assert_close(torch.compile(select, fullgraph=True)(*inputs),
                                select(*inputs), check_stride=True)
 
 
-def test_a_reshape_that_no_strides_can_follow(inputs_folder, device):
+def test_permuted_inputs_of_a_kernel_from_linalg(inputs_folder, device):
     x = torch.randn(8, 3, 2, device=device).permute(2, 1, 0)
     scale = torch.randn(8, 2, device=device).T
     assert_same_gradients(op(inputs_folder / "modulate.mlir"),
                           lambda x, scale: x * scale[:, None],
                           [x.requires_grad_(), scale.requires_grad_()])
+
+
+def test_a_reshape_that_no_strides_can_follow_is_copied():
+    made = op(lanewise.Kernel.parse("""
+        lw.kernel @sums(input "x" : f32 shape [2, 3, 4],
+                        output "y" : f32 shape [2, 3, 4])
+            attributes {width = 12 : i64} {
+          %0 = lw.load "x" : f32
+          %1 = arith.addf %0, %0 : f32
+          lw.store %1, "y" : f32
+        }"""))
+    x = torch.randn(2, 4, 3).transpose(1, 2)
+    y, sizes = allocated_by(lambda: made(x))
+    assert torch.equal(y, x + x) and sizes == [x.nbytes, y.nbytes]
 
 
 @pytest.mark.parametrize("shapes", [[(2, 5, 8), (10, 8)], [(3, 8), (2, 8)],
