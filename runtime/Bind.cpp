@@ -1,9 +1,7 @@
 // Each of a launch's sizes is read from the first tensor that shows it. Then
 // every tensor must have the shape that those sizes give it.
 
-#include "runtime/Bind.h"
-
-#include "runtime/Runs.h"
+#include "runtime/Binder.h"
 #include "support/Text.h"
 
 #include <algorithm>
@@ -16,125 +14,6 @@ static Shape shapeOf(const Runs &runs) {
   for (const Run &run : runs)
     shape.push_back(run.size);
   return shape;
-}
-
-namespace {
-class Binder {
-public:
-  Binder(const Layout &layout, Operands &operands, Fitting fitting,
-         std::span<const std::string_view> typeKeys, Binding &binding)
-      : layout(layout), operands(operands), fitting(fitting),
-        typeKeys(typeKeys), binding(binding), splits(operands.size()) {
-    size_t variables = layout.parameters.size() + layout.shapeSizes.size();
-    binding.values.resize(variables);
-    binding.origins.resize(variables);
-    binding.tensors.resize(operands.size());
-  }
-
-  Status bind();
-
-private:
-  bool isKnown(const Formula &size) const;
-  int64_t evaluate(const Formula &size) const {
-    return static_cast<int64_t>(size.evaluate(binding.values));
-  }
-  void learn(const Formula &size, const Run &run);
-  bool mayBroadcast(const IndexMap &map) const;
-  bool hasCallersShape(const IndexMap &map) const;
-  Status learnCallersShapes();
-  Status splitTensor(size_t index);
-  Status measure(size_t index);
-  Status settleSizes();
-  Status fitRows(size_t index);
-  Status fitTensor(size_t index);
-  Shape measureOutput(size_t index);
-  Shape layOutLikeInputs(const Shape &shape) const;
-  Status addOutput(size_t index);
-  Status checkOperand(size_t index) const;
-  Status wrongShape(size_t index, const std::string &wanted) const;
-  Status refuseShape(size_t index) const;
-
-  const Layout &layout;
-  Operands &operands;
-  Fitting fitting;
-  std::span<const std::string_view> typeKeys;
-  Binding &binding;
-  llvm::SmallVector<std::optional<Split>, 8> splits;
-  Runs &rowAxes = binding.rowAxes;
-  /// The tensor that `rowAxes` come from.
-  std::optional<size_t> rowsFrom;
-  /// Of the tensors fitted so far, the one that divides the rows most finely.
-  std::optional<size_t> finest;
-  bool usesDynamicShapes = true;
-};
-} // namespace
-
-//===----------------------------------------------------------------------===//
-// Errors
-//===----------------------------------------------------------------------===//
-
-Status Binder::checkOperand(size_t index) const {
-  const IndexMap &map = layout.tensors[index];
-  const TensorRef &tensor = *operands[index];
-  if (ElementType wanted = storageType(map.type); tensor.type != wanted) {
-    std::string message =
-        formatText("tensor '{0}' has type {1}, but the kernel takes {2}",
-                   map.name, nameOf(tensor.type), nameOf(wanted));
-    if (!typeKeys.empty() && !typeKeys[map.view].empty())
-      message += formatText(" (the key {0} sets that)", typeKeys[map.view]);
-    return {StatusCode::TypeMismatch, message};
-  }
-  if (!tensor.strides.empty() && tensor.strides.size() != tensor.shape.size())
-    return wrongShape(index, "strides " + formatShape(tensor.strides));
-  if (Result<size_t> bytes = tensorByteSize(tensor.type, tensor.shape);
-      !bytes.ok())
-    return bytes.status().in("tensor " + quote(map.name));
-  return {};
-}
-
-/// What a message calls a dimension of any size.
-static std::string nounFor(const Dimension &dimension, const IndexMap &map,
-                           const Layout &layout) {
-  static const std::map<std::string, std::string> nouns = {
-      {"table_rows", "positions"}, {"length", "slots"}, {"width", "columns"}};
-  if (dimension.source == Source::Row && dimension.size == layout.rows)
-    return map.has(Source::Head) ? "tokens" : "rows";
-  std::string word = layout.parameters[dimension.size.variables().front()].word;
-  return nouns.contains(word) ? nouns.at(word) : word;
-}
-
-Status Binder::wrongShape(size_t index, const std::string &wanted) const {
-  const std::optional<TensorRef> &tensor = operands[index];
-  return invalidArgument(formatText(
-      "tensor '{0}' has shape {1}, but {2}", layout.tensors[index].name,
-      formatShape(tensor ? tensor->shape : Shape()), wanted));
-}
-
-/// Names the shape that the tensor should have had.
-Status Binder::refuseShape(size_t index) const {
-  const IndexMap &map = layout.tensors[index];
-  std::vector<std::string> wanted;
-  std::string other;
-  for (const Dimension &dimension : map.dimensions) {
-    bool isFree = false;
-    for (size_t variable : dimension.size.variables()) {
-      const std::optional<Origin> &origin = binding.origins[variable];
-      if (!origin || origin->tensor == index)
-        isFree = true;
-      else if (other.empty())
-        other = layout.tensors[origin->tensor].name;
-    }
-    if (!isImplied(dimension))
-      wanted.push_back(isFree ? nounFor(dimension, map, layout)
-                              : std::to_string(evaluate(dimension.size)));
-  }
-  std::string shape = "[" + (wanted.empty() ? "1" : listChoices(wanted)) + "]";
-  return wrongShape(
-      index,
-      other.empty()
-          ? "the kernel takes " + shape
-          : formatText("it must be {0} to go with '{1}'{2}", shape, other,
-                       mayBroadcast(map) ? ", or broadcast to it" : ""));
 }
 
 //===----------------------------------------------------------------------===//

@@ -42,7 +42,7 @@ struct OutputDimension {
 };
 
 struct BoundTensor {
-  /// The default one would fill the lists' spare room with zeros.
+  /// A defaulted constructor would zero the lists' spare room on every call.
   BoundTensor() {} // NOLINT(modernize-use-equals-default)
 
   /// How it steps through the kernel's rows, where a stride of 0 broadcasts.

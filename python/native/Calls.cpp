@@ -4,9 +4,6 @@
 #include "emit/Dispatcher.h"
 #include "python/native/Module.h"
 #include "runtime/Scalars.h"
-#include "support/Text.h"
-
-#include <algorithm>
 
 using namespace lanewise;
 using namespace lanewise::python;
@@ -107,10 +104,9 @@ TorchKernel::TorchKernel(const Kernel &kernel, nb::handle device,
                          const nb::dict &dtypes)
     : dispatcher(
           kernel, nb::cast<std::string>(device.attr("target")),
-          Dispatcher::loadOnto({device.attr("gpu").is_none()
-                                    ? 0
-                                    : nb::cast<int>(device.attr("gpu")),
-                                nb::cast<std::string>(device.attr("driver"))})),
+          Dispatcher::loadOnto(
+              {nb::cast<std::optional<int>>(device.attr("gpu")).value_or(0),
+               nb::cast<std::string>(device.attr("driver"))})),
       device(device.attr("device")), allocate(device.attr("allocate")),
       gpu(device.attr("gpu")), enter(device.attr("enter")),
       leave(device.attr("leave")), findStream(device.attr("stream")) {

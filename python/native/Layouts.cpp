@@ -3,7 +3,6 @@
 #include "emit/Dispatcher.h"
 #include "ir/layout/Gradient.h"
 #include "python/native/Module.h"
-#include "runtime/Abi.h"
 #include "runtime/Overlap.h"
 #include "runtime/Scalars.h"
 
@@ -21,8 +20,7 @@ struct Parameter {
   /// Whether its gradient is a sum.
   bool isBroadcast;
   /// The tensors of a backward kernel that add up to its gradient. An input
-  /// that
-  /// all heads share has one from each group of them.
+  /// that all heads share has one from each group of them.
   std::vector<std::string> gradients;
 };
 
@@ -96,6 +94,12 @@ static int64_t findColumnGrain(const Dispatcher &dispatcher) {
     needsBlocks |= packingOf(map.type) > 1;
   }
   return needsBlocks ? 32 : 1;
+}
+
+static bool reshapes(const Dispatcher &dispatcher) {
+  return std::ranges::any_of(dispatcher.layout().tensors, [](const auto &map) {
+    return !map.callersShape.empty();
+  });
 }
 
 Bound::Bound(const Dispatcher &dispatcher, const Described &tensors)
@@ -263,6 +267,8 @@ void python::bindLayouts(nb::module_ &module) {
       .def_ro("is_broadcast", &Parameter::isBroadcast)
       .def_ro("gradients", &Parameter::gradients);
   nb::class_<Bound>(module, "Bound")
+      .def(nb::init<const Dispatcher &, const Described &>(),
+           nb::keep_alive<1, 2>())
       .def("outputs", listOutputs)
       .def("spread", spread)
       .def("digits", listDigits)
@@ -283,17 +289,5 @@ void python::bindLayouts(nb::module_ &module) {
       .def_prop_ro(
           "draws",
           [](const Dispatcher &self) { return self.signature().draws(); })
-      .def_prop_ro("reshapes",
-                   [](const Dispatcher &self) {
-                     return std::ranges::any_of(
-                         self.layout().tensors, [](const IndexMap &map) {
-                           return !map.callersShape.empty();
-                         });
-                   })
-      .def(
-          "bind",
-          [](const Dispatcher &self, const Described &tensors) {
-            return Bound(self, tensors);
-          },
-          nb::keep_alive<0, 1>());
+      .def_prop_ro("reshapes", reshapes);
 }

@@ -97,14 +97,14 @@ class TypedKernel:
     def bind(self, tensors: Tensors,
              with_addresses: bool = False) -> _core.Bound:
         """Checks the tensors' types and shapes."""
-        return self.layout.bind({
+        return _core.Bound(self.layout, {
             name: (str(t.dtype), tuple(map(self._fix, t.shape)),
                    _example_strides(t), t.data_ptr() if with_addresses else 0)
             for name, t in tensors.items()})
 
     def bind_shapes(self, shapes: Mapping[str, torch.Size]) -> _core.Bound:
         """For tensors that have been checked, and may be gone."""
-        return self.layout.bind({
+        return _core.Bound(self.layout, {
             name: (self.parameters[name].type, tuple(map(self._fix, shape)),
                    (), 0)
             for name, shape in shapes.items()})
