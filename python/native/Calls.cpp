@@ -196,10 +196,11 @@ bool TorchKernel::readScalars(const Values &values,
 /// Adds the outputs that `values` lacks.
 bool TorchKernel::run(Values &values) {
   Operands operands(maps.size());
-  for (size_t index = 0; index < maps.size(); ++index)
-    if (values[index].is_valid() &&
-        !(operands[index] = read(values, index, storageType(maps[index].type))))
+  for (size_t index = 0; index < maps.size(); ++index) {
+    operands[index] = read(values, index, storageType(maps[index].type));
+    if (values[index].is_valid() && !operands[index])
       return false;
+  }
   llvm::SmallVector<uint64_t, 8> scalars;
   if (!readScalars(values, scalars))
     return false;

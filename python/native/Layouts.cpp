@@ -96,12 +96,6 @@ static int64_t findColumnGrain(const Dispatcher &dispatcher) {
   return needsBlocks ? 32 : 1;
 }
 
-static bool reshapes(const Dispatcher &dispatcher) {
-  return std::ranges::any_of(dispatcher.layout().tensors, [](const auto &map) {
-    return !map.callersShape.empty();
-  });
-}
-
 Bound::Bound(const Dispatcher &dispatcher, const Described &tensors)
     : dispatcher(dispatcher), layout(dispatcher.layout()) {
   TensorRefs refs;
@@ -127,8 +121,14 @@ size_t Bound::indexOf(std::string_view name) const {
 /// Reads a size again, from shapes that may be symbolic.
 nb::object Bound::symbolOf(const Run &run, const nb::dict &shapes) const {
   const Origin &origin = run.origin;
-  if (origin.dimension < 0)
+  if (origin.dimension < 0) {
+    // No single dimension has this size, so the graph must fix all of them.
+    if (run.size != 1)
+      for (nb::handle shape : shapes.values())
+        for (nb::handle size : shape)
+          std::ignore = nb::int_(size);
     return nb::int_(run.size);
+  }
   nb::object size =
       shapes[layout.tensors[origin.tensor].name.c_str()][origin.dimension];
   return origin.divisor == 1 ? size : size.floor_div(nb::int_(origin.divisor));
@@ -237,11 +237,16 @@ listDigits(const Bound &bound, std::string_view input) {
   std::vector<std::pair<uint64_t, uint64_t>> digits;
   for (const Dimension &dimension :
        bound.layout.tensors[bound.indexOf(input)].dimensions)
-    for (const auto &[divisor, modulus] : dimension.digits)
-      if (dimension.source == Source::Row)
-        digits.emplace_back(
-            divisor.evaluate(values),
-            modulus.value_or(bound.layout.rows).evaluate(values));
+    if (dimension.source == Source::Row)
+      for (const auto &[divisor, modulus] : dimension.digits) {
+        uint64_t step = std::max<uint64_t>(divisor.evaluate(values), 1);
+        uint64_t count = modulus ? modulus->evaluate(values) : UINT64_MAX;
+        // The first digit counts only as far as the rows go.
+        if (digits.empty())
+          count = std::min(count,
+                           ceilDiv(bound.layout.rows, step).evaluate(values));
+        digits.emplace_back(step, count);
+      }
   return digits;
 }
 
@@ -286,8 +291,7 @@ void python::bindLayouts(nb::module_ &module) {
       .def_prop_ro("parameters", listParameters)
       .def_prop_ro("takes_shards", takesShards)
       .def_prop_ro("column_grain", findColumnGrain)
-      .def_prop_ro(
-          "draws",
-          [](const Dispatcher &self) { return self.signature().draws(); })
-      .def_prop_ro("reshapes", reshapes);
+      .def_prop_ro("draws", [](const Dispatcher &self) {
+        return self.signature().draws();
+      });
 }

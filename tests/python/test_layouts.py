@@ -168,6 +168,25 @@ def test_permuted_inputs_of_a_kernel_from_linalg(inputs_folder, device):
                           [x.requires_grad_(), scale.requires_grad_()])
 
 
+def test_a_kernel_with_run_time_digits_in_a_graph():
+    made = op(lanewise.Kernel.parse("""
+        lw.kernel @scale(input "x" : f32 shape [n1, n0, width],
+                         input "w" : f32 row_map [n0] shape [n1, width],
+                         output "y" : f32 shape [n1, n0, width]) {
+          %0 = lw.load "x" : f32
+          %1 = lw.load "w" : f32
+          %2 = arith.mulf %0, %1 : f32
+          lw.store %2, "y" : f32
+        }"""))
+    compiled = torch.compile(lambda x, w: made(x, w), backend="aot_eager",
+                             fullgraph=True, dynamic=True)
+    for shape in [(2, 3, 8), (4, 5, 6)]:
+        assert_same_gradients(
+            compiled, lambda x, w: x * w[:, None],
+            [torch.randn(sizes, requires_grad=True)
+             for sizes in (shape, shape[::2])])
+
+
 def test_a_reshape_that_no_strides_can_follow_is_copied():
     made = op(lanewise.Kernel.parse("""
         lw.kernel @sums(input "x" : f32 shape [2, 3, 4],

@@ -131,7 +131,8 @@ def test_in_place_on_strided_channels_and_without_k(device):
 def test_a_position_past_the_table_gives_nan(in_place, device):
     rope = op("rope", head_dim=2, in_place=in_place)
     q = rope(torch.ones(3, 1, 2, device=device), None,
-             table_of(rope, 4, device), torch.tensor([-1, 4, 3], device=device))
+             table_of(rope, 4, device),
+             torch.tensor([-1, 4, 3], device=device))
     assert (q[0] == 1).all() and q[1].isnan().all() and q[2].isfinite().all()
 
 

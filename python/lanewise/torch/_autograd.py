@@ -156,12 +156,13 @@ def _run_backward(forward: TypedKernel, backward: TypedKernel, inputs: Tensors,
     results = changed | run(backward, inputs | changed, numbers)
     found = {}
     for name in wanted:
-        shape, parts = shapes[name], []
-        for group, part in enumerate(forward.parameters[name].gradients):
+        parameter, shape, parts = forward.parameters[name], shapes[name], []
+        for group, part in enumerate(parameter.gradients):
             if (gradient := results.get(part)) is None:
                 continue
             # Ranks go first, so that no unrelated symbolic sizes are compared.
-            if gradient.dim() != len(shape) or gradient.shape != shape:
+            if (parameter.is_broadcast or gradient.dim() != len(shape)
+                    or gradient.shape != shape):
                 bound = bound or forward.bind_shapes(shapes)
                 sizes, axes = bound.spread(name, group, shapes)
                 if gradient.dim() != len(sizes):

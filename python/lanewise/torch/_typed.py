@@ -71,8 +71,6 @@ class TypedKernel:
             name: getattr(torch, TYPE_NAMES[each.type])
             for each_kind in (self.parameters, self.scalars)
             for name, each in each_kind.items()}
-        # Where a kernel reshapes, no dimension stands for one of its sizes.
-        self._fix: Any = int if self.layout.reshapes else _example
         self.derived: dict[object, Any] = {}
         self.loaded: list[_core.TorchKernel] = []
         self._devices: dict[torch.device, _core.TorchKernel] = {}
@@ -98,14 +96,14 @@ class TypedKernel:
              with_addresses: bool = False) -> _core.Bound:
         """Checks the tensors' types and shapes."""
         return _core.Bound(self.layout, {
-            name: (str(t.dtype), tuple(map(self._fix, t.shape)),
+            name: (str(t.dtype), tuple(map(_example, t.shape)),
                    _example_strides(t), t.data_ptr() if with_addresses else 0)
             for name, t in tensors.items()})
 
     def bind_shapes(self, shapes: Mapping[str, torch.Size]) -> _core.Bound:
         """For tensors that have been checked, and may be gone."""
         return _core.Bound(self.layout, {
-            name: (self.parameters[name].type, tuple(map(self._fix, shape)),
+            name: (self.parameters[name].type, tuple(map(_example, shape)),
                    (), 0)
             for name, shape in shapes.items()})
 
