@@ -97,10 +97,8 @@ static Status validateLayout(const View &view) {
                  "without heads"));
   LW_TRY(require(!view.batched ||
                      (!llvm::is_contained({Table, Count}, view.indexing) &&
-                      view.scatter.empty() && view.shape.empty() &&
-                      view.dynamicShape.empty()),
-                 "a table, a count, a scattered view and a fixed shape cannot "
-                 "be batched"));
+                      view.scatter.empty()),
+                 "a table, a count and a scattered view cannot be batched"));
   LW_TRY(require(hasColumns || view.access == Access::Plain,
                  "a view without columns cannot have two parts"));
   LW_TRY(require(view.indexing == Table || view.axes.empty(),
@@ -122,7 +120,7 @@ static bool isSizeName(StringRef name) {
   unsigned number = 0;
   return name == "width" ||
          (name.consume_front("n") && !name.getAsInteger(10, number) &&
-          number < maxRank);
+          number < maxRank && name == std::to_string(number));
 }
 
 /// `extents` are multiplied to give a number of rows or elements.
@@ -146,7 +144,10 @@ static Status validateShape(const View &view) {
   LW_TRY(require(view.shape.empty() || view.dynamicShape.empty(),
                  "a view has one shape"));
   LW_TRY(validateProduct(llvm::to_vector_of<Extent>(view.shape)));
-  return validateProduct(view.dynamicShape);
+  std::vector<Extent> sizes = view.dynamicShape;
+  if (view.role == Role::Input && !sizes.empty())
+    std::replace(sizes.begin() + 1, sizes.end(), Extent(1, {"_"}), Extent());
+  return validateProduct(sizes);
 }
 
 static Status validateRowMap(const View &view) {

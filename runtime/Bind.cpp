@@ -29,9 +29,18 @@ bool Binder::isKnown(const Formula &size) const {
          });
 }
 
-/// `size` is a multiple of a variable, which is set unless it is known already.
+/// `size` is a product. If just one of its factors is unknown, this sets it.
 void Binder::learn(const Formula &size, const Run &run) {
-  size_t variable = size.isVariable() ? size.index() : size.variables().front();
+  size_t variable = size.isVariable() ? size.index() : 0;
+  if (!size.isVariable()) {
+    std::vector<size_t> unknown = size.variables();
+    std::erase_if(unknown, [&](size_t each) {
+      return binding.origins[each].has_value();
+    });
+    if (unknown.size() != 1)
+      return;
+    variable = unknown.front();
+  }
   if (binding.origins[variable])
     return;
   binding.values[variable] = 1;
@@ -55,7 +64,8 @@ bool Binder::hasCallersShape(const IndexMap &map) const {
 }
 
 Status Binder::learnCallersShapes() {
-  for (bool isChecking : {false, true}) {
+  // One tensor may give a factor of a product in a tensor before it.
+  for (bool isChecking : {false, false, true}) {
     for (size_t index = 0; index < operands.size(); ++index) {
       const IndexMap &map = layout.tensors[index];
       if (!hasCallersShape(map) || (!operands[index] && !isChecking))
@@ -71,10 +81,13 @@ Status Binder::learnCallersShapes() {
         continue;
       Runs runs = runsOf(*operands[index], index);
       bool fits = runs.size() == sizes.size();
+      for (size_t place = runs.size(); fits && place-- > 1;)
+        if (sizes[place].print() == "_")
+          runs[place - 1].size *= std::exchange(runs[place].size, 1);
       std::vector<std::string> wanted;
       for (size_t place = 0; place < sizes.size(); ++place) {
         const Formula &size = sizes[place];
-        if (fits && size.variables().size() == 1)
+        if (fits)
           learn(size, runs[place]);
         fits = fits && (!isKnown(size) || evaluate(size) == runs[place].size);
         wanted.push_back(isKnown(size) ? std::to_string(evaluate(size))
@@ -96,12 +109,18 @@ Status Binder::splitTensor(size_t index) {
       declared.shape.push_back(evaluate(size));
   Runs runs = runsOf(operands[index] ? *operands[index] : declared, index);
   int64_t head = map.channels.total;
-  if (hasCallersShape(map) && !map.group && !map.holdsIndices &&
-      isKnown(layout.width)) {
+  // Batches and their heads keep the dimensions that they have.
+  size_t kept = map.has(Source::Batch) ? 1 + map.has(Source::Head) : 0;
+  if (hasCallersShape(map) && (!map.group || kept > 0) && !map.holdsIndices &&
+      runs.size() >= kept && isKnown(layout.width) &&
+      std::ranges::count(map.dimensions, Source::Row, &Dimension::source) < 2) {
     // A row may span several of the caller's dimensions, or a part of one.
     const Dimension *channel = map.find(Source::Channel);
-    runs = endWithRun(std::move(runs), channel ? evaluate(channel->size) : 0,
-                      binding.tensors[index].needsCopy);
+    Runs rest = endWithRun({runs.begin() + kept, runs.end()},
+                           channel ? evaluate(channel->size) : 0,
+                           binding.tensors[index].needsCopy);
+    runs.resize(kept);
+    runs.insert(runs.end(), rest.begin(), rest.end());
     for (Run &run : runs)
       run.origin = {index};
   } else if (fitting == Fitting::Flexible && map.isDense() && head > 0 &&

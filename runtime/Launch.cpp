@@ -105,11 +105,15 @@ lanewise::bindTensors(const Signature &signature, TensorMap &tensors,
   for (auto &[name, tensor] : tensors)
     if (!signature.findScalar(name))
       refs[name] = refer(tensor);
-  for (const IndexMap &map : layout.tensors)
-    if (!map.isGiven())
-      refs.erase(map.name);
+  // An output may be the only tensor that has a size. Otherwise it is ignored.
   LW_ASSIGN(Operands operands, findOperands(layout, refs));
-  LW_TRY(bindOperands(layout, operands, Fitting::Exact, typeKeys).status());
+  if (!bindOperands(layout, operands, Fitting::Exact, typeKeys).ok()) {
+    for (const IndexMap &map : layout.tensors)
+      if (!map.isGiven())
+        refs.erase(map.name);
+    LW_ASSIGN(operands, findOperands(layout, refs));
+    LW_TRY(bindOperands(layout, operands, Fitting::Exact, typeKeys).status());
+  }
   for (size_t index = 0; index < operands.size(); ++index)
     if (const IndexMap &map = layout.tensors[index];
         !map.isGiven() && operands[index])
