@@ -92,7 +92,7 @@ def Lw_CallOp : Lw_Op<"call", [
     FlatSymbolRefAttr:$callee,
     Variadic<AnyTypeOf<[AnyRankedTensor, AnyMemRef]>>:$tensors,
     Variadic<Index>:$sizes, Variadic<Index>:$strides,
-    ConfinedAttr<DenseI64ArrayAttr, [DenseArrayCount<4>]>:$static_sizes,
+    DenseI64ArrayAttr:$static_sizes,
     DenseI64ArrayAttr:$static_strides);
   let results = (outs Variadic<AnyRankedTensor>:$results);
   let assemblyFormat = [{

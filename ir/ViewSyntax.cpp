@@ -98,13 +98,20 @@ static ParseResult parseList(AsmParser &parser, std::vector<T> &items) {
   });
 }
 
+void lw::setShape(View &view, const std::vector<Extent> &shape) {
+  if (llvm::any_of(shape,
+                   [](const Extent &size) { return !size.names.empty(); }))
+    view.dynamicShape = shape;
+  else
+    llvm::append_range(view.shape,
+                       llvm::map_range(shape, std::mem_fn(&Extent::factor)));
+}
+
 static ParseResult parseShape(AsmParser &parser, View &view) {
-  if (parseList(parser, view.dynamicShape))
+  std::vector<Extent> shape;
+  if (parseList(parser, shape))
     return failure();
-  if (llvm::all_of(view.dynamicShape,
-                   [](const Extent &extent) { return extent.names.empty(); }))
-    for (const Extent &extent : std::exchange(view.dynamicShape, {}))
-      view.shape.push_back(extent.factor);
+  lw::setShape(view, shape);
   return success();
 }
 

@@ -12,6 +12,9 @@ namespace lanewise::lw {
 mlir::ParseResult parseView(mlir::AsmParser &parser, View &view);
 void printView(mlir::AsmPrinter &printer, const View &view);
 
+/// Sets `shape`, or `dynamicShape` if there is a run-time size in it.
+void setShape(View &view, const std::vector<Extent> &shape);
+
 /// A view that stands alone.
 Result<View> parseView(std::string_view text);
 

@@ -2,6 +2,7 @@
 
 #include "builders/linalg/Element.h"
 #include "builders/linalg/HostOps.h"
+#include "ir/layout/IndexMap.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -20,23 +21,15 @@ Value CallBuilder::valueOf(const ViewSource &source) const {
   return (source.isResult ? outputs : inputs)[source.number];
 }
 
-std::optional<CallBuilder::Witness> CallBuilder::findWitness(int level) const {
-  for (const ViewSource &source : imported.sources) {
-    Value tensor = valueOf(source);
-    if (source.position.size() != shapeOf(tensor).size())
-      continue;
-    for (auto [dim, index] : llvm::enumerate(source.position))
-      if (Index digits = flatten({index}); digits.size() == 1 &&
-                                           digits.front().dynamic &&
-                                           digits.front().level == level)
-        return Witness{tensor, dim, digits.front().divisor};
-  }
+std::optional<CallBuilder::Witness>
+CallBuilder::findWitness(const std::string &size) const {
+  for (const ViewSource &source : imported.sources)
+    for (auto [dim, extent] : llvm::enumerate(source.shape))
+      if (extent.names == std::vector{size} &&
+          (dim + 1 == source.shape.size() ||
+           source.shape[dim + 1] != Extent(1, {"_"})))
+        return Witness{valueOf(source), dim, extent.factor};
   return std::nullopt;
-}
-
-std::vector<Index> CallBuilder::sizes() const {
-  const Frame &frame = imported.frame;
-  return {frame.batches, frame.rows, frame.heads, columnOf(frame.width)};
 }
 
 LogicalResult CallBuilder::verify() const {
@@ -52,9 +45,10 @@ LogicalResult CallBuilder::verify() const {
         memref && (!memref.getLayout().isIdentity() || memref.getMemorySpace()))
       return refuse("on a memref with a layout or a memory space");
   }
-  for (const Digit &digit : flatten(sizes()))
-    if (digit.dynamic && !findWitness(digit.level))
-      return refuse("for a dynamic size that none of its tensors has");
+  for (const Extent &size : imported.sizes)
+    for (const std::string &name : size.names)
+      if (!findWitness(name))
+        return refuse("for a dynamic size that none of its tensors has");
   return success();
 }
 
@@ -64,20 +58,15 @@ Value CallBuilder::measure(Value tensor, size_t dim) {
   return builder.createOrFold<tensor::DimOp>(shapeSourceOf(tensor), dim);
 }
 
-/// A dynamic digit counts the elements of its level, in steps of its divisor.
-OpFoldResult CallBuilder::count(const Index &digits) {
-  int64_t factor = 1, divisor = 1;
+OpFoldResult CallBuilder::count(const Extent &extent) {
+  int64_t factor = extent.factor, divisor = 1;
   SmallVector<Value> dims;
-  for (const Digit &digit : digits) {
-    if (!digit.dynamic) {
-      factor *= digit.extent;
-      continue;
-    }
-    Witness witness = *findWitness(digit.level);
+  for (const std::string &name : extent.names) {
+    Witness witness = *findWitness(name);
     dims.push_back(measure(witness.tensor, witness.dim));
-    int64_t shared = std::gcd(witness.divisor, digit.divisor);
-    factor *= witness.divisor / shared;
-    divisor *= digit.divisor / shared;
+    int64_t shared = std::gcd(witness.factor, factor);
+    factor /= shared;
+    divisor *= witness.factor / shared;
   }
   if (dims.empty())
     return builder.getIndexAttr(factor);
@@ -112,11 +101,15 @@ Value CallBuilder::operandFor(const ViewSource &source) {
 lw::CallOp CallBuilder::build(StringRef name) {
   SmallVector<Value> tensors, dynamicSizes, dynamicStrides;
   SmallVector<int64_t> staticSizes, staticStrides;
-  for (const Index &size : sizes())
+  std::vector<Extent> sizes = imported.sizes;
+  Layout layout = layoutOf(imported.kernel.get().getSignature());
+  for (const Formula &size : layout.sizes)
+    sizes.emplace_back(1, std::vector{layout.parameters[size.index()].owner});
+  for (const Extent &size : sizes)
     dispatchIndexOpFoldResult(count(size), dynamicSizes, staticSizes);
   for (const ViewSource &source : imported.sources) {
     tensors.push_back(operandFor(source));
-    for (const Index &stride : source.strides)
+    for (const Extent &stride : source.strides)
       dispatchIndexOpFoldResult(count(stride), dynamicStrides, staticStrides);
   }
   return lw::CallOp::create(builder, ValueRange(outputs).getTypes(), name,

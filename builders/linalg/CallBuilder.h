@@ -20,18 +20,17 @@ public:
   lw::CallOp build(mlir::StringRef name);
 
 private:
-  /// A dimension that is one dynamic digit.
+  /// A dimension that is `factor` times one run-time size.
   struct Witness {
     mlir::Value tensor;
     size_t dim;
-    int64_t divisor;
+    int64_t factor;
   };
 
   mlir::Value valueOf(const ViewSource &source) const;
-  std::optional<Witness> findWitness(int level) const;
-  std::vector<Index> sizes() const;
+  std::optional<Witness> findWitness(const std::string &size) const;
   mlir::Value measure(mlir::Value tensor, size_t dim);
-  mlir::OpFoldResult count(const Index &digits);
+  mlir::OpFoldResult count(const Extent &extent);
   mlir::Value operandFor(const ViewSource &source);
 
   mlir::ImplicitLocOpBuilder builder;

@@ -1,5 +1,6 @@
 #include "builders/linalg/Domain.h"
 
+#include "builders/linalg/ElementTracer.h"
 #include "builders/linalg/Frame.h"
 #include "builders/linalg/Loops.h"
 #include "llvm/ADT/SetVector.h"
@@ -61,6 +62,15 @@ std::vector<Domain> Domain::enumerate(Operation *function,
     domains.push_back({.shape = largest, .givesOneForEachRow = true});
     domains.back().shape.push_back(extent);
   }
+  // A dynamic dimension has digits only where a reshape shows them.
+  function->walk([&](Operation *op) {
+    if (isReshape(op) && succeeded(verifyShape(op->getOperand(0))) &&
+        llvm::is_contained(llvm::map_range(outputs, shapeOf),
+                           shapeOf(op->getResult(0))) &&
+        ShapedType::isDynamicShape(shapeOf(op->getResult(0))) &&
+        shapeOf(op->getOperand(0)).size() > shapeOf(op->getResult(0)).size())
+      domains.push_back({.shape = shapeOf(op->getOperand(0)), .origin = op});
+  });
   return domains;
 }
 
@@ -71,6 +81,11 @@ static void addPart(Index &columns, Access access, int64_t part) {
 }
 
 std::vector<Position> Domain::positionsIn(ArrayRef<int64_t> output) const {
+  if (origin && output == shapeOf(origin->getResult(0))) {
+    Position joined =
+        moveAcross(origin, outputPosition(shape), origin->getResult(0));
+    return std::vector(!isFlat(joined, output.size()), joined);
+  }
   Index all = indexOf(shape);
   if (access == Access::Plain) {
     if (indexOf(output) == all)

@@ -28,6 +28,8 @@ public:
   Access access = Access::Plain;
   /// The last dimension is a reduction's, and no output has it.
   bool givesOneForEachRow = false;
+  /// If set, this reshape joins the domain's dimensions into an output's.
+  mlir::Operation *origin = nullptr;
 };
 
 } // namespace lanewise::importer

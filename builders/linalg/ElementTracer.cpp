@@ -9,6 +9,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -31,12 +32,22 @@ static Value stripReassociations(Value value) {
   return value;
 }
 
-/// `position` is in `from`, and `op` has `from` on one side, `to` on the other.
-static Position moveAcross(Operation *op, const Position &position, Value from,
-                           Value to) {
-  return isa<tensor::CastOp, memref::CastOp>(op)
-             ? position
-             : reassociate(position, shapeOf(from), shapeOf(to));
+/// tosa-to-linalg leaves reshapes and slices to another pass.
+bool importer::isReshape(Operation *op) {
+  return isReassociation(op) || isa<tensor::ReshapeOp>(op) ||
+         isNamed(op, "tosa.reshape");
+}
+
+Position importer::moveAcross(Operation *op, const Position &position,
+                              Value to) {
+  return TypeSwitch<Operation *, Position>(op)
+      .Case<tensor::CastOp, memref::CastOp>([&](auto) { return position; })
+      .Case<tensor::CollapseShapeOp, tensor::ExpandShapeOp,
+            memref::CollapseShapeOp, memref::ExpandShapeOp>([&](auto reshape) {
+        return reassociate(position, shapeOf(to),
+                           reshape.getReassociationIndices());
+      })
+      .Default([&](Operation *) { return regroup(position, shapeOf(to)); });
 }
 
 static bool comparesSizes(Value condition) {
@@ -131,8 +142,8 @@ LogicalResult ElementTracer::record(Operation *op) {
 
 LogicalResult ElementTracer::recordWrite(OpOperand &destination) {
   Value root = stripReassociations(destination.get());
-  Operation *origin = root.getDefiningOp();
-  if (origin && !isa<memref::AllocOp, memref::AllocaOp>(origin))
+  Operation *maker = root.getDefiningOp();
+  if (maker && !isa<memref::AllocOp, memref::AllocaOp>(maker))
     return destination.getOwner()->emitOpError(
         "cannot be compiled: it must write the whole of an argument or an "
         "allocation");
@@ -157,7 +168,7 @@ FailureOr<Element> ElementTracer::lastWritten(const Element &element) const {
   for (Operation *op : llvm::reverse(reshapes)) {
     if (failed(verifyShape(op->getResult(0))))
       return failure();
-    position = moveAcross(op, position, op->getOperand(0), op->getResult(0));
+    position = moveAcross(op, position, op->getResult(0));
   }
 
   if (auto copy = dyn_cast<memref::CopyOp>(destination.getOwner()))
@@ -234,11 +245,13 @@ FailureOr<Element> ElementTracer::sourceOf(const Element &element) const {
   Value source = op->getOperand(0);
   if (failed(verifyShape(source)))
     return failure();
-  if (isReassociation(op))
-    return Element{source, moveAcross(op, position, value, source), reader};
-  // tosa-to-linalg leaves reshapes and slices to another pass.
-  if (isa<tensor::ReshapeOp>(op) || isNamed(op, "tosa.reshape"))
-    return Element{source, regroup(position, shapeOf(source))};
+  if (op == origin) {
+    Position apart = outputPosition(shapeOf(source));
+    if (position == moveAcross(op, apart, value))
+      return Element{source, apart, reader};
+  }
+  if (isReshape(op))
+    return Element{source, moveAcross(op, position, source), reader};
   if (isSlicing(op))
     return sourceAcrossSlicing(element);
   if (auto extract = dyn_cast<tensor::ExtractOp>(op))

@@ -7,6 +7,12 @@
 
 namespace lanewise::importer {
 
+bool isReshape(mlir::Operation *op);
+
+/// The same element in `to`, which is on the other side of the reshape `op`.
+Position moveAcross(mlir::Operation *op, const Position &position,
+                    mlir::Value to);
+
 class ElementTracer {
 public:
   /// Fails at the first op of `body` whose effects a kernel cannot have.
@@ -17,6 +23,10 @@ public:
   /// The element that `element` is a copy of. Its value is null if there is
   /// none, and `element` is an argument, a constant or the result of an op.
   mlir::FailureOr<Element> sourceOf(const Element &element) const;
+
+  /// The reshape whose operand gives the domain its shape, if any. It alone is
+  /// known to take the output's dimensions apart in that way.
+  mlir::Operation *origin = nullptr;
 
 private:
   mlir::LogicalResult record(mlir::Operation *op);

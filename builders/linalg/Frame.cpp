@@ -1,9 +1,9 @@
 #include "builders/linalg/Frame.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <numeric>
-#include <set>
 
 using namespace lanewise;
 using namespace lanewise::importer;
@@ -35,79 +35,158 @@ Index importer::columnOf(int64_t width) {
 }
 
 bool importer::takeColumn(Index &index, int64_t width) {
-  Index column = columnOf(width), rest = index;
-  if (column.empty())
-    return true;
-  if (!index.empty() && index.back() == column.front()) {
-    index.pop_back();
-    return true;
-  }
-  if (width == 0 || takeMinor(rest, width) != column)
+  if (width == 1 || index.empty())
+    return width == 1;
+  // The width divides the last digit even if that is dynamic.
+  Index rest = {index.back()};
+  if (rest == columnOf(width))
+    rest.clear();
+  else if (width == 0 || takeMinor(rest, width) != columnOf(width))
     return false;
-  index = rest;
+  index.pop_back();
+  llvm::append_range(index, rest);
   return true;
 }
 
-//===----------------------------------------------------------------------===//
-// Frames
-//===----------------------------------------------------------------------===//
-
-/// Where a digit starts in the output's index. Later places weigh more.
-using Place = std::pair<int, int64_t>;
-
-static Place placeOf(const Digit &digit) {
-  return {digit.level, digit.divisor};
-}
-
-/// `index`, with no digit that runs across `cut` unless it cannot be split.
-static Index cutAt(const Index &index, Place cut) {
-  Index result;
-  for (const Digit &digit : index) {
-    Index major = {digit};
-    std::optional<Index> minor;
-    if (int64_t size = cut.second / digit.divisor;
-        digit.level == cut.first && cut.second % digit.divisor == 0 &&
-        size > 1 && digit.extent % size == 0 &&
-        (digit.dynamic || digit.extent > size))
-      minor = takeMinor(major, size);
-    llvm::append_range(result, major);
-    llvm::append_range(result, minor.value_or(Index()));
-  }
-  return result;
-}
-
-std::vector<Frame> Frame::enumerate(Index output, int64_t width,
-                                    ArrayRef<Position> positions) {
-  takeColumn(output, width);
-  std::vector<Frame> frames = {{.rows = output, .width = width}};
+Frame::Frame(Index output, int64_t width, ArrayRef<Position> positions)
+    : width(width), cuts({{0, std::max<int64_t>(width, 1)}}) {
   for (const Position &position : positions)
     for (const Index &index : position)
       for (const Digit &digit : index)
-        output = cutAt(output, placeOf(digit));
-  auto digits = [&](size_t from, size_t to) {
-    return flatten({Index(output.begin() + from, output.begin() + to)});
-  };
-  size_t end = output.size();
-  auto addHeadsAfter = [&](size_t start) {
-    if (width == 0 || width > maxHeadColumns)
-      return;
-    for (size_t cut = start + 1; cut < end; ++cut) {
-      Index outer = digits(start, cut), inner = digits(cut, end);
-      frames.push_back({digits(0, start), inner, outer, width});
-      frames.push_back({digits(0, start), outer, inner, width});
+        if (!digit.isFixed())
+          cuts.insert({{digit.level, digit.divisor},
+                       {digit.level, digit.divisor * digit.extent}});
+  takeColumn(output, width);
+  rows = cut(output);
+  for (const Position &position : positions)
+    indices.push_back(cut(flatten(position)));
+}
+
+/// `index`, with no digit that runs across a cut unless it cannot be split.
+Index Frame::cut(Index index) const {
+  for (auto [level, divisor] : cuts) {
+    for (size_t at = index.size(); at-- > 0;) {
+      Index major = {index[at]};
+      const Digit &digit = index[at];
+      int64_t size = divisor / digit.divisor;
+      if (digit.isFixed() || digit.level != level ||
+          divisor % digit.divisor != 0 || size < 2 ||
+          digit.extent % size != 0 || (!digit.dynamic && digit.extent == size))
+        continue;
+      index[at] = takeMinor(major, size)->front();
+      index.insert(index.begin() + at, major.front());
     }
+  }
+  return index;
+}
+
+std::vector<Frame> Frame::followStrides() const {
+  std::vector<Index> axes;
+  for (const Digit &digit : rows) {
+    auto runsOn = [&](const Index &index) {
+      auto major = llvm::find(index, axes.back().back());
+      auto minor = llvm::find(index, digit);
+      return minor == index.end() ? major == minor : minor - major == 1;
+    };
+    if (axes.empty() || !llvm::all_of(indices, runsOn))
+      axes.emplace_back();
+    axes.back().push_back(digit);
+  }
+  std::vector<Frame> frames;
+  auto add = [&](const Index &outer, const Index &middle, const Index &inner) {
+    Frame &frame = frames.emplace_back(*this);
+    std::tie(frame.batches, frame.rows, frame.heads) =
+        std::tie(outer, middle, inner);
   };
-  addHeadsAfter(0);
-  for (size_t cut = 1; cut < end; ++cut)
-    frames.push_back({digits(0, cut), digits(cut, end), {}, width});
-  for (size_t cut = 1; cut < end; ++cut)
-    addHeadsAfter(cut);
+  if (axes.size() < 2 || axes.size() > 3)
+    return frames;
+  // An axis is worth making the heads if they can then share a table.
+  for (auto [head, row] : {std::pair(-2, -1), {-1, -2}})
+    if (width > 0 && width <= maxHeadColumns &&
+        llvm::any_of(indices, [&](const Index &index) {
+          return llvm::is_contained(index, axes.end()[row].front()) &&
+                 !llvm::is_contained(index, axes.end()[head].front()) &&
+                 !llvm::is_contained(rows, index.back());
+        }))
+      add(axes.size() == 3 ? axes[0] : Index(), axes.end()[row],
+          axes.end()[head]);
+  if (axes.size() == 2)
+    add(axes[0], axes[1], {});
   return frames;
 }
 
-//===----------------------------------------------------------------------===//
-// Views
-//===----------------------------------------------------------------------===//
+std::optional<Frame> Frame::withLeading(const Index &outer,
+                                        const Index &inner) const {
+  Frame frame = *this;
+  for (const Index &axis :
+       {frame.batches = cut(outer), frame.heads = cut(inner)}) {
+    if (axis.size() >= frame.rows.size() ||
+        !std::equal(axis.begin(), axis.end(), frame.rows.begin()))
+      return std::nullopt;
+    frame.rows.erase(frame.rows.begin(), frame.rows.begin() + axis.size());
+  }
+  if (outer.empty() ||
+      (!inner.empty() && (width == 0 || width > maxHeadColumns)))
+    return std::nullopt;
+  return frame;
+}
+
+/// Validation refuses a factor long before it saturates.
+static Extent operator*(Extent product, const Extent &other) {
+  product.factor = static_cast<int64_t>(std::min<uint64_t>(
+      llvm::SaturatingMultiply<uint64_t>(product.factor, other.factor),
+      INT64_MAX));
+  llvm::append_range(product.names, other.names);
+  llvm::sort(product.names);
+  return product;
+}
+
+/// Level k has nk times as many elements as the least number that all of its
+/// cuts divide.
+Extent Frame::sizeOf(const Index &index) const {
+  Extent size;
+  for (const Digit &digit : index) {
+    if (!digit.dynamic) {
+      size = size * digit.extent;
+      continue;
+    }
+    Extent unit = {1,
+                   {digit.level == 0 && width == 0
+                        ? "width"
+                        : "n" + std::to_string(digit.level)}};
+    for (auto [level, divisor] : cuts)
+      if (level == digit.level)
+        unit = unit * (divisor / std::gcd(unit.factor, divisor));
+    unit.factor /= digit.divisor;
+    size = size * unit;
+  }
+  return size;
+}
+
+std::vector<RowTerm> Frame::mapRows(const Index &own, bool mayMerge) const {
+  std::vector<RowTerm> terms;
+  for (const Digit &digit : own) {
+    Extent divisor = digit.divisor, extent = sizeOf({digit});
+    for (int level = width == 0 ? 1 : 0; level < digit.level; ++level)
+      divisor = divisor * sizeOf({{.level = level, .dynamic = true}});
+    divisor.factor /= std::max<int64_t>(width, 1);
+    if (mayMerge && !terms.empty() && terms.back().divisor == divisor * extent)
+      terms.back() = {divisor, terms.back().extent * extent};
+    else
+      terms.push_back({divisor, extent});
+  }
+  // The rows' own first digit never wraps around.
+  if (own.front().dynamic && own.front().level == rows.front().level)
+    terms.front().extent = 0;
+  return terms;
+}
+
+static bool liesBelow(const Digit &digit, const Digit &other) {
+  return digit.level == other.level
+             ? !digit.dynamic &&
+                   other.divisor % (digit.divisor * digit.extent) == 0
+             : digit.level < other.level;
+}
 
 /// Removes a last digit that picks one of two parts, and returns the part.
 static std::optional<unsigned> takePart(Index &index) {
@@ -134,129 +213,75 @@ static std::optional<unsigned> takeChannel(View &view, Index &index,
   return part.value_or(0);
 }
 
-static Result<std::vector<RowTerm>>
-mapRows(const Index &rows, const Index &outputRows, int64_t width) {
-  int rowLevel = width == 0 ? 1 : 0;
-  int64_t rowSize = std::max<int64_t>(width, 1);
-  std::vector<RowTerm> terms;
-  int64_t room = int64_t{1} << 40;
-  for (const Digit &digit : rows) {
-    if (digit.level > rowLevel ||
-        (digit.dynamic && (!terms.empty() || outputRows.size() > 1)))
-      return unsupported("is broadcast or transposed in a way that depends on "
-                         "too many dynamic dimensions");
-    terms.push_back({digit.divisor / rowSize, digit.extent});
-    room /= digit.dynamic ? 1 : digit.extent;
-  }
-  // A dynamic batch never wraps around, so any large extent does.
-  if (rows.front().dynamic)
-    terms.front().extent = room;
-  return terms;
-}
-
-namespace {
-/// The digits of a tensor's index that one loop gives.
-struct Run {
-  Index digits;
-  Index stride;
-};
-} // namespace
-
-/// The digits of `index` that start at a place in [from, to). They must stand
-/// together. `inner` is what follows `index` in its tensor.
-static Result<Run> findRun(const Index &index, const Index &inner, Place from,
-                           Place to) {
-  auto isWithin = [&](const Digit &digit) {
-    return placeOf(digit) >= from && placeOf(digit) < to;
-  };
-  auto first = llvm::find_if(index, isWithin);
-  auto last = std::find_if_not(first, index.end(), isWithin);
-  if (std::any_of(last, index.end(), isWithin))
-    return unsupported("is transposed across the kernel's loops");
-  if (first == last)
-    return Run();
-  return Run{flatten({Index(first, last)}),
-             flatten({Index(last, index.end()), inner})};
-}
-
-Result<Fit> Frame::fit(View &view, const Index &index) const {
+Result<Fit> Frame::fit(View &view, const Index &index, bool mayStride) const {
   Index outer = index;
   std::optional<unsigned> part = takeChannel(view, outer, width);
   bool isLone = outer.empty() && view.access == Access::Plain;
   // With one column, only a tensor that is broadcast lacks it.
   if (width == 1 && isLone && !rows.empty())
     part.reset();
-  for (const Digit &digit : outer) {
-    if (digit.isFixed())
-      return unsupported("is sliced, and not into the halves or the even and "
-                         "odd elements of its rows");
-    if (digit.level == 0 && (width == 0 || digit.divisor % width != 0))
+  if (llvm::any_of(outer, std::mem_fn(&Digit::isFixed)))
+    return unsupported("is sliced, and not into the halves or the even and "
+                       "odd elements of its rows");
+  outer = cut(outer);
+  Extent channels = part ? sizeOf(columnOf(width)) * view.parts() : 1;
+  auto strideBefore = [&](Index::const_iterator next) {
+    return sizeOf(Index(next, outer.cend())) * channels;
+  };
+  // An axis's digits must stand together. They are fixed once it has them.
+  auto take = [&](const Index &axis) -> std::optional<Extent> {
+    auto found = std::ranges::search(outer, axis);
+    for (Digit &digit : found)
+      digit.fixed = 0;
+    return found ? std::optional(strideBefore(found.end())) : std::nullopt;
+  };
+  std::optional<Extent> batchStride = take(batches), headStride = take(heads);
+  std::optional<Extent> innerStride =
+      mayStride && !part ? take(columnOf(width)) : std::nullopt;
+
+  Index own;
+  std::vector<Extent> rowStrides;
+  for (auto digit = outer.cbegin(); digit != outer.cend(); ++digit) {
+    if (digit->isFixed())
+      continue;
+    if (digit->level == 0 && (width == 0 || digit->divisor % width != 0))
       return unsupported("is transposed: its last dimension is not the "
                          "output's");
+    if (!batches.empty() && !liesBelow(*digit, batches.back()))
+      return unsupported("is broadcast or reshaped across a batch");
+    view.stridedRows |= !own.empty() && digit[-1].isFixed();
+    own.push_back(*digit);
+    rowStrides.push_back(strideBefore(digit + 1));
   }
-
-  std::set<Place> starts = {{INT32_MAX, 0}};
-  for (const Index *loop : {&batches, &rows, &heads})
-    if (!loop->empty())
-      outer = cutAt(outer, *starts.insert(placeOf(loop->back())).first);
-  Index inner = part ? columnOf(width) : Index();
-  if (view.access != Access::Plain)
-    inner.push_back({.extent = 2, .fixed = 0});
-  auto runOf = [&](const Index &loop) -> Result<Run> {
-    if (loop.empty())
-      return Run{.stride = inner};
-    Place start = placeOf(loop.back());
-    Place end = *starts.upper_bound(start);
-    LW_ASSIGN(Run run, findRun(outer, inner, start, end));
-    // A digit that could not be cut would run on into the next loop.
-    for (const Digit &digit : run.digits)
-      if (digit.level == end.first &&
-          (digit.dynamic || end.second % (digit.divisor * digit.extent) != 0))
-        return unsupported("is reshaped across the kernel's loops");
-    if (!run.digits.empty() && run.digits != loop &&
-        (&loop != &rows || !heads.empty()))
-      return unsupported("is broadcast within a batch or a head");
-    return run;
-  };
-  LW_ASSIGN(Run ownBatches, runOf(batches));
-  LW_ASSIGN(Run ownRows, runOf(rows));
-  LW_ASSIGN(Run ownHeads, runOf(heads));
-
-  bool hasRows = !ownRows.digits.empty() ||
-                 (rows.empty() && (view.isWritten() || (part && isLone)));
-  view.indexing = hasRows ? (part ? Indexing::Element : Indexing::Row)
-                          : (part ? Indexing::Column : Indexing::Single);
-  view.batched = !ownBatches.digits.empty();
-  if (hasRows && ownRows.digits != rows) {
-    LW_ASSIGN(view.rowMap, mapRows(ownRows.digits, rows, width));
-  }
+  bool hasColumns = part || innerStride;
+  bool hasRows =
+      !own.empty() || (rows.empty() && (view.isWritten() || (part && isLone)));
   Fit fit = {part.value_or(0)};
-  if (view.batched)
-    fit.strides.push_back(ownBatches.stride);
-  if (hasRows)
-    fit.strides.push_back(ownRows.stride);
-  if (ownHeads.digits.empty())
-    return fit;
-  if (view.indexing != Indexing::Element)
-    return unsupported("varies with the head, but not the row and the column");
-  view.heads = {{view.name, view.parts() * width}};
-  fit.strides.push_back(ownHeads.stride);
-  return fit;
-}
+  if (view.stridedRows || (!own.empty() && flatten({own}) != flatten({rows}))) {
+    view.rowMap = mapRows(own, !view.stridedRows);
+    fit.dependsOnSizes = llvm::any_of(own, [&](const Digit &digit) {
+      return digit.level > (width == 0) ||
+             (digit.dynamic &&
+              (&digit != own.data() || flatten({rows}).size() > 1));
+    });
+  }
+  if (!heads.empty() &&
+      (!view.rowMap.empty() || (headStride && !(hasRows && hasColumns))))
+    return unsupported("does not follow the kernel's heads");
 
-bool Frame::isInOrder(const View &view, const Position &position) const {
-  auto has = [&](size_t dim, const Index &loop) {
-    return dim + 1 < position.size() && position[dim] == loop;
-  };
-  // Only the last dimension may hold columns, as no fixed shape says otherwise.
-  Index rest = position.empty() ? Index() : flatten({position.back()});
-  View copy = view;
-  bool hasColumns =
-      view.indexing == Indexing::Element || view.indexing == Indexing::Column;
-  if (hasColumns && (!takeChannel(copy, rest, width) || !rest.empty()))
-    return false;
-  if (!view.heads.empty())
-    return view.batched && has(0, batches) && has(1, heads);
-  return !view.batched || has(0, batches) ||
-         (!hasColumns && position.front() == batches);
+  view.indexing = hasRows ? (hasColumns ? Indexing::Element : Indexing::Row)
+                          : (hasColumns ? Indexing::Column : Indexing::Single);
+  view.batched = batchStride.has_value();
+  view.strided = innerStride.has_value();
+  if (headStride)
+    view.heads = {{view.name, view.parts() * width}};
+  if (hasRows && !view.stridedRows)
+    rowStrides = {own.empty() ? channels : rowStrides.back()};
+  if (batchStride)
+    fit.strides.push_back(*batchStride);
+  llvm::append_range(fit.strides, rowStrides);
+  for (const std::optional<Extent> &stride : {innerStride, headStride})
+    if (stride)
+      fit.strides.push_back(*stride);
+  return fit;
 }

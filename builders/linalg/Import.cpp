@@ -150,6 +150,7 @@ FailureOr<ImportedKernel> importer::importFunction(FunctionOpInterface original,
     ImportedKernel imported = {lw::KernelOp::create(
         builder, function.getLoc(), name, ArrayRef<View>(), KernelOptions())};
     lw::KernelOp kernel = *imported.kernel;
+    tracer->origin = domain.origin;
     BodyImporter body(function, *tracer, domain, kernel.getBody(),
                       options.exactCasts);
     bool hasBody = llvm::all_of(*outputs, [&](const Output &output) {
@@ -167,21 +168,29 @@ FailureOr<ImportedKernel> importer::importFunction(FunctionOpInterface original,
   };
 
   // The attempt that came furthest has the error that is worth reading.
-  std::vector<Domain> domains = Domain::enumerate(
-      function, llvm::to_vector(llvm::make_first_range(*outputs)));
-  const Domain *furthest = &domains.front();
-  size_t mostSteps = 0;
-  for (const Domain &domain : domains) {
+  Domain furthest;
+  {
     ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
-    if (FailureOr<ImportedKernel> imported = importOver(domain);
-        succeeded(imported))
-      return imported;
-    if (steps > mostSteps) {
-      mostSteps = steps;
-      furthest = &domain;
+    std::vector<Domain> domains = Domain::enumerate(
+        function, llvm::to_vector(llvm::make_first_range(*outputs)));
+    furthest = domains.front();
+    size_t mostSteps = 0;
+    FailureOr<ImportedKernel> costly = failure();
+    for (const Domain &domain : domains) {
+      FailureOr<ImportedKernel> imported = importOver(domain);
+      if (succeeded(imported) && imported->isCheap)
+        return imported;
+      if (failed(costly))
+        costly = std::move(imported);
+      if (steps > mostSteps) {
+        mostSteps = steps;
+        furthest = domain;
+      }
     }
+    if (succeeded(costly))
+      return costly;
   }
-  return importOver(*furthest);
+  return importOver(furthest);
 }
 
 FailureOr<lw::KernelOp> lanewise::importLinalg(FunctionOpInterface function,

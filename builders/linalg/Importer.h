@@ -3,7 +3,6 @@
 #ifndef LANEWISE_BUILDERS_LINALG_IMPORTER_H
 #define LANEWISE_BUILDERS_LINALG_IMPORTER_H
 
-#include "builders/linalg/Frame.h"
 #include "lanewise/ir/Dialect.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -22,15 +21,17 @@ struct ViewSource {
   /// A result's number, or an argument's. Constants follow the arguments.
   unsigned number;
   bool isResult;
-  Position position;
-  std::vector<Index> strides;
+  std::vector<Extent> shape, strides;
 };
 
 struct ImportedKernel {
   mlir::OwningOpRef<lw::KernelOp> kernel;
-  Frame frame;
+  /// The numbers of batches, rows, heads and columns.
+  std::vector<Extent> sizes;
   /// One for each view.
   std::vector<ViewSource> sources;
+  /// False if its threads divide by run-time sizes, or gather their columns.
+  bool isCheap = true;
 };
 
 /// Gives a kernel that is in no module yet. Callees are looked up from `scope`.

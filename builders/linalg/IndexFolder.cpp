@@ -133,7 +133,7 @@ Folded IndexFolder::foldDefinition(Value value) {
                                                         : *number);
   if (auto index = dyn_cast<linalg::IndexOp>(op)) {
     auto owner = cast<linalg::LinalgOp>(op->getParentOp());
-    return loops.size() == owner.getNumLoops()
+    return !isFlat(loops, owner.getNumLoops())
                ? IndexSum::of(loops[index.getDim()])
                : std::nullopt;
   }

@@ -56,7 +56,7 @@ FailureOr<Element> importer::yieldedBy(LinalgOp op, OpOperand &destination,
   AffineMap map = op.getMatchingIndexingMap(&destination);
   if (map.isIdentity() && !reduction)
     return Element{{}, position}.of(yielded);
-  if (position.size() != map.getNumResults())
+  if (isFlat(position, map.getNumResults()))
     return refuseAfterReshape(op);
 
   Position loops(map.getNumDims());
@@ -94,7 +94,7 @@ FailureOr<Element> importer::readBy(LinalgOp op, OpOperand &operand,
        llvm::zip(map.getResults(), shapeOf(source.value))) {
     Index &index = source.position.emplace_back();
     if (auto loop = dyn_cast<AffineDimExpr>(expr)) {
-      if (loops.size() != map.getNumDims())
+      if (isFlat(loops, map.getNumDims()))
         return refuseAfterReshape(op);
       index = loops[loop.getPosition()];
       continue;

@@ -2,7 +2,6 @@
 
 #include "mlir/IR/BuiltinTypeInterfaces.h"
 #include "llvm/ADT/Sequence.h"
-#include "llvm/ADT/SmallVectorExtras.h"
 
 #include <numeric>
 
@@ -26,6 +25,10 @@ Position importer::outputPosition(ArrayRef<int64_t> shape) {
   return position;
 }
 
+bool importer::isFlat(const Position &position, size_t rank) {
+  return position.size() != rank || llvm::is_contained(position, merged);
+}
+
 static bool areNeighbours(const Digit &major, const Digit &minor) {
   return !major.isFixed() && !minor.isFixed() && !minor.dynamic &&
          major.level == minor.level &&
@@ -35,6 +38,8 @@ static bool areNeighbours(const Digit &major, const Digit &minor) {
 Index importer::flatten(const Position &position) {
   Index flat;
   for (const Index &index : position) {
+    if (index == merged)
+      continue;
     for (const Digit &digit : index) {
       if (flat.empty() || !areNeighbours(flat.back(), digit)) {
         flat.push_back(digit);
@@ -94,11 +99,12 @@ static std::optional<Index> takeMajor(Index &index, int64_t size) {
 }
 
 Position importer::regroup(const Position &position, ArrayRef<int64_t> shape) {
-  Index flat = flatten(position), rest = flat;
   if (shape.empty())
     return {};
+  Position flat(shape.size(), merged);
+  Index rest = flat.front() = flatten(position);
   if (llvm::count(shape, ShapedType::kDynamic) > 1)
-    return {flat};
+    return flat;
   // The dynamic dimension, or else the first, gets what the others leave.
   size_t open =
       (llvm::find(shape, ShapedType::kDynamic) - shape.begin()) % shape.size();
@@ -112,23 +118,32 @@ Position importer::regroup(const Position &position, ArrayRef<int64_t> shape) {
   };
   if (!fill(llvm::seq(open), takeMajor) ||
       !fill(llvm::reverse(llvm::seq(open + 1, shape.size())), takeMinor))
-    return {flat};
+    return flat;
   grouped[open] = rest;
   return grouped;
 }
 
-static llvm::SmallVector<size_t> nonUnitDims(ArrayRef<int64_t> shape) {
-  return llvm::filter_to_vector(llvm::seq(shape.size()),
-                                [&](size_t dim) { return shape[dim] != 1; });
-}
-
-Position importer::reassociate(const Position &position, ArrayRef<int64_t> from,
-                               ArrayRef<int64_t> to) {
-  auto fromDims = nonUnitDims(from), toDims = nonUnitDims(to);
-  if (position.size() != from.size() || fromDims.size() != toDims.size())
-    return regroup(position, to);
-  Position moved(to.size());
-  for (auto [fromDim, toDim] : llvm::zip_equal(fromDims, toDims))
-    moved[toDim] = position[fromDim];
+Position importer::reassociate(const Position &position,
+                               ArrayRef<int64_t> shape,
+                               ArrayRef<mlir::SmallVector<int64_t, 2>> groups) {
+  if (groups.empty() || llvm::is_contained(position, merged))
+    return regroup(position, shape);
+  Position moved;
+  for (auto [dim, group] : llvm::enumerate(groups)) {
+    if (position.size() > shape.size()) {
+      moved.push_back(
+          flatten(ArrayRef(position).slice(group.front(), group.size())));
+      continue;
+    }
+    Index whole = flatten({position[dim]});
+    Position split = regroup({whole}, shape.slice(group.front(), group.size()));
+    // Beside other dynamic dimensions, a digit gives up only known factors.
+    if (llvm::count(shape, ShapedType::kDynamic) > 1 &&
+        flatten(split) != whole) {
+      llvm::fill(split, merged);
+      split.front() = whole;
+    }
+    llvm::append_range(moved, split);
+  }
   return moved;
 }

@@ -8,6 +8,7 @@
 #define LANEWISE_BUILDERS_LINALG_POSITION_H
 
 #include "mlir/Support/LLVM.h"
+#include "llvm/ADT/SmallVector.h"
 
 #include <compare>
 #include <optional>
@@ -33,9 +34,15 @@ struct Digit {
 /// Most significant first, with no digit of extent 1.
 using Index = std::vector<Digit>;
 
-/// One index for each dimension. After a reshape that cuts across digits it is
-/// *flat* instead: one row-major index for all of the dimensions.
+/// One index for each dimension. A reshape may cut across digits. Then the
+/// first of the dimensions that it makes has the row-major index of them all,
+/// the others have `merged`, and the position is *flat*.
 using Position = std::vector<Index>;
+
+inline const Index merged = {{.fixed = 0}};
+
+/// Whether any of a tensor's `rank` dimensions lacks an index of its own.
+bool isFlat(const Position &position, size_t rank);
 
 /// The element of an output that is being written.
 Position outputPosition(mlir::ArrayRef<int64_t> shape);
@@ -46,10 +53,10 @@ Index flatten(const Position &position);
 /// The same row-major index in a tensor of another shape.
 Position regroup(const Position &position, mlir::ArrayRef<int64_t> shape);
 
-/// `regroup` across an op that only splits or only joins dimensions. Dynamic
-/// dimensions then survive where it does no more than add or drop ones.
-Position reassociate(const Position &position, mlir::ArrayRef<int64_t> from,
-                     mlir::ArrayRef<int64_t> to);
+/// `regroup` across an op that only splits or only joins dimensions. Each of
+/// `groups` is one dimension on one side, and several on the other.
+Position reassociate(const Position &position, mlir::ArrayRef<int64_t> shape,
+                     mlir::ArrayRef<mlir::SmallVector<int64_t, 2>> groups);
 
 /// Removes `index % size` from `index`, and returns it.
 std::optional<Index> takeMinor(Index &index, int64_t size);

@@ -148,7 +148,7 @@ bool importer::isSlicing(Operation *op) {
 
 FailureOr<Element> importer::sourceAcrossSlicing(const Element &element) {
   Operation *op = element.value.getDefiningOp();
-  if (element.position.size() != shapeOf(element.value).size())
+  if (isFlat(element.position, shapeOf(element.value).size()))
     return refuseAfterReshape(op);
   if (auto insertion = dyn_cast<tensor::InsertSliceOp>(op))
     return sourceOfInsertion(insertion, element);

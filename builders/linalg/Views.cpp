@@ -2,6 +2,7 @@
 
 #include "builders/linalg/Element.h"
 #include "ir/Diagnostics.h"
+#include "ir/ViewSyntax.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -110,9 +111,9 @@ public:
         isCalled(isCalled) {}
 
   LogicalResult run();
-  /// Whether the frame spares threads the divisions of a row map, and has heads
-  /// only so that they can share a table.
-  bool isCheap() const;
+  /// Whether no view is strided, and no dynamic size picks a view's row.
+  bool isCheap = true;
+
   void applyTo(ImportedKernel &imported);
 
 private:
@@ -120,9 +121,10 @@ private:
     View view;
     ViewSource source;
   };
+  bool agree(const Entry &first, const Entry &second) const;
 
   std::string nameOf(Value source, unsigned number);
-  Result<unsigned> fit(Entry &entry, Value tensor);
+  Result<unsigned> fit(Entry &entry, Value tensor, const Position &position);
   LogicalResult add(Read read);
   LogicalResult add(Write write);
 
@@ -147,19 +149,41 @@ std::string ViewAssigner::nameOf(Value source, unsigned number) {
 }
 
 /// Gives the part. An error completes "the argument ...".
-Result<unsigned> ViewAssigner::fit(Entry &entry, Value tensor) {
+Result<unsigned> ViewAssigner::fit(Entry &entry, Value tensor,
+                                   const Position &position) {
   auto &[view, source] = entry;
-  Index index = flatten(source.position);
+  Index index = flatten(position);
   if (!coversShape(index, shapeOf(tensor)))
     return unsupported("does not have the size that it is cast to");
-  LW_ASSIGN(Fit fit, frame.fit(view, index));
+  LW_ASSIGN(Fit fit, frame.fit(view, index, /*mayStride=*/isCalled));
+  isCheap &= !fit.dependsOnSizes && !view.strided;
   source.strides = fit.strides;
-  if (!isCalled && !frame.batches.empty() &&
-      !frame.isInOrder(view, source.position))
-    return unsupported("does not start with its batches and heads");
-  if (isCalled || view.batched)
-    view.shape.clear();
+  for (const Index &own : position)
+    source.shape.push_back(own == merged ? Extent(1, {"_"})
+                                         : frame.sizeOf(own));
+  if (isCalled || frame.batches.empty())
+    return fit.part;
+  // A launcher's batches are [batches, heads, rows..., channels].
+  auto has = [&](size_t dim, const Index &axis) {
+    Index own = position[dim];
+    std::erase_if(own, std::mem_fn(&Digit::isFixed));
+    return !isFlat(position, position.size()) &&
+           flatten({own}) == flatten({axis});
+  };
+  if ((view.batched && !has(0, frame.batches)) ||
+      (!view.heads.empty() && (position.size() < 2 || !has(1, frame.heads))) ||
+      (llvm::is_contained({Indexing::Element, Indexing::Column},
+                          view.indexing) &&
+       !has(position.size() - 1, columnOf(frame.width))))
+    return unsupported("does not have its dimensions in the kernel's order");
   return fit.part;
+}
+
+/// A call reads its sizes from the shapes, which must then agree as well.
+bool ViewAssigner::agree(const Entry &first, const Entry &second) const {
+  return first.view == second.view &&
+         first.source.strides == second.source.strides &&
+         (!isCalled || first.source.shape == second.source.shape);
 }
 
 LogicalResult ViewAssigner::add(Read read) {
@@ -179,12 +203,12 @@ LogicalResult ViewAssigner::add(Read read) {
       createView(read.source, nameOf(read.source, number), Role::Input);
   if (failed(view))
     return failure();
-  Entry entry = {*view, {number, false, read.position}};
-  Result<unsigned> part = fit(entry, read.source);
+  Entry entry = {*view, {number, false}};
+  Result<unsigned> part = fit(entry, read.source, read.position);
   if (!part.ok())
     return refuse(part.status().message());
   Entry &known = entries.try_emplace({false, number}, entry).first->second;
-  if (known.view != entry.view || known.source.strides != entry.source.strides)
+  if (!agree(known, entry))
     return refuse("is also read with another indexing; pass it twice");
   read.load.setViewName(entry.view.name);
   read.load.setPart(*part);
@@ -211,15 +235,14 @@ LogicalResult ViewAssigner::add(Write write) {
                  isRead ? Role::InPlace : Role::Output);
   if (failed(view))
     return failure();
-  Entry entry = {*view, {number, isResult, write.position}};
-  Result<unsigned> part = fit(entry, write.target);
+  Entry entry = {*view, {number, isResult}};
+  Result<unsigned> part = fit(entry, write.target, write.position);
   if (!part.ok())
     return emitError(write.target.getLoc(), "cannot compile an output that ")
            << part.status().message();
   if (isRead) {
     known->second.view.role = Role::InPlace;
-    if (known->second.view != entry.view ||
-        known->second.source.strides != entry.source.strides)
+    if (!agree(known->second, entry))
       return emitError(write.target.getLoc(),
                        "cannot compile an argument that is written, and read "
                        "at other elements");
@@ -236,24 +259,25 @@ LogicalResult ViewAssigner::run() {
                  llvm::all_of(accesses.writes, isAdded));
 }
 
-bool ViewAssigner::isCheap() const {
-  bool sharesTable = false;
-  for (const Entry &entry : llvm::make_second_range(entries)) {
-    if (!entry.view.rowMap.empty())
-      return false;
-    sharesTable |=
-        entry.view.heads.empty() && entry.view.indexing == Indexing::Element;
-  }
-  return frame.heads.empty() || sharesTable;
-}
-
 void ViewAssigner::applyTo(ImportedKernel &imported) {
+  // Layers of different sizes can share a kernel that has no shapes. But `run`
+  // learns a row map's sizes from them, where they are in the views' order.
+  bool keepsShapes =
+      !isCalled || (!isCheap && llvm::none_of(entries, [](const auto &entry) {
+        return entry.second.view.strided;
+      }));
   std::vector<View> views;
-  for (const Entry &entry : llvm::make_second_range(entries)) {
-    views.push_back(entry.view);
-    imported.sources.push_back(entry.source);
+  for (auto [view, source] : llvm::make_second_range(entries)) {
+    if (!keepsShapes)
+      view.shape.clear();
+    else if (view.shape.empty())
+      lw::setShape(view, source.shape);
+    views.push_back(view);
+    imported.sources.push_back(source);
   }
-  imported.frame = frame;
+  for (const Index &axis :
+       {frame.batches, frame.rows, frame.heads, columnOf(frame.width)})
+    imported.sizes.push_back(frame.sizeOf(axis));
   imported.kernel->replaceViews(views);
   imported.kernel->setWidth(frame.width);
   if (!frame.heads.empty())
@@ -270,27 +294,39 @@ LogicalResult importer::assignViews(ImportedKernel &imported,
     positions.push_back(read.position);
   for (const Write &write : accesses.writes)
     positions.push_back(write.position);
-  std::vector<Frame> frames = Frame::enumerate(
-      flatten(outputPosition(domain.shape)),
-      accesses.width.value_or(chooseWidth(domain.shape, positions)), positions);
-
-  auto applyFirstFit = [&](bool mustBeCheap) {
-    ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
-    for (const Frame &frame : frames) {
-      if (!isCalled && frame.batches.empty() && !frame.heads.empty())
-        continue;
-      ViewAssigner assigner(function, accesses, frame, isCalled);
-      if (succeeded(assigner.run()) && (!mustBeCheap || assigner.isCheap())) {
-        assigner.applyTo(imported);
-        return true;
-      }
-    }
-    return false;
+  Index output = flatten(outputPosition(domain.shape));
+  Frame plain(output,
+              accesses.width.value_or(chooseWidth(domain.shape, positions)),
+              positions);
+  auto apply = [&](const Frame &frame, bool mustBeCheap = false) {
+    ViewAssigner assigner(function, accesses, frame, isCalled);
+    if (failed(assigner.run()) || (mustBeCheap && !assigner.isCheap))
+      return false;
+    assigner.applyTo(imported);
+    imported.isCheap = assigner.isCheap && frame.width == plain.width;
+    return true;
   };
-  // Without a call, the plain frame comes first: it keeps a launcher simplest.
-  if ((isCalled && applyFirstFit(/*mustBeCheap=*/true)) ||
-      applyFirstFit(/*mustBeCheap=*/false))
-    return success();
+
+  // A launcher is simplest in the plain frame. But batches and heads come
+  // before run-time sizes, for which threads have to divide.
+  std::vector<Frame> frames =
+      isCalled ? plain.followStrides() : std::vector{plain};
+  if (const Position &dims = positions.back(); !isCalled && dims.size() > 1)
+    for (const Index &heads : {Index(), dims[1]})
+      if (std::optional<Frame> frame = plain.withLeading(dims[0], heads))
+        frames.push_back(*frame);
+  {
+    ScopedDiagnosticHandler quiet(function.getContext(), [](Diagnostic &) {});
+    // A launcher's tensors have no inner stride. But with one column, a row map
+    // can transpose the last dimension too.
+    if (llvm::any_of(frames,
+                     [&](const Frame &frame) {
+                       return apply(frame, /*mustBeCheap=*/!isCalled);
+                     }) ||
+        apply(plain) ||
+        (!isCalled && !accesses.width && apply({output, 1, positions})))
+      return success();
+  }
   // The plain frame's objection is the one that users can follow.
-  return ViewAssigner(function, accesses, frames.front(), isCalled).run();
+  return success(apply(plain));
 }

@@ -4,6 +4,7 @@
 #define LANEWISE_BUILDERS_LINALG_VIEWS_H
 
 #include "builders/linalg/Domain.h"
+#include "builders/linalg/Frame.h"
 #include "builders/linalg/Importer.h"
 
 namespace lanewise::importer {

@@ -1,6 +1,7 @@
 // Random TOSA programs that move elements about. Each is evaluated eagerly on
 // whole tensors while it is written, then lowered by upstream's passes,
-// imported and run. It may be refused, but may never give another result.
+// imported and run. The importer may refuse it, but what imports must take its
+// tensors in their own shapes, and give the same result.
 
 #include "lanewise/builders/MlirInput.h"
 #include "lanewise/verify/run/Run.h"
@@ -42,12 +43,15 @@ Tensor tabulate(const Shape &shape, llvm::function_ref<double(Shape)> element) {
 
 class Program {
 public:
-  explicit Program(unsigned seed) : random(seed), hasDynamicDims(pick(3) == 0) {
+  explicit Program(unsigned seed) : random(seed), hasDynamicDims(pick(2) == 0) {
     Shape shape(1 + pick(4));
     for (int64_t &extent : shape)
-      extent = Shape{1, 2, 3, 4, 6, 7, 7}[pick(7)];
+      extent = Shape{
+          1, 2, 3, 4, 5, 6, 7, 7, 10, 35}[pick(shape.size() < 4 ? 10 : 8)];
     Node result = generate(shape, 3);
     expected = result.value;
+    if (splitsByConstants)
+      inputs["y"] = Tensor(ElementType::F32, shape);
     text = formatText("func.func @f({0}) -> {1} {{\n{2}return {3} : {1}\n}\n",
                       llvm::join(arguments, ", "), typeOf(shape), body,
                       result.name);
@@ -60,7 +64,7 @@ public:
 private:
   size_t pick(size_t count) { return random() % count; }
   bool isDynamic(int64_t extent) const {
-    return hasDynamicDims && extent % 7 == 0;
+    return hasDynamicDims && (extent % 7 == 0 || extent % 5 == 0);
   }
   size_t countDynamic(const Shape &shape) const {
     return llvm::count_if(shape, [&](int64_t n) { return isDynamic(n); });
@@ -113,21 +117,22 @@ private:
   Node reshape(const Shape &shape, int depth) {
     Shape other = shape;
     size_t dim = pick(other.size());
-    if (dim + 1 < other.size() && pick(4) == 0) {
+    if (dim + 1 < other.size() && pick(4) == 0 && countDynamic(shape) < 2) {
       std::swap(other[dim], other[dim + 1]);
     } else if (dim + 1 < other.size() && pick(2) == 0) {
       other[dim] *= other[dim + 1];
       other.erase(other.begin() + dim + 1);
     } else {
-      int64_t factor = std::gcd<int64_t>(other[dim], 2 + pick(2));
+      int64_t factor = std::gcd(other[dim], Shape{2, 3, 5, 7}[pick(4)]);
       other[dim] /= factor;
       other.insert(other.begin() + dim + pick(2), factor);
     }
-    if (countDynamic(shape) > 1)
-      return broadcast(shape, depth);
     Node source = generate(other, depth);
     Tensor result(ElementType::F32, shape);
     llvm::copy(source.value.bytes(), result.bytes().begin());
+    // TOSA's reshape can infer one size only.
+    if (countDynamic(shape) > 1)
+      return {defineReassociation(source, shape, dim), result};
     return {define(formatText(
                 "tosa.reshape {0}, {1} : ({2}, !tosa.shape<{3}>) -> {4}",
                 source.name, defineShape(shape), typeOf(source), shape.size(),
@@ -135,10 +140,33 @@ private:
             result};
   }
 
+  /// `source` has `dim` split in two, or joined with the next.
+  std::string defineReassociation(const Node &source, const Shape &shape,
+                                  size_t dim) {
+    size_t rank = source.value.shape().size();
+    std::vector<std::string> groups, sizes;
+    for (size_t each = 0; each < std::min(rank, shape.size()); ++each)
+      groups.push_back(each == dim ? formatText("[{0}, {1}]", dim, dim + 1)
+                                   : formatText("[{0}]", each + (each > dim)));
+    bool expands = rank < shape.size();
+    splitsByConstants |=
+        expands && isDynamic(shape[dim]) && isDynamic(shape[dim + 1]);
+    for (int64_t extent : expands ? shape : Shape())
+      sizes.push_back(
+          isDynamic(extent)
+              ? define(formatText("arith.constant {0} : index", extent))
+              : std::to_string(extent));
+    return define(formatText(
+        "tensor.{0}_shape {1} [{2}] {3} : {4} into {5}",
+        expands ? "expand" : "collapse", source.name, llvm::join(groups, ", "),
+        expands ? "output_shape [" + llvm::join(sizes, ", ") + "]" : "",
+        typeOf(source), typeOf(shape)));
+  }
+
   Node transpose(const Shape &shape, int depth) {
-    if (shape.size() < 3)
+    if (shape.size() < 2)
       return broadcast(shape, depth);
-    auto swapped = [first = pick(shape.size() - 1) / 2](Shape list) {
+    auto swapped = [first = pick(shape.size() - 1)](Shape list) {
       std::swap(list[first], list[first + 1]);
       return list;
     };
@@ -197,6 +225,8 @@ private:
 
   std::mt19937 random;
   bool hasDynamicDims;
+  /// Then only the output need have the sizes.
+  bool splitsByConstants = false;
   std::vector<std::string> arguments;
   std::string body;
   unsigned values = 0;
@@ -221,13 +251,40 @@ TEST(ImportLinalg, RandomLayoutsGiveTheEagerResult) {
       continue;
     }
     SCOPED_TRACE(kernel->ir());
-    Result<TensorMap> outputs = runKernel(*kernel, "cpu", program.inputs);
+    const char *targets[] = {"cpu", "cpu", "cpu",   "wormhole",
+                             "cpu", "cpu", "gfx942"};
+    Result<TensorMap> outputs =
+        runKernel(*kernel, targets[seed % std::size(targets)], program.inputs);
+    if (testing::Value(outputs, FailsWith("Dst holds")))
+      continue;
     EXPECT_THAT(outputs, IsOk());
-    EXPECT_TRUE(outputs.ok() && std::ranges::equal(outputs->at("y").bytes(),
-                                                   program.expected.bytes()));
+    EXPECT_TRUE(outputs.ok() && outputs->at("y") == program.expected);
     ++ran;
   }
-  EXPECT_GE(ran, count * 3 / 4);
+  EXPECT_GE(ran, count * 7 / 8);
+}
+
+TEST(ImportLinalg, ADynamicTensorMayComeAsRowsByColumns) {
+  Kernel kernel = valueOf(readMlirKernel(R"(
+    func.func @f(%x: tensor<?x2x2xf32>, %b: tensor<4xf32>) -> tensor<?x4xf32> {
+      %rows = tensor.collapse_shape %x [[0], [1, 2]]
+        : tensor<?x2x2xf32> into tensor<?x4xf32>
+      %bias = linalg.broadcast ins(%b : tensor<4xf32>)
+        outs(%rows : tensor<?x4xf32>) dimensions = [0]
+      %y = arith.addf %rows, %bias : tensor<?x4xf32>
+      return %y : tensor<?x4xf32>
+    })",
+                                         "host.mlir"));
+  auto run = [&](const Shape &shape) {
+    return runKernel(
+        kernel, "cpu",
+        {{"arg0", Tensor(ElementType::F32, shape, {1, 2, 3, 4, 5, 6})},
+         {"arg1", Tensor(ElementType::F32, {4}, {10, 20, 30, 40})}});
+  };
+  Tensor expected(ElementType::F32, {2, 4}, {11, 22, 33, 44, 15, 26, 30, 40});
+  EXPECT_EQ(valueOf(run({2, 2, 2})).at("y"), expected);
+  EXPECT_EQ(valueOf(run({2, 4})).at("y"), expected);
+  EXPECT_THAT(run({2, 3}), FailsWith("'arg0' has shape [2, 3]"));
 }
 
 } // namespace

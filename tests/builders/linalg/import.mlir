@@ -33,9 +33,26 @@ func.func @broadcasts(%x: tensor<2x3x8xf32>, %column: tensor<8xf32>,
   return %y : tensor<2x3x8xf32>
 }
 
+// Batches and heads come before run-time sizes.
+// CHECK-LABEL: lw.kernel @by_batch(
+// CHECK-NEXT:    input "x" : f32 by column batched shape [n1, 8],
+// CHECK-NEXT:    output "y" : f32 batched shape [n1, n0, 8])
+func.func @by_batch(%x: tensor<?x8xf32>, %y: tensor<?x?x8xf32>) -> tensor<?x?x8xf32> {
+  %0 = linalg.broadcast ins(%x : tensor<?x8xf32>) outs(%y : tensor<?x?x8xf32>) dimensions = [1]
+  return %0 : tensor<?x?x8xf32>
+}
+
+// CHECK-LABEL: lw.kernel @by_channel(
+// CHECK-NEXT:    input "x" : f32 by row row_map [n1 mod n2] shape [n2],
+// CHECK-NEXT:    output "y" : f32 shape [n3, n2, n1, width])
+func.func @by_channel(%x: tensor<?xf32>, %y: tensor<?x?x?x?xf32>) -> tensor<?x?x?x?xf32> {
+  %0 = linalg.broadcast ins(%x : tensor<?xf32>) outs(%y : tensor<?x?x?x?xf32>) dimensions = [0, 2, 3]
+  return %0 : tensor<?x?x?x?xf32>
+}
+
 // CHECK-LABEL: lw.kernel @named_ops(
-// CHECK-NEXT:    input "gate" : f16,
-// CHECK-NEXT:    output "out" : f16) {
+// CHECK-NEXT:    input "gate" : f16 shape [width],
+// CHECK-NEXT:    output "out" : f16 shape [width]) {
 // CHECK-NEXT:    %[[TWO:.*]] = arith.constant 2.000000e+00 : f32
 // CHECK-NEXT:    %0 = lw.load "gate" : f32
 // CHECK-NEXT:    %1 = math.exp %0 : f32

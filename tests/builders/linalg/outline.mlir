@@ -160,3 +160,26 @@ func.func @softmax(%x: tensor<?x32xf32>, %out: tensor<?x32xf32>, %m: memref<4x4x
   linalg.softmax dimension(0) ins(%m : memref<4x4xf32>) outs(%m : memref<4x4xf32>)
   return %y : tensor<?x32xf32>
 }
+
+// -----
+
+// The sizes that a row map uses follow the four of the axes.
+// CHECK-LABEL: by row row_map [n1 mod n2]
+// CHECK:       lw.call @kernel0({{.*}}) sizes [1, %{{.*}}, 1, %{{[^,]*}}, %{{[^,]*}}, %{{[^,]*}}] strides
+func.func @per_channel(%x: tensor<?x?x?x?xf32>, %scale: tensor<?xf32>) -> tensor<?x?x?x?xf32> {
+  %spread = linalg.broadcast ins(%scale : tensor<?xf32>) outs(%x : tensor<?x?x?x?xf32>) dimensions = [0, 2, 3]
+  %y = arith.mulf %x, %spread : tensor<?x?x?x?xf32>
+  return %y : tensor<?x?x?x?xf32>
+}
+
+// -----
+
+// CHECK-LABEL: input "x" : f32 strided,
+// CHECK-NOT:   linalg.transpose
+// CHECK:       lw.call @kernel0(%arg0, %{{.*}}) sizes [1, 8, 1, 4] strides [1, 8, 4]
+func.func @transposed(%x: tensor<4x8xf32>) -> tensor<8x4xf32> {
+  %empty = tensor.empty() : tensor<8x4xf32>
+  %t = linalg.transpose ins(%x : tensor<4x8xf32>) outs(%empty : tensor<8x4xf32>) permutation = [1, 0]
+  %y = math.exp %t : tensor<8x4xf32>
+  return %y : tensor<8x4xf32>
+}

@@ -32,11 +32,12 @@ func.func @reduction(%a: tensor<4x4xf32>) -> tensor<4x4xf32> {
 
 // -----
 
-func.func @transposed(%x: tensor<4x4xf32>) -> tensor<4x4xf32> {
+func.func @transposed(%x: tensor<4x4xf32>, %start: tensor<4xf32>) -> tensor<4xf32> {
   // expected-error @below {{argument 0: it is transposed}}
-  %y = linalg.transpose ins(%x : tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
+  %t = linalg.transpose ins(%x : tensor<4x4xf32>) outs(%x : tensor<4x4xf32>)
     permutation = [1, 0]
-  return %y : tensor<4x4xf32>
+  %y = linalg.reduce { arith.addf } ins(%t : tensor<4x4xf32>) outs(%start : tensor<4xf32>) dimensions = [1]
+  return %y : tensor<4xf32>
 }
 
 // -----
@@ -52,10 +53,15 @@ func.func @outer_product(%v: tensor<4xf32>) -> tensor<4x4xf32> {
 
 // -----
 
-func.func @dynamic_middle(%x: tensor<?x8xf32>, %y: tensor<?x?x?x?x8xf32>) -> tensor<?x?x?x?x8xf32> {
-  // expected-error @below {{depends on too many dynamic dimensions}}
-  %0 = linalg.broadcast ins(%x : tensor<?x8xf32>) outs(%y : tensor<?x?x?x?x8xf32>) dimensions = [0, 1, 3]
-  return %0 : tensor<?x?x?x?x8xf32>
+// Each of these may take the rows apart in its own way.
+func.func @joined_twice(%a: tensor<?x4xf32>, %x: tensor<?x?x4xf32>, %b: tensor<?x4xf32>, %z: tensor<?x?x4xf32>) -> tensor<?x4xf32> {
+  %0 = linalg.broadcast ins(%a : tensor<?x4xf32>) outs(%x : tensor<?x?x4xf32>) dimensions = [1]
+  // expected-error @below {{a later reshape cuts across}}
+  %1 = linalg.broadcast ins(%b : tensor<?x4xf32>) outs(%z : tensor<?x?x4xf32>) dimensions = [1]
+  %2 = tensor.collapse_shape %0 [[0, 1], [2]] : tensor<?x?x4xf32> into tensor<?x4xf32>
+  %3 = tensor.collapse_shape %1 [[0, 1], [2]] : tensor<?x?x4xf32> into tensor<?x4xf32>
+  %y = arith.addf %2, %3 : tensor<?x4xf32>
+  return %y : tensor<?x4xf32>
 }
 
 // -----

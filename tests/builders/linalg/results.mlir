@@ -2,7 +2,7 @@
 
 // RUN: rm -rf %t && mkdir %t
 // RUN: %{python} %S/Inputs/against_upstream.py %s %t %{runner} | FileCheck %s
-// CHECK-COUNT-17: agrees:
+// CHECK-COUNT-21: agrees:
 
 #id1 = affine_map<(i) -> (i)>
 #id2 = affine_map<(i, j) -> (i, j)>
@@ -224,4 +224,41 @@ func.func private @snake(%x: f32) -> f32 {
 func.func @narrow_rows(%x: tensor<3x5x7xf32>) -> tensor<3x5x7xf32> {
   %y = math.exp %x : tensor<3x5x7xf32>
   return %y : tensor<3x5x7xf32>
+}
+
+func.func @prelu(%x: tensor<?x?x?x?xf32> {test.shape = [2, 3, 5, 7]}, %slope: tensor<?xf32> {test.shape = [3]}) -> tensor<?x?x?x?xf32> {
+  %zero = arith.constant 0.0 : f32
+  %y = linalg.generic {indexing_maps = [#id4, affine_map<(n, c, h, w) -> (c)>, #id4], iterator_types = ["parallel", "parallel", "parallel", "parallel"]}
+      ins(%x, %slope : tensor<?x?x?x?xf32>, tensor<?xf32>) outs(%x : tensor<?x?x?x?xf32>) {
+  ^bb0(%a: f32, %s: f32, %unused: f32):
+    %is_low = arith.cmpf olt, %a, %zero : f32
+    %scaled = arith.mulf %a, %s : f32
+    %r = arith.select %is_low, %scaled, %a : f32
+    linalg.yield %r : f32
+  } -> tensor<?x?x?x?xf32>
+  return %y : tensor<?x?x?x?xf32>
+}
+
+func.func @channels_last(%x: tensor<?x?x?x?xf32> {test.shape = [2, 5, 7, 3]}, %z: tensor<?x?x?x?xf32> {test.shape = [2, 3, 5, 7]}, %rows: tensor<?x?xf32> {test.shape = [2, 5]}) -> tensor<?x?x?x?xf32> {
+  %y = linalg.generic {indexing_maps = [affine_map<(n, c, h, w) -> (n, h, w, c)>, #id4, affine_map<(n, c, h, w) -> (n, h)>, #id4], iterator_types = ["parallel", "parallel", "parallel", "parallel"]}
+      ins(%x, %z, %rows : tensor<?x?x?x?xf32>, tensor<?x?x?x?xf32>, tensor<?x?xf32>) outs(%z : tensor<?x?x?x?xf32>) {
+  ^bb0(%a: f32, %b: f32, %c: f32, %unused: f32):
+    %r = math.fma %a, %b, %c : f32
+    linalg.yield %r : f32
+  } -> tensor<?x?x?x?xf32>
+  return %y : tensor<?x?x?x?xf32>
+}
+
+func.func @joined_after_a_broadcast(%x: tensor<?x?x4xf32> {test.shape = [3, 5, 4]}, %shift: tensor<?x4xf32> {test.shape = [3, 4]}, %z: tensor<?x4xf32> {test.shape = [15, 4]}) -> tensor<?x4xf32> {
+  %spread = linalg.broadcast ins(%shift : tensor<?x4xf32>) outs(%x : tensor<?x?x4xf32>) dimensions = [1]
+  %sum = arith.addf %x, %spread : tensor<?x?x4xf32>
+  %rows = tensor.collapse_shape %sum [[0, 1], [2]] : tensor<?x?x4xf32> into tensor<?x4xf32>
+  %y = arith.mulf %rows, %z : tensor<?x4xf32>
+  return %y : tensor<?x4xf32>
+}
+
+func.func @sums_of_planes(%x: tensor<?x?x?xf32> {test.shape = [3, 5, 4]}, %start: tensor<?xf32> {test.shape = [3]}) -> tensor<?xf32> {
+  %rows = tensor.collapse_shape %x [[0], [1, 2]] : tensor<?x?x?xf32> into tensor<?x?xf32>
+  %y = linalg.reduce { arith.addf } ins(%rows : tensor<?x?xf32>) outs(%start : tensor<?xf32>) dimensions = [1]
+  return %y : tensor<?xf32>
 }

@@ -15,8 +15,8 @@
 // RUN: %{exits} 2 lanewise emit %s | FileCheck %s --check-prefix=TOSA
 // TOSA: upstream.mlir:{{[0-9]+}}:8: 'tosa.sigmoid' op {{.*}}tosa-to-linalg
 
-// CHECK:      input "arg0" : bf16,
-// CHECK-NEXT: input "arg1" : bf16 by row,
+// CHECK:      input "arg0" : bf16 shape [n1, width],
+// CHECK-NEXT: input "arg1" : bf16 by row shape [n1, 1],
 // CHECK:      %2 = arith.subf %0, %1
 // CHECK-NEXT: %3 = lw.sigmoid %2
 // CHECK-NEXT: lw.store %3, "y"

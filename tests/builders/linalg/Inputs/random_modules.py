@@ -14,9 +14,10 @@ from against_upstream import assert_close, execute, make_main, run
 class Function:
     def __init__(self, seed):
         self.draw = random.Random(seed)
-        self.is_dynamic = self.draw.random() < 0.4
+        self.is_dynamic = self.draw.random() < 0.6
         self.inputs, self.lines, self.made = [], [], {}
-        self.shape = tuple(self.draw.choice((1, 2, 2, 3, 4, 5, 6, 7, 8))
+        sizes = (1, 2, 2, 3, 4, 6, 8) + (5, 7, 10) * (1 + self.is_dynamic)
+        self.shape = tuple(self.draw.choice(sizes)
                            for _ in range(self.draw.randint(1, 4)))
         self.result = self.binary(self.shape, 3)
 
@@ -66,7 +67,7 @@ class Function:
                           f"dimensions = {added}")
 
     def transpose(self, shape, depth):
-        moved = len(shape) - (self.draw.random() < 0.9)
+        moved = len(shape) - (self.draw.random() < 0.7)
         order = self.draw.sample(range(moved), moved) \
             + [*range(moved, len(shape))]
         other = tuple(shape[order.index(dim)] for dim in range(len(shape)))
@@ -85,7 +86,7 @@ class Function:
     def reshape(self, shape, depth):
         dim = self.draw.randrange(len(shape))
         joins = dim + 1 < len(shape) and self.draw.random() < 0.5
-        factor = math.gcd(shape[dim], self.draw.choice((2, 3)))
+        factor = math.gcd(shape[dim], self.draw.choice((2, 3, 5)))
         middle = (shape[dim] * shape[dim + 1],) if joins \
             else (shape[dim] // factor, factor)
         other = shape[:dim] + middle + shape[dim + 1 + joins:]
