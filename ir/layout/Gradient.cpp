@@ -20,10 +20,31 @@ static bool isFloatInput(const View &view) {
   return view.role == Role::Input && isFloat(view.type);
 }
 
+/// Whether each row has a place of its own, because the map's dimensions are
+/// all of the row's digits, in any order.
+static bool hasEveryRow(const IndexMap &map) {
+  Formula next = 1;
+  for (size_t found = 0; found < map.dimensions.size(); ++found) {
+    auto dimension = llvm::find_if(map.dimensions, [&](const Dimension &each) {
+      return each.source == Source::Row && each.digits.size() == 1 &&
+             each.digits.front().divisor == next;
+    });
+    if (dimension == map.dimensions.end())
+      break;
+    if (!dimension->digits.front().modulus)
+      return true;
+    next = next * *dimension->digits.front().modulus;
+  }
+  return false;
+}
+
 bool lw::isBroadcast(const View &view, const Signature &forward) {
   Layout layout = layoutOf(forward);
   const IndexMap &map = layout.firstOf(view.name);
-  return !map.isDense() || map.has(Source::Batch) != forward.isBatched() ||
+  bool isDense =
+      map.isDense() ||
+      (view.stridedRows && map.has(Source::Channel) && hasEveryRow(map));
+  return !isDense || map.has(Source::Batch) != forward.isBatched() ||
          map.has(Source::Head) == layout.heads.empty();
 }
 
@@ -55,6 +76,8 @@ static View gradientView(View view, const Signature &forward) {
   view.name = gradientName(view.name);
   view.fallback.clear();
   view.contents.clear();
+  // An output has no sizes for the dimensions that a shape merges.
+  std::erase(view.dynamicShape, Extent(1, {"_"}));
   for (HeadGroup &group : view.heads)
     if (!group.name.empty())
       group.name = gradientName(group.name);

@@ -293,14 +293,22 @@ Estimate Evaluator::evaluate(const PlainOp &node, const Row &row,
   return result;
 }
 
-/// Whatever the order of a sum of n terms, it rounds n - 1 times.
-static Interval allowAnyOrder(Interval exact, double magnitudes,
-                              int64_t terms) {
+/// How often a term of a sum may be rounded on its way into the total. Threads
+/// add in a tree, after a few terms in turn. The SFPU, which sums no more than
+/// Dst holds, has eight lanes that each add in turn.
+static int64_t countRoundings(int64_t terms, bool isSfpu) {
+  int64_t depth = std::bit_width(static_cast<uint64_t>(terms - 1));
+  return std::min(terms - 1, isSfpu ? (terms + 7) / 8 + 2 : depth + 3);
+}
+
+static Interval allowRoundings(Interval exact, double magnitudes, int64_t terms,
+                               bool isSfpu) {
   if (!exact.hasNumbers())
     return exact;
   if (magnitudes > FLT_MAX / 2)
     return {.mayBeNan = true};
-  double error = magnitudes * std::expm1((terms - 1) * 0x1p-24);
+  double error =
+      magnitudes * std::expm1(countRoundings(terms, isSfpu) * 0x1p-24);
   return roundOutward(
       widen(exact, 0, error + std::min(magnitudes, terms * double{FLT_MIN})));
 }
@@ -334,7 +342,7 @@ Estimate Evaluator::reduce(const PlainOp &node, int64_t start,
   if (node.kind != ReduceAdd || areCounts)
     return total;
   bool mayBeNan = total.bounds.mayBeNan;
-  total.bounds = allowAnyOrder(total.bounds, magnitudes, end - start);
+  total.bounds = allowRoundings(total.bounds, magnitudes, end - start, onSfpu);
   if (isPositive)
     total.bounds = {std::max(total.bounds.low, 0.0), total.bounds.high,
                     mayBeNan};

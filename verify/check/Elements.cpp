@@ -1,44 +1,12 @@
 #include "verify/check/Elements.h"
 
-#include "ir/layout/IndexMap.h"
 #include "verify/check/Reference.h"
-#include "verify/check/Views.h"
 
 #include <algorithm>
 #include <cmath>
 
 using namespace lanewise;
 using namespace lanewise::check;
-
-Sizes::Sizes(const Signature &signature, const Launch &launch) {
-  std::vector<LaunchParameter> parameters = layoutOf(signature).parameters;
-  for (size_t index = 0; index < parameters.size(); ++index)
-    named[parameters[index].name] =
-        static_cast<int64_t>(launch.arguments[index]);
-  batches = get("batches");
-  rows = get("rows");
-  width = get("width", signature.options.width);
-  for (const View &view : signature.views) {
-    heads.resize(std::max(heads.size(), view.heads.size()));
-    for (size_t group = 0; group < view.heads.size(); ++group)
-      heads[group] = get("heads_" + view.heads[group].name, heads[group]);
-  }
-}
-
-int64_t Sizes::get(const std::string &name, int64_t otherwise) const {
-  return named.contains(name) ? named.at(name) : otherwise;
-}
-
-int64_t Sizes::get(const Extent &extent) const {
-  int64_t product = extent.factor;
-  for (const std::string &name : extent.names)
-    product *= name == "width" ? width : get("size_" + name);
-  return product;
-}
-
-int64_t Sizes::countHeads(size_t group) const {
-  return heads.empty() ? 1 : heads[group];
-}
 
 Elements::Elements(const Signature &signature, size_t viewIndex, unsigned part,
                    size_t group, const Sizes &sizes, const TensorMap &tensors)
@@ -49,15 +17,14 @@ Elements::Elements(const Signature &signature, size_t viewIndex, unsigned part,
                                : view.heads[group]),
       heads(view.heads.empty() || view.indexing == Indexing::Column
                 ? 1
-                : sizes.countHeads(group)) {
+                : sizes.heads[group]) {
   if (view.type == ElementType::F4E2M1)
     slice.headDim *= 2;
   if (view.indexing != Indexing::Table && view.scatter.empty())
     return;
-  const View &source = *signature.findView(
-      view.scatter.empty() ? Indexing::Position : Indexing::Slot);
-  indices = &tensors.at(source.name);
-  indicesAreBatched = source.batched;
+  holder = signature.findView(view.scatter.empty() ? Indexing::Position
+                                                   : Indexing::Slot);
+  indices = &tensors.at(holder->name);
   axes = view.scatter.empty() ? positionAxisCount(signature) : 1;
 }
 
@@ -69,12 +36,13 @@ int64_t Elements::columns() const {
 
 /// Indices are [axes, batches, length], and -1 past their length.
 int64_t Elements::readIndex(Place place, int64_t axis) const {
-  int64_t batches = indicesAreBatched ? sizes.batches : 1;
+  int64_t batches = holder->batched ? sizes.batches : 1;
   int64_t length = indices->size() / (axes * batches);
-  if (place.row >= length)
+  int64_t row = mapRow(*holder, sizes, place.row);
+  if (row >= length)
     return -1;
   return indices->getInteger((axis * batches + place.batch % batches) * length +
-                             place.row);
+                             row);
 }
 
 bool Elements::hasPosition(Place place, int64_t from, int64_t to) const {
@@ -91,7 +59,7 @@ bool Elements::hasPosition(Place place, int64_t from, int64_t to) const {
 bool Elements::isOutsideTable(Place place) const {
   return hasPosition(place, INT64_MIN, 0) ||
          (view.indexing == Indexing::Table &&
-          hasPosition(place, tensor.shape()[0], INT64_MAX));
+          hasPosition(place, sizes.named.at("table_rows"), INT64_MAX));
 }
 
 double Elements::getMissing(Place place, int64_t column) const {
@@ -106,13 +74,7 @@ int64_t Elements::rowOf(Place place, int64_t column) const {
     return 0;
   if (view.indexing == Indexing::Table)
     return readIndex(place, view.axes.empty() ? 0 : view.axes[column]);
-  int64_t mapped = view.rowMap.empty() ? place.row : 0;
-  for (const RowTerm &term : view.rowMap) {
-    int64_t digit = place.row / sizes.get(term.divisor);
-    int64_t extent = sizes.get(term.extent);
-    mapped = extent > 0 ? mapped * extent + digit % extent : digit;
-  }
-  return mapped;
+  return mapRow(view, sizes, place.row);
 }
 
 int64_t Elements::channelOf(int64_t column) const {
@@ -129,8 +91,8 @@ int64_t Elements::channelOf(int64_t column) const {
 }
 
 std::optional<size_t> Elements::scatter(Place place, int64_t channel) const {
-  int64_t target = readIndex(place, 0), pageSize = sizes.get("page_size");
-  if (target < 0 || target >= sizes.get("pages") * pageSize)
+  int64_t target = readIndex(place, 0), pageSize = sizes.named.at("page_size");
+  if (target < 0 || target >= sizes.named.at("pages") * pageSize)
     return std::nullopt;
   if (view.chunk == 0)
     return (target * heads + place.head) * slice.headDim + channel;
@@ -151,7 +113,7 @@ std::optional<size_t> Elements::indexOf(Place place, int64_t column) const {
   int64_t row = rowOf(place, column);
   int64_t run =
       view.batched
-          ? (place.batch * heads + head) * rowsOfView(view, sizes.rows) + row
+          ? (place.batch * heads + head) * rowsOfView(view, sizes) + row
           : row * heads + head;
   return run * slice.headDim + channel;
 }

@@ -3,8 +3,8 @@
 #ifndef LANEWISE_VERIFY_CHECK_ELEMENTS_H
 #define LANEWISE_VERIFY_CHECK_ELEMENTS_H
 
-#include "lanewise/runtime/Launch.h"
 #include "lanewise/support/Tensor.h"
+#include "verify/check/Views.h"
 
 namespace lanewise::check {
 
@@ -13,25 +13,6 @@ struct Place {
   int64_t batch = 0;
   int64_t row = 0;
   int64_t head = 0;
-};
-
-/// A launch's sizes, by the names that the kernel's launcher gives them.
-class Sizes {
-public:
-  Sizes() = default;
-  Sizes(const Signature &signature, const Launch &launch);
-
-  /// Gives `otherwise` if the kernel has no such size.
-  int64_t get(const std::string &name, int64_t otherwise = 1) const;
-  int64_t get(const Extent &extent) const;
-  /// The heads of one group, or 1 in a kernel without any.
-  int64_t countHeads(size_t group) const;
-
-  int64_t batches = 1, rows = 0, width = 0;
-
-private:
-  std::map<std::string, int64_t> named;
-  std::vector<int64_t> heads;
 };
 
 /// One part of one view, for one head group, over dense tensors.
@@ -81,9 +62,9 @@ private:
   /// Without heads, the view is taken as one head of its own channels.
   HeadGroup slice;
   int64_t heads = 1;
-  /// Its positions or slots.
+  /// Its positions or slots, and their view.
   const Tensor *indices = nullptr;
-  bool indicesAreBatched = false;
+  const View *holder = nullptr;
   int64_t axes = 1;
 };
 

@@ -2,28 +2,27 @@
 
 #include "ir/layout/IndexMap.h"
 
-#include <algorithm>
-#include <cstring>
-#include <map>
-
 #include "llvm/ADT/STLExtras.h"
 
+#include <cstring>
+
 using namespace lanewise;
+using namespace lanewise::check;
 
 namespace {
 /// A tensor with filler after each step of each of its strides.
 class SpreadTensor {
 public:
-  /// Changes the arguments that described `dense` to describe the new memory.
-  SpreadTensor(Tensor &dense, uint64_t &data,
-               llvm::ArrayRef<uint64_t *> members, int64_t gap,
+  SpreadTensor(Tensor &dense, std::vector<Axis> axes, int64_t gap,
                std::byte filler);
 
   /// Copies the elements back, and counts the filler elements that changed.
   uint64_t gather();
 
+  /// Its address and strides, by the launcher's words for them.
+  std::map<std::string, uint64_t> arguments;
+
 private:
-  int64_t spreadIndex(int64_t index) const;
   template <typename Copy>
   void forEachRun(Copy copy);
 
@@ -31,53 +30,48 @@ private:
 
   Tensor *dense;
   Tensor spread;
-  /// Each of the dense strides, and what it has become.
-  std::map<int64_t, int64_t, std::greater<>> strides;
+  /// The sizes and strides of the axes that have strides, innermost first.
+  std::vector<std::pair<int64_t, int64_t>> steps;
+  /// How many elements are neighbours.
+  int64_t run = 1;
   std::byte filler;
 };
 } // namespace
 
-SpreadTensor::SpreadTensor(Tensor &dense, uint64_t &data,
-                           llvm::ArrayRef<uint64_t *> members, int64_t gap,
+SpreadTensor::SpreadTensor(Tensor &dense, std::vector<Axis> axes, int64_t gap,
                            std::byte filler)
     : dense(&dense), filler(filler) {
-  for (uint64_t *stride : members)
-    if (*stride > 0)
-      strides[*stride] = 0;
-  std::pair<int64_t, int64_t> inner = {1, 1};
-  for (auto &[stride, widened] : llvm::reverse(strides)) {
-    widened = stride / inner.first * inner.second + gap;
-    inner = {stride, widened};
+  if (!axes.empty() && axes.back().stride.empty()) {
+    run = axes.back().size;
+    axes.pop_back();
   }
-  spread = Tensor(dense.type(), {spreadIndex(dense.size()) + 2 * margin});
+  int64_t length = run;
+  for (const Axis &axis : llvm::reverse(axes)) {
+    int64_t stride = length + (axis.stride == "inner_stride" ? 1 : gap);
+    steps.emplace_back(axis.size, arguments[axis.stride] = stride);
+    length = axis.size * stride;
+  }
+  spread = Tensor(dense.type(), {length + 2 * margin});
   std::ranges::fill(spread.bytes(), filler);
   forEachRun([](std::byte *inDense, std::byte *inSpread, size_t bytes) {
     std::memcpy(inSpread, inDense, bytes);
   });
-  data = reinterpret_cast<uintptr_t>(
+  arguments["data"] = reinterpret_cast<uintptr_t>(
       &spread.bytes()[margin * byteSize(dense.type())]);
-  for (uint64_t *stride : members)
-    if (*stride > 0)
-      *stride = strides.at(*stride);
-}
-
-int64_t SpreadTensor::spreadIndex(int64_t index) const {
-  int64_t start = 0;
-  for (auto [stride, widened] : strides) {
-    start += index / stride * widened;
-    index %= stride;
-  }
-  return start + index;
 }
 
 template <typename Copy>
 void SpreadTensor::forEachRun(Copy copy) {
-  int64_t size = byteSize(dense->type());
-  int64_t end = dense->size();
-  int64_t run = strides.empty() ? end : strides.rbegin()->first;
-  for (int64_t start = 0; start < end; start += run)
-    copy(&dense->bytes()[start * size],
-         &spread.bytes()[(margin + spreadIndex(start)) * size], run * size);
+  int64_t bytes = byteSize(dense->type());
+  for (int64_t start = 0; start < std::ssize(*dense); start += run) {
+    int64_t rest = start / run, place = margin;
+    for (auto [size, stride] : steps) {
+      place += rest % size * stride;
+      rest /= size;
+    }
+    copy(&dense->bytes()[start * bytes], &spread.bytes()[place * bytes],
+         run * bytes);
+  }
 }
 
 uint64_t SpreadTensor::gather() {
@@ -97,31 +91,42 @@ uint64_t SpreadTensor::gather() {
   return changed;
 }
 
-Result<uint64_t> check::runGuarded(Executable &executable,
-                                   const Signature &signature, Launch launch,
-                                   TensorMap &tensors, int64_t gap,
-                                   DeviceMath math) {
-  std::vector<SpreadTensor> spread;
-  spread.reserve(tensors.size());
-  // The fillers differ, or a copy from one margin to another would not show.
-  std::vector<LaunchParameter> parameters = layoutOf(signature).parameters;
-  for (auto &[name, tensor] : tensors) {
-    uint64_t *data = nullptr;
-    std::vector<uint64_t *> strides;
-    for (auto [parameter, value] :
-         llvm::zip_equal(parameters, launch.arguments)) {
-      if (parameter.owner == name && parameter.kind == LaunchParameter::Data)
-        data = &value;
-      if (parameter.owner == name && parameter.kind == LaunchParameter::Stride)
-        strides.push_back(&value);
+Result<uint64_t>
+check::runGuarded(Executable &executable, const Signature &signature,
+                  const Sizes &sizes, const ScalarValues &scalars,
+                  TensorMap &tensors, int64_t gap, DeviceMath math) {
+  std::map<std::string, SpreadTensor> spread;
+  std::map<std::string, uint64_t> named = {
+      {"batches", sizes.batches}, {"rows", sizes.rows}, {"width", sizes.width}};
+  named.insert(sizes.named.begin(), sizes.named.end());
+  for (const View &view : signature.views) {
+    for (size_t group = 0; group < std::max<size_t>(view.heads.size(), 1);
+         ++group) {
+      const std::string &name = tensorName(view, group);
+      if (name.empty())
+        continue;
+      // The fillers differ, or a copy between two margins would not show.
+      auto filler = static_cast<std::byte>(0x51 + spread.size());
+      spread
+          .try_emplace(name, tensors.at(name), axesOf(view, group, sizes), gap,
+                       filler)
+          .first->second.arguments["heads"] = sizes.heads[group];
     }
-    if (tensor.size() > 0)
-      spread.emplace_back(tensor, *data, strides, gap,
-                          static_cast<std::byte>(0x51 + spread.size()));
   }
+
+  // Only the order of the parameters is taken from the layout.
+  Launch launch;
+  Layout layout = layoutOf(signature);
+  for (const auto &[kind, word, owner, name, type] : layout.parameters)
+    launch.arguments.push_back(
+        word == "scalar"       ? scalars.at(owner)
+        : word == "address"    ? reinterpret_cast<uintptr_t>(&scalars.at(owner))
+        : word == "size"       ? named.at(owner)
+        : named.contains(word) ? named.at(word)
+                               : spread.at(owner).arguments.at(word));
   LW_TRY(executable.run(launch, math));
   uint64_t changed = 0;
-  for (SpreadTensor &tensor : spread)
+  for (SpreadTensor &tensor : llvm::make_second_range(spread))
     changed += tensor.gather();
   return changed;
 }

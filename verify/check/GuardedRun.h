@@ -4,16 +4,17 @@
 #define LANEWISE_VERIFY_CHECK_GUARDEDRUN_H
 
 #include "lanewise/runtime/Launch.h"
-#include "lanewise/support/Tensor.h"
+#include "verify/check/Views.h"
 
 namespace lanewise::check {
 
-/// Spreads `tensors`, which `launch` describes, over memory with `gap` unused
-/// elements after each row and head, and a margin at both ends. Runs there, and
-/// copies the tensors back. Gives the number of unused elements that changed.
+/// Spreads `tensors`, which have `sizes`, over memory with `gap` unused
+/// elements after each step of each stride, and a margin at both ends. Runs
+/// there, and copies the tensors back. Gives the number of unused elements that
+/// changed.
 Result<uint64_t> runGuarded(Executable &executable, const Signature &signature,
-                            Launch launch, TensorMap &tensors, int64_t gap,
-                            DeviceMath math);
+                            const Sizes &sizes, const ScalarValues &scalars,
+                            TensorMap &tensors, int64_t gap, DeviceMath math);
 
 } // namespace lanewise::check
 

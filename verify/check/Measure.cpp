@@ -1,6 +1,5 @@
 #include "verify/check/Measure.h"
 
-#include "runtime/Bind.h"
 #include "verify/check/Elements.h"
 #include "verify/check/GuardedRun.h"
 #include "verify/check/Judge.h"
@@ -245,7 +244,7 @@ void Measurement::judgeGroup(size_t group) {
   inputs.clear();
   outputs.clear();
   row.covered.assign(cellOf(signature.views.size(), 0), 0);
-  int64_t heads = sizes.countHeads(group), columns = sizes.width;
+  int64_t heads = sizes.heads[group], columns = sizes.width;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
     if (view.holdsIndices() || tensorName(view, group).empty())
       continue;
@@ -286,23 +285,19 @@ uint64_t Measurement::countChanges(const TensorMap &after) const {
 }
 
 Status Measurement::runTrial(const Trial &trial, const Settings &settings) {
-  before = sampleTensors(signature, trial);
+  before = sampleTensors(signature, trial, /*withOutputs=*/true);
   LW_ASSIGN(scalars,
             bindScalars(signature, sampleScalars(signature, trial, settings)));
-  LW_ASSIGN(Launch launch, bindTensors(signature, before, scalars));
-  sizes = Sizes(signature, launch);
+  sizes = sampleSizes(signature, trial);
   runs.assign(modes.size(), before);
   std::vector<uint64_t> strays(modes.size());
   for (auto [mode, run, count] : llvm::zip_equal(modes, runs, strays)) {
-    LW_ASSIGN(count, runGuarded(*runner.executable(), signature, launch, run,
-                                sampleGap(signature, trial), mode));
+    LW_ASSIGN(count, runGuarded(*runner.executable(), signature, sizes, scalars,
+                                run, sampleGap(signature, trial), mode));
   }
 
-  const View &written = *llvm::find_if(
-      signature.views, [](const View &view) { return view.isWritten(); });
   row.scalars = scalars;
-  for (size_t group = 0; group < std::max<size_t>(written.heads.size(), 1);
-       ++group)
+  for (size_t group = 0; group < sizes.heads.size(); ++group)
     judgeGroup(group);
 
   for (auto [run, count] : llvm::zip_equal(runs, strays))

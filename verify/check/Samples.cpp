@@ -1,7 +1,7 @@
 #include "verify/check/Samples.h"
 
 #include "support/Text.h"
-#include "verify/check/Views.h"
+
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -26,6 +26,30 @@ static constexpr int64_t pageSize = 5;
 
 static int64_t countBatches(const Signature &signature) {
   return signature.isBatched() ? 3 : 1;
+}
+
+Sizes check::sampleSizes(const Signature &signature, const Trial &trial) {
+  int64_t batches = countBatches(signature);
+  Sizes sizes = {batches,
+                 trial.rows,
+                 trial.width,
+                 {1},
+                 {{"table_rows", tableRows},
+                  {"axes", positionAxisCount(signature)},
+                  {"length", trial.rows - trial.variant % 2},
+                  {"page_size", pageSize},
+                  {"pages", batches * trial.rows / pageSize + 2}}};
+  for (const View &view : signature.views)
+    if (!view.heads.empty())
+      sizes.heads.assign(headCounts, headCounts + view.heads.size());
+  // Sizes that differ show which is which. Later ones are small, since a
+  // tensor may have the product of all as its rows.
+  constexpr int64_t first[] = {3, 5, 2, 7};
+  for (unsigned number = 0; number < 16; ++number)
+    sizes.named["n" + std::to_string(number)] =
+        number < 4 ? first[(number + trial.variant) % 4]
+                   : 1 + ((number + trial.variant) % 3 == 0);
+  return sizes;
 }
 
 static bool isFullSize(const View &view) {
@@ -75,7 +99,8 @@ Planner::Planner(const Signature &signature) : signature(signature) {
   for (const View &view : signature.views) {
     if (!view.heads.empty())
       heads = headCounts[0] + (view.heads.size() > 1 ? headCounts[1] : 0);
-    if (view.shape.empty() || !isFullSize(view) || !view.heads.empty())
+    if (view.shape.empty() || !isFullSize(view) || !view.heads.empty() ||
+        view.batched)
       continue;
     fixedWidth = fixedWidth.value_or(view.shape.back() / view.parts());
     fixedRows = elementCount(view.shape) /
@@ -87,9 +112,15 @@ Status Planner::checkSize() const {
   if (fixedRows == 0)
     return invalidArgument("the kernel's shape has no elements to check");
   for (const View &view : signature.views) {
-    int64_t rows = view.indexing == Indexing::Table
-                       ? tableRows
-                       : rowsOfView(view, fixedRows.value_or(1));
+    int64_t rows = view.indexing == Indexing::Table ? tableRows : 1;
+    for (unsigned variant = 0; variant < 4; ++variant)
+      rows = std::max(
+          rows,
+          rowsOfView(view, sampleSizes(signature, {{},
+                                                   fixedRows.value_or(1),
+                                                   fixedWidth.value_or(wideRow),
+                                                   0,
+                                                   variant})));
     int64_t columns = hasColumns(view) ? fixedWidth.value_or(wideRow) : 1;
     if (elementCount(view.shape) > maxFixedElements ||
         rows > maxFixedElements / columns)
@@ -101,6 +132,12 @@ Status Planner::checkSize() const {
   return {};
 }
 
+/// How many of the first rows have places of their own in `view`.
+static int64_t countDistinctRows(const View &view, Sizes sizes) {
+  sizes.rows = int64_t{1} << 60;
+  return rowsOfView(view, sizes);
+}
+
 void Planner::add(Values values, uint64_t count, int64_t width,
                   unsigned variant) {
   width = fixedWidth.value_or(width);
@@ -108,8 +145,14 @@ void Planner::add(Values values, uint64_t count, int64_t width,
   for (uint64_t end = plan.samples + count; plan.samples < end;) {
     int64_t wanted = std::min<uint64_t>(end - plan.samples, trialElements);
     int64_t rows = fixedRows.value_or(llvm::divideCeilSigned(wanted, perRow));
-    plan.trials.push_back({values, rows, width, plan.samples, variant});
-    plan.samples += rows * perRow;
+    Trial trial = {values, rows, width, plan.samples, variant};
+    // More rows than a written view's digits can count would overlap.
+    for (const View &view : signature.views)
+      if (view.isWritten())
+        trial.rows = std::min(
+            trial.rows, countDistinctRows(view, sampleSizes(signature, trial)));
+    plan.trials.push_back(trial);
+    plan.samples += trial.rows * perRow;
   }
 }
 
@@ -179,9 +222,6 @@ public:
       : signature(signature), trial(trial), random(trial.first) {}
 
   Tensor sample(const View &view, const Shape &shape);
-  int64_t countPages() const {
-    return countBatches(signature) * trial.rows / pageSize + 2;
-  }
 
 private:
   /// The standard's distributions differ between libraries; its engines do not.
@@ -263,7 +303,7 @@ void Sampler::fillTable(Tensor &table) {
 
 /// No two are equal, and some are out of range at either end.
 void Sampler::fillSlots(Tensor &slots) {
-  int64_t count = countPages() * pageSize;
+  int64_t count = sampleSizes(signature, trial).named.at("pages") * pageSize;
   std::vector<int64_t> unused(count);
   std::iota(unused.begin(), unused.end(), 0);
   int64_t outside[] = {-1, count, -count,
@@ -292,7 +332,7 @@ void Sampler::scaleRows(Tensor &tensor) {
 }
 
 Tensor Sampler::sample(const View &view, const Shape &shape) {
-  Tensor tensor(view.type, view.shape.empty() ? shape : view.shape);
+  Tensor tensor(storageType(view.type), shape);
   if (view.indexing == Indexing::Table) {
     fillTable(tensor);
     return tensor;
@@ -333,62 +373,25 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
   return tensor;
 }
 
-static Shape shapeOfHeads(const View &view, int64_t rows, int64_t pages,
-                          int64_t heads, int64_t headDim) {
-  if (view.indexing == Indexing::Column)
-    return {headDim};
-  if (view.chunk == 1)
-    return {pages, heads, headDim, pageSize};
-  if (view.chunk > 0)
-    return {pages, heads, headDim / view.chunk, pageSize, view.chunk};
-  if (!view.scatter.empty())
-    return {pages, pageSize, heads, headDim};
-  return view.batched ? Shape{heads, rows, headDim}
-                      : Shape{rows, heads, headDim};
-}
-
-static Shape shapeOfRows(const View &view, const Signature &signature,
-                         const Trial &trial, int64_t pages) {
-  int64_t length = rowLength(view, trial.width);
-  switch (view.indexing) {
-  case Indexing::Table:
-    return {tableRows, length};
-  case Indexing::Column:
-    return {length};
-  case Indexing::Single:
-    return {};
-  case Indexing::Count:
-    return {countBatches(signature)};
-  case Indexing::Slot:
-    return {trial.rows - trial.variant % 2};
-  case Indexing::Element:
-  case Indexing::Group:
-    return view.scatter.empty() ? Shape{rowsOfView(view, trial.rows), length}
-                                : Shape{pages, pageSize, length};
-  default:
-    return {rowsOfView(view, trial.rows)};
-  }
-}
-
-TensorMap check::sampleTensors(const Signature &signature, const Trial &trial) {
+TensorMap check::sampleTensors(const Signature &signature, const Trial &trial,
+                               bool withOutputs) {
   Sampler sampler(signature, trial);
+  Sizes sizes = sampleSizes(signature, trial);
   TensorMap tensors;
   for (const View &view : signature.views) {
-    if (!view.isRead() && view.scatter.empty())
-      continue;
-    auto add = [&](const std::string &name, Shape shape) {
-      if (view.batched)
-        shape.insert(shape.begin(), countBatches(signature));
-      if (view.indexing == Indexing::Position)
-        shape.insert(shape.begin(), positionAxisCount(signature));
-      tensors[name] = sampler.sample(view, shape);
-    };
-    if (view.heads.empty())
-      add(view.name, shapeOfRows(view, signature, trial, sampler.countPages()));
-    for (auto [group, heads] : llvm::zip(view.heads, headCounts))
-      if (!group.name.empty())
-        add(group.name, shapeOfHeads(view, trial.rows, sampler.countPages(),
-                                     heads, group.headDim));
+    for (size_t group = 0; group < std::max<size_t>(view.heads.size(), 1);
+         ++group) {
+      const std::string &name = tensorName(view, group);
+      if (name.empty())
+        continue;
+      Shape shape;
+      for (const Axis &axis : axesOf(view, group, sizes))
+        shape.push_back(axis.size);
+      if (view.isRead() || !view.scatter.empty())
+        tensors[name] = sampler.sample(view, shape);
+      else if (withOutputs)
+        tensors[name] = Tensor(storageType(view.type), shape);
+    }
   }
   return tensors;
 }

@@ -4,6 +4,7 @@
 #define LANEWISE_VERIFY_CHECK_SAMPLES_H
 
 #include "lanewise/verify/check/Check.h"
+#include "verify/check/Views.h"
 
 namespace lanewise::check {
 
@@ -55,7 +56,11 @@ struct Grouping {
 Result<SamplePlan> planSamples(const Signature &signature,
                                const CheckOptions &options, Grouping grouping);
 
-TensorMap sampleTensors(const Signature &signature, const Trial &trial);
+Sizes sampleSizes(const Signature &signature, const Trial &trial);
+
+/// The outputs, if they are wanted, are zeros.
+TensorMap sampleTensors(const Signature &signature, const Trial &trial,
+                        bool withOutputs = false);
 
 /// `given`, and a value for each other scalar that is worth varying.
 Settings sampleScalars(const Signature &signature, const Trial &trial,
