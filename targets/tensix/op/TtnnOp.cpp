@@ -44,7 +44,7 @@ constexpr llvm::StringLiteral kOptions = "cores dtype memory_config";
 /// What those files take from the module's scope, with what the methods that
 /// `dataclass` writes for them take.
 constexpr llvm::StringLiteral kGlobals =
-    "Any Mapping NotImplemented Sequence TypeError ValueError all any "
+    "Any Callable Mapping NotImplemented Sequence TypeError ValueError all any "
     "dataclass dict "
     "enumerate hasattr hash isinstance len list map math max min next numbers "
     "range "
@@ -120,48 +120,19 @@ std::string spellScalars(llvm::ArrayRef<Scalar> scalars) {
   return "[" + text + "]";
 }
 
-/// A tensor as the op's caller holds it.
-struct OpTensor {
-  OpTensor() = default;
-  OpTensor(const View &view, size_t group, const Signature &signature);
+/// The last two dimensions of a tensor, as Python in `rows` and `width`. Its
+/// caller has looked up a table's rows, and a row map is a broadcast.
+std::pair<std::string, std::string> spellSizes(const IndexMap &map) {
+  bool hasColumns = map.has(Source::Channel) || map.has(Source::Column);
+  return {map.lookup || map.has(Source::Row) ? "rows" : "1",
+          hasColumns ? map.dimensions.back().size.print("_") : "1"};
+}
 
-  const View *view = nullptr;
-  /// As `_Tensor` in arguments.py has them.
-  std::string rows, columns;
-  /// For people.
-  std::string shape;
-};
-
-OpTensor::OpTensor(const View &view, size_t group, const Signature &signature)
-    : view(&view) {
-  Layout maps = layoutOf(signature);
-  const IndexMap &map = *maps.find(view.name, group);
-  bool isShared = !map.group && !maps.heads.empty();
-  if (map.lookup)
-    rows = "table";
-  else if (!map.has(Source::Row))
-    rows = "one";
-  else
-    rows =
-        view.isWritten() || (map.isDense() && !isShared) ? "same" : "broadcast";
-  int64_t channels = map.channels.total;
-  if (channels == 0)
-    channels = map.has(Source::Channel) ? view.parts() * signature.options.width
-                                        : map.sharingColumns() == 0;
-  std::string last = std::to_string(channels);
-  columns = "channels=" + last;
-  if (map.sharingColumns() > 1) {
-    columns = formatText("group={0}", map.sharingColumns());
-    last = formatText("width / {0}", map.sharingColumns());
-  } else if (channels == 0) {
-    columns = formatText("parts={0}", view.parts());
-    last = view.parts() == 1 ? "width" : "2 * width";
-  }
-  shape = rows == "one" ? "[" + last + "]" : "[..., rows, " + last + "]";
-  if (rows == "table")
-    shape += ", a row for each position";
-  if (rows == "table" || rows == "broadcast")
-    shape += ", broadcast";
+/// Whether its leading dimensions may be 1 where the results' are not.
+bool broadcasts(const IndexMap &map, const Layout &maps) {
+  return map.lookup ||
+         (map.has(Source::Row) && !map.isWritten() &&
+          (!map.isDense() || (!map.group && !maps.heads.empty())));
 }
 
 class OpPrinter {
@@ -179,30 +150,36 @@ private:
 
   const TileProgram &program;
   const Signature &signature;
+  Layout maps;
   size_t groups;
   /// In the order of the arguments.
-  llvm::MapVector<std::string, OpTensor, std::map<std::string, unsigned>>
+  llvm::MapVector<std::string, const IndexMap *,
+                  std::map<std::string, unsigned>>
       tensors;
 };
 
 OpPrinter::OpPrinter(const TileProgram &program, const Signature &signature)
-    : program(program), signature(signature),
-      groups(std::max<size_t>(1, layoutOf(signature).heads.size())) {
-  for (const View &view : signature.views)
-    for (size_t group : llvm::seq(view.holdsIndices() ? 0 : groups))
-      for (unsigned part : llvm::seq(view.parts()))
-        tensors[tensorOf(view, part, group, signature)] = {view, group,
-                                                           signature};
+    : program(program), signature(signature), maps(layoutOf(signature)),
+      groups(std::max<size_t>(1, maps.heads.size())) {
+  for (const IndexMap &map : maps.tensors)
+    for (unsigned part : llvm::seq(map.holdsIndices ? 0 : map.channels.parts))
+      tensors[tensorOf(signature.views[map.view], part, map.group.value_or(0),
+                       signature)] = &map;
 }
 
 std::string OpPrinter::printDocstring() const {
   std::string text = formatText(
       "    \"\"\"Runs {0} on tiled tensors, interleaved or sharded.\n\n",
       signature.name);
-  for (const auto &[name, tensor] : tensors)
+  for (const auto &[name, map] : tensors) {
+    auto [rows, columns] = spellSizes(*map);
     text +=
-        formatText("    {0,-8} {1,-10} {2} {3}\n", nameOf(tensor.view->role),
-                   name, nameOf(tensor.view->type), tensor.shape);
+        formatText("    {0,-8} {1,-10} {2} [{3}{4}]{5}{6}\n", nameOf(map->role),
+                   name, nameOf(map->type), rows == "1" ? "" : "..., rows, ",
+                   llvm::StringRef(columns).ltrim('_'),
+                   map->lookup ? ", a row for each position" : "",
+                   broadcasts(*map, maps) ? ", broadcast" : "");
+  }
   return text + R"(
     A bf16 tensor may also be bfloat8_b, and a bool is 1.0 or 0.0 in bfloat16.
     It returns what it writes. New tensors take their type and memory from the
@@ -226,10 +203,10 @@ std::string OpPrinter::printFunction() const {
     parameters.push_back(nameParameter(name) + suffix);
     values.push_back(formatText("\"{0}\": {1}", name, nameParameter(name)));
   };
-  for (const auto &[name, tensor] : tensors) {
-    if (tensor.view->isRead())
+  for (const auto &[name, map] : tensors) {
+    if (map->role != Role::Output)
       take(name, "");
-    if (tensor.view->isWritten())
+    if (map->isWritten())
       results.push_back("\"" + name + "\"");
   }
   parameters.emplace_back("*");
@@ -261,10 +238,14 @@ std::string OpPrinter::printTiles(llvm::ArrayRef<Placement> placements,
 std::string OpPrinter::printDescription() const {
   const DstLayout &layout = program.layout;
   std::string text, launches;
-  for (const auto &[name, tensor] : tensors)
-    text +=
-        formatText("_t_{0} = _Tensor(\"{0}\", \"{1}\", \"{2}\", {3})\n", name,
-                   nameOf(tensor.view->type), tensor.rows, tensor.columns);
+  for (const auto &[name, map] : tensors) {
+    auto [rows, columns] = spellSizes(*map);
+    text += formatText("_t_{0} = _Tensor(\"{0}\", \"{1}\", lambda rows: {2}, "
+                       "lambda width: {3}{4}{5})\n",
+                       name, nameOf(map->type), rows, columns,
+                       broadcasts(*map, maps) ? ", broadcasts=True" : "",
+                       map->lookup ? ", is_table=True" : "");
+  }
   for (size_t group : llvm::seq(groups))
     launches += formatText(
         "\n        _Launch(reads=[{0}\n        ], writes=[{1}\n        ]),",
@@ -292,6 +273,15 @@ std::string OpPrinter::printDescription() const {
              spell(program.drawsFromPrng));
 }
 
+/// Shapes can say which digits of the row a tensor lacks, but not their order.
+bool isBroadcastByShape(const View &view) {
+  int64_t above = INT64_MAX;
+  return llvm::all_of(view.rowMap, [&](const RowTerm &term) {
+    return term.divisor.names.empty() && term.extent.names.empty() &&
+           term.divisor.factor < std::exchange(above, term.divisor.factor);
+  });
+}
+
 Status checkCanBeOp(const DstLayout &layout, const Signature &signature) {
   if (layout.inputs.empty())
     return unsupported("a ttnn op needs an input, to give it a shape");
@@ -301,12 +291,19 @@ Status checkCanBeOp(const DstLayout &layout, const Signature &signature) {
     return unsupported(formatText("a ttnn op moves at most {0} tiles for each "
                                   "call, and this kernel needs {1}",
                                   kMaxTiles, tiles));
-  for (const View &view : signature.views)
+  for (const View &view : signature.views) {
+    if (!isBroadcastByShape(view))
+      return unsupported(
+          formatText("a ttnn op broadcasts by its tensors' shapes, and cannot "
+                     "follow the row "
+                     "map of {0}, which transposes or has run-time sizes",
+                     quote(view.name)));
     if (llvm::any_of(view.heads,
                      [](const HeadGroup &group) { return group.name.empty(); }))
       return unsupported(
           formatText("a ttnn op needs a tensor of {0} for each group of heads",
                      quote(view.name)));
+  }
   return {};
 }
 
@@ -330,7 +327,7 @@ the program's three kernels.
 import math
 import numbers
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 

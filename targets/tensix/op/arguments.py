@@ -3,7 +3,7 @@
 import math
 import numbers
 import struct
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,23 +16,20 @@ _DTYPES = {"bf16": (ttnn.bfloat16, ttnn.bfloat8_b), "bool": (ttnn.bfloat16,),
            "f32": (ttnn.float32,), "i32": (ttnn.int32,)}
 
 
+def _ceil_div(count: int, step: int) -> int:
+    return -(-count // step)
+
+
 @dataclass(frozen=True)
 class _Tensor:
-    """`rows` says how its leading dimensions relate to the results': they are
-    the "same", they "broadcast", there is "one" row, or it is a "table", which
-    broadcasts and may have rows to spare."""
+    """`rows` gives each leading dimension, from that of the results."""
 
     name: str
     type: str
-    rows: str
-    parts: int = 0  # The last dimension is this many times the width,
-    group: int = 0  # or has one value for so many columns,
-    channels: int = 1  # or is fixed.
-
-    def columns(self, width: int) -> int:
-        if self.group:
-            return -(-width // self.group)
-        return self.parts * width if self.parts else self.channels
+    rows: Callable[[int], int]
+    columns: Callable[[int], int]
+    broadcasts: bool = False  # A leading dimension may also be 1.
+    is_table: bool = False  # It may have rows to spare.
 
 
 @dataclass(frozen=True)
@@ -154,48 +151,41 @@ def _padded(sizes: Sequence[int], rank: int) -> list[int]:
 def _shape_of(tensor: _Tensor, value: Any) -> list[int]:
     shape = _padded(value.shape, 1)
     # `lanewise table` cuts the positions into blocks of a tile's height.
-    if tensor.rows == "table" and len(shape) == 3 and shape[1] == _SIDE:
+    if tensor.is_table and len(shape) == 3 and shape[1] == _SIDE:
         return [shape[0] * _SIDE, shape[2]]
     return shape
 
 
-def _find_width(kernel: _Kernel, tensors: Sequence[_Tensor],
-                values: Mapping[str, Any]) -> int:
-    width = kernel.width or next(
-        (_padded(values[each.name].shape, 1)[-1] // each.parts
-         for each in tensors if each.parts), 1)
-    for tensor in tensors:
-        shape = _padded(values[tensor.name].shape, 1)
-        if shape[-1] != tensor.columns(width):
-            raise ValueError(
-                f"'{tensor.name}' has shape {shape}, and its last "
-                f"dimension must be {tensor.columns(width)}"
-            )
-        if kernel.whole_spans and tensor.parts and width % kernel.call_columns:
-            raise ValueError(
-                f"'{tensor.name}' has shape {shape}, and must hold "
-                f"whole groups of {kernel.call_columns} columns"
-            )
-    return width
-
-
-def _find_rows(tensors: Sequence[_Tensor],
-               values: Mapping[str, Any]) -> list[int]:
-    """The results' dimensions before the last. There is at least one."""
+def _measure(kernel: _Kernel, tensors: Sequence[_Tensor],
+             values: Mapping[str, Any]) -> tuple[list[int], int, _Tensor, int]:
+    """The results' dimensions before the last, of which there is at least one,
+    and the width. Then the tensor that results follow, and their rank."""
     shapes = {each: _shape_of(each, values[each.name]) for each in tensors}
     rank = max(2, *map(len, shapes.values()))
-    leading = {each: _padded(shapes[each], rank)[:-1] for each in tensors}
-    rows = next((leading[each] for each in tensors if each.rows == "same"),
-                [max(sizes) for sizes in zip(*leading.values())])
-    for tensor, sizes in leading.items():
-        wanted = [1] * len(rows) if tensor.rows == "one" else rows
-        if tensor.rows == "table":
-            sizes = [*sizes[:-1], min(sizes[-1], rows[-1])]
-        broadcasts = tensor.rows in ("broadcast", "table")
-        if any(size != each and not (broadcasts and size == 1)
+    shapes = {each: _padded(shape, rank) for each, shape in shapes.items()}
+    full = [each for each in tensors
+            if each.rows(2) == 2 and not each.broadcasts]
+    rows = shapes[full[0]][:-1] if full else [
+        max(sizes) for sizes in zip(*shapes.values())][:-1]
+    wide = [each for each in tensors if each.columns(2) > each.columns(1)]
+    width = kernel.width or next(
+        (shapes[each][-1] // each.columns(1) for each in wide), 1)
+    for tensor, (*sizes, last) in shapes.items():
+        has = f"'{tensor.name}' has shape {list(values[tensor.name].shape)}"
+        wanted = list(map(tensor.rows, rows))
+        if tensor.is_table:
+            sizes[-1] = min(sizes[-1], rows[-1])
+        if any(size != each and not (tensor.broadcasts and size == 1)
                for size, each in zip(sizes, wanted)):
+            verb = "broadcast to" if tensor.broadcasts else "be"
             raise ValueError(
-                f"'{tensor.name}' has shape {list(values[tensor.name].shape)},"
-                f" and its leading dimensions must "
-                f"{'broadcast to' if broadcasts else 'be'} {wanted}")
-    return rows
+                f"{has}, and its leading dimensions must {verb} {wanted}")
+        if last != tensor.columns(width):
+            raise ValueError(f"{has}, and its last dimension must be "
+                             f"{tensor.columns(width)}")
+        if tensor in wide and kernel.whole_spans \
+                and width % kernel.call_columns:
+            raise ValueError(f"{has}, and must hold whole groups of "
+                             f"{kernel.call_columns} columns")
+    return rows, width, (full or tensors)[0], max(
+        1, *(len(values[each.name].shape) for each in full or tensors))

@@ -9,9 +9,8 @@ from typing import Any
 import ttnn
 
 from arguments import (
-    _DTYPES, _SIDE, _check_overlap, _check_tensor, _find_rows, _find_width,
-    _Kernel, _Launch, _padded, _scalar_bits, _shape_of, _Tensor, _tensors_of,
-    _Tile)
+    _DTYPES, _SIDE, _ceil_div, _check_overlap, _check_tensor, _Kernel, _Launch,
+    _measure, _padded, _scalar_bits, _shape_of, _Tensor, _tensors_of, _Tile)
 from sources import _COMPUTE, _MOVE, _WALK
 
 
@@ -24,10 +23,6 @@ _CELLS = {2048: "PlainCells<uint16_t>", 4096: "PlainCells<uint32_t>",
           1088: "Bfp8Cells"}
 _SCRATCH_BUFFER = 31
 _SCRATCH_BYTES = 4096
-
-
-def _tiles_for(count: int) -> int:
-    return -(-count // _SIDE)
 
 
 def _strides(sizes: Sequence[int], unit: int) -> list[int]:
@@ -65,8 +60,8 @@ class _Port:
                     f"'{tile.tensor.name}' cannot be bfloat8_b at this width: "
                     "its tiles are written in pieces")
             self.dtype = ttnn.bfloat16
-        self.row_strides = _strides([*shape[:-2], _tiles_for(shape[-2])],
-                                    _tiles_for(shape[-1]))
+        self.row_strides = _strides([*shape[:-2], _ceil_div(shape[-2], _SIDE)],
+                                    _ceil_div(shape[-1], _SIDE))
         self.first = (tile.half or 0) * width
         self.end = tile.end or (
             shape[-1] if tile.half is None else self.first + width)
@@ -81,7 +76,7 @@ class _Loops:
 
     def __init__(self, rows: Sequence[int], calls_across: int,
                  reads: Sequence[_Port], writes: Sequence[_Port]):
-        self.extents = [*rows[:-1], _tiles_for(rows[-1]), calls_across]
+        self.extents = [*rows[:-1], _ceil_div(rows[-1], _SIDE), calls_across]
         self.order = list(range(len(self.extents)))
         # Two cores must not both write pieces of one page.
         self.unit = calls_across
@@ -337,13 +332,7 @@ class _Call:
         inputs = _tensors_of(launch.reads)
         for tensor in inputs:
             _check_tensor(kernel, tensor, values[tensor.name])
-        rows = _find_rows(inputs, values)
-        width = _find_width(kernel, inputs, values)
-        lead = next(
-            (each for each in inputs if each.rows == "same"), inputs[0]
-        )
-        rank = max(1, *(len(values[each.name].shape) for each in inputs
-                        if each.rows == lead.rows))
+        rows, width, lead, rank = _measure(kernel, inputs, values)
         for tensor in _tensors_of(launch.writes):
             if tensor not in inputs:
                 columns = tensor.columns(width)
@@ -355,20 +344,13 @@ class _Call:
             memory = self.reachable(name, values[name].memory_config())
             if name in self.shardings and values[name].is_sharded():
                 values[name] = ttnn.to_memory_config(values[name], memory)
-        count = len(launch.reads)
-        ports = [
-            _Port(
-                buffer,
-                tile,
-                values[tile.tensor.name],
-                buffer >= count,
-                rows,
-                width,
-            )
-            for buffer, tile in enumerate((*launch.reads, *launch.writes))
-        ]
+        count, tiles = len(launch.reads), (*launch.reads, *launch.writes)
+        ports = [_Port(buffer, tile, values[tile.tensor.name], buffer >= count,
+                       rows, width)
+                 for buffer, tile in enumerate(tiles)]
         reads, writes = ports[:count], ports[count:]
-        loops = _Loops(rows, -(-width // kernel.call_columns), reads, writes)
+        loops = _Loops(rows, _ceil_div(width, kernel.call_columns), reads,
+                       writes)
         return _Job(kernel, rows, loops, reads, writes, self.bits)
 
     def result(self, name: str) -> Any:
