@@ -52,14 +52,21 @@ static unsigned getCopyLimit(lw::KernelOp kernel) {
                             operationBudget / std::max(operations, 1u))));
 }
 
-/// Enough columns to fill a vector of the narrowest tensor.
-static unsigned chooseVectorColumns(const Layout &layout, bool isAligned) {
+/// Enough columns to fill a vector of the narrowest tensor. They set the order
+/// of a sum, so there it must not matter that a variant strides or broadcasts.
+static unsigned chooseVectorColumns(const Layout &layout,
+                                    const Signature &signature) {
   unsigned columns = 1;
-  for (const IndexMap &map : layout.tensors)
-    if (map.has(Source::Channel))
-      columns = std::max(columns, vectorBytes / accessBytes(map, 1));
+  for (const IndexMap &map : layout.tensors) {
+    unsigned bytes = signature.views[map.view].strided
+                         ? map.channels.columnStep() * byteSize(map.type)
+                         : accessBytes(map, 1);
+    if (!map.holdsIndices &&
+        (map.has(Source::Channel) || (signature.reduces && !map.isWritten())))
+      columns = std::max(columns, vectorBytes / bytes);
+  }
   return std::gcd(std::min(columns, maxVectorColumns),
-                  findColumnGrain(layout, isAligned));
+                  findColumnGrain(layout, signature.options.aligned));
 }
 
 static void useSmallBlock(Schedule &schedule, const ScheduleOptions &chip) {
@@ -171,9 +178,8 @@ static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
   unsigned copies = getCopyLimit(kernel);
   // Threefry's calls serve two vectors, which must both fit.
   bool takesPairs = !sharing.span && draws(kernel, lw::Generator::Threefry);
-  unsigned columns =
-      std::min(chooseVectorColumns(layout, signature.options.aligned),
-               std::max(copies >> takesPairs, 1u));
+  unsigned columns = std::min(chooseVectorColumns(layout, signature),
+                              std::max(copies >> takesPairs, 1u));
   columns =
       std::gcd(columns, std::gcd(sharing.span.value_or(0), sharing.innerGroup));
   columns =
