@@ -224,9 +224,11 @@ Value Addresses::locate(const IndexMap &map, const Site &site) const {
     Int partStart = thread.width * (channels.interleaved ? 0 : site.part);
     sources.channel = {piece.start.block * step / packing,
                        piece.start.lane * step / packing};
-    Int &target = width > 0 ? last : sources.channel.block;
+    // Each group's tensor has an inner stride of its own.
+    Int &near = inner->stride == 1 ? last : sources.channel.block;
+    Int &target = width > 0 ? near : sources.channel.block;
     target = target + partStart;
-    last = (last + piece.passed * step / packing) * thread.get(inner->stride);
+    near = near + piece.passed * step / packing;
   } else if (inner) {
     sources.channel = {
         last, findChannel(channels, width, piece.column.lane, site.part)};
