@@ -4,15 +4,15 @@ import re
 import sys
 from pathlib import Path
 
-# What describes a kernel's arguments, with nothing of MLIR in it.
-SIGNATURE = {"ir/Signature.h", "ir/layout/IndexMap.h"}
+# What describes a kernel's arguments and chip, with nothing of MLIR in it.
+PLAIN_DATA = {"ir/Signature.h", "ir/Target.h", "ir/layout/IndexMap.h"}
 COMPILER = {"support", "ir", "builders", "lowering", "runtime", "targets"}
 MAY_INCLUDE: dict[str, set[str]] = {
     "support": set(),
     "ir": {"support"},
     "builders": {"support", "ir"},
     "lowering": {"support", "ir", "runtime"},
-    "runtime": {"support"} | SIGNATURE,
+    "runtime": {"support"} | PLAIN_DATA,
     "targets": {"support", "ir", "lowering", "runtime"},
     "emit": COMPILER,
     "verify": COMPILER | {"emit"},

@@ -36,7 +36,8 @@ class Strided:
         memory, expected = self.device.cpu(), self.host.clone()
         rows = memory.as_strided(*self.layout)
         expected.as_strided(*self.layout).copy_(rows)
-        if not torch.equal(memory, expected):
+        if not torch.equal(memory.view(torch.int16),
+                           expected.view(torch.int16)):
             raise SystemExit(f"a write outside the rows of {self.layout}")
         return rows
 
@@ -58,12 +59,14 @@ def rope(launch: Launchers, kernel: str, head_dim: int, rotated: int,
          lead: int, gap: int) -> float:
     q = Strided((ROWS, 7, head_dim), lead, gap)
     k = Strided((ROWS, 3, head_dim), gap, lead)
-    # The last two positions are outside the table: their tokens stay as is.
+    # The last position is padding, so its token stays as it is. The one before
+    # is past the table, and makes NaN.
     table = reference.rope_table(8, rotated)
     positions = torch.tensor([7, 0, 3, 8, -1])
     launch(kernel, ROWS, q=q.rows, k=k.rows, table=table.cuda(),
            positions=positions.cuda())
     angles = table[torch.tensor([7, 0, 3, 0, 0])]
+    angles[3] = torch.nan
     return max(reference.rope_error(heads.after(), heads.before, angles)
                for heads in (q, k))
 

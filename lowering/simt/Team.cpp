@@ -130,6 +130,13 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   auto has = [&](unsigned columns) {
     if (team.lag)
       return piece.start.lane.isSignedBelow(limit - (columns - 1));
+    // NVIDIA orders 64-bit numbers faster than it narrows one, unless a long
+    // row's pieces share the narrowing.
+    if (team.isRegular && thread.schedule.testsAlignment &&
+        !thread.teams.takesWholeRows())
+      return Index{team.span.block * (team.columns / length),
+                   vector + passed.resize(32) / length}
+          .isBelow(thread.width / length);
     return vector.isSignedBelow(
         (limit + (length - columns))
             .apply<arith::ShRSIOp>(llvm::Log2_32(length)));
