@@ -83,7 +83,8 @@ static bool isFlat(const Sizes &digits, const Sizes &strides) {
 
 /// Adds what one tensor needs to the change of its view.
 static void noteChange(Variant::Change &change, const IndexMap &map,
-                       const Sizes &digits, const Sizes &strides, bool isFree) {
+                       const Sizes &digits, const Sizes &strides, bool isFree,
+                       bool hasHeads) {
   const Dimension *dimension = map.inner();
   int64_t inner = strides.back();
   change.takesDigits |= !isFlat(digits, strides);
@@ -94,8 +95,9 @@ static void noteChange(Variant::Change &change, const IndexMap &map,
     change.gainsColumns |= isFree && inner != 0;
     change.isStrided |= isFree && inner != 0 && inner != 1;
   } else if (inner == 0 && dimension->follows(Source::Channel) &&
-             !map.isWritten() && !map.group && !map.lookup &&
+             !map.isWritten() && !hasHeads && !map.lookup &&
              map.channels.parts == 1) {
+    // With heads, the view would then cover a whole head's further columns.
     change.losesColumns = true;
   } else {
     change.isStrided |= inner != 1 && !dimension->stride.isVariable();
@@ -167,7 +169,8 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
                             : strides.back());
     else if (!isFree)
       strides.push_back(tensor.innerStride);
-    noteChange(changes[map.view], map, result.digits, strides, isFree);
+    noteChange(changes[map.view], map, result.digits, strides, isFree,
+               !layout.heads.empty());
     if (changes[map.view].takesDigits)
       result.variant.digits = result.digits.size();
   }

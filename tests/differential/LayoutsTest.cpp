@@ -231,6 +231,10 @@ void RandomLayouts::expectDenseBits(
 INSTANTIATE_TEST_SUITE_P(Seed, RandomLayouts, randomSeeds(),
                          testing::PrintToStringParamName());
 
+// Here an input repeats along its columns, and whole heads have more of them.
+INSTANTIATE_TEST_SUITE_P(Rare, RandomLayouts, testing::Values(157),
+                         testing::PrintToStringParamName());
+
 // A launch needs 2^16 elements for each thread that it starts.
 TEST_P(RandomLayouts, Cpu) {
   expectDenseBits("cpu", GetParam() % 2 ? 200000 : 0, {1, 3});
