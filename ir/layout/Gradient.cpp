@@ -67,6 +67,13 @@ static View spreadOut(const View &view, const Signature &forward) {
     for (const HeadSet &set : layoutOf(forward).heads)
       dense.heads.push_back(
           {view.name + "_" + set.leader, view.parts() * forward.options.width});
+  // It takes the run-time shape of a view that has as many elements.
+  for (const View &other : llvm::reverse(forward.views))
+    if (dense.dynamicShape.empty() && other.parts() == view.parts() &&
+        other.rowMap.empty() && packingOf(other.type) == 1 &&
+        other.heads.size() == dense.heads.size() &&
+        !isBroadcast(other, forward))
+      dense.dynamicShape = other.dynamicShape;
   return dense;
 }
 

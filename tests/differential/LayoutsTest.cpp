@@ -86,7 +86,11 @@ void RandomLayouts::chooseSizes(int64_t elements) {
   rows.resize(1 + below(3));
   for (int64_t &size : rows)
     size = 1 + below(5);
-  rows[below(rows.size())] *= 1 + elements / (elementCount(rows) * width);
+  int64_t columns = width;
+  for (const View &view : kernel->signature().views)
+    for (const HeadGroup &group : view.heads)
+      columns = std::max(columns, group.headDim / 2);
+  rows[below(rows.size())] *= 1 + elements / (elementCount(rows) * columns);
   commonOrder.resize(6);
   std::ranges::generate(commonOrder, std::ref(random));
 }

@@ -164,3 +164,16 @@ TEST(CheckHolds, ASumsErrorGrowsWithTheLogarithmOfTheWidth) {
   EXPECT_THAT(valueOf(checkKernel(kernel, off, {.samples = 1})).faults,
               Contains(Key(CheckFault::Inaccurate)));
 }
+
+TEST(ClausesOnTheCpu, AGradientHasItsResultsShape) {
+  Kernel kernel =
+      product("shape [n1, n0, width, _]",
+              "by row row_map [1 mod n0] shape [n0]", "shape [n1, n0, width]");
+  TensorMap gradients = valueOf(
+      runKernel(valueOf(kernel.backward({.unreduced = {"w"}})), "cpu",
+                {{"x", filledTensor(ElementType::F32, {2, 3, 2, 2}, 5)},
+                 {"w", filledTensor(ElementType::F32, {3}, 7)},
+                 {"dy", filledTensor(ElementType::F32, {2, 3, 4}, 2)}}));
+  EXPECT_EQ(gradients.at("dx"), filledTensor(ElementType::F32, {2, 3, 4}, 14));
+  EXPECT_EQ(gradients.at("dw"), filledTensor(ElementType::F32, {2, 3, 4}, 10));
+}
