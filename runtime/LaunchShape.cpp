@@ -39,6 +39,30 @@ std::vector<Formula> simt::findRowDivisors(const Layout &layout) {
   return divisors;
 }
 
+/// In a transposed tensor, a column's rows are the neighbours in memory. Then
+/// a block is narrow and tall, so that its threads use what each other fetch.
+static Formula narrowForTransposes(const Layout &layout, uint64_t blockThreads,
+                                   Formula threads) {
+  // On an H200, two threads are a sixth slower than this, and 16 a third.
+  constexpr uint64_t tileThreads = 4;
+  for (const IndexMap &map : layout.tensors) {
+    const Dimension *columns = map.find(Source::Channel);
+    if (!columns || !columns->stride.isVariable())
+      continue;
+    for (const Dimension &rows : map.dimensions) {
+      if (rows.source != Source::Row ||
+          (!rows.digits.empty() && rows.digits.back().divisor != 1))
+        continue;
+      Formula isTransposed = Formula(Equal, {rows.stride, 1}) *
+                             Formula(AtMost, {2, columns->stride});
+      Formula height = {Max, {isTransposed * rows.size, 1}};
+      threads = {
+          Min, {threads, {Max, {ceilDiv(blockThreads, height), tileThreads}}}};
+    }
+  }
+  return threads;
+}
+
 /// How many threads wide a block wants to be. Threads find their elements at
 /// 32-bit offsets from their block's, and multiply strides in 24 bits. So a
 /// long or negative row stride asks for a wide block, which has a single row.
@@ -74,9 +98,12 @@ LaunchRule simt::makeLaunchRule(const Layout &layout,
     merged = define("merged_rows", merged);
   Teams teams = formTeams(layout, schedule, merged * layout.width);
   Formula rowThreads = define("row_threads", teams.rowThreads);
+  Formula wanted = rowThreads;
+  if (teams.threads == 1 && !schedule.exchanges() && layout.heads.empty())
+    wanted = narrowForTransposes(layout, threads, wanted);
   // A whole row's team fills the block's width, which strides must not change.
-  Formula wanted =
-      teams.takesWholeRows() ? rowThreads : wantedWidth(layout, rowThreads);
+  if (!teams.takesWholeRows())
+    wanted = wantedWidth(layout, wanted);
   Formula widthLog2 =
       defineArgument(widthLog2Argument,
                      {Min, {{CeilLog2, {wanted}}, std::countr_zero(threads)}});

@@ -83,6 +83,30 @@ TEST(SimtAbi, NarrowRowsShareABlockUnlessTheyLieFarApart) {
   EXPECT_EQ(launchOf(1000, 16, -16)["width_log2"], 8u);
 }
 
+TEST(SimtAbi, ATransposedInputGetsTallBlocks) {
+  KernelAbi abi = makeAbi({.name = "k",
+                           .views = {{.name = "x", .strided = true},
+                                     {.name = "y", .role = Role::Output}}},
+                          schedule);
+  auto widthLog2 = [&](uint64_t rows, uint64_t rowStride, uint64_t inner) {
+    NamedValues named = {{"rows", rows},
+                         {"width", 4096},
+                         {"row_stride_x", rowStride},
+                         {"inner_stride_x", inner}};
+    std::vector<uint64_t> values;
+    for (const LaunchParameter &parameter : abi.layout.parameters)
+      values.push_back(named[parameter.name]);
+    for (const Definition &definition : abi.launch->definitions)
+      values.push_back(named[definition.name] =
+                           definition.value.evaluate(values));
+    return named["width_log2"];
+  };
+  EXPECT_EQ(widthLog2(1000, 1, 1000), 2u);
+  EXPECT_EQ(widthLog2(4, 1, 4), 6u);
+  EXPECT_EQ(widthLog2(1000, 8192, 2), 8u);
+  EXPECT_EQ(widthLog2(1000, 1, 0), 8u);
+}
+
 TEST(SimtAbi, NoWorkGivesAnEmptyGrid) {
   EXPECT_EQ(launchOf(0, 16, 16)["grid_y"], 0u);
   EXPECT_EQ(launchOf(16, 0, 0)["grid_x"], 0u);
