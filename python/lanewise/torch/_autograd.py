@@ -46,8 +46,13 @@ def _sum_repeats(gradient: torch.Tensor, axes: list[int],
         return rows.new_zeros(total, rows.shape[1], dtype=torch.float32
                               ).index_add(0, index, rows.float())
     if len(axes) > 1:
-        # On a GPU, one sum down to a few columns takes five times as long.
-        gradient = gradient.sum(axes[:-1], keepdim=True, dtype=torch.float32)
+        # On a GPU, one sum down to a few columns takes five times as long. So
+        # does a sum whose result is not in its operand's order in memory.
+        order = gradient.dim_order()
+        outer = sorted(map(order.index, axes))[:-1]
+        gradient = gradient.permute(order).sum(
+            outer, keepdim=True, dtype=torch.float32
+        ).movedim(tuple(range(len(order))), order)
     return gradient.sum(axes) if axes else gradient
 
 
