@@ -14,6 +14,7 @@ from markers import replace_between  # noqa: E402
 Times = dict[str, dict[int, dict[str, float]]]
 
 CHARTED = ["gelu", "silu_and_mul", "rope", "dropout", "gelu_dropout", *FUSED]
+SHOWN = ["silu", "gelu_tanh_and_mul", *CHARTED]
 #: Each contender's label and colour.
 BARS = {"lanewise": ("Lanewise", "#1f6fb2"),
         "compiled": ("torch.compile", "#e69f00"),
@@ -24,33 +25,17 @@ PEERS = {"eager": "eager", "compiled": "torch.compile", "liger": "Liger",
 LEFT, TOP, COPY, BAR, GAP = 150, 60, 480, 13, 12
 
 
-def table(headings: list[str], cells: dict[str, list[str]]) -> str:
-    rows = [["Kernel", *headings], ["---"] + ["---:"] * len(headings),
-            *([f"`{kernel}`", *row] for kernel, row in cells.items())]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def speedup(run: dict[str, float], over: str) -> str:
-    return f"{run[over] / run['lanewise']:.2f}"
-
-
-def copy_table(times: Times, sizes: list[int]) -> str:
-    return table(
-        [*(f"{size:,} tokens" for size in sizes),
-         f"Time at {sizes[-1]:,} tokens (µs)"],
-        {kernel: [*(speedup(runs[size], "copy") for size in sizes),
-                  f"{runs[sizes[-1]]['lanewise']:.0f}"]
-         for kernel, runs in times.items()})
-
-
-def peer_table(times: Times, sizes: list[int]) -> str:
-    def against_best(run: dict[str, float]) -> str:
+def table(times: Times, sizes: list[int]) -> str:
+    def cell(run: dict[str, float]) -> str:
         best = min(filter(run.__contains__, PEERS), key=run.__getitem__)
-        return f"{speedup(run, best)} ({PEERS[best]})"
+        return (f"{run['copy'] / run['lanewise']:.2f} / "
+                f"{run[best] / run['lanewise']:.2f} ({PEERS[best]})")
 
-    return table([f"{size:,} tokens" for size in sizes],
-                 {kernel: [against_best(runs[size]) for size in sizes]
-                  for kernel, runs in times.items()})
+    rows = [["Kernel", *(f"{size:,} tokens" for size in sizes)],
+            ["---"] * (1 + len(sizes)),
+            *([f"`{kernel}`", *(cell(times[kernel][size]) for size in sizes)]
+              for kernel in filter(times.__contains__, SHOWN))]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -98,8 +83,7 @@ def main() -> None:
         by_size[row["tokens"]] = row["microseconds"]
     sizes = sorted({row["tokens"] for row in figures["rows"]})
     page = options.docs / "performance.md"
-    replace_between(page, "copy", copy_table(times, sizes))
-    replace_between(page, "peers", peer_table(times, sizes))
+    replace_between(page, "speed", table(times, sizes))
     (options.docs / "gpu-speed.svg").write_text(
         chart(times, sizes[-1], figures["device"]))
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times a Qwen3 as it is, with Liger's modules, and patched by Lanewise."""
+"""Times a Qwen3 as it is, with all of Liger, and patched by Lanewise."""
 import argparse
 import copy
 import inspect
@@ -14,7 +14,7 @@ from typing import Any
 
 import torch
 import transformers
-from liger_kernel.transformers import (LigerRMSNorm, LigerSwiGLUMLP,
+from liger_kernel.transformers import (apply_liger_kernel_to_qwen3,
                                        liger_rotary_pos_emb)
 from transformers.models.qwen3 import modeling_qwen3
 
@@ -32,20 +32,15 @@ Step = Callable[[Any], None]
 
 
 def use_liger(model: Any) -> None:
-    """In the modules that Lanewise replaces, and in this model alone."""
+    """Liger would change RoPE for every model, so this one gets its own."""
+    apply_liger_kernel_to_qwen3(rope=False, model=model)
     forward = inspect.unwrap(modeling_qwen3.Qwen3Attention.forward)
     rotating = types.FunctionType(
         forward.__code__,
         forward.__globals__ | {"apply_rotary_pos_emb": liger_rotary_pos_emb},
         argdefs=forward.__defaults__)
     for layer in model.model.layers:
-        attention, mlp = layer.self_attn, layer.mlp
-        attention.forward = types.MethodType(rotating, attention)
-        mlp.forward = types.MethodType(LigerSwiGLUMLP.forward, mlp)
-        for name in "q_norm", "k_norm":
-            norm = LigerRMSNorm(QWEN3_4B.head_dim, QWEN3_4B.rms_norm_eps)
-            norm.weight = getattr(attention, name).weight
-            setattr(attention, name, norm)
+        layer.self_attn.forward = types.MethodType(rotating, layer.self_attn)
 
 
 def make_models() -> dict[str, Any]:
@@ -55,9 +50,9 @@ def make_models() -> dict[str, Any]:
             QWEN3_4B, dtype=torch.bfloat16)
     liger, ours = (copy.deepcopy(eager, {id(p): p for p in eager.parameters()})
                    for _ in range(2))
-    use_liger(liger)
     if left := lanewise.torch.patch(ours).left:
         raise SystemExit(f"patch left {left}")
+    use_liger(liger)
     return {"Eager": eager, "Liger": liger, "Lanewise": ours}
 
 
