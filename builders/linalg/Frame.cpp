@@ -141,8 +141,8 @@ static Extent operator*(Extent product, const Extent &other) {
   return product;
 }
 
-/// Level k has nk times as many elements as the least number that all of its
-/// cuts divide.
+/// The size nk counts the elements of level k in units that all of its cuts
+/// divide, so that no extent needs a fraction.
 Extent Frame::sizeOf(const Index &index) const {
   Extent size;
   for (const Digit &digit : index) {

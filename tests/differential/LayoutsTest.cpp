@@ -216,6 +216,7 @@ void RandomLayouts::expectDenseBits(
   ASSERT_THAT(arrangement.needCopies, testing::IsEmpty());
   ScalarValues values = valueOf(bindScalars(signature, settings));
   std::vector<uint64_t> scalars;
+  scalars.reserve(values.size());
   for (const Scalar &scalar : signature.scalars)
     scalars.push_back(values.at(scalar.name));
   for (unsigned threads : threadCounts) {
