@@ -109,6 +109,9 @@ Status Binder::splitTensor(size_t index) {
       declared.shape.push_back(evaluate(size));
   Runs runs = runsOf(operands[index] ? *operands[index] : declared, index);
   int64_t head = map.channels.total;
+  auto isPlainInput = [&](const IndexMap &each) {
+    return mayBroadcast(each) && each.isDense() && layout.heads.empty();
+  };
   // Batches and their heads keep the dimensions that they have.
   size_t kept = map.has(Source::Batch) ? 1 + map.has(Source::Head) : 0;
   if (hasCallersShape(map) && (!map.group || kept > 0) && !map.holdsIndices &&
@@ -129,6 +132,14 @@ Status Binder::splitTensor(size_t index) {
     Run all = runs.back();
     runs.back() = {all.size / head, all.stride * head, {index, 1, head}};
     runs.push_back({head, all.stride});
+  } else if (isPlainInput(map) && map.has(Source::Batch)) {
+    // Inputs line up from their last dimension, so one that has fewer
+    // dimensions than another lacks the batch.
+    size_t rank = map.dimensions.size();
+    for (size_t other = 0; other < operands.size(); ++other)
+      if (operands[other] && isPlainInput(layout.tensors[other]))
+        rank = std::max(rank, operands[other]->shape.size());
+    runs.insert(runs.begin(), rank - runs.size(), Run());
   }
   return split(map, runs, splits[index].emplace()) ? Status()
                                                    : refuseShape(index);

@@ -54,10 +54,18 @@ Status Binder::refuseShape(size_t index) const {
       else if (other.empty())
         other = layout.tensors[origin->tensor].name;
     }
-    if (!isImplied(dimension))
+    // Inputs broadcast by the caller's dimensions, and not by their product.
+    if (dimension.follows(Source::Row) && !isFree && mayBroadcast(map))
+      for (const Run &axis : rowAxes)
+        wanted.push_back(std::to_string(axis.size));
+    else if (!isImplied(dimension))
       wanted.push_back(isFree ? nounFor(dimension, map, layout)
                               : std::to_string(evaluate(dimension.size)));
   }
+  // Without its last dimension, such a tensor would broadcast along columns.
+  if (mayBroadcast(map) && map.followsRows() && !map.has(Source::Channel) &&
+      !map.has(Source::Column) && !other.empty())
+    wanted.emplace_back("1");
   std::string shape = "[" + (wanted.empty() ? "1" : listChoices(wanted)) + "]";
   return wrongShape(
       index,

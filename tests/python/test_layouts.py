@@ -208,6 +208,31 @@ def test_shapes_that_do_not_broadcast(shapes):
         op(product)(*map(torch.ones, shapes))
 
 
+@pytest.mark.parametrize("keys, given, wanted", [
+    ({}, (10, 8), [2, 5, 8]), ({}, (2, 5, 4), [2, 5, 8]),
+    ({"per_row": "b"}, (3, 5), [2, 5, 1])])
+def test_an_error_names_a_shape_that_fits(keys, given, wanted):
+    made, a = op(product, **keys), torch.ones(2, 5, 8)
+    with pytest.raises(lanewise.Error) as caught:
+        made(a, torch.ones(given))
+    assert f"must be {wanted}" in str(caught.value)
+    assert torch.equal(made(a, torch.ones(wanted)), a)
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 8), (2, 1, 8), (3, 8), (8,), ()])
+@pytest.mark.parametrize("order", [1, -1])
+def test_experts_broadcast_from_the_last_dimension(shape, order, device):
+    counts = torch.full((2,), 6, dtype=torch.int32, device=device)
+    inputs = [torch.randn(each, device=device, requires_grad=True)
+              for each in ((2, 2, 3, 8), shape)][::order]
+    exact = [x.detach().double().requires_grad_() for x in inputs]
+    y, expected = op(product, experts=True)(*inputs, counts), product(*exact)
+    above = torch.randn_like(y)
+    for pair in zip([y, *torch.autograd.grad(y, inputs, above)],
+                    [expected, *torch.autograd.grad(expected, exact, above)]):
+        assert_close(*pair, rtol=1e-4, atol=1e-4)
+
+
 def test_a_promise_of_alignment_and_other_strides(device):
     x = torch.randn(16, 8, device=device).T
     assert torch.equal(op("relu", aligned=True)(x), x.relu())
