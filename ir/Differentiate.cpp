@@ -155,7 +155,10 @@ static LogicalResult dropUnreadInputs(KernelOp kernel) {
   auto givesShape = llvm::make_filter_range(signature.views, [&](auto &view) {
     return view.isRead() && !isBroadcast(view, signature);
   });
-  if (!givesShape.empty() && llvm::none_of(givesShape, isNeeded))
+  // Where no single input has them, all of them together do.
+  if (givesShape.empty())
+    return success();
+  if (llvm::none_of(givesShape, isNeeded))
     read.insert(givesShape.begin()->name);
   kernel.replaceViews(llvm::filter_to_vector<1>(signature.views, isNeeded));
   return success();

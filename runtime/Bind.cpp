@@ -108,6 +108,7 @@ Status Binder::splitTensor(size_t index) {
     for (const Formula &size : map.callersShape)
       declared.shape.push_back(evaluate(size));
   Runs runs = runsOf(operands[index] ? *operands[index] : declared, index);
+  Split &result = splits[index].emplace();
   int64_t head = map.channels.total;
   auto isPlainInput = [&](const IndexMap &each) {
     return mayBroadcast(each) && each.isDense() && layout.heads.empty();
@@ -119,13 +120,18 @@ Status Binder::splitTensor(size_t index) {
       std::ranges::count(map.dimensions, Source::Row, &Dimension::source) < 2) {
     // A row may span several of the caller's dimensions, or a part of one.
     const Dimension *channel = map.find(Source::Channel);
-    Runs rest = endWithRun({runs.begin() + kept, runs.end()},
-                           channel ? evaluate(channel->size) : 0,
-                           binding.tensors[index].needsCopy);
+    Runs rest(runs.begin() + kept, runs.end());
+    rest = channel ? endWithRun(rest, evaluate(channel->size),
+                                binding.tensors[index].needsCopy)
+                   : coalesce(rest);
+    // Without its one row, a batch would be taken for the rows.
+    if (rest.empty() && map.has(Source::Row))
+      rest.emplace_back();
     runs.resize(kept);
     runs.insert(runs.end(), rest.begin(), rest.end());
     for (Run &run : runs)
       run.origin = {index};
+    result.isReshaped = true;
   } else if (fitting == Fitting::Flexible && map.isDense() && head > 0 &&
              runs.size() == 2 && runs.back().size % head == 0) {
     // Serving engines hold heads as [tokens, heads * head_dim].
@@ -141,8 +147,7 @@ Status Binder::splitTensor(size_t index) {
         rank = std::max(rank, operands[other]->shape.size());
     runs.insert(runs.begin(), rank - runs.size(), Run());
   }
-  return split(map, runs, splits[index].emplace()) ? Status()
-                                                   : refuseShape(index);
+  return split(map, runs, result) ? Status() : refuseShape(index);
 }
 
 Status Binder::measure(size_t index) {
@@ -314,8 +319,10 @@ Shape Binder::measureOutput(size_t index) {
       add({std::nullopt, &size}, evaluate(size));
     return shape;
   }
+  // An output's shape must not depend on an input's strides.
+  bool isFlat = rowsFrom && splits[*rowsFrom]->isReshaped && rowAxes.size() > 1;
   for (const Dimension &dimension : map.dimensions) {
-    if (!dimension.follows(Source::Row))
+    if (!dimension.follows(Source::Row) || isFlat)
       add({dimension.source, &dimension.size}, evaluate(dimension.size));
     else
       for (const Run &axis : rowAxes)

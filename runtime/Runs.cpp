@@ -14,7 +14,7 @@ Runs lanewise::runsOf(const TensorRef &tensor, size_t index) {
     runs[place] = {tensor.shape[place],
                    tensor.strides.empty() ? dense : tensor.strides[place],
                    {index, static_cast<int>(place)}};
-    dense *= tensor.shape[place];
+    dense *= std::max<int64_t>(tensor.shape[place], 1);
   }
   return runs;
 }
@@ -40,9 +40,15 @@ Runs lanewise::coalesce(std::span<const Run> runs) {
 }
 
 Runs lanewise::endWithRun(Runs runs, int64_t size, bool &needsCopy) {
+  if (size == 0) {
+    // Empty rows cannot be counted by division. They end at the last 0.
+    while (!runs.empty() && runs.pop_back_val().size != 0)
+      continue;
+    return {{countElements(runs)}, {0, 1}};
+  }
   int64_t count = countElements(runs);
   runs = coalesce(runs);
-  if (size == 0 || count % size != 0)
+  if (count % size != 0)
     return runs;
   if (runs.empty() || runs.back().size % size != 0) {
     needsCopy |= count > 1;

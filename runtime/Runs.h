@@ -18,8 +18,8 @@ int64_t countElements(std::span<const Run> runs);
 /// A dense tensor becomes a single run.
 Runs coalesce(std::span<const Run> runs);
 
-/// The same elements, with a last run of `size` unless that is 0. Sets
-/// `needsCopy` if no strides can say that.
+/// The same elements, with a last run of `size`. Sets `needsCopy` if no
+/// strides can say that.
 Runs endWithRun(Runs runs, int64_t size, bool &needsCopy);
 
 /// Rows of shape [10] go with rows of shape [2, 5], but [5, 2] orders them
@@ -49,6 +49,8 @@ struct Split {
   /// The dimension that is the map's only one for rows takes any number.
   std::optional<size_t> rowDimension;
   Runs rows;
+  /// Whether its strides divide the rows, and not the caller's dimensions.
+  bool isReshaped = false;
 };
 
 /// Fills in an empty `result`, and uses up `runs`. Fails if the rank is wrong.

@@ -189,7 +189,8 @@ listOutputs(const Bound &bound, const Shapes &shapes) {
 /// The shape that `input` would have with an element for each batch, row, head
 /// and column, and the dimensions of that along which it is repeated. One that
 /// all heads share is spread over those of `group`. It was bound without
-/// strides, so a stride of 0 is a broadcast.
+/// strides, so a stride of 0 is a broadcast. If the input follows digits of the
+/// row, the rows are one dimension.
 static std::pair<Symbols, std::vector<size_t>> spread(const Bound &bound,
                                                       std::string_view input,
                                                       size_t group,
@@ -213,16 +214,20 @@ static std::pair<Symbols, std::vector<size_t>> spread(const Bound &bound,
   bool isBatched = layout.batches.isVariable();
   if (isBatched) {
     const Dimension *batch = map.find(Source::Batch);
-    add(layout.batches,
-        !batch || !batch->stride.evaluate(bound.binding.values));
+    const auto &values = bound.binding.values;
+    add(layout.batches, layout.batches.evaluate(values) != 1 &&
+                            (!batch || !batch->stride.evaluate(values)));
     addHeads();
   }
   // Rows that the input merges or divides otherwise are all there.
   bool isAligned = own.rows && std::ranges::equal(*own.rows, rows, {},
                                                   &Run::size, &Run::size);
-  for (size_t axis = 0; axis < rows.size(); ++axis)
-    add(rows[axis],
-        isAligned ? (*own.rows)[axis].stride == 0 : !map.has(Source::Row));
+  if (map.has(Source::Row) && !map.followsRows())
+    add(layout.rows, false);
+  else
+    for (size_t axis = 0; axis < rows.size(); ++axis)
+      add(rows[axis],
+          isAligned ? (*own.rows)[axis].stride == 0 : !map.has(Source::Row));
   if (!isBatched)
     addHeads();
   const Dimension *channel = map.find(Source::Channel);
@@ -230,8 +235,9 @@ static std::pair<Symbols, std::vector<size_t>> spread(const Bound &bound,
   return {shape, repeats};
 }
 
-/// The divisor and the count of each digit of the row that `input` follows.
-static std::vector<std::pair<uint64_t, uint64_t>>
+/// Where `spread` puts the rows, and the divisor and the count of each of their
+/// digits that `input` follows.
+static std::pair<size_t, std::vector<std::pair<uint64_t, uint64_t>>>
 listDigits(const Bound &bound, std::string_view input) {
   const auto &values = bound.binding.values;
   std::vector<std::pair<uint64_t, uint64_t>> digits;
@@ -247,7 +253,8 @@ listDigits(const Bound &bound, std::string_view input) {
                            ceilDiv(bound.layout.rows, step).evaluate(values));
         digits.emplace_back(step, count);
       }
-  return digits;
+  bool isBatched = bound.layout.batches.isVariable();
+  return {isBatched ? 1 + !bound.layout.heads.empty() : 0, digits};
 }
 
 static std::vector<std::string> listCopies(const Bound &bound) {

@@ -168,6 +168,67 @@ def test_permuted_inputs_of_a_kernel_from_linalg(inputs_folder, device):
                           [x.requires_grad_(), scale.requires_grad_()])
 
 
+def einsum_in_linalg(first, second, result):
+    """The letter f has the size 2, and any other a dynamic one."""
+    loops = result + "".join(sorted(set(first + second) - set(result)))
+    kinds = ['"parallel"' if d in result else '"reduction"' for d in loops]
+    maps = [f"affine_map<({', '.join(loops)}) -> ({', '.join(each)})>"
+            for each in (first, second, result)]
+    a, b, y = ["tensor<" + "".join("2x" if d == "f" else "?x" for d in each)
+               + "f32>" for each in (first, second, result)]
+    dynamic = result.replace("f", "")
+    sizes = "\n".join(f"%c{d} = arith.constant {first.index(d)} : index\n"
+                      f"%s{d} = tensor.dim %a, %c{d} : {a}" for d in dynamic)
+    return lanewise.Kernel.parse(f"""
+        func.func @einsum(%a: {a}, %b: {b}) -> {y} {{
+          {sizes}
+          %e = tensor.empty({", ".join(f"%s{d}" for d in dynamic)}) : {y}
+          %zero = arith.constant 0.0 : f32
+          %z = linalg.fill ins(%zero : f32) outs(%e : {y}) -> {y}
+          %y = linalg.generic {{indexing_maps = [{", ".join(maps)}],
+                               iterator_types = [{", ".join(kinds)}]}}
+              ins(%a, %b : {a}, {b}) outs(%z : {y}) {{
+          ^bb0(%u: f32, %v: f32, %w: f32):
+            %p = arith.mulf %u, %v : f32
+            %q = arith.addf %p, %w : f32
+            linalg.yield %q : f32
+          }} -> {y}
+          return %y : {y}
+        }}""")
+
+
+@pytest.mark.parametrize("equation", [
+    "ij,ji->ij", "ij,i->ij", "ijk,jk->ij", "ijfk,ij->ijf", "ijfk,j->ijfk",
+    "kij,k->ijk", "fik,f->if"])
+@pytest.mark.parametrize("wanted", [slice(2), slice(1, 2)], ids=["both", "b"])
+def test_gradients_of_a_kernel_from_linalg(equation, wanted, device):
+    *inputs, result = equation.replace("->", ",").split(",")
+    made = op(einsum_in_linalg(*inputs, result))
+    for numbers in [(3, 4, 5), (1, 3, 4), (3, 1, 4), (0, 3, 4), (3, 0, 4)]:
+        sizes = dict(zip("ijk", numbers), f=2)
+        given = [torch.randn([sizes[d] for d in each], device=device)
+                 for each in inputs]
+        exact = [x.double() for x in given]
+        for x in given[wanted] + exact[wanted]:
+            x.requires_grad_()
+        y, expected = made(*given), torch.einsum(equation, *exact)
+        # Its rows are not evenly spaced.
+        above = torch.randn(*y.shape[:-1], y.shape[-1] + 1,
+                            device=device)[..., 1:]
+        for pair in zip(
+                [y, *torch.autograd.grad(y, given[wanted], above)],
+                [expected,
+                 *torch.autograd.grad(expected, exact[wanted], above)]):
+            assert_close(*pair, rtol=1e-4, atol=1e-4)
+
+
+def test_a_gradient_whose_shape_no_one_input_has():
+    made = op("expr", body="sum(w + g)", per_column="w", per_row="g")
+    assert_same_gradients(made, lambda w, g: (w + g).sum(-1, keepdim=True),
+                          [torch.randn(shape, requires_grad=True)
+                           for shape in ((8,), (3, 1))])
+
+
 def test_a_kernel_with_run_time_digits_in_a_graph():
     made = op(lanewise.Kernel.parse("""
         lw.kernel @scale(input "x" : f32 shape [n1, n0, width],

@@ -31,20 +31,22 @@ def _derive(forward: TypedKernel, wanted: frozenset[str]) -> TypedKernel | str:
         return str(error)
 
 
-def _sum_repeats(gradient: torch.Tensor, axes: list[int],
-                 digits: list[tuple[int, int]]) -> torch.Tensor:
-    """Sums a gradient over the places that share an element of its input."""
-    if digits:
-        rows = gradient.flatten(0, -2)
-        if gradient.dim() - 1 in axes:
-            rows = rows.sum(-1, keepdim=True, dtype=torch.float32)
-        place = torch.arange(rows.shape[0], device=rows.device)
-        index, total = torch.zeros_like(place), 1
-        for divisor, count in digits:
-            index = index * count + place // divisor % count
-            total *= count
-        return rows.new_zeros(total, rows.shape[1], dtype=torch.float32
-                              ).index_add(0, index, rows.float())
+def _sum_digits(gradient: torch.Tensor, axes: list[int], rows_at: int,
+                digits: list[tuple[int, int]]) -> torch.Tensor:
+    """Sums along `axes`, and over the rows that have the same digits."""
+    if axes:
+        gradient = gradient.sum(axes, keepdim=True, dtype=torch.float32)
+    shape = list(gradient.shape)
+    place = torch.arange(shape[rows_at], device=gradient.device)
+    index, shape[rows_at] = torch.zeros_like(place), 1
+    for divisor, count in digits:
+        index = index * count + place // divisor % count
+        shape[rows_at] *= count
+    return gradient.new_zeros(shape, dtype=torch.float32).index_add(
+        rows_at, index, gradient.float())
+
+
+def _sum_repeats(gradient: torch.Tensor, axes: list[int]) -> torch.Tensor:
     if len(axes) > 1:
         # On a GPU, one sum down to a few columns takes five times as long. So
         # does a sum whose result is not in its operand's order in memory.
@@ -170,10 +172,13 @@ def _run_backward(forward: TypedKernel, backward: TypedKernel, inputs: Tensors,
                     or gradient.shape != shape):
                 bound = bound or forward.bind_shapes(shapes)
                 sizes, axes = bound.spread(name, group, shapes)
-                if gradient.dim() != len(sizes):
-                    gradient = gradient.reshape(sizes)
-                gradient = _sum_repeats(gradient, axes,
-                                        bound.digits(name)).reshape(shape)
+                gradient = gradient.reshape(sizes)
+                rows_at, digits = bound.digits(name)
+                if digits and not sizes[rows_at]:
+                    continue
+                gradient = (_sum_digits(gradient, axes, rows_at, digits)
+                            if digits else _sum_repeats(gradient, axes)
+                            ).reshape(shape)
             parts.append(gradient)
         if parts:
             found[name] = functools.reduce(torch.add, parts)
