@@ -153,10 +153,30 @@ static uint32_t applyIntegerOp(OpKind kind, int32_t signedA, uint32_t b) {
 }
 
 static Estimate evaluateInteger(OpKind kind, Interval a, Interval b) {
-  if (!a.isPoint() || !b.isPoint())
+  if (!b.isPoint() || a.low < INT32_MIN || a.high > INT32_MAX)
     return undecided(anyInteger);
-  return known(static_cast<int32_t>(applyIntegerOp(
-      kind, static_cast<int32_t>(a.low), static_cast<int32_t>(b.low))));
+  auto low = static_cast<int32_t>(a.low), high = static_cast<int32_t>(a.high);
+  auto apply = [&](int32_t x) {
+    return static_cast<int32_t>(
+        applyIntegerOp(kind, x, static_cast<int32_t>(b.low)));
+  };
+  if (low == high)
+    return known(apply(low));
+  if (kind == AddInt || kind == SubInt) {
+    Interval sum = a + (kind == AddInt ? b : -b);
+    return undecided(sum.low < INT32_MIN || sum.high > INT32_MAX ? anyInteger
+                                                                 : sum);
+  }
+  // In the other ops, each bit of the result follows one bit of a. So a mask or
+  // a shift may take away all the bits that are in doubt, as for an exponent.
+  auto doubt = static_cast<int32_t>(
+      (uint64_t{1} << std::bit_width(static_cast<uint32_t>(low ^ high))) - 1);
+  return apply(low & ~doubt) == apply(low | doubt) ? known(apply(low))
+                                                   : undecided(anyInteger);
+}
+
+static int32_t bitsOf(double x) {
+  return std::bit_cast<int32_t>(static_cast<float>(x));
 }
 
 static Estimate convert(OpKind kind, Interval a) {
@@ -164,11 +184,14 @@ static Estimate convert(OpKind kind, Interval a) {
     return a.isPoint()
                ? known(std::bit_cast<float>(static_cast<int32_t>(a.low)))
                : undecided({.mayBeNan = true});
-  // An interval does not know the sign of its zero.
-  if (kind == FloatToBits)
-    return a.isPoint() && a.low != 0
-               ? known(std::bit_cast<int32_t>(static_cast<float>(a.low)))
-               : undecided(anyInteger);
+  if (kind == FloatToBits) {
+    // An interval does not know the sign of its zero.
+    if (a.mayBeNan || a.contains(0))
+      return undecided(anyInteger);
+    Interval bits =
+        hull(Interval::of(bitsOf(a.low)), Interval::of(bitsOf(a.high)));
+    return bits.isPoint() ? known(bits.low) : undecided(bits);
+  }
   if (a.mayBeNan || a.low < INT32_MIN || a.high > INT32_MAX)
     return undecided(anyInteger);
   Interval whole = {std::trunc(a.low), std::trunc(a.high)};
@@ -218,15 +241,6 @@ Estimate Evaluator::evaluateArithmetic(const PlainOp &node) const {
     return compare(node.immediate, a, b);
   case UnsignedCompare:
     return compare(node.immediate, asUnsigned(a), asUnsigned(b));
-  case AddInt:
-  case SubInt:
-  case And:
-  case Or:
-  case Xor:
-  case ShiftLeft:
-  case ShiftRight:
-  case ShiftRightSigned:
-    return evaluateInteger(node.kind, a, b);
   case FloatToBits:
   case BitsToFloat:
   case FloatToInt:
@@ -276,6 +290,17 @@ Estimate Evaluator::evaluate(const PlainOp &node, const Row &row,
     stored.bounds = flushed(stored.bounds);
     return stored;
   }
+  case AddInt:
+  case SubInt:
+  case And:
+  case Or:
+  case Xor:
+  case ShiftLeft:
+  case ShiftRight:
+  case ShiftRightSigned:
+    // Such a result may be decided although an operand is not.
+    return evaluateInteger(node.kind, operand(node, 0).bounds,
+                           operand(node, 1).bounds);
   case HardwareRandom:
     return undecided({0, INT32_MAX});
   case Select: {
