@@ -63,6 +63,19 @@ bool Binder::hasCallersShape(const IndexMap &map) const {
           }));
 }
 
+/// Moves the size of each dimension `_` into the one before it. Strides are
+/// lost.
+static void joinSizes(const IndexMap &map, Runs &runs) {
+  if (runs.size() != map.callersShape.size())
+    return;
+  for (size_t place = runs.size(); place-- > 1;) {
+    if (map.callersShape[place].print() != "_")
+      continue;
+    runs[place - 1].size *= std::exchange(runs[place].size, 1);
+    runs[place - 1].origin.dimension = -1;
+  }
+}
+
 Status Binder::learnCallersShapes() {
   // One tensor may give a factor of a product in a tensor before it.
   for (bool isChecking : {false, false, true}) {
@@ -81,9 +94,7 @@ Status Binder::learnCallersShapes() {
         continue;
       Runs runs = runsOf(*operands[index], index);
       bool fits = runs.size() == sizes.size();
-      for (size_t place = runs.size(); fits && place-- > 1;)
-        if (sizes[place].print() == "_")
-          runs[place - 1].size *= std::exchange(runs[place].size, 1);
+      joinSizes(map, runs);
       std::vector<std::string> wanted;
       for (size_t place = 0; place < sizes.size(); ++place) {
         const Formula &size = sizes[place];
@@ -120,6 +131,8 @@ Status Binder::splitTensor(size_t index) {
       std::ranges::count(map.dimensions, Source::Row, &Dimension::source) < 2) {
     // A row may span several of the caller's dimensions, or a part of one.
     const Dimension *channel = map.find(Source::Channel);
+    if (evaluate(layout.width) == 0)
+      joinSizes(map, runs);
     Runs rest(runs.begin() + kept, runs.end());
     rest = channel ? endWithRun(rest, evaluate(channel->size),
                                 binding.tensors[index].needsCopy)

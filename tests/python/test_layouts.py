@@ -222,6 +222,27 @@ def test_gradients_of_a_kernel_from_linalg(equation, wanted, device):
             assert_close(*pair, rtol=1e-4, atol=1e-4)
 
 
+@pytest.mark.parametrize("backend", [None, "aot_eager"])
+def test_a_size_that_joins_two_dimensions(backend):
+    made = op(lanewise.Kernel.parse("""
+        func.func @square(%x: tensor<?x?x?xf32>) -> tensor<?x?xf32> {
+          %r = tensor.collapse_shape %x [[0], [1, 2]]
+              : tensor<?x?x?xf32> into tensor<?x?xf32>
+          %y = arith.mulf %r, %r : tensor<?x?xf32>
+          return %y : tensor<?x?xf32>
+        }"""))
+
+    def call(x):
+        return made(x).mean(-1)
+    if backend:
+        call = torch.compile(call, backend=backend, fullgraph=True,
+                             dynamic=True)
+    for shape in [(2, 3, 4), (2, 3, 5)]:
+        assert_same_gradients(call, lambda x: x.square().mean((1, 2)),
+                              [torch.randn(shape, requires_grad=True)])
+    assert made(torch.ones(3, 2, 0)).shape == (3, 0)
+
+
 def test_a_gradient_whose_shape_no_one_input_has():
     made = op("expr", body="sum(w + g)", per_column="w", per_row="g")
     assert_same_gradients(made, lambda w, g: (w + g).sum(-1, keepdim=True),
