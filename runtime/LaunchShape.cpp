@@ -3,7 +3,6 @@
 #include "runtime/Teams.h"
 
 #include <algorithm>
-#include <bit>
 
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -106,7 +105,7 @@ LaunchRule simt::makeLaunchRule(const Layout &layout,
     wanted = wantedWidth(layout, wanted);
   Formula widthLog2 =
       defineArgument(widthLog2Argument,
-                     {Min, {{CeilLog2, {wanted}}, std::countr_zero(threads)}});
+                     {Min, {{CeilLog2, {wanted}}, {CeilLog2, {threads}}}});
   Formula blocks[] = {
       define("blocks_x", ceilDiv(rowThreads, {ShiftLeft, {1, widthLog2}})),
       define("blocks_y", ceilDiv(ceilDiv(layout.rows, merged),

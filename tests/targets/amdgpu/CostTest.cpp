@@ -1,5 +1,7 @@
 #include "lanewise/emit/Compile.h"
 #include "lanewise/support/Json.h"
+#include "support/Files.h"
+#include "tests/SourcePath.h"
 #include "tests/StatusMatchers.h"
 #include "llvm/ADT/StringRef.h"
 
@@ -20,19 +22,56 @@ double costOf(const Spec &spec, const char *target = "gfx942") {
   return manifest["cost"]["vector_instructions_per_element"];
 }
 
-TEST(AmdgpuCost, StaysWithinItsLimits) {
-  for (auto [kernel, limit] : {std::pair("sigmoid", 10.5),
-                               {"tanh", 15},
-                               {"silu_and_mul", 14},
-                               {"gelu_tanh_and_mul", 17},
-                               {"rope", 7},
-                               {"dropout", 22}}) {
-    SCOPED_TRACE(kernel);
-    double aligned = costOf({kernel, {{"aligned", "true"}}});
-    EXPECT_LE(aligned, limit);
-    EXPECT_NEAR(costOf({kernel}), aligned, 0.5);
+/// The number that starts a cell of a table in the manual. `row` is how the
+/// cell's row starts, and column 0 follows that.
+double statedCost(const std::string &row, size_t column = 0) {
+  auto page = valueOf(readFile(sourcePath("docs/performance.md")));
+  llvm::SmallVector<llvm::StringRef> cells;
+  page->getBuffer()
+      .split("\n" + row)
+      .second.split('\n')
+      .first.split(cells, '|');
+  // The manual rounds to one decimal.
+  return std::stod(cells[std::min(column, cells.size() - 1)].str()) + 0.0501;
+}
+
+TEST(AmdgpuCost, IsWhatTheManualStates) {
+  const char *chips[] = {"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"};
+  for (std::string kernel : {"sigmoid", "tanh", "silu_and_mul",
+                             "gelu_tanh_and_mul", "rope", "dropout"}) {
+    Kernel aligned = valueOf(buildKernel({kernel, {{"aligned", "true"}}}));
+    std::string row = "| `" + kernel + " aligned=true` |";
+    for (auto [column, chip] : llvm::enumerate(chips))
+      EXPECT_LE(
+          manifestOf(aligned, chip)["cost"]["vector_instructions_per_element"],
+          statedCost(row, column))
+          << kernel << " on " << chip;
+    EXPECT_LE(costOf({kernel}), statedCost(row, 1) + 0.3) << kernel;
   }
-  EXPECT_LE(costOf({"rope", {{"pairing", "adjacent"}}}), 8);
+  EXPECT_LE(costOf({"rope", {{"pairing", "adjacent"}}}), 6.6);
+}
+
+TEST(AmdgpuCost, OfAFusedKernelIsWhatTheManualStates) {
+  for (auto [chip, fp8] :
+       {std::pair("gfx942", "e4m3fnuz"), {"gfx950", "e4m3fn"}}) {
+    std::pair<std::string, Spec> kernels[] = {
+        {"swiglu_fp8_group",
+         {"silu_and_mul", {{"quant", "group"}, {"out_dtype", fp8}}}},
+        {"swiglu_fp8_row",
+         {"silu_and_mul", {{"quant", "row"}, {"out_dtype", fp8}}}},
+        {"swiglu_mxfp4",
+         {"silu_and_mul", {{"quant", "mx"}, {"out_dtype", "e2m1"}}}},
+        {"rope_cache", {"rope", {{"kv_cache", "paged"}}}},
+        {"norm_rope_cache",
+         {"rope", {{"kv_cache", "paged"}, {"qk_norm", "rms"}}}}};
+    for (const auto &[name, spec] : kernels) {
+      Json manifest = manifestOf(valueOf(buildKernel(spec)), chip);
+      EXPECT_EQ(manifest["registers"]["scratch_bytes"], 0);
+      EXPECT_LE(manifest["cost"]["vector_instructions_per_element"],
+                statedCost("| `" + name + "` | " + chip + " |"))
+          << name << " on " << chip;
+    }
+  }
 }
 
 /// The limits are 0.6 of Triton's counts. LLVM puts rare blocks after the end.
@@ -48,10 +87,10 @@ TEST(AmdgpuCost, RopeWithACacheKeepsRareWorkOffItsPath) {
 
 /// A second copy, for tails or long rows, would double the time to compile.
 TEST(AmdgpuCost, ADynamicScaleHoldsItsBodyOnce) {
-  for (auto [scale, limit] : {std::pair("group", 19.0), {"row", 18.5}}) {
+  for (const char *scale : {"group", "row"}) {
     Spec spec = {"silu_and_mul", {{"quant", scale}, {"out_dtype", "e4m3fnuz"}}};
     Kernel kernel = valueOf(buildKernel(spec));
-    EXPECT_LE(costOf(spec), limit) << scale;
+    EXPECT_LE(manifestOf(kernel, "gfx942")["registers"]["vgprs"], 64) << scale;
     EXPECT_EQ(llvm::StringRef(valueOf(emit(kernel, Format::Asm, "gfx942")))
                   .count("v_exp_f32"),
               manifestOf(kernel, "gfx942")["cost"]["elements_per_thread"])
