@@ -117,7 +117,11 @@ TEST_P(RopeCase, Width96) {
                  .at("q");
   expectChannels(
       y, {{0, -0.4912256}, {48, 0.5874718}, {47, 0.7487276}, {95, 1.500636}});
-  EXPECT_TRUE(isSameBetween(y, x, 96, x.size()));
+  // A negative position is padding, and the other two are past the table.
+  EXPECT_TRUE(isSameBetween(y, x, 2 * 96, 3 * 96));
+  for (int token : {1, 3})
+    for (int channel = 0; channel < 96; ++channel)
+      EXPECT_TRUE(std::isnan(y.get(token * 96 + channel))) << token;
 }
 
 TEST_P(RopeCase, Narrow) {
