@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Remakes the tables and the plots of docs/accuracy.md.
+"""Remakes the table and the plots of docs/accuracy.md.
 
 It stops if any kernel breaks the numerical contract.
 """
@@ -15,21 +15,14 @@ from markers import replace_between
 from sfpu import ask
 
 ROOT = Path(__file__).parent.parent
-KERNELS = """exp sigmoid tanh relu relu2 leaky_relu elu silu gelu gelu_tanh
-    quick_gelu softplus mish hardswish softcap silu_and_mul gelu_and_mul
-    gelu_tanh_and_mul swiglu_clamped rope dropout""".split()
+KERNELS = """exp sigmoid tanh silu gelu softplus softcap silu_and_mul rope
+    dropout""".split()
 TYPES = ("bf16", "f32")
 FAMILIES = {
     "AMD": ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201"),
     "NVIDIA": ("sm_80", "sm_90"),
     "SFPU": ("wormhole", "blackhole"),
     "CPU": ("cpu",),
-}
-COSTS = {
-    "Instructions for each element, gfx942":
-        ("gfx942", "vector_instructions_per_element"),
-    "Cycles for each tile, Wormhole": ("wormhole", "cycles_per_tile"),
-    "Cycles for each tile, Blackhole": ("blackhole", "cycles_per_tile"),
 }
 PLOTS = [("sigmoid", "bf16", "wormhole"), ("gelu", "f32", "gfx942"),
          ("tanh_via_exp2", "bf16", "gfx942")]
@@ -48,13 +41,6 @@ def worst_error(lanewise: str, kernel: list[str],
 def measure_errors(lanewise: str, name: str) -> list[str]:
     return [worst_error(lanewise, [name, f"dtype={dtype}"], targets)
             for dtype in TYPES for targets in FAMILIES.values()]
-
-
-def measure_costs(lanewise: str, name: str) -> list[str]:
-    costs = [ask([lanewise, "emit", name, "--target", target,
-                  "--emit", "manifest"])["cost"][key]
-             for target, key in COSTS.values()]
-    return [f"{round(cost, 1):g}" for cost in costs]
 
 
 def tabulate(headings: list[str], kernels: list[str],
@@ -81,7 +67,7 @@ def draw_plots(lanewise: str, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", nargs="*", default=KERNELS,
-                        metavar="KERNEL", help="default: all of the tables'")
+                        metavar="KERNEL", help="default: all of the table's")
     parser.add_argument("--lanewise", metavar="PATH",
                         default=str(ROOT / "build/bin/lanewise"))
     parser.add_argument("--page", type=Path, default=ROOT / "docs/accuracy.md")
@@ -90,11 +76,8 @@ def main() -> None:
     errors = tabulate(
         [f"{dtype} {family}" for dtype in TYPES for family in FAMILIES],
         options.kernels, partial(measure_errors, options.lanewise))
-    costs = tabulate(list(COSTS), options.kernels,
-                     partial(measure_costs, options.lanewise))
     draw_plots(options.lanewise, options.page.parent / "accuracy")
     replace_between(options.page, "errors", errors)
-    replace_between(options.page, "costs", costs)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,7 @@ from pathlib import Path
 from markers import replace_between
 from sfpu import CHIPS, pair
 
-KERNELS = """exp sigmoid tanh relu elu silu gelu_tanh gelu softplus
-    silu_and_mul""".split()
+KERNELS = ["exp", "sigmoid", "gelu", "silu_and_mul"]
 
 
 def measure(kernel: str, folder: Path) -> str:
@@ -27,7 +26,7 @@ def measure(kernel: str, folder: Path) -> str:
             next(tests.simulate(function, words, [[]], chip, folder))[1])
         ours.append(function.manifest["cost"]["cycles_per_tile"])
     ratios = (f"{a / b:.1f}" for a, b in zip(theirs, ours))
-    return f"| `{kernel}` | {pair(theirs)} | {pair(ours)} | {pair(ratios)} |\n"
+    return f"| `{kernel}` | {pair(theirs)} | {pair(ratios)} |\n"
 
 
 def main() -> None:
@@ -38,8 +37,7 @@ def main() -> None:
     sys.path.append(
         str(Path(__file__).parents[1] / "tests/targets/source/Inputs"))
     with tempfile.TemporaryDirectory() as folder:
-        table = "| Kernel | SFPI | Lanewise's back end | Ratio |\n" \
-            "| --- | --- | --- | --- |\n" \
+        table = "| Kernel | SFPI | Ratio |\n| --- | --- | --- |\n" \
             + "".join(measure(kernel, Path(folder)) for kernel in KERNELS)
     print(table, end="")
     if options.update:

@@ -36,35 +36,27 @@ ROWS = [
     Row("exp", ("748", "579"), "0.89", "371", "1.43 ULP, no NaN"),
     Row("sigmoid", ("~1330", "~1234"), "0.87", "447", "2 steps"),
     Row("tanh", ("~530", "~530"), "", "375", "2.46 ULP, no NaN"),
-    Row("relu"),
-    Row("leaky_relu", ("225", "")),
     Row("elu", ("", "1231"), "", "487", "1 step"),
-    Row("hardswish"),
     Row("silu", ("1387", "1298"), "0.91", "859", "1.25 ULP"),
-    Row("gelu_tanh", ("", "2014")),
     Row("gelu", ("", "2834"), "165", "1519", "2 steps"),
     Row("softplus", ("~1549", "1519"), "", "559", "1.42 ULP"),
-    Row("mish", ("~1856", "~1728")),
     Row("silu_and_mul"),
-    Row("gelu_tanh_and_mul"),
-    Row("gelu_and_mul"),
-    Row("expr body=sigmoid(a)*tanh(b)"),
-    Row("sigmoid backward=true"),
-    Row("tanh backward=true"),
-    Row("silu backward=true"),
-    Row("gelu_tanh backward=true"),
-    Row("gelu backward=true", ("", "3809")),
-    Row("silu_and_mul backward=true"),
     Row("mish backward=true"),
     Row("exp dtype=f32", ("~1280", "~1280"), "0.87"),
-    Row("sigmoid dtype=f32"),
-    Row("tanh dtype=f32", ("~1440", "~1344"), "2.8"),
-    Row("silu dtype=f32", ("~2016", "~1600")),
     Row("rope head_dim=128", ("", "~160")),
     Row("dropout rng=hardware", ("~312", "~312")),
     Row("dropout"),
-    Row("sigmoid accuracy=fast", ("", "221")),
     Row("tanh accuracy=fast", ("", "160")),
+]
+# The vendor's figures for kernels that are measured only on request.
+OTHER_ROWS = [
+    Row("leaky_relu", ("225", "")),
+    Row("gelu_tanh", ("", "2014")),
+    Row("mish", ("~1856", "~1728")),
+    Row("gelu backward=true", ("", "3809")),
+    Row("tanh dtype=f32", ("~1440", "~1344"), "2.8"),
+    Row("silu dtype=f32", ("~2016", "~1600")),
+    Row("sigmoid accuracy=fast", ("", "221")),
 ]
 
 
@@ -123,8 +115,8 @@ def main() -> None:
     parser.add_argument("--update", type=Path, metavar="PAGE",
                         help="replace the marked table of this Markdown page")
     options = parser.parse_args()
-    known = {row.kernel: row for row in ROWS}
-    rows = [known.get(name, Row(name)) for name in options.kernels or known]
+    known = {row.kernel: row for row in ROWS + OTHER_ROWS}
+    rows = [known.get(name, Row(name)) for name in options.kernels] or ROWS
     table = format_table([measure(options.lanewise, row) for row in rows])
     print(table, end="")
     if options.update:

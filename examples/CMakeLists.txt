@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.25)
 project(LanewiseExamples LANGUAGES C CXX)
 
 if(NOT TARGET Lanewise::lanewise)
-  find_package(Lanewise 0.2 REQUIRED COMPONENTS testing mlir)
+  find_package(Lanewise 0.3 REQUIRED COMPONENTS testing mlir)
 endif()
 find_package(GTest REQUIRED CONFIG)
 

@@ -169,10 +169,10 @@ def stream_order(launch: Launchers) -> Findings:
 
 
 def waves(launch: Launchers) -> Findings:
-    """Every f32 of either sign up to 2^14."""
+    """Every finite f32 of either sign."""
     for name, function in ("sin", torch.sin), ("cos", torch.cos):
         worst = 0.0
-        for start in range(0, 0x46800000, 2 ** 23):
+        for start in range(0, 0x7F800000, 2 ** 23):
             x = torch.arange(start, start + 2 ** 23).int().view(torch.float32)
             x = torch.cat([x, -x])
             worst = max(worst, reference.worst(reference.ulps(

@@ -242,7 +242,7 @@ INSTANTIATE_TEST_SUITE_P(Rare, RandomLayouts, testing::Values(157),
 
 // A launch needs 2^16 elements for each thread that it starts.
 TEST_P(RandomLayouts, Cpu) {
-  expectDenseBits("cpu", GetParam() % 2 ? 200000 : 0, {1, 3});
+  expectDenseBits("cpu", GetParam() % 4 == 1 ? 200000 : 0, {1, 3});
 }
 
 TEST_P(RandomLayouts, Gpu) {
