@@ -103,9 +103,8 @@ LaunchRule simt::makeLaunchRule(const Layout &layout,
   // A whole row's team fills the block's width, which strides must not change.
   if (!teams.takesWholeRows())
     wanted = wantedWidth(layout, wanted);
-  Formula widthLog2 =
-      defineArgument(widthLog2Argument,
-                     {Min, {{CeilLog2, {wanted}}, {CeilLog2, {threads}}}});
+  Formula widthLog2 = defineArgument(
+      widthLog2Argument, {Min, {{CeilLog2, {wanted}}, {CeilLog2, {threads}}}});
   Formula blocks[] = {
       define("blocks_x", ceilDiv(rowThreads, {ShiftLeft, {1, widthLog2}})),
       define("blocks_y", ceilDiv(ceilDiv(layout.rows, merged),

@@ -281,7 +281,7 @@ nb::object TorchKernel::launch(const nb::dict &arguments) {
   for (size_t index = 0; index < maps.size(); ++index)
     if (values[index].is_valid() && !arguments.contains(names[index]))
       made[names[index]] = values[index];
-  return std::move(made);
+  return made;
 }
 
 void python::bindCalls(nb::module_ &module) {
