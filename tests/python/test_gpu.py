@@ -42,7 +42,9 @@ def test_nothing_waits_for_the_device():
     fused = lanewise.torch.op("gelu", dropout=True, bias=True)
     x = torch.randn(8, 64, device="cuda", requires_grad=True)
     bias = torch.randn(64, device="cuda", requires_grad=True)
-    fused(x, bias).sum().backward()
+    # CUDA waits while it loads a kernel. Only a second pass adds gradients.
+    for _ in range(2):
+        fused(x, bias).sum().backward()
     torch.cuda._sleep(2_000_000_000)
     fused(x, bias).sum().backward()
     assert not torch.cuda.current_stream().query()

@@ -93,9 +93,9 @@ TEST(SimtAbi, ATransposedInputGetsTallBlocks) {
                          {"width", 4096},
                          {"row_stride_x", rowStride},
                          {"inner_stride_x", inner}};
-    std::vector<uint64_t> values;
-    for (const LaunchParameter &parameter : abi.layout.parameters)
-      values.push_back(named[parameter.name]);
+    std::vector<uint64_t> values(abi.layout.parameters.size());
+    for (size_t index = 0; index < values.size(); ++index)
+      values[index] = named[abi.layout.parameters[index].name];
     for (const Definition &definition : abi.launch->definitions)
       values.push_back(named[definition.name] =
                            definition.value.evaluate(values));
