@@ -77,8 +77,9 @@ def Lw_CallOp : Lw_Op<"call", [
     There is one dense operand for each view. A memref is written in place. A
     tensor that stands for an output gives only its shape, to a result.
 
-    The sizes are the numbers of batches, rows, heads and columns. The strides
-    are in elements: view by view, those of batches, rows and heads that it has.
+    The sizes are the numbers of batches, rows, heads and columns, and then the
+    sizes that row maps use. The strides are in elements: view by view, those
+    that it has of batches, of rows or their digits, of columns and of heads.
     They are the caller's promise, and are not checked against the shapes.
 
     ```mlir
