@@ -99,19 +99,13 @@ check::runGuarded(Executable &executable, const Signature &signature,
   std::map<std::string, uint64_t> named = {
       {"batches", sizes.batches}, {"rows", sizes.rows}, {"width", sizes.width}};
   named.insert(sizes.named.begin(), sizes.named.end());
-  for (const View &view : signature.views) {
-    for (size_t group = 0; group < std::max<size_t>(view.heads.size(), 1);
-         ++group) {
-      const std::string &name = tensorName(view, group);
-      if (name.empty())
-        continue;
-      // The fillers differ, or a copy between two margins would not show.
-      auto filler = static_cast<std::byte>(0x51 + spread.size());
-      spread
-          .try_emplace(name, tensors.at(name), axesOf(view, group, sizes), gap,
-                       filler)
-          .first->second.arguments["heads"] = sizes.heads[group];
-    }
+  for (const auto &[name, view, group] : listTensors(signature)) {
+    // The fillers differ, or a copy between two margins would not show.
+    auto filler = static_cast<std::byte>(0x51 + spread.size());
+    spread
+        .try_emplace(name, tensors.at(name), axesOf(view, group, sizes), gap,
+                     filler)
+        .first->second.arguments["heads"] = sizes.heads[group];
   }
 
   // Only the order of the parameters is taken from the layout.

@@ -378,20 +378,14 @@ TensorMap check::sampleTensors(const Signature &signature, const Trial &trial,
   Sampler sampler(signature, trial);
   Sizes sizes = sampleSizes(signature, trial);
   TensorMap tensors;
-  for (const View &view : signature.views) {
-    for (size_t group = 0; group < std::max<size_t>(view.heads.size(), 1);
-         ++group) {
-      const std::string &name = tensorName(view, group);
-      if (name.empty())
-        continue;
-      Shape shape;
-      for (const Axis &axis : axesOf(view, group, sizes))
-        shape.push_back(axis.size);
-      if (view.isRead() || !view.scatter.empty())
-        tensors[name] = sampler.sample(view, shape);
-      else if (withOutputs)
-        tensors[name] = Tensor(storageType(view.type), shape);
-    }
+  for (const auto &[name, view, group] : listTensors(signature)) {
+    Shape shape;
+    for (const Axis &axis : axesOf(view, group, sizes))
+      shape.push_back(axis.size);
+    if (view.isRead() || !view.scatter.empty())
+      tensors[name] = sampler.sample(view, shape);
+    else if (withOutputs)
+      tensors[name] = Tensor(storageType(view.type), shape);
   }
   return tensors;
 }

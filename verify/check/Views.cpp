@@ -9,6 +9,16 @@ const std::string &check::tensorName(const View &view, size_t group) {
   return view.heads.empty() ? view.name : view.heads[group].name;
 }
 
+std::vector<check::ViewTensor> check::listTensors(const Signature &signature) {
+  std::vector<ViewTensor> tensors;
+  for (const View &view : signature.views)
+    for (size_t group = 0; group < std::max<size_t>(view.heads.size(), 1);
+         ++group)
+      if (const std::string &name = tensorName(view, group); !name.empty())
+        tensors.push_back({name, view, group});
+  return tensors;
+}
+
 bool check::startsElement(const View &view, int64_t column) {
   return hasColumns(view) ||
          (view.groupSize > 0 ? column % view.groupSize : column) == 0;

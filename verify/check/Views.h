@@ -34,6 +34,16 @@ std::vector<Axis> axesOf(const View &view, size_t group, const Sizes &sizes);
 /// The tensor that a view stands for in a group of heads. It may be empty.
 const std::string &tensorName(const View &view, size_t group);
 
+/// One of a launch's tensors: a view's, for one group of heads.
+struct ViewTensor {
+  const std::string &name;
+  const View &view;
+  size_t group;
+};
+
+/// In the order of the views, and within a view in that of its groups.
+std::vector<ViewTensor> listTensors(const Signature &signature);
+
 /// Whether `column` is the first to have its element of `view`.
 bool startsElement(const View &view, int64_t column);
 
