@@ -19,15 +19,17 @@ const Schedule schedule = {
 using NamedValues = std::map<std::string, uint64_t>;
 
 /// The launch rule's definitions.
-NamedValues define(const Signature &signature, const Schedule &schedule,
-                   const NamedLaunch &launch) {
-  std::vector<uint64_t> values = launch.of(signature).arguments;
-  KernelAbi abi = makeAbi(signature, schedule);
+NamedValues define(const KernelAbi &abi, std::vector<uint64_t> values) {
   NamedValues named;
   for (const Definition &definition : abi.launch->definitions)
     values.push_back(named[definition.name] =
                          definition.value.evaluate(values));
   return named;
+}
+
+NamedValues define(const Signature &signature, const Schedule &schedule,
+                   const NamedLaunch &launch) {
+  return define(makeAbi(signature, schedule), launch.of(signature).arguments);
 }
 
 NamedValues launchOf(int64_t rows, int64_t width, int64_t stride) {
@@ -96,10 +98,7 @@ TEST(SimtAbi, ATransposedInputGetsTallBlocks) {
     std::vector<uint64_t> values(abi.layout.parameters.size());
     for (size_t index = 0; index < values.size(); ++index)
       values[index] = named[abi.layout.parameters[index].name];
-    for (const Definition &definition : abi.launch->definitions)
-      values.push_back(named[definition.name] =
-                           definition.value.evaluate(values));
-    return named["width_log2"];
+    return define(abi, values).at("width_log2");
   };
   EXPECT_EQ(widthLog2(1000, 1, 1000), 2u);
   EXPECT_EQ(widthLog2(4, 1, 4), 6u);
