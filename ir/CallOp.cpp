@@ -68,6 +68,9 @@ LogicalResult CallOp::verifySymbolUses(SymbolTableCollection &symbols) {
       !llvm::all_of(signature.views, needsOnlyStrides))
     return emitOpError("cannot call a kernel with scalars, indices, groups or "
                        "a second group of heads");
+  if (llvm::any_of(signature.views, std::mem_fn(&View::summed)))
+    return emitOpError("cannot call a kernel with a summed output, which needs "
+                       "a workspace");
   if (signature.views.size() != getTensors().size())
     return emitOpError("must have an operand for each of the kernel's ")
            << signature.views.size() << " views";

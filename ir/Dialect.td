@@ -66,6 +66,7 @@ def Lw_Curve : Lw_Enum<"Curve", "function whose slope has recipes", [
   I32EnumAttrCase<"Silu", 2, "silu">,
   I32EnumAttrCase<"Gelu", 3, "gelu">,
   I32EnumAttrCase<"GeluTanh", 4, "gelu_tanh">,
+  I32EnumAttrCase<"Mish", 5, "mish">,
 ]>;
 
 // In the order of lanewise::Combiner.

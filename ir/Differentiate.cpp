@@ -192,7 +192,8 @@ struct Differentiate : lw::impl::DifferentiatePassBase<Differentiate> {
 
   void runOnOperation() override {
     GradientOptions options = {{unreduced.begin(), unreduced.end()},
-                               {omitted.begin(), omitted.end()}};
+                               {omitted.begin(), omitted.end()},
+                               {summed.begin(), summed.end()}};
     for (KernelOp kernel : getOperation().getOps<KernelOp>()) {
       for (const std::string &warning :
            findLostGradients(kernel.getSignature(), options))

@@ -7,6 +7,8 @@ using namespace lanewise;
 using namespace lanewise::lw;
 
 int64_t lw::levelOf(const View &view) {
+  if (view.summed)
+    return 1;
   switch (view.indexing) {
   case Indexing::Group:
     return view.groupSize;
@@ -27,7 +29,7 @@ Levels::Levels(KernelOp kernel) {
       level = levelOf(load.getView());
     else if (auto reduce = dyn_cast<ReduceOp>(op))
       level = reduce.getScope().columns;
-    else if (isa<RandomOp, CoversOp>(op))
+    else if (isa<RandomOp, ColumnOp, CoversOp>(op))
       level = 1;
     for (Value result : op.getResults())
       levels[result] = level;

@@ -22,7 +22,7 @@ private:
   llvm::DenseMap<mlir::Value, int64_t> levels;
 };
 
-/// The level of what `view` holds.
+/// The level of the values that are loaded from `view`, or stored to it.
 int64_t levelOf(const View &view);
 
 /// The levels at which a kernel's columns work together, finest first: those

@@ -115,12 +115,36 @@ static SmallVector<std::pair<StringRef, Type>> getPinnedScalars(KernelOp op) {
   return pinned;
 }
 
+static void findRepeatedOutputs(KernelOp kernel, Signature &signature) {
+  using Stored = std::array<std::pair<Value, bool>, 2>;
+  DenseMap<StringRef, Stored> stored;
+  for (StoreOp store : kernel.getOps<StoreOp>())
+    if (store.getPart() < Stored().size())
+      stored[store.getViewName()][store.getPart()] = {store.getValue(),
+                                                      store.getTruncate()};
+  for (const View &view : signature.views) {
+    if (view.role != Role::Output || !view.scatter.empty())
+      continue;
+    auto first = llvm::find_if(signature.views, [&](const View &other) {
+      if (stored.lookup(other.name) != stored.lookup(view.name))
+        return false;
+      View renamed = other;
+      renamed.name = view.name;
+      return renamed == view;
+    });
+    if (first != signature.views.end() && first->name != view.name)
+      signature.repeatedOutputs[view.name] = first->name;
+  }
+}
+
 Signature KernelOp::getSignature() {
   Signature signature{.name = getSymName().str(), .options = getOptions()};
   for (ViewAttr view : getViews().getAsRange<ViewAttr>())
     signature.views.push_back(view.getValue());
 
   signature.reduces = !getOps<ReduceOp>().empty();
+  signature.readsColumn = !getOps<ColumnOp>().empty();
+  findRepeatedOutputs(*this, signature);
 
   std::map<StringRef, Scalar> scalars;
   for (ScalarOp op : getOps<ScalarOp>())

@@ -112,9 +112,10 @@ def Lw_CallOp : Lw_Op<"call", [
 def Lw_LoadOp : Lw_Op<"load", [Pure, HasParent<"KernelOp">]> {
   let summary = "The current element of one part of a view";
   let description = [{
-    Floats arrive as f32, i32 as itself and bool as i1. Where the view has no
-    element, it gives the view's fallback. It is pure because it never sees the
-    kernel's own stores.
+    Floats and i8 arrive as f32, bool as i1, and other integers as i32. An i64
+    that does not fit gives the nearest i32. Where the view has no element, it
+    gives the view's fallback. It is pure because it never sees the kernel's own
+    stores.
   }];
   let arguments = (ins
     StrAttr:$view_name, DefaultValuedAttr<I32Attr, "0">:$part);
@@ -135,7 +136,8 @@ def Lw_StoreOp : Lw_Op<"store", [
     low byte of an i32. With `truncate`, a bf16 view gets the value's high
     16 bits, and a NaN may be lost.
 
-    A view indexed by row or group takes a value that is the same throughout.
+    A view indexed by row or group takes a value that is the same throughout,
+    unless it is `summed`: then each element adds its own value to the sum.
     Where the view has no element, nothing is written.
   }];
   let arguments = (ins
@@ -183,6 +185,11 @@ def Lw_ReduceOp : Lw_Op<"reduce", [Pure, HasParent<"KernelOp">]> {
     Every column of the scope gets the result, which is NaN if any operand is.
     The order of a sum depends on the target and the scope's size alone.
 
+    `running` promises that a sum's operand depends on just one reduction of the
+    round before, and in a way that lets one pass form both: it is
+    `exp(v - max v)` times something that is free of that maximum, or it is
+    `(v - mean v)^2`. A back end may ignore it.
+
     ```mlir
     %sum = lw.reduce add %squares over head
     %amax = lw.reduce max %sizes over group<32>
@@ -190,10 +197,12 @@ def Lw_ReduceOp : Lw_Op<"reduce", [Pure, HasParent<"KernelOp">]> {
   }];
   let arguments = (ins
     Lw_CombinerKind:$kind, F32:$operand, Lw_ScopeKind:$over,
-    DefaultValuedAttr<I64Attr, "0">:$columns);
+    DefaultValuedAttr<I64Attr, "0">:$columns, UnitAttr:$running);
   let results = (outs F32:$result);
-  let assemblyFormat =
-    "$kind $operand `over` $over (`` `<` $columns^ `>`)? attr-dict";
+  let assemblyFormat = [{
+    (`running` $running^)? $kind $operand `over` $over (`` `<` $columns^ `>`)?
+    attr-dict
+  }];
   let builders = [OpBuilder<(ins
     "::lanewise::Combiner":$combiner, "::mlir::Value":$operand,
     "::lanewise::Scope":$scope)>];
@@ -203,6 +212,19 @@ def Lw_ReduceOp : Lw_Op<"reduce", [Pure, HasParent<"KernelOp">]> {
     Scope getScope();
     /// Whether it is a sum of ones, and so the number of columns in its scope.
     bool isCount();
+  }];
+}
+
+def Lw_ColumnOp : Lw_Op<"column", [Pure, HasParent<"KernelOp">]> {
+  let summary = "The index of the current column, from 0";
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
+def Lw_DetachOp : Lw_UnaryOp<"detach", "Its operand, which gets no gradient"> {
+  let description = [{
+    Differentiation treats the result as a constant. `lw-simplify` removes the
+    op once there is a target, so no back end sees it.
   }];
 }
 

@@ -14,6 +14,8 @@ def DifferentiatePass : Pass<"lw-differentiate", "::mlir::ModuleOp"> {
   let options = [
     ListOption<"unreduced", "gradients", "std::string",
       "Broadcast inputs whose gradient is stored unreduced">,
+    ListOption<"summed", "summed", "std::string",
+      "Inputs whose gradient is summed to their own shape">,
     ListOption<"omitted", "no-gradient", "std::string",
       "Inputs that need no gradient">,
   ];

@@ -36,7 +36,7 @@ Value Tangents::weightedSum(ArrayRef<std::pair<Value, Value>> weighted) {
 
 FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
   // Steps are flat, but an op on a float's bits can be anything.
-  if (isa<arith::CmpFOp, arith::FPToSIOp, ReduceOp>(op))
+  if (isa<arith::CmpFOp, arith::FPToSIOp, DetachOp, ReduceOp>(op))
     return Tangent();
   if (const FunctionFacts *facts = findFacts(op))
     return chainRule(op, *facts);

@@ -65,9 +65,10 @@ static Status validateType(const View &view) {
   if (view.holdsIndices())
     allowed = {I32, I64};
   else if (view.indexing != Indexing::Table)
-    allowed.insert(allowed.end(), {I32, Bool, F8E4M3FN, F8E4M3FNUZ, F8E5M2});
+    allowed.insert(allowed.end(),
+                   {I32, Bool, F8E4M3FN, F8E4M3FNUZ, F8E5M2, I8, U8, I64});
   if (view.role == Role::Output)
-    allowed.insert(allowed.end(), {I8, U8, F4E2M1});
+    allowed.push_back(F4E2M1);
   if (llvm::is_contained(allowed, view.type))
     return {};
   auto names = llvm::map_range(
@@ -80,11 +81,11 @@ static Status validateType(const View &view) {
 static Status validateLayout(const View &view) {
   using enum Indexing;
   bool hasColumns = llvm::is_contained({Element, Column, Table}, view.indexing);
-  LW_TRY(require(!view.isWritten() || view.indexing == Element ||
+  LW_TRY(require(!view.isWritten() || view.indexing == Element || view.summed ||
                      (view.role == Role::Output &&
                       llvm::is_contained({Row, Group}, view.indexing)),
-                 "only a view indexed by element, or an output by row or "
-                 "group, can be written"));
+                 "only a view indexed by element, or an output that is summed "
+                 "or by row or group, can be written"));
   LW_TRY(require(
       view.groupSize == 0 ||
           (view.indexing == Group && inRange(view.groupSize, 2, maxGroupSize)),
@@ -155,14 +156,14 @@ static Status validateRowMap(const View &view) {
   bool hasRows =
       view.scatter.empty() &&
       llvm::is_contained({Element, Row, Group, Position, Slot}, view.indexing);
-  LW_TRY(
-      require(view.stridedRows
-                  ? hasRows && !view.rowMap.empty()
-                  : view.rowMap.empty() ||
-                        (!view.isWritten() && view.heads.empty() &&
-                         llvm::is_contained({Element, Row}, view.indexing)),
-              "only an input indexed by element or row can have a row map, but "
-              "strided_rows takes one on any view with rows"));
+  LW_TRY(require(
+      view.stridedRows
+          ? hasRows && !view.rowMap.empty()
+          : view.rowMap.empty() ||
+                ((!view.isWritten() || view.summed) && view.heads.empty() &&
+                 llvm::is_contained({Element, Row}, view.indexing)),
+      "only an input indexed by element or row can have a row map, but "
+      "strided_rows takes one on any view with rows"));
   std::vector<Extent> extents;
   for (const RowTerm &term : view.rowMap) {
     LW_TRY(require(
@@ -222,6 +223,49 @@ static Status validateScatter(const View &view) {
                  "power of two");
 }
 
+static bool divides(Extent part, Extent whole) {
+  llvm::sort(part.names);
+  llvm::sort(whole.names);
+  return whole.factor % part.factor == 0 &&
+         std::ranges::includes(whole.names, part.names);
+}
+
+/// Whether the digit `low` wraps around before `high` begins.
+static bool liesBelow(const RowTerm &low, const RowTerm &high) {
+  Extent span = low.divisor;
+  llvm::append_range(span.names, low.extent.names);
+  return low.extent != 0 &&
+         !llvm::MulOverflow(low.divisor.factor, low.extent.factor,
+                            span.factor) &&
+         divides(span, high.divisor);
+}
+
+static Status validateSum(const View &view) {
+  using enum Indexing;
+  if (!view.summed)
+    return {};
+  LW_TRY(require(
+      view.role == Role::Output && isFloat(view.type) &&
+          packingOf(view.type) == 1 && view.scatter.empty() &&
+          llvm::is_contained({Element, Column, Row, Single}, view.indexing),
+      "only a float output indexed by element, column, row or single can be "
+      "summed"));
+  for (auto [index, digit] : llvm::enumerate(view.rowMap))
+    for (const RowTerm &other : llvm::drop_begin(view.rowMap, index + 1))
+      LW_TRY(require(liesBelow(digit, other) || liesBelow(other, digit),
+                     "the digits of a summed view's row map must nest: each "
+                     "divisor times its mod divides the next larger divisor"));
+  return {};
+}
+
+static Status validateSaving(const View &view) {
+  return require(!view.saved || (view.role == Role::Output && !view.summed &&
+                                 view.scatter.empty() && isFloat(view.type) &&
+                                 !isQuantized(view.type)),
+                 "only an output of bf16, f16 or f32 that is neither summed "
+                 "nor scattered can be saved");
+}
+
 static Status validateFallback(const View &view) {
   auto isExact = [&](double value) {
     return roundTo(ElementType::BF16, value) == value &&
@@ -250,7 +294,8 @@ Status lanewise::validate(const View &view) {
   LW_TRY(validateName("view", view.name));
   for (auto check :
        {validateType, validateLayout, validateShape, validateRowMap,
-        validateHeads, validateScatter, validateFallback, validateContents})
+        validateHeads, validateScatter, validateSum, validateSaving,
+        validateFallback, validateContents})
     LW_TRY(check(view).in("view " + quote(view.name)));
   return {};
 }
@@ -313,7 +358,7 @@ static Status validateFit(const View &view, const Signature &signature) {
   LW_TRY(require(view.scatter.empty() ||
                      (slots && slots->indexing == Indexing::Slot),
                  "it must be scattered by a view that is indexed by slot"));
-  LW_TRY(require(!view.isWritten() ||
+  LW_TRY(require(!view.isWritten() || view.summed ||
                      (slots ? slots : &view)->batched == signature.isBatched(),
                  "in a kernel with batches, a written view is batched, or else "
                  "its slots are"));
@@ -322,7 +367,8 @@ static Status validateFit(const View &view, const Signature &signature) {
   LW_TRY(require(width > 0, "a view with heads needs a fixed width"));
   for (const View &other : signature.views)
     LW_TRY(require(other.heads.empty()
-                       ? !other.isWritten() && other.indexing != Indexing::Group
+                       ? (!other.isWritten() || other.summed) &&
+                             other.indexing != Indexing::Group
                        : other.heads.size() == view.heads.size(),
                    formatText("{0} must have the same groups of heads, or be "
                               "an input that is not indexed by group",

@@ -17,8 +17,8 @@ static bool isBodyOp(Operation *op) {
   using namespace math;
   // No integer multiply: Wormhole has none.
   return findFacts(op) ||
-         isa<LoadOp, StoreOp, ScalarOp, RandomOp, ReduceOp, CoversOp,
-             TolerateOp, lw::RoundOp>(op) ||
+         isa<LoadOp, StoreOp, ScalarOp, RandomOp, ReduceOp, ColumnOp, CoversOp,
+             DetachOp, TolerateOp, lw::RoundOp>(op) ||
          isa<ConstantOp, AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MinimumFOp,
              MaximumFOp, MinNumFOp, MaxNumFOp, CmpFOp, CmpIOp, SelectOp, AddIOp,
              SubIOp, AndIOp, OrIOp, XOrIOp, ShLIOp, ShRUIOp, ShRSIOp, BitcastOp,
@@ -119,6 +119,8 @@ LogicalResult ReduceOp::verify() {
   if (hasHeads(getParentOp()) != (kind == Scope::Kind::Head))
     return emitOpError("goes over a head in a kernel with heads, and over a "
                        "row or a group in any other");
+  if (getRunning() && getCombiner() != Combiner::Add)
+    return emitOpError("can only be running if it is a sum");
   return success();
 }
 

@@ -147,6 +147,10 @@ static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
     view.strided = true;
   else if (next("strided_rows"))
     view.stridedRows = true;
+  else if (next("summed"))
+    view.summed = true;
+  else if (next("saved"))
+    view.saved = true;
   else if (next("type_follows_target"))
     view.typeFollowsTarget = true;
   else
@@ -259,4 +263,8 @@ void lw::printView(AsmPrinter &printer, const View &view) {
   printList(printer, "shape", view.dynamicShape);
   if (!view.contents.empty())
     printer << " holds \"0x" << llvm::toHex(view.contents) << '"';
+  if (view.summed)
+    printer << " summed";
+  if (view.saved)
+    printer << " saved";
 }

@@ -84,6 +84,9 @@ struct Simplify : lanewise::impl::SimplifyPassBase<Simplify> {
     StandardFloats standardFloats;
     for (lw::KernelOp kernel : getOperation().getOps<lw::KernelOp>()) {
       if (lw::getTarget(kernel)) {
+        for (lw::DetachOp detach : kernel.getOps<lw::DetachOp>())
+          detach.replaceAllUsesWith(detach.getOperand());
+        lw::canonicalizeOrder(kernel);
         recogniseSlopes(kernel);
         lw::canonicalizeOrder(kernel);
       }

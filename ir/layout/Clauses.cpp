@@ -300,8 +300,8 @@ Layout LayoutBuilder::build() {
                         scalar.type)
             : parameter(Kind::Scalar, "scalar", scalar.name, scalar.type));
   }
-  layout.isElementwise =
-      !signature.reduces && std::ranges::all_of(layout.tensors, isElementwise);
+  layout.isElementwise = !signature.reduces && !signature.readsColumn &&
+                         std::ranges::all_of(layout.tensors, isElementwise);
   return std::move(layout);
 }
 

@@ -91,6 +91,8 @@ RecipeSet recipesOf(lw::SlopeOp op) {
   case lw::Curve::GeluTanh:
     return {guarded(geluTanhSlope), unguarded(geluTanhSlope, 1e-4),
             ofBf16(sfpu::geluTanhSlope, 1.9e-3, 24)};
+  case lw::Curve::Mish:
+    llvm_unreachable("no pass forms this slope");
   case lw::Curve::Gelu:
     break;
   }

@@ -58,6 +58,15 @@ Value simt::decode(ThreadBuilder &emit, Int stored, ElementType type) {
     return floatOf(emit, stored);
   case ElementType::Bool:
     return stored.isNonZero();
+  case ElementType::I8:
+    return arith::SIToFPOp::create(emit, vectorLike(stored, emit.getF32Type()),
+                                   Value(stored));
+  case ElementType::U8:
+    return stored.resize(32);
+  case ElementType::I64:
+    return stored.signedMin(INT32_MAX)
+        .apply<arith::MaxSIOp>(static_cast<uint64_t>(INT32_MIN))
+        .resize(32);
   default:
     return stored;
   }
@@ -68,6 +77,9 @@ Int simt::encode(ThreadBuilder &emit, Value value, ElementType type,
   unsigned bits = 8 * byteSize(type);
   if (type == ElementType::Bool || type == ElementType::U8)
     return emit.wrap(value).resize(bits);
+  if (type == ElementType::I64)
+    return emit.wrap(arith::ExtSIOp::create(
+        emit, vectorLike(value, emit.getI64Type()), value));
   if (bits == 32)
     return bitsOf(emit, value);
   if (rounding == Rounding::Truncate)

@@ -31,6 +31,11 @@ Status source::prepare(lw::KernelOp kernel) {
   if (!kernel.getOps<lw::CoversOp>().empty())
     return refuse(kernel, "it treats some columns differently (lw.covers)");
   Signature signature = kernel.getSignature();
+  if (signature.readsColumn)
+    return refuse(kernel, "it needs the element's place (lw.column)");
+  for (const View &view : signature.views)
+    if (view.summed)
+      return refuse(kernel, quote(view.name) + " is summed over many elements");
   for (const Scalar &scalar : signature.scalars)
     signature.views.push_back({.name = scalar.name,
                                .type = scalar.type,

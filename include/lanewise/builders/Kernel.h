@@ -41,6 +41,11 @@ public:
   Result<Kernel> backward() const;
   Result<Kernel> backward(const GradientOptions &options) const;
 
+  /// This kernel, with a saved f32 output by row for each reduction over the
+  /// row that its backward kernel would form again. They are named `saved0`,
+  /// `saved1` and so on, and have no gradients.
+  Result<Kernel> savingReductions() const;
+
   /// For a backward kernel: the inputs that get no gradient, unasked.
   const std::vector<std::string> &warnings() const { return cautions; }
   /// For a kernel that `backward` made, what it differentiated. Else null.

@@ -20,6 +20,9 @@ void canonicalizeOrder(KernelOp kernel);
 mlir::LogicalResult differentiate(KernelOp kernel,
                                   const GradientOptions &options);
 
+/// Does to `kernel` what Kernel::savingReductions describes.
+mlir::LogicalResult saveReductions(KernelOp kernel);
+
 #define GEN_PASS_DECL
 #define GEN_PASS_REGISTRATION
 #include "lanewise/ir/Passes.h.inc"

@@ -28,7 +28,8 @@ enum class Access {
   Adjacent,
 };
 
-/// What picks a view's element. Element, Row and Group views may be written.
+/// What picks a view's element. Element, Row and Group views may be written,
+/// and so may Column and Single views that are summed.
 enum class Indexing {
   /// [rows, parts * width], with a run-time row stride.
   Element,
@@ -148,6 +149,18 @@ struct View {
   /// In place of `shape`, where that depends on the launch.
   std::vector<Extent> dynamicShape;
 
+  /// For a float output that is indexed by element, column, row or single. It
+  /// may lack any axis, or digit of the row, as a broadcast input may. Each of
+  /// its elements gets the sum of all values that are stored to it, which is
+  /// formed in f32 and rounded once.
+  bool summed = false;
+  /// For an output: the backward kernel takes this tensor as an input, and
+  /// loads from it the value that was stored, instead of computing that again.
+  bool saved = false;
+  /// With `chunk`: the chunks are runs of a page's slots instead, so the tensor
+  /// is [pages, heads, page size / chunk, headDim, chunk].
+  bool chunksSlots = false;
+
   unsigned parts() const { return access == Access::Plain ? 1 : 2; }
   bool isRead() const { return role != Role::Output; }
   bool isWritten() const { return role != Role::Input; }
@@ -221,6 +234,8 @@ struct GradientOptions {
   std::vector<std::string> unreduced;
   /// Inputs that need none.
   std::vector<std::string> omitted;
+  /// Inputs whose gradient is a summed view, of the input's own shape.
+  std::vector<std::string> summed;
 };
 
 /// The scalars that a kernel gains by drawing random bits.
@@ -242,6 +257,12 @@ struct Signature {
   bool reduces = false;
   /// For each tensor of a library kernel whose type a key sets, that key.
   std::map<std::string, std::string, std::less<>> typeKeys;
+  /// Whether the body uses the column's index, so that an element's results
+  /// depend on its place in the row.
+  bool readsColumn = false;
+  /// For each output that always gets the same tensor as an earlier one, the
+  /// name of the first such. The gradients of a sum's two terms are an example.
+  std::map<std::string, std::string, std::less<>> repeatedOutputs;
 
   /// Null if there is none.
   const View *findView(std::string_view viewName) const;

@@ -13,7 +13,7 @@ struct fltSemantics;
 
 namespace lanewise {
 
-/// Kernels take the types up to I64, and write I8, U8 and F4E2M1 too. The
+/// Kernels take the types up to I64, I8 and U8, and write F4E2M1 too. The
 /// others occur in tensors that are compared. Bool is one byte, 0 or 1.
 enum class ElementType {
   BF16,

@@ -10,6 +10,7 @@
 
 #include "ir/Diagnostics.h"
 #include "ir/layout/IndexMap.h"
+#include "support/Text.h"
 #include "targets/tensix/dialect/TilingAttr.h"
 #include "targets/tensix/select/Passes.h"
 
@@ -106,8 +107,20 @@ static DstLayout layOut(const Signature &signature, DstMode mode) {
   return layOutApart(signature, mode);
 }
 
+static Status checkSupport(const Signature &signature) {
+  if (signature.readsColumn)
+    return unsupported("the SFPU does not have the column's index (lw.column)");
+  for (const View &view : signature.views)
+    if (view.summed)
+      return unsupported(formatText("the SFPU cannot sum across rows, as the "
+                                    "summed output {0} needs",
+                                    quote(view.name)));
+  return {};
+}
+
 static Status tile(lw::KernelOp kernel) {
   Signature signature = kernel.getSignature();
+  LW_TRY(checkSupport(signature));
   LW_ASSIGN(DstMode mode, chooseMode(signature));
   LW_ASSIGN(int span, findSpanColumns(kernel));
   DstLayout layout =
