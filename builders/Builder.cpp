@@ -58,10 +58,12 @@ public:
   Result<Value> covers(ViewRef ref);
   Result<Value> reduce(Combiner combiner, const Operand &operand, Scope scope);
   Result<Value> tolerate(const Operand &operand, double error);
+  Result<Value> detach(const Operand &operand);
   std::optional<Scope> scopeOf(mlir::Value value) const;
   Result<Kernel> finish();
 
   Value constant(double value) { return handleOf(createConstant(value)); }
+  Value column() { return handleOf(lw::ColumnOp::create(emitter)); }
   Value integer(int64_t value, unsigned width) {
     return handleOf(mlir::arith::ConstantIntOp::create(emitter, value, width));
   }
@@ -245,6 +247,11 @@ Result<Value> Builder::Body::tolerate(const Operand &operand, double error) {
   return handleOf(op);
 }
 
+Result<Value> Builder::Body::detach(const Operand &operand) {
+  LW_ASSIGN(mlir::Value value, resolveFloat("detach", operand));
+  return handleOf(lw::DetachOp::create(emitter, value));
+}
+
 std::optional<Scope> Builder::Body::scopeOf(mlir::Value value) const {
   OpList sources = postOrder(value.getDefiningOp());
   auto reduction = llvm::find_if(sources, llvm::IsaPred<lw::ReduceOp>);
@@ -343,6 +350,14 @@ Value Builder::random(Rng rng, uint32_t stream, At at) {
 
 Value Builder::apply(Operator op, std::span<const Operand> operands, At at) {
   return attempt<Value>(at, [&] { return body->apply(op, operands); });
+}
+
+Value Builder::column(At at) {
+  return attempt<Value>(at, [&] { return body->column(); });
+}
+
+Value Builder::detach(Operand x, At at) {
+  return attempt<Value>(at, [&] { return body->detach(x); });
 }
 
 Value Builder::covers(ViewRef view, At at) {

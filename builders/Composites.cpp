@@ -2,6 +2,7 @@
 
 #include "lanewise/builders/Builder.h"
 
+#include <cmath>
 #include <numbers>
 
 using namespace lanewise;
@@ -14,6 +15,70 @@ Value Builder::sigmoidViaExp2(Operand x, At at) {
 Value Builder::tanhViaExp2(Operand x, At at) {
   Value e = exp2(mul(2 * log2e, x, at), at);
   return mul(sub(e, 1, at), rcp(add(e, 1, at), at), at);
+}
+
+Value Builder::variance(Operand x, Scope scope, At at) {
+  Value centred = sub(x, mean(x, scope, at), at);
+  return mean(mul(centred, centred, at), scope, at);
+}
+
+/// Results do not depend on the shift, so it needs no gradient.
+static Value findShift(Builder &b, Operand x, Scope scope, Builder::At at) {
+  return b.detach(b.reduce(Combiner::Max, x, scope, at), at);
+}
+
+Value Builder::softmax(Operand x, Scope scope, At at) {
+  Value power = exp(sub(x, findShift(*this, x, scope, at), at), at);
+  return mul(power, rcp(sum(power, scope, at), at), at);
+}
+
+Value Builder::logSoftmax(Operand x, Scope scope, At at) {
+  Value shifted = sub(x, findShift(*this, x, scope, at), at);
+  return sub(shifted, log(sum(exp(shifted, at), scope, at), at), at);
+}
+
+Value Builder::logSumExp(Operand x, Scope scope, At at) {
+  Value shift = findShift(*this, x, scope, at);
+  Value rest = log(sum(exp(sub(x, shift, at), at), scope, at), at);
+  // An infinite maximum is the result, though its shifted terms are NaN.
+  return add(shift, select(equal(abs(shift, at), INFINITY, at), 0, rest, at),
+             at);
+}
+
+/// x less the multiple of y that is nearest, or nearly so. Each step takes 19
+/// bits of the quotient. That is few enough for an inexact division to find
+/// them, and then a multiply-add leaves an exact rest.
+static Value reduceByMultiples(Builder &b, Operand x, Operand y,
+                               Builder::At at) {
+  constexpr double step = 0x1p19;
+  Operand rest = x;
+  for (double scale : {step * step, step, 1.0}) {
+    Value divisor = b.mul(y, scale, at);
+    Value times = b.round(b.div(rest, divisor, at), at);
+    if (scale > step)
+      times = b.select(b.lessEqual(b.abs(times, at), step, at), times, NAN, at);
+    // The divisor may be infinite, and 0 times that is NaN.
+    rest = b.select(b.equal(times, 0, at), rest,
+                    b.fma(b.neg(times, at), divisor, rest, at), at);
+  }
+  return rest.value;
+}
+
+/// Adds the size of y to the rest of x / y if that lacks the sign of `sign`.
+static Value findRemainder(Builder &b, Operand x, Operand y, Operand sign,
+                           Builder::At at) {
+  Value rest = reduceByMultiples(b, x, y, at);
+  Value unit = b.detach(b.copySign(1, sign, at), at);
+  return b.select(b.less(b.mul(rest, unit, at), 0, at),
+                  b.fma(b.abs(y, at), unit, rest, at), rest, at);
+}
+
+Value Builder::fmod(Operand x, Operand y, At at) {
+  return findRemainder(*this, x, y, x, at);
+}
+
+Value Builder::remainder(Operand x, Operand y, At at) {
+  return findRemainder(*this, x, y, y, at);
 }
 
 /// floor(p * (2^31 - 1)), the vendor's threshold, which f32 cannot hold. It is

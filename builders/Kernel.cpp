@@ -1,4 +1,5 @@
 #include "builders/KernelModule.h"
+#include "builders/library/DefaultGradients.h"
 #include "ir/Diagnostics.h"
 #include "ir/Idioms.h"
 #include "ir/ModuleText.h"
@@ -52,16 +53,33 @@ Result<Kernel> Kernel::parse(std::string_view text, std::string_view fileName) {
 
 Result<Kernel> Kernel::backward() const { return backward({}); }
 
+Result<Kernel> Kernel::savingReductions() const {
+  // A library kernel may save more, and its spec must say what it is.
+  if (origin) {
+    Spec saving = *origin;
+    saving.keys["save_reductions"] = "true";
+    return buildKernel(saving);
+  }
+  StandardFloats standardFloats;
+  LW_ASSIGN(KernelModule opened, KernelModule::open(*this));
+  LW_TRY(captureErrors(opened.context.get(), StatusCode::InvalidArgument,
+                       [&] { return lw::saveReductions(opened.kernel()); }));
+  return KernelModule::capture(*opened.module);
+}
+
 Result<Kernel> Kernel::backward(const GradientOptions &options) const {
   StandardFloats standardFloats;
+  GradientOptions wanted =
+      origin ? withDefaultGradients(origin->kernel, interface, options)
+             : options;
   LW_ASSIGN(KernelModule opened, KernelModule::open(*this));
   lw::recogniseFunctions(opened.kernel());
   LW_ASSIGN(Kernel recognised, KernelModule::capture(*opened.module));
   LW_TRY(captureErrors(opened.context.get(), StatusCode::InvalidArgument, [&] {
-    return lw::differentiate(opened.kernel(), options);
+    return lw::differentiate(opened.kernel(), wanted);
   }));
   LW_ASSIGN(Kernel result, KernelModule::capture(*opened.module));
-  result.cautions = lw::findLostGradients(interface, options);
+  result.cautions = lw::findLostGradients(interface, wanted);
   result.primal = std::make_shared<Kernel>(std::move(recognised));
   for (const Scalar &scalar : interface.scalars)
     if (!result.interface.findScalar(scalar.name))

@@ -65,7 +65,7 @@ static Result<Kernel> applyKeys(const Kernel &kernel, const KeyMap &keys) {
     op.setDstMode(nameOf(common.options.dstMode));
   op.replaceDeviceScalars(common.options.deviceScalars);
   LW_ASSIGN(Kernel changed, KernelModule::capture(*source.module));
-  return common.backward ? changed.backward(common.gradients) : changed;
+  return common.derive(changed);
 }
 
 static Result<Kernel> findKernel(ModuleOp module, std::string_view fileName,

@@ -1,6 +1,7 @@
 // Orders a body by its dataflow, so that printed value numbers are stable.
 
 #include "ir/PostOrder.h"
+#include "ir/SameComputation.h"
 #include "lanewise/ir/Passes.h"
 
 namespace lanewise::lw {
@@ -13,28 +14,6 @@ using namespace lanewise;
 using namespace lanewise::lw;
 
 namespace {
-/// Equal names, attributes, types and operands. Upstream's equivalence also
-/// matches x*y with y*x, and would keep whichever was built first.
-struct SameComputation : llvm::DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *op) {
-    return llvm::hash_combine(op->getName(), op->hashProperties(),
-                              llvm::hash_combine_range(op->getOperands()));
-  }
-  static bool isEqual(Operation *a, Operation *b) {
-    if (a == b || !isOperation(a) || !isOperation(b))
-      return a == b;
-    return a->getName() == b->getName() &&
-           llvm::equal(a->getOperands(), b->getOperands()) &&
-           llvm::equal(a->getResultTypes(), b->getResultTypes()) &&
-           a->getRawDictionaryAttrs() == b->getRawDictionaryAttrs() &&
-           a->getName().compareOpProperties(a->getPropertiesStorage(),
-                                            b->getPropertiesStorage());
-  }
-  static bool isOperation(Operation *op) {
-    return op != getEmptyKey() && op != getTombstoneKey();
-  }
-};
-
 struct CanonicalOrder : lw::impl::CanonicalOrderPassBase<CanonicalOrder> {
   void runOnOperation() override {
     for (KernelOp kernel : getOperation().getOps<KernelOp>())

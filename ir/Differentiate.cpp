@@ -1,8 +1,9 @@
 // Rewrites a kernel, views and body, into its backward kernel.
 
 #include "ir/Diagnostics.h"
+#include "ir/Factoring.h"
 #include "ir/Idioms.h"
-#include "ir/Levels.h"
+#include "ir/ShiftedExponentials.h"
 #include "ir/Tangents.h"
 #include "ir/layout/Gradient.h"
 #include "lanewise/ir/Passes.h"
@@ -27,7 +28,8 @@ public:
   GradientBuilder(KernelOp kernel, const Signature &backward)
       : kernel(kernel), backward(backward),
         builder(ImplicitLocOpBuilder::atBlockEnd(kernel.getLoc(),
-                                                 kernel.getBody())) {
+                                                 kernel.getBody())),
+        factoring(kernel, builder, chained) {
     for (Operation &op : *kernel.getBody())
       if (!isa<StoreOp>(op))
         ops.push_back(&op);
@@ -39,6 +41,7 @@ private:
   void weighOutput(StoreOp store);
   LogicalResult weighOperand(ReduceOp reduce);
   FailureOr<Value> gradientOf(Value variable);
+  LogicalResult storeGradient(LoadOp load, const View &gradient, unsigned part);
 
   Value constant(float value) {
     return arith::ConstantOp::create(builder, builder.getF32FloatAttr(value));
@@ -50,11 +53,19 @@ private:
   KernelOp kernel;
   const Signature &backward;
   ImplicitLocOpBuilder builder;
+  DenseSet<Value> chained;
+  Factoring factoring;
   SmallVector<Operation *> ops;
   /// Values, each with the gradient that arrives at it.
   SmallVector<std::pair<Value, Value>> weighted;
+  /// Whether any gradient passes from one column to another.
+  bool crossesColumns = false;
 };
 } // namespace
+
+static Scope scopeOfLevel(int64_t level) {
+  return level == Levels::wholeRow ? Scope::row() : Scope::group(level);
+}
 
 void GradientBuilder::weighOutput(StoreOp store) {
   Value weight =
@@ -62,9 +73,8 @@ void GradientBuilder::weighOutput(StoreOp store) {
                      gradientName(store.getViewName()), store.getPart());
   // The columns that store one element share its gradient.
   if (int64_t level = levelOf(store.getView()); level != 1)
-    weight = arith::DivFOp::create(
-        builder, weight,
-        sum(constant(1), level ? Scope::group(level) : Scope::row()));
+    weight = arith::DivFOp::create(builder, weight,
+                                   sum(constant(1), scopeOfLevel(level)));
   weighted.emplace_back(store.getValue(), weight);
 }
 
@@ -72,7 +82,10 @@ LogicalResult GradientBuilder::weighOperand(ReduceOp reduce) {
   FailureOr<Value> local = gradientOf(reduce);
   if (failed(local))
     return failure();
-  Value weight = sum(*local, reduce.getScope());
+  Value weight = factoring.sum(*local, reduce.getScope());
+  if (!weight)
+    return success();
+  crossesColumns = true;
   Value weighed = reduce.getOperand();
   if (reduce.getCombiner() != Combiner::Add) {
     // Equal extremes share the gradient evenly, as in PyTorch's amax.
@@ -90,10 +103,26 @@ LogicalResult GradientBuilder::weighOperand(ReduceOp reduce) {
 }
 
 FailureOr<Value> GradientBuilder::gradientOf(Value variable) {
-  FailureOr<Tangents> tangents = Tangents::compute(builder, ops, variable);
+  FailureOr<Tangents> tangents =
+      Tangents::compute(builder, ops, variable, chained);
   if (failed(tangents))
     return failure();
   return tangents->weightedSum(weighted);
+}
+
+/// `load` is null if the body does not read that part.
+LogicalResult GradientBuilder::storeGradient(LoadOp load, const View &gradient,
+                                             unsigned part) {
+  FailureOr<Value> local = load ? gradientOf(load) : constant(0);
+  if (failed(local))
+    return failure();
+  Value value = *local;
+  if (int64_t level = levelOf(gradient); level != 1)
+    value = factoring.sum(value, scopeOfLevel(level));
+  else if (crossesColumns)
+    value = factoring.regroup(value);
+  StoreOp::create(builder, value ? value : constant(0), gradient.name, part);
+  return success();
 }
 
 LogicalResult GradientBuilder::replaceStores(const Signature &forward) {
@@ -101,29 +130,62 @@ LogicalResult GradientBuilder::replaceStores(const Signature &forward) {
   for (LoadOp load : kernel.getOps<LoadOp>())
     loads[{load.getViewName(), load.getPart()}] = load;
   auto reductions = llvm::to_vector(kernel.getOps<ReduceOp>());
+  auto stores = llvm::to_vector(kernel.getOps<StoreOp>());
 
-  for (StoreOp store : llvm::to_vector(kernel.getOps<StoreOp>())) {
+  for (StoreOp store : stores)
     if (isFloat(store.getView().type))
       weighOutput(store);
-    store.erase();
-  }
   for (ReduceOp reduce : llvm::reverse(reductions))
     if (!reduce.isCount() && failed(weighOperand(reduce)))
       return failure();
-
   for (const View &view : forward.views) {
     const View *gradient = backward.findView(gradientName(view.name));
     if (!view.isRead() || !gradient || !gradient->isWritten())
       continue;
-    for (unsigned part : llvm::seq(view.parts())) {
-      LoadOp load = loads.lookup({view.name, part});
-      FailureOr<Value> value = load ? gradientOf(load) : constant(0);
-      if (failed(value))
+    for (unsigned part : llvm::seq(view.parts()))
+      if (failed(
+              storeGradient(loads.lookup({view.name, part}), *gradient, part)))
         return failure();
-      StoreOp::create(builder, *value, gradient->name, part);
-    }
   }
+
+  // No 16-bit gradient shows the cheap recipe's error.
+  if (llvm::none_of(backward.views, [](const View &view) {
+        return view.isWritten() && view.type == ElementType::F32;
+      }))
+    relaxShiftedExponentials(kernel, [](Operation *) { return true; });
+  for (StoreOp store : stores)
+    if (!store.getView().saved)
+      store.erase();
   return success();
+}
+
+/// Turns each store to a saved view into a load, which stands for its value.
+static void loadSavedValues(KernelOp kernel) {
+  // A slope may repeat the op whose result is saved.
+  canonicalizeOrder(kernel);
+  Levels levels(kernel);
+  OpBuilder atStart = OpBuilder::atBlockBegin(kernel.getBody());
+  for (StoreOp store : llvm::to_vector(kernel.getOps<StoreOp>())) {
+    const View &view = store.getView();
+    if (!view.saved)
+      continue;
+    Value value = store.getValue();
+    if (auto detach = value.getDefiningOp<DetachOp>())
+      value = detach.getOperand();
+    Value loaded = LoadOp::create(atStart, store.getLoc(), value.getType(),
+                                  view.name, store.getPart());
+    store.erase();
+    if (levels.of(value) != levelOf(view) ||
+        value.getDefiningOp()->getNumOperands() == 0)
+      continue;
+    // The forward kernel may have taken cheaper recipes. So an extreme is sure
+    // to equal one of this kernel's values only if it is found again.
+    auto reduce = value.getDefiningOp<ReduceOp>();
+    bool isExtreme = reduce && reduce.getCombiner() != Combiner::Add;
+    value.replaceUsesWithIf(loaded, [&](OpOperand &use) {
+      return !isExtreme || !isa<arith::CmpFOp>(use.getOwner());
+    });
+  }
 }
 
 /// A view that was in place, or an output, gives way to its gradient.
@@ -177,9 +239,16 @@ LogicalResult lw::differentiate(KernelOp kernel,
   backward.views = *views;
   redirectCoverTests(kernel);
   if (failed(report(kernel.getLoc(),
-                    validate(backward).in("in the backward kernel"))) ||
-      failed(GradientBuilder(kernel, backward).replaceStores(forward)))
+                    validate(backward).in("in the backward kernel"))))
     return failure();
+  // For a while, the body uses the views of both kernels.
+  std::vector<View> both = forward.views;
+  llvm::copy_if(backward.views, std::back_inserter(both),
+                [&](const View &view) { return !forward.findView(view.name); });
+  kernel.replaceViews(both);
+  if (failed(GradientBuilder(kernel, backward).replaceStores(forward)))
+    return failure();
+  loadSavedValues(kernel);
   kernel.setSymName(backward.name);
   kernel.replaceViews(backward.views);
   canonicalizeOrder(kernel);

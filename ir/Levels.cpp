@@ -21,19 +21,22 @@ int64_t lw::levelOf(const View &view) {
 }
 
 Levels::Levels(KernelOp kernel) {
-  for (Operation &op : *kernel.getBody()) {
-    int64_t level = wholeRow;
-    for (Value operand : op.getOperands())
-      level = std::gcd(level, of(operand));
-    if (auto load = dyn_cast<LoadOp>(op))
-      level = levelOf(load.getView());
-    else if (auto reduce = dyn_cast<ReduceOp>(op))
-      level = reduce.getScope().columns;
-    else if (isa<RandomOp, ColumnOp, CoversOp>(op))
-      level = 1;
-    for (Value result : op.getResults())
-      levels[result] = level;
-  }
+  for (Operation &op : *kernel.getBody())
+    visit(&op);
+}
+
+void Levels::visit(Operation *op) {
+  int64_t level = wholeRow;
+  for (Value operand : op->getOperands())
+    level = std::gcd(level, of(operand));
+  if (auto load = dyn_cast<LoadOp>(op))
+    level = levelOf(load.getView());
+  else if (auto reduce = dyn_cast<ReduceOp>(op))
+    level = reduce.getScope().columns;
+  else if (isa<RandomOp, ColumnOp, CoversOp>(op))
+    level = 1;
+  for (Value result : op->getResults())
+    levels[result] = level;
 }
 
 SmallVector<int64_t, 2> lw::findSharedLevels(KernelOp kernel) {

@@ -16,6 +16,8 @@ public:
 
   explicit Levels(KernelOp kernel);
 
+  /// Takes in an op that was added after those that it uses.
+  void visit(mlir::Operation *op);
   int64_t of(mlir::Value value) const { return levels.lookup(value); }
 
 private:

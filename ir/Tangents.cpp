@@ -9,9 +9,9 @@ using namespace lanewise::lw;
 using arith::CmpFPredicate;
 
 FailureOr<Tangents> Tangents::compute(ImplicitLocOpBuilder &builder,
-                                      ArrayRef<Operation *> ops,
-                                      Value variable) {
-  Tangents all(builder);
+                                      ArrayRef<Operation *> ops, Value variable,
+                                      DenseSet<Value> &chained) {
+  Tangents all(builder, chained);
   all.tangents[variable] = Term();
   for (Operation *op : ops) {
     Value result = op->getResult(0);
@@ -152,22 +152,20 @@ Value Tangents::materialize(Tangent tangent) {
   Value factor = factorOf(*tangent);
   if (!tangent->mask)
     return factor;
-  return arith::SelectOp::create(builder, tangent->mask, factor, constant(0));
+  return chain<arith::SelectOp>(tangent->mask, factor, constant(0));
 }
 
 Tangents::Tangent Tangents::scale(Tangent tangent, Value by) {
   if (tangent)
-    tangent->factor = tangent->factor
-                          ? arith::MulFOp::create(builder, tangent->factor, by)
-                          : by;
+    tangent->factor =
+        tangent->factor ? chain<arith::MulFOp>(tangent->factor, by) : by;
   return tangent;
 }
 
 Tangents::Tangent Tangents::negate(Tangent tangent) {
   if (tangent)
-    tangent->factor = tangent->factor
-                          ? arith::NegFOp::create(builder, tangent->factor)
-                          : constant(-1);
+    tangent->factor =
+        tangent->factor ? chain<arith::NegFOp>(tangent->factor) : constant(-1);
   return tangent;
 }
 
@@ -181,8 +179,7 @@ Tangents::Tangent Tangents::add(Tangent a, Tangent b) {
   } else if (a->mask && b->mask) {
     mask = arith::OrIOp::create(builder, a->mask, b->mask);
   }
-  return Term{arith::AddFOp::create(builder, materialize(a), materialize(b)),
-              mask};
+  return Term{chain<arith::AddFOp>(materialize(a), materialize(b)), mask};
 }
 
 Tangents::Tangent Tangents::choose(Value condition, Tangent a, Tangent b) {

@@ -14,10 +14,12 @@ class Tangents {
 public:
   /// Differentiates `ops`, which are in order of definition, with respect to
   /// `variable`, column by column: nothing passes through a reduction. New ops
-  /// go to the builder's insertion point.
+  /// go to the builder's insertion point. `chained` gains the sums, products
+  /// and masks by which the chain rule joins slopes.
   static mlir::FailureOr<Tangents>
   compute(mlir::ImplicitLocOpBuilder &builder,
-          llvm::ArrayRef<mlir::Operation *> ops, mlir::Value variable);
+          llvm::ArrayRef<mlir::Operation *> ops, mlir::Value variable,
+          llvm::DenseSet<mlir::Value> &chained);
 
   /// The sum of weight * d(value) over `weighted`, as (value, weight) pairs.
   mlir::Value
@@ -34,7 +36,14 @@ private:
   /// Empty stands for 0.
   using Tangent = std::optional<Term>;
 
-  explicit Tangents(mlir::ImplicitLocOpBuilder &builder) : builder(builder) {}
+  Tangents(mlir::ImplicitLocOpBuilder &builder,
+           llvm::DenseSet<mlir::Value> &chained)
+      : builder(builder), chained(chained) {}
+
+  template <typename Op, typename... Operands>
+  mlir::Value chain(Operands... operands) {
+    return *chained.insert(Op::create(builder, operands...)).first;
+  }
 
   mlir::FailureOr<Tangent> differentiate(mlir::Operation *op);
   Tangent chainRule(mlir::Operation *op, const FunctionFacts &facts);
@@ -55,6 +64,7 @@ private:
                          Tangent tangent);
 
   mlir::ImplicitLocOpBuilder &builder;
+  llvm::DenseSet<mlir::Value> &chained;
   llvm::DenseMap<mlir::Value, Tangent> tangents;
 };
 

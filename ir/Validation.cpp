@@ -260,10 +260,10 @@ static Status validateSum(const View &view) {
 
 static Status validateSaving(const View &view) {
   return require(!view.saved || (view.role == Role::Output && !view.summed &&
-                                 view.scatter.empty() && isFloat(view.type) &&
-                                 !isQuantized(view.type)),
-                 "only an output of bf16, f16 or f32 that is neither summed "
-                 "nor scattered can be saved");
+                                 view.scatter.empty() && view.heads.empty() &&
+                                 isFloat(view.type) && !isQuantized(view.type)),
+                 "only an output of bf16, f16 or f32 that has no heads, and "
+                 "is neither summed nor scattered, can be saved");
 }
 
 static Status validateFallback(const View &view) {

@@ -12,7 +12,9 @@ static constexpr size_t maxOffers = 8;
 
 static double budgetOf(lw::StoreOp store) {
   ElementType type = store.getView().type;
-  if (type == ElementType::F16)
+  // The terms of a sum may cancel, so they get the smaller budget.
+  if (type == ElementType::F16 ||
+      (type != ElementType::F32 && store.getView().summed))
     return 0x1p-12;
   // Truncation takes the whole of the last place.
   bool isRoundedBf16 = type == ElementType::BF16 && !store.getTruncate();

@@ -18,6 +18,8 @@ std::optional<float> lanewise::constantOf(Value value) {
 
 static FloatRange rangeOfLoad(lw::LoadOp load) {
   ElementType type = load.getView().type;
+  if (type == ElementType::I8)
+    return FloatRange::between(INT8_MIN, INT8_MAX);
   bool isBf16 = type == ElementType::BF16;
   if (!load.getParentOp().getAssumeFinite())
     return {-infinity, infinity, isBf16 ? NaNKind::Moved : NaNKind::Any,

@@ -2,6 +2,7 @@
 // powers that are cheaper as products or roots.
 
 #include "ir/Idioms.h"
+#include "ir/ShiftedExponentials.h"
 #include "ir/Symbolic.h"
 #include "lanewise/ir/Passes.h"
 #include "lanewise/lowering/Passes.h"
@@ -86,6 +87,11 @@ struct Simplify : lanewise::impl::SimplifyPassBase<Simplify> {
       if (lw::getTarget(kernel)) {
         for (lw::DetachOp detach : kernel.getOps<lw::DetachOp>())
           detach.replaceAllUsesWith(detach.getOperand());
+        // Their sum is as accurate as f32 can hold it, whatever it is used for.
+        lw::relaxShiftedExponentials(kernel, [](Operation *user) {
+          auto reduce = dyn_cast<lw::ReduceOp>(user);
+          return reduce && reduce.getCombiner() == Combiner::Add;
+        });
         lw::canonicalizeOrder(kernel);
         recogniseSlopes(kernel);
         lw::canonicalizeOrder(kernel);

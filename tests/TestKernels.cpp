@@ -42,6 +42,10 @@ bool lanewise::isSfpu(std::string_view target) {
   return valueOf(findTarget(target)).family == TargetFamily::Tensix;
 }
 
+bool lanewise::reducesRows(const std::string &name) {
+  return name != "expr" && valueOf(buildKernel({name})).signature().reduces;
+}
+
 bool lanewise::wantsLargeTests() {
   const char *value = std::getenv("LANEWISE_LARGE_TESTS");
   return value && std::string_view(value) == "1";

@@ -20,6 +20,8 @@ Tensor filledTensor(ElementType type, Shape shape, double value);
 
 std::vector<std::string> distinctTargets();
 bool isSfpu(std::string_view target);
+/// Whether the library's kernel of that name reduces over a row.
+bool reducesRows(const std::string &name);
 
 /// LANEWISE_LARGE_TESTS=1 turns on the tests that take many seconds or GiB.
 bool wantsLargeTests();

@@ -1,5 +1,6 @@
 #include "builders/expr/Parser.h"
 
+#include "builders/Conversion.h"
 #include "builders/expr/Functions.h"
 #include "builders/expr/Lexer.h"
 #include "support/Text.h"
@@ -74,6 +75,7 @@ private:
   Result<Term> select(const Term &condition, const Term &ifTrue,
                       const Term &ifFalse);
   Operand asNumber(const Term &term);
+  std::array<Operand, 2> asAlike(const Term &first, const Term &second);
   Value asValue(const Term &term);
   Result<Value> asCondition(const Term &term);
   /// Turns an error of the builder into one at `place`.
@@ -130,11 +132,32 @@ Result<Term> Parser::built(Value value, StringRef place) {
   return Term{value, place};
 }
 
-/// A condition counts as 1 or 0.
+/// An f32. A condition counts as 1 or 0.
 Operand Parser::asNumber(const Term &term) {
-  if (b.typeOf(term.operand.value) == ValueType::Bool)
-    return b.select(term.operand.value, 1, 0);
-  return term.operand;
+  if (term.operand.number)
+    return term.operand;
+  return convert(b, term.operand.value, ValueType::F32);
+}
+
+/// Two i32 if one term is an integer, and the other is too or is a whole
+/// number. Otherwise two f32.
+std::array<Operand, 2> Parser::asAlike(const Term &first, const Term &second) {
+  auto isInteger = [&](const Term &term) {
+    return b.typeOf(term.operand.value) == ValueType::I32;
+  };
+  auto isWhole = [&](const Term &term) {
+    double number = term.operand.number.value_or(NAN);
+    return isInteger(term) || (number == std::trunc(number) &&
+                               number >= INT32_MIN && number <= INT32_MAX);
+  };
+  auto asInteger = [&](const Term &term) {
+    return term.operand.number ? b.integer(*term.operand.number)
+                               : term.operand.value;
+  };
+  if ((isInteger(first) && isWhole(second)) ||
+      (isWhole(first) && isInteger(second)))
+    return {asInteger(first), asInteger(second)};
+  return {asNumber(first), asNumber(second)};
 }
 
 Result<Value> Parser::asCondition(const Term &term) {
@@ -146,22 +169,24 @@ Result<Value> Parser::asCondition(const Term &term) {
 Result<Term> Parser::select(const Term &condition, const Term &ifTrue,
                             const Term &ifFalse) {
   LW_ASSIGN(Value holds, asCondition(condition));
-  return built(b.select(holds, asNumber(ifTrue), asNumber(ifFalse)),
-               condition.place);
+  auto [first, second] = asAlike(ifTrue, ifFalse);
+  return built(b.select(holds, first, second), condition.place);
 }
 
 Result<Term> Parser::combine(const Infix &infix, const Term &left,
                              const Term &right, StringRef place) {
-  if (infix.level > AndLevel)
+  if (infix.level == ProductLevel)
     return built(b.apply(infix.op, {asNumber(left), asNumber(right)}), place);
+  if (infix.level > AndLevel)
+    return built(b.apply(infix.op, asAlike(left, right)), place);
   LW_ASSIGN(Value first, asCondition(left));
   LW_ASSIGN(Value second, asCondition(right));
   return built(b.apply(infix.op, {first, second}), place);
 }
 
 Value Parser::asValue(const Term &term) {
-  Operand number = asNumber(term);
-  return number.number ? b.constant(*number.number) : number.value;
+  return term.operand.number ? b.constant(*term.operand.number)
+                             : term.operand.value;
 }
 
 Result<ParsedBody> Parser::parseBody(bool mayEndInDefinition) {
@@ -291,10 +316,10 @@ Result<Term> Parser::parseCall(StringRef name) {
     return error(name, unknownFunction(name, functions).message());
 
   std::vector<Term> terms;
-  do {
+  for (bool hasMore = peek().text != ")"; hasMore; hasMore = accept(",")) {
     LW_ASSIGN(Term term, parseChoice());
     terms.push_back(term);
-  } while (accept(","));
+  }
   if (!accept(")"))
     return expected("',' or ')'");
 
@@ -304,7 +329,7 @@ Result<Term> Parser::parseCall(StringRef name) {
     return error(name,
                  formatText("{0} takes {1}{2} argument{3}, not {4}", name,
                             least < most ? formatText("{0} or ", least) : "",
-                            most, most > 1 ? "s" : "", terms.size()));
+                            most, most != 1 ? "s" : "", terms.size()));
   if (isSelect)
     return select(terms[0], terms[1], terms[2]);
   auto arguments = llvm::map_to_vector(

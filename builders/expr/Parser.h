@@ -4,7 +4,8 @@
 //   choice  = binary ["?" choice ":" choice]
 //   binary  = unary {operator unary}    || && comparisons +- */, loosest first
 //   unary   = ("-" | "+" | "!") unary | primary [("^" | "**") whole-number]
-//   primary = number | name | name "(" choice {"," choice} ")" | "(" choice ")"
+//   primary = number | name | name "(" [choice {"," choice}] ")"
+//           | "(" choice ")"
 
 #ifndef LANEWISE_BUILDERS_EXPR_PARSER_H
 #define LANEWISE_BUILDERS_EXPR_PARSER_H
@@ -26,7 +27,7 @@ using NameResolver = llvm::function_ref<Value(llvm::StringRef name)>;
 /// Whether `name` stands for a number in every body, as `pi` does.
 bool isConstant(llvm::StringRef name);
 
-/// All values are f32.
+/// A value may be an f32, an integer or a condition.
 struct ParsedBody {
   /// Null if the body ends in a definition.
   Value result;

@@ -17,16 +17,26 @@ CommonKeys lanewise::readCommonKeys(KeyReader &keys, std::string_view name,
   if (std::vector<std::string> names = keys.names("device_scalars");
       keys.has("device_scalars"))
     options.deviceScalars = std::move(names);
-  CommonKeys common{keys.text("name", name),
-                    options,
-                    keys.flag("backward", false),
-                    {keys.names("gradients"), keys.names("no_gradient")}};
-  for (const char *key : {"gradients", "no_gradient"})
+  CommonKeys common{keys.text("name", name), options,
+                    keys.flag("save_reductions", false),
+                    keys.flag("backward", false), readGradientKeys(keys)};
+  for (const char *key : {"gradients", "no_gradient", "summed"})
     if (keys.has(key) && !common.backward)
       keys.reject(std::string(key) + " needs backward=true");
   if (Status status = validateName("kernel", common.name); !status.ok())
     keys.reject(status.message());
   return common;
+}
+
+Result<Kernel> CommonKeys::derive(const Kernel &forward) const {
+  LW_ASSIGN(Kernel kernel, savesReductions ? forward.savingReductions()
+                                           : Result<Kernel>(forward));
+  return backward ? kernel.backward(gradients) : kernel;
+}
+
+GradientOptions lanewise::readGradientKeys(KeyReader &keys) {
+  return {keys.names("gradients"), keys.names("no_gradient"),
+          keys.names("summed")};
 }
 
 ElementType lanewise::readDataType(KeyReader &keys) {

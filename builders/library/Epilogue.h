@@ -5,6 +5,7 @@
 #define LANEWISE_BUILDERS_LIBRARY_EPILOGUE_H
 
 #include "builders/library/Quantizer.h"
+#include "builders/library/TensorKeys.h"
 
 namespace lanewise {
 
@@ -20,13 +21,21 @@ public:
   struct Output {
     std::string name;
     Value value;
+    /// Set if the output has two parts.
+    Value second;
   };
 
   /// Reads dtype, the quantizer's keys, dropout, rng, mask, residual and
   /// experts.
   Epilogue(KeyReader &keys, bool backward, Dropout mode = Dropout::Optional);
 
+  /// From now on, `keys` has the last word on each view's type and layout.
+  void obey(TensorKeys &keys) { tensorKeys = &keys; }
+  bool hasResidual() const { return addsResidual; }
+
   /// Of the data's type, and one for each expert if there are any.
+  View inputView(std::string name, Access access = Access::Plain,
+                 Indexing indexing = Indexing::Element) const;
   ViewRef declareInput(Builder &b, std::string name,
                        Access access = Access::Plain,
                        Indexing indexing = Indexing::Element) const;
@@ -49,11 +58,20 @@ public:
                                                                : promise;
   }
 
+  /// For a function that reduces. `check` has a formula for its forward kernel
+  /// alone, and for no mask that it cannot draw itself.
+  Promise promiseOfRows(bool backward) const {
+    return backward || rng == Rng::Hardware ? Promise::PerOp : Promise::Formula;
+  }
+
 private:
   /// With one element for each row or group, if that is the `scope` of its
   /// value.
-  ViewRef declareOutput(Builder &b, std::string name, ElementType type,
-                        std::optional<Scope> scope = {}) const;
+  View outputView(std::string name, ElementType type,
+                  std::optional<Scope> scope = {}) const;
+  View adjust(View view) const;
+  void storePlainly(Builder &b, const Output &output) const;
+  void storeAfterSteps(Builder &b, const Output &output, ViewRef residual);
 
   ElementType dataType;
   Quantizer quantizer;
@@ -61,6 +79,7 @@ private:
   Rng rng;
   Value probability;
   uint32_t streams = 0;
+  TensorKeys *tensorKeys = nullptr;
 };
 
 } // namespace lanewise

@@ -15,34 +15,17 @@ namespace {
 /// The inputs and scalars of an expression.
 class Names {
 public:
-  /// `broadcast` says how each input is indexed that is not by element.
-  Names(Builder &builder, Epilogue &epilogue,
-        llvm::StringMap<Indexing> broadcast)
-      : b(builder), epilogue(epilogue), broadcast(std::move(broadcast)) {}
+  Names(Builder &builder, Epilogue &epilogue, const TensorKeys &tensors)
+      : b(builder), epilogue(epilogue), tensors(tensors) {}
 
-  Value addInput(StringRef name) {
-    checkName(name);
-    Indexing indexing = broadcast.lookup(name);
-    broadcast.erase(name);
-    ViewRef view =
-        epilogue.declareInput(b, name.str(), Access::Plain, indexing);
-    return values[name] = b.load(view);
-  }
+  /// An input of two parts defines `name_0` and `name_1`.
+  void addInput(StringRef name);
   void define(StringRef name, Value value) { values[name] = value; }
   /// `text` is "name" or "name=default".
   void addScalar(StringRef text);
   /// Without a list of inputs, each new name is the next one.
   Value resolve(StringRef name, bool inputsAreListed);
   bool contains(StringRef name) const { return values.contains(name); }
-
-  /// Refuses a name in per_column or per_row that has not become an input.
-  Status checkAllUsed() const {
-    if (broadcast.empty())
-      return {};
-    return invalidArgument(formatText(
-        "{0} is in per_column or per_row, but is no input of the body",
-        quote(*llvm::min_element(broadcast.keys()))));
-  }
 
 private:
   void checkName(StringRef name) {
@@ -55,10 +38,24 @@ private:
 
   Builder &b;
   Epilogue &epilogue;
-  llvm::StringMap<Indexing> broadcast;
+  const TensorKeys &tensors;
+  /// Null for an input of two parts.
   llvm::StringMap<Value> values;
 };
 } // namespace
+
+static std::string nameOfPart(StringRef tensor, unsigned part) {
+  return formatText("{0}_{1}", tensor, part);
+}
+
+void Names::addInput(StringRef name) {
+  checkName(name);
+  ViewRef view = epilogue.declareInput(b, name.str());
+  values[name] = tensors.isPair(name) ? Value() : b.load(view);
+  if (tensors.isPair(name))
+    for (unsigned part : {0, 1})
+      values[nameOfPart(name, part)] = b.load(view, part);
+}
 
 void Names::addScalar(StringRef text) {
   auto [name, defaultText] = text.split('=');
@@ -76,31 +73,29 @@ void Names::addScalar(StringRef text) {
 Value Names::resolve(StringRef name, bool inputsAreListed) {
   if (Value value = values.lookup(name))
     return value;
-  if (inputsAreListed && !broadcast.contains(name)) {
+  if (tensors.isPair(name))
+    b.fail(StatusCode::InvalidArgument,
+           formatText("{0} has two parts; write {1}_0 or {1}_1", quote(name),
+                      name));
+  StringRef tensor = name;
+  if (!(tensor.consume_back("_0") || tensor.consume_back("_1")) ||
+      !tensors.isPair(tensor))
+    tensor = name;
+  if (inputsAreListed && !tensors.isBroadcast(tensor)) {
     std::vector<std::string> choices(values.keys().begin(),
                                      values.keys().end());
     llvm::sort(choices);
     b.fail(StatusCode::InvalidArgument,
            unknownChoice("name", name, choices).message());
   }
-  return addInput(name);
+  addInput(tensor);
+  return values.lookup(name);
 }
 
 static llvm::SmallVector<StringRef> splitList(StringRef text) {
   llvm::SmallVector<StringRef> items;
   text.trim().ltrim('[').rtrim(']').split(items, ',', -1, /*KeepEmpty=*/false);
   return items;
-}
-
-static llvm::StringMap<Indexing> readBroadcastInputs(KeyReader &keys) {
-  llvm::StringMap<Indexing> broadcast;
-  for (const std::string &name : keys.names("per_column"))
-    broadcast[name] = Indexing::Column;
-  for (const std::string &name : keys.names("per_row"))
-    if (broadcast.try_emplace(name, Indexing::Row).first->second !=
-        Indexing::Row)
-      keys.reject(quote(name) + " is in both per_column and per_row");
-  return broadcast;
 }
 
 static expr::Functions withDropout(Epilogue &epilogue) {
@@ -120,17 +115,26 @@ static expr::Functions withDropout(Epilogue &epilogue) {
 /// The listed definitions, and then the body's result unless it is among them.
 static Result<std::vector<Epilogue::Output>>
 findOutputs(const expr::ParsedBody &body, llvm::ArrayRef<std::string> listed,
-            const std::string &resultName) {
+            const std::string &resultName, const TensorKeys &tensors) {
+  auto findValue = [&](const std::string &output,
+                       const std::string &name) -> Result<Value> {
+    if (Value value = body.definitions.lookup(name))
+      return value;
+    if (name == resultName && body.result)
+      return body.result;
+    return invalidArgument(formatText(
+        "outputs has {0}, which the body does not define; write {1} = ...;",
+        quote(output), name));
+  };
   std::vector<Epilogue::Output> outputs;
   for (const std::string &name : listed) {
-    Value value = body.definitions.lookup(name);
-    if (!value && name == resultName)
-      value = body.result;
-    if (!value)
-      return invalidArgument(formatText(
-          "outputs has {0}, which the body does not define; write {1} = ...;",
-          quote(name), name));
-    outputs.push_back({name, value});
+    bool isPair = tensors.isPair(name);
+    Epilogue::Output &output = outputs.emplace_back(Epilogue::Output{name});
+    LW_ASSIGN(output.value,
+              findValue(name, isPair ? nameOfPart(name, 0) : name));
+    if (isPair) {
+      LW_ASSIGN(output.second, findValue(name, nameOfPart(name, 1)));
+    }
   }
   if (body.result &&
       std::ranges::count(outputs, body.result, &Epilogue::Output::value) == 0)
@@ -144,7 +148,7 @@ Result<Kernel> lanewise::buildExpression(KeyReader &keys,
   std::string scalars = keys.text("scalars", "");
   std::string output = keys.text("output", "");
   std::vector<std::string> listed = keys.names("outputs");
-  llvm::StringMap<Indexing> broadcast = readBroadcastInputs(keys);
+  TensorKeys tensors(keys);
   Gating gating = readGating(keys);
   bool hasBias = keys.flag("bias", false);
   llvm::Regex callsDropout("(^|[^[:alnum:]_])dropout[[:space:]]*\\(");
@@ -156,7 +160,8 @@ Result<Kernel> lanewise::buildExpression(KeyReader &keys,
   LW_TRY(keys.finish());
 
   Builder b(common.name, common.options);
-  Names names(b, epilogue, std::move(broadcast));
+  epilogue.obey(tensors);
+  Names names(b, epilogue, tensors);
   if (keys.has("gating")) {
     auto [gate, up] = loadGated(b, epilogue, gating, hasBias);
     names.define("gate", gate);
@@ -176,11 +181,12 @@ Result<Kernel> lanewise::buildExpression(KeyReader &keys,
   LW_ASSIGN(
       expr::ParsedBody parsed,
       expr::parse(body, b, resolve, withDropout(epilogue), !listed.empty()));
-  LW_TRY(names.checkAllUsed());
   if (output.empty())
     output = names.contains("y") ? "out" : "y";
   LW_ASSIGN(std::vector<Epilogue::Output> outputs,
-            findOutputs(parsed, listed, output));
+            findOutputs(parsed, listed, output, tensors));
   epilogue.store(b, outputs);
+  LW_TRY(b.status());
+  LW_TRY(tensors.checkAllApplied());
   return b.finish();
 }

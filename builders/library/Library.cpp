@@ -1,5 +1,6 @@
 // The list of library kernels, and the way from a spec to one of them.
 
+#include "builders/library/DefaultGradients.h"
 #include "builders/library/Kernels.h"
 #include "builders/library/TypeKeys.h"
 #include "support/FloatEnvironment.h"
@@ -14,8 +15,18 @@ struct Entry : LibraryKernel {
   std::function<Result<Kernel>(KeyReader &, const CommonKeys &)> build;
   std::string_view (*typeKeyOf)(const View &,
                                 const KeyMap &) = findEpilogueTypeKey;
+  /// Whether its inputs by column get summed gradients by default.
+  bool sumsWeights = false;
 };
 } // namespace
+
+static Entry describeNorm(const char *name, const char *summary,
+                          NormKind norm) {
+  return {{name, summary},
+          std::bind_front(buildNorm, norm),
+          findNormTypeKey,
+          /*sumsWeights=*/true};
+}
 
 static std::vector<Entry> createEntries() {
   std::vector<Entry> entries;
@@ -37,6 +48,21 @@ static std::vector<Entry> createEntries() {
              "rotary position embedding of q and k, with norm and cache write"},
             buildRope,
             findRopeTypeKey},
+      describeNorm("rms_norm", "x / sqrt(mean(x^2) + eps) * weight", {}),
+      describeNorm("layer_norm",
+                   "(x - mean(x)) / sqrt(var(x) + eps) * weight + bias",
+                   {.isCentred = true}),
+      describeNorm("add_rms_norm", "sum = x + residual, and its RMS norm",
+                   {.addsResidual = true}),
+      describeNorm("add_layer_norm", "sum = x + residual, and its layer norm",
+                   {.isCentred = true, .addsResidual = true}),
+      Entry{{"softmax", "exp(x) / sum(exp(x))"},
+            std::bind_front(buildSoftmax, /*takesLogarithm=*/false)},
+      Entry{{"log_softmax", "x - log(sum(exp(x)))"},
+            std::bind_front(buildSoftmax, /*takesLogarithm=*/true)},
+      Entry{{"cross_entropy", "each row's loss, -log_softmax(x)[label]"},
+            buildCrossEntropy,
+            findCrossEntropyTypeKey},
       Entry{{"dropout", "x / (1 - p) where kept, else 0"}, buildDropout},
       Entry{{"expr", "the expression given as body='...'"}, buildExpression});
   return entries;
@@ -63,17 +89,33 @@ Result<Kernel> lanewise::withPromise(Result<Kernel> kernel, Promise promise) {
   return kernel;
 }
 
+GradientOptions lanewise::withDefaultGradients(std::string_view libraryKernel,
+                                               const Signature &forward,
+                                               GradientOptions options) {
+  if (!(*findEntry(libraryKernel))->sumsWeights)
+    return options;
+  for (const View &view : forward.views)
+    if (view.isRead() && view.indexing == Indexing::Column &&
+        !llvm::is_contained(llvm::concat<const std::string>(options.unreduced,
+                                                            options.summed,
+                                                            options.omitted),
+                            view.name))
+      options.summed.push_back(view.name);
+  return options;
+}
+
 static Result<Kernel> build(const Entry &entry, KeyReader &keys) {
   CommonKeys common = readCommonKeys(keys, entry.name);
   Result<Kernel> kernel = entry.build(keys, common);
   // A place in the library's own source would mean nothing to the caller.
   if (!kernel.ok())
     return Status(kernel.status().code(), kernel.status().message());
-  if (!common.backward)
-    return kernel;
   // The formulas that `check` knows have just the usual gradients.
-  bool isUsual = common.gradients.unreduced.empty();
-  return withPromise(kernel->backward(common.gradients),
+  bool isUsual =
+      common.gradients.unreduced.empty() && common.gradients.summed.empty();
+  common.gradients =
+      withDefaultGradients(entry.name, kernel->signature(), common.gradients);
+  return withPromise(common.derive(*kernel),
                      isUsual ? kernel->promise() : Promise::PerOp);
 }
 

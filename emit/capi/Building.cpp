@@ -13,8 +13,7 @@ struct LwBuilder {
   SourceLocation place() const { return {file.c_str(), line}; }
 
   Builder value;
-  /// Set if the backward kernel is wanted.
-  std::optional<GradientOptions> backward;
+  CommonKeys keys;
   std::string file;
   uint32_t line = 0;
 };
@@ -73,8 +72,7 @@ LwBuilder *lwBuilderCreate(const char *name, const LwKey *keys) {
     Result<CommonKeys> common = readOptions(name, keys);
     if (common.ok())
       return new LwBuilder{Builder(common->name, common->options, nowhere),
-                           common->backward ? std::optional(common->gradients)
-                                            : std::nullopt};
+                           *common};
     auto *failed = new LwBuilder{Builder("failed")};
     failed->value.fail(common.status().code(), common.status().message(),
                        nowhere);
@@ -87,7 +85,7 @@ LwKernel *lwBuilderFinish(LwBuilder *builder, LwStatus *status) {
   return create<LwKernel>(status, [&]() -> Result<Kernel> {
     LW_TRY(require(builder, "builder"));
     LW_ASSIGN(Kernel kernel, builder->value.finish(builder->place()));
-    return builder->backward ? kernel.backward(*builder->backward) : kernel;
+    return builder->keys.derive(kernel);
   });
 }
 
@@ -213,12 +211,69 @@ LwValue lwDropout(LwBuilder *builder, LwValue x, LwValue p, LwRng rng,
   return result;
 }
 
+static Result<Scope> readScope(LwScope scope, int64_t columns) {
+  LW_ASSIGN(Scope::Kind kind, readEnum<Scope::Kind>("scope", scope));
+  return Scope{kind, columns};
+}
+
 LwValue lwReduce(LwBuilder *builder, LwCombiner combiner, LwValue x,
                  LwScope scope, int64_t columns) {
   return build(builder, [&](Builder &b, SourceLocation at) -> Result<Value> {
     LW_ASSIGN(Combiner how, readEnum<Combiner>("combiner", combiner));
-    LW_ASSIGN(Scope::Kind kind, readEnum<Scope::Kind>("scope", scope));
-    return b.reduce(how, unwrap(x), {kind, columns}, at);
+    LW_ASSIGN(Scope over, readScope(scope, columns));
+    return b.reduce(how, unwrap(x), over, at);
+  });
+}
+
+static LwValue applyOver(LwBuilder *builder,
+                         Value (Builder::*method)(Operand, Scope, Builder::At),
+                         LwValue x, LwScope scope, int64_t columns) {
+  return build(builder, [&](Builder &b, SourceLocation at) -> Result<Value> {
+    LW_ASSIGN(Scope over, readScope(scope, columns));
+    return (b.*method)(unwrap(x), over, at);
+  });
+}
+
+LwValue lwVariance(LwBuilder *builder, LwValue x, LwScope scope,
+                   int64_t columns) {
+  return applyOver(builder, &Builder::variance, x, scope, columns);
+}
+
+LwValue lwSoftmax(LwBuilder *builder, LwValue x, LwScope scope,
+                  int64_t columns) {
+  return applyOver(builder, &Builder::softmax, x, scope, columns);
+}
+
+LwValue lwLogSoftmax(LwBuilder *builder, LwValue x, LwScope scope,
+                     int64_t columns) {
+  return applyOver(builder, &Builder::logSoftmax, x, scope, columns);
+}
+
+LwValue lwLogSumExp(LwBuilder *builder, LwValue x, LwScope scope,
+                    int64_t columns) {
+  return applyOver(builder, &Builder::logSumExp, x, scope, columns);
+}
+
+LwValue lwColumn(LwBuilder *builder) {
+  return build(builder,
+               [&](Builder &b, SourceLocation at) { return b.column(at); });
+}
+
+LwValue lwDetach(LwBuilder *builder, LwValue x) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.detach(unwrap(x), at);
+  });
+}
+
+LwValue lwFmod(LwBuilder *builder, LwValue x, LwValue y) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.fmod(unwrap(x), unwrap(y), at);
+  });
+}
+
+LwValue lwRemainder(LwBuilder *builder, LwValue x, LwValue y) {
+  return build(builder, [&](Builder &b, SourceLocation at) {
+    return b.remainder(unwrap(x), unwrap(y), at);
   });
 }
 

@@ -1,5 +1,6 @@
 // The C API for errors, whole kernels and their output.
 
+#include "builders/library/CommonKeys.h"
 #include "emit/capi/Handles.h"
 #include "lanewise/builders/KeyReader.h"
 #include "lanewise/builders/MlirInput.h"
@@ -92,8 +93,7 @@ LwKernel *lwKernelBackwardWith(const LwKernel *kernel, const LwKey *keys,
     LW_TRY(require(kernel, "kernel"));
     LW_ASSIGN(KeyMap map, readKeys(keys));
     KeyReader reader(map);
-    GradientOptions options = {reader.names("gradients"),
-                               reader.names("no_gradient")};
+    GradientOptions options = readGradientKeys(reader);
     LW_TRY(reader.finish());
     return kernel->value.backward(options);
   });

@@ -53,7 +53,8 @@ static bool hasGradient(const View &view, const Signature &forward,
   if (!isFloatInput(view))
     return isFloat(view.type);
   return !isListed(view, options.omitted) &&
-         (!isBroadcast(view, forward) || isListed(view, options.unreduced));
+         (!isBroadcast(view, forward) || isListed(view, options.unreduced) ||
+          isListed(view, options.summed));
 }
 
 /// `view` with an element for each batch, row, head and column.
@@ -77,9 +78,20 @@ static View spreadOut(const View &view, const Signature &forward) {
   return dense;
 }
 
-static View gradientView(View view, const Signature &forward) {
-  if (view.role == Role::Input && isBroadcast(view, forward))
+/// Whether only the columns of a group share each element. The body can form
+/// such a sum by itself.
+static bool isSharedByGroups(const View &view, const Signature &forward) {
+  return view.indexing == Indexing::Group && view.rowMap.empty() &&
+         view.batched == forward.isBatched();
+}
+
+static View gradientView(View view, const Signature &forward,
+                         const GradientOptions &options) {
+  bool isSummed = isListed(view, options.summed);
+  if (view.role == Role::Input && !isSummed && isBroadcast(view, forward))
     view = spreadOut(view, forward);
+  view.summed = isSummed && !isSharedByGroups(view, forward);
+  view.saved = view.typeFollowsTarget = false;
   view.name = gradientName(view.name);
   view.fallback.clear();
   view.contents.clear();
@@ -98,16 +110,22 @@ static Status checkNames(const Signature &forward,
   std::vector<std::string> choices;
   for (const View &view :
        llvm::make_filter_range(forward.views, isFloatInput)) {
-    if (isListed(view, options.unreduced) && isListed(view, options.omitted))
-      return invalidArgument(quote(view.name) +
-                             " is in both gradients and no_gradient");
+    llvm::SmallVector<const char *> keys;
+    for (auto [key, names] : {std::pair("gradients", &options.unreduced),
+                              std::pair("summed", &options.summed),
+                              std::pair("no_gradient", &options.omitted)})
+      if (isListed(view, *names))
+        keys.push_back(key);
+    if (keys.size() > 1)
+      return invalidArgument(formatText("{0} is in both {1} and {2}",
+                                        quote(view.name), keys[0], keys[1]));
     choices.push_back(view.name);
     for (const HeadGroup &group : view.heads)
       if (!group.name.empty() && group.name != view.name)
         choices.push_back(group.name);
   }
-  for (const std::string &name :
-       llvm::concat<const std::string>(options.unreduced, options.omitted))
+  for (const std::string &name : llvm::concat<const std::string>(
+           options.unreduced, options.summed, options.omitted))
     if (!llvm::is_contained(choices, name))
       return unknownChoice("float input", name, choices);
   return {};
@@ -122,15 +140,18 @@ Result<std::vector<View>> lw::backwardViews(const Signature &forward,
       return unsupported(
           formatText("{0} is scattered, so the kernel has no backward kernel",
                      quote(view.name)));
-    if (view.role == Role::Input)
+    if (view.role == Role::Input || view.saved) {
       views.push_back(view);
-    else if (view.role == Role::InPlace && isFloat(view.type))
-      views.push_back(gradientView(view, forward));
+      views.back().role = Role::Input;
+      views.back().saved = false;
+    } else if (view.role == Role::InPlace && isFloat(view.type)) {
+      views.push_back(gradientView(view, forward, options));
+    }
   }
   for (Role role : {Role::Output, Role::Input})
     for (const View &view : forward.views)
       if (view.role == role && hasGradient(view, forward, options))
-        views.push_back(gradientView(view, forward));
+        views.push_back(gradientView(view, forward, options));
   return views;
 }
 
@@ -141,9 +162,9 @@ std::vector<std::string> lw::findLostGradients(const Signature &forward,
     if (view.indexing != Indexing::Table && !isListed(view, options.omitted) &&
         !hasGradient(view, forward, options))
       warnings.push_back(formatText(
-          "'{0}' is broadcast, and gets no gradient; gradients={0} gives it "
-          "unreduced, for you to sum, and no_gradient={0} says that none is "
-          "needed",
+          "'{0}' is broadcast, and gets no gradient; summed={0} gives it, "
+          "gradients={0} gives it unreduced, and no_gradient={0} says that "
+          "none is needed",
           view.name));
   return warnings;
 }

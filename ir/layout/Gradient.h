@@ -14,8 +14,8 @@ inline std::string gradientName(std::string_view name) {
 /// Whether its gradient would be a sum over batches, rows, heads or columns.
 bool isBroadcast(const View &view, const Signature &forward);
 
-/// Forward inputs, then incoming gradients, then outgoing ones. A view that is
-/// in place stays where it was.
+/// Forward inputs and saved outputs, then incoming gradients, then outgoing
+/// ones. A view that is in place stays where it was.
 Result<std::vector<View>> backwardViews(const Signature &forward,
                                         const GradientOptions &options);
 

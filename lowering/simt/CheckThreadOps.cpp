@@ -20,9 +20,9 @@ static LogicalResult checkLowerable(Operation &op) {
   if (auto store = dyn_cast<lw::StoreOp>(op); store && store.getView().summed)
     return store.emitOpError("cannot write a summed view on this target");
   if (!isa<lw::LoadOp, lw::StoreOp, lw::ScalarOp, lw::RandomOp, lw::RoundOp,
-           lw::ReduceOp, lw::CoversOp, lw::CleanNaNOp, lw::NativeExp2Op,
-           lw::NativeRcpOp, lw::NativeSqrtOp, lw::FarAngleOp, math::FmaOp,
-           math::AbsFOp, math::CopySignOp, math::SqrtOp>(op) &&
+           lw::ReduceOp, lw::ColumnOp, lw::CoversOp, lw::CleanNaNOp,
+           lw::NativeExp2Op, lw::NativeRcpOp, lw::NativeSqrtOp, lw::FarAngleOp,
+           math::FmaOp, math::AbsFOp, math::CopySignOp, math::SqrtOp>(op) &&
       !isa<arith::ArithDialect>(op.getDialect()))
     return op.emitOpError("must be expanded by the target's recipes first");
   return success();

@@ -67,7 +67,7 @@ def Simt_Combination : Simt_Enum<"Combination", "way to combine values", [
   I32EnumAttrCase<"Min", 2, "min">,
 ]>;
 
-def Simt_Stored : FixedVectorOfRankAndType<[1], [I8, I16, I32]>;
+def Simt_Stored : FixedVectorOfRankAndType<[1], [I8, I16, I32, I64]>;
 
 def Simt_LoadOp : Op<Simt_Dialect, "load", [
     AttrSizedOperandSegments, MemoryEffects<[MemRead]>,

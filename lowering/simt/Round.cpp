@@ -48,9 +48,18 @@ OpList Round::findMissing(ArrayRef<Operation *> roots) const {
   return missing;
 }
 
+static Value listColumns(const Thread &thread, const Piece &piece) {
+  Int first = piece.column.whole().resize(32);
+  return thread.emit.assemble(llvm::map_to_vector(
+      llvm::seq(thread.schedule.vectorColumns),
+      [&](unsigned step) -> Value { return first + step; }));
+}
+
 void Round::compute(Operation *op, PieceBody &body) {
   if (auto load = dyn_cast<lw::LoadOp>(op))
     body.bind(load, accesses.getLoaded(load, body.piece, body.head));
+  else if (auto column = dyn_cast<lw::ColumnOp>(op))
+    body.bind(column, listColumns(span.thread, pieces[body.piece]));
   else if (auto covers = dyn_cast<lw::CoversOp>(op))
     body.bind(covers, accesses.isCovered(body.piece, covers.getView()));
   else if (auto reduce = dyn_cast<lw::ReduceOp>(op))

@@ -39,15 +39,15 @@ lw.kernel @k(input "x" : f4, output "y" : bf16) {
 
 // -----
 
-// expected-error @below {{type i8 is not possible here}}
-lw.kernel @k(input "x" : i8, output "y" : bf16) {
+// expected-error @below {{type i16 is not possible here}}
+lw.kernel @k(input "x" : i16, output "y" : bf16) {
   %0 = lw.load "x" : f32
   lw.store %0, "y" : f32
 }
 
 // -----
 
-// expected-error @below {{only a view indexed by element, or an output by row or group, can be written}}
+// expected-error @below {{only a view indexed by element, or an output that is summed or by row or group, can be written}}
 lw.kernel @k(input "x" : bf16, output "y" : bf16 by column) {
   %0 = lw.load "x" : f32
   lw.store %0, "y" : f32
@@ -269,3 +269,52 @@ module attributes {lw.target = #lw.target<"gfx1">} {}
 
 // expected-error @below {{invalid attribute "lw.chip"}}
 module attributes {lw.chip} {}
+
+// -----
+
+// expected-error @below {{can be summed}}
+lw.kernel @k(input "x" : f32, output "y" : i32 by column summed) {
+  %0 = lw.load "x" : f32
+  lw.store %0, "y" : f32
+}
+
+// -----
+
+// expected-error @below {{can be summed}}
+lw.kernel @k(input "x" : f32, output "y" : f32 by group<32> summed) {
+  %0 = lw.load "x" : f32
+  lw.store %0, "y" : f32
+}
+
+// -----
+
+// expected-error @below {{must nest}}
+lw.kernel @k(input "x" : f32, output "y" : f32 row_map [n0 mod 2, 1 mod n1] summed) {
+  %0 = lw.load "x" : f32
+  lw.store %0, "y" : f32
+}
+
+// -----
+
+// expected-error @below {{must nest}}
+lw.kernel @k(input "x" : f32, output "y" : f32 row_map [6, 1 mod 4] summed) {
+  %0 = lw.load "x" : f32
+  lw.store %0, "y" : f32
+}
+
+// -----
+
+// expected-error @below {{can be saved}}
+lw.kernel @k(input "x" : f32, output "y" : e4m3fn saved) {
+  %0 = lw.load "x" : f32
+  lw.store %0, "y" : f32
+}
+
+// -----
+
+lw.kernel @k(input "x" : f32, output "y" : f32) {
+  %0 = lw.load "x" : f32
+  // expected-error @below {{can only be running if it is a sum}}
+  %1 = lw.reduce running max %0 over row
+  lw.store %1, "y" : f32
+}

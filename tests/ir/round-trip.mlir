@@ -38,3 +38,25 @@ lw.kernel @heads(
   %0 = lw.load "table" : f32
   lw.store %0, "qk" : f32
 }
+
+// CHECK-LABEL: lw.kernel @sums(
+// CHECK: output "modulation" : bf16 row_map [n0 * n1, 1 mod n0] summed,
+// CHECK-NEXT: output "all" : f32 by single summed,
+// CHECK-NEXT: output "total" : f32 by row saved)
+lw.kernel @sums(
+    input "x" : bf16,
+    output "modulation" : bf16 summed row_map [n0 * n1, 1 mod n0],
+    output "all" : f32 by single summed,
+    output "total" : f32 saved by row) {
+  %x = lw.load "x" : f32
+  // CHECK: lw.column : i32
+  %index = lw.column : i32
+  %place = arith.sitofp %index : i32 to f32
+  // CHECK: lw.detach
+  %constant = lw.detach %x
+  // CHECK: lw.reduce running add
+  %total = lw.reduce running add %x over row
+  lw.store %place, "modulation" : f32
+  lw.store %constant, "all" : f32
+  lw.store %total, "total" : f32
+}

@@ -261,8 +261,17 @@ Estimate Evaluator::evaluate(const PlainOp &node, const Row &row,
     return static_cast<uint32_t>(instance.scalars.at(node.scalarName));
   };
   switch (node.kind) {
-  case Load:
-    return known(instance.loaded[static_cast<size_t>(node.immediate)]);
+  case Load: {
+    Estimate loaded =
+        known(instance.loaded[static_cast<size_t>(node.immediate)]);
+    // A value that overflowed when it was saved could have been anything.
+    if (node.relativeError > 0 && std::isinf(loaded.value))
+      return undecided({.mayBeNan = true});
+    if (node.relativeError > 0)
+      loaded.bounds =
+          widen(loaded.bounds, node.relativeError, node.absoluteError);
+    return loaded;
+  }
   case Constant:
     return known(node.immediate);
   case FloatScalar:
@@ -275,7 +284,10 @@ Estimate Evaluator::evaluate(const PlainOp &node, const Row &row,
                             node.immediate, instance.scalars, instance.row,
                             instance.column));
   case Identity:
+  case Detach:
     return operand(node, 0);
+  case ColumnIndex:
+    return known(instance.column);
   case Covers:
     return known(instance.column <
                  row.covered[static_cast<size_t>(node.immediate)]);

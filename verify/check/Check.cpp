@@ -56,6 +56,25 @@ static Reference allowingFlush(Reference definition) {
   };
 }
 
+/// A saved reduction is one of the kernel's steps, and has no other definition.
+static Reference withSavedReductions(Reference definition, Reference steps,
+                                     const Signature &signature) {
+  std::vector<size_t> cells;
+  for (auto [index, view] : llvm::enumerate(signature.views))
+    if (view.saved && view.indexing == Indexing::Row)
+      cells.push_back(cellOf(index, 0));
+  if (cells.empty())
+    return definition;
+  return [=, ofSteps = Grid<Expected>()](const Row &row,
+                                         Grid<Expected> &stored) mutable {
+    definition(row, stored);
+    ofSteps.reset(row.columns(), stored.cellsPerColumn());
+    steps(row, ofSteps);
+    for (size_t cell : cells)
+      stored[0][cell] = ofSteps[0][cell];
+  };
+}
+
 Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
                                           const CheckOptions &options) {
   StandardFloats standardFloats;
@@ -68,33 +87,38 @@ Result<CheckReport> lanewise::checkKernel(const Kernel &kernel, Runner &runner,
   if (findsScale)
     bypassScale(body, signature);
   Reference reference;
+  Saved saved;
   std::string description = "the kernel's definition in double precision";
   if (hasDefinition) {
     LW_ASSIGN(reference, libraryReference(*kernel.spec(), signature));
     if (family == TargetFamily::Tensix)
       reference = allowingFlush(std::move(reference));
+    reference = withSavedReductions(std::move(reference),
+                                    bodyReference(body, family), signature);
   }
   if (!hasDefinition || kernel.promise() == Promise::Steps) {
-    Reference steps = bodyReference(std::move(body), family);
     if (hasDefinition) {
-      reference = boundedBy(steps, reference);
+      reference = boundedBy(bodyReference(body, family), reference);
     } else if (const Kernel *forward = kernel.forward()) {
       LW_ASSIGN(PlainBody forwardBody, readPlainBody(*forward));
       grouping.sharesColumns |=
           findGrouping(forwardBody, forward->signature(), family).sharesColumns;
+      saved = findSaved(forwardBody, forward->signature(), signature, family);
+      allowForSaving(body, signature, saved);
       reference = gradientReference(forwardBody, forward->signature(),
-                                    signature, steps, family);
+                                    saved.extend(signature),
+                                    bodyReference(body, family), family);
       description = "the forward body's gradient in double precision";
     } else {
-      reference = steps;
+      reference = bodyReference(body, family);
       description = "the unlowered body in double precision";
     }
     description += ", and the error bounds of its steps";
   }
   if (findsScale)
     reference = withDynamicScale(reference, *kernel.spec(), signature);
-  LW_ASSIGN(CheckReport report,
-            measure(reference, runner, options, NanPolicy::Report, grouping));
+  LW_ASSIGN(CheckReport report, measure(reference, runner, options,
+                                        NanPolicy::Report, grouping, saved));
   report.reference = description;
   return report;
 }

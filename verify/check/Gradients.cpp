@@ -4,6 +4,7 @@
 #include "verify/check/Gradients.h"
 #include "verify/check/Views.h"
 
+#include "llvm/ADT/APFloat.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <bit>
@@ -32,28 +33,40 @@ struct Adjoint {
   }
 };
 
-class GradientReference {
+/// Runs the forward body on the inputs of the backward kernel.
+class ForwardRun {
 public:
-  GradientReference(Evaluator evaluator, const Signature &forward,
-                    const Signature &backward, Reference steps);
+  ForwardRun(Evaluator evaluator, const Signature &forward,
+             const Signature &backward);
 
-  void operator()(const Row &row, Grid<Expected> &stored);
-
-private:
-  void runForward(const Row &row);
-  void visit(size_t index, const Row &row, int64_t column);
-  void propagateReduction(size_t index, int64_t start, int64_t end);
-  void propagate(const PlainOp &node, Adjoint adjoint, double result);
-  void accumulate(size_t node, Adjoint adjoint);
+  const Grid<Estimate> &run(const Row &row);
 
   Evaluator evaluator;
-  Reference steps;
   Signature forward;
   /// By the forward kernel's cell: where the backward one has its value, and
   /// where its gradient.
   std::vector<Cell> valueCells, gradientCells;
 
+private:
   Row forwardRow;
+};
+
+class GradientReference : private ForwardRun {
+public:
+  GradientReference(Evaluator evaluator, const Signature &forward,
+                    const Signature &backward, Reference steps)
+      : ForwardRun(std::move(evaluator), forward, backward),
+        steps(std::move(steps)) {}
+
+  void operator()(const Row &row, Grid<Expected> &stored);
+
+private:
+  void visit(size_t index, const Row &row, int64_t column);
+  void propagateReduction(size_t index, int64_t start, int64_t end);
+  void propagate(const PlainOp &node, Adjoint adjoint, double result);
+  void accumulate(size_t node, Adjoint adjoint);
+
+  Reference steps;
   const Grid<Estimate> *allValues = nullptr;
   /// By node, and by the backward kernel's cell.
   Grid<std::optional<Adjoint>> allAdjoints, gradients;
@@ -64,11 +77,9 @@ private:
 };
 } // namespace
 
-GradientReference::GradientReference(Evaluator evaluator,
-                                     const Signature &forward,
-                                     const Signature &backward, Reference steps)
-    : evaluator(std::move(evaluator)), steps(std::move(steps)),
-      forward(forward) {
+ForwardRun::ForwardRun(Evaluator evaluator, const Signature &forward,
+                       const Signature &backward)
+    : evaluator(std::move(evaluator)), forward(forward) {
   for (const View &view : forward.views) {
     for (unsigned part : {0, 1}) {
       valueCells.push_back(findCell(backward, view.name, part));
@@ -77,7 +88,7 @@ GradientReference::GradientReference(Evaluator evaluator,
   }
 }
 
-void GradientReference::runForward(const Row &row) {
+const Grid<Estimate> &ForwardRun::run(const Row &row) {
   forwardRow = {.index = row.index,
                 .firstColumn = row.firstColumn,
                 .scalars = row.scalars};
@@ -94,7 +105,7 @@ void GradientReference::runForward(const Row &row) {
                                    scalar.type == ElementType::F32
                                        ? std::bit_cast<uint32_t>(anyValue)
                                        : 0);
-  allValues = &evaluator.run(forwardRow);
+  return evaluator.run(forwardRow);
 }
 
 void GradientReference::accumulate(size_t node, Adjoint adjoint) {
@@ -275,7 +286,7 @@ static bool takesSiluOfInfinity(const PlainBody &body,
 
 void GradientReference::operator()(const Row &row, Grid<Expected> &stored) {
   steps(row, stored);
-  runForward(row);
+  allValues = &run(row);
   const PlainBody &body = evaluator.body();
   allAdjoints.reset(row.columns(), body.size());
   gradients.reset(row.columns(), stored.cellsPerColumn());
@@ -303,4 +314,42 @@ Reference check::gradientReference(PlainBody body, const Signature &forward,
                                    TargetFamily family) {
   return GradientReference(Evaluator(std::move(body), family), forward,
                            backward, std::move(steps));
+}
+
+Saved check::findSaved(PlainBody body, const Signature &forward,
+                       const Signature &backward, TargetFamily family) {
+  Saved saved;
+  for (const View &view : forward.views) {
+    std::optional<size_t> cell = findCell(backward, view.name);
+    if (view.saved && cell)
+      saved.views.push_back(*cell / 2);
+    else if (view.role == Role::Input && !cell)
+      saved.sources.push_back(view);
+  }
+  if (saved.views.empty())
+    return {};
+  saved.values = [ahead = ForwardRun(Evaluator(std::move(body), family),
+                                     forward, saved.extend(backward))](
+                     const Row &row, Grid<Expected> &stored) mutable {
+    const Grid<Estimate> &values = ahead.run(row);
+    for (auto [index, node] : llvm::enumerate(ahead.evaluator.body())) {
+      Cell cell = node.isStore() ? ahead.valueCells[node.immediate] : Cell();
+      for (int64_t column = 0; cell && column < row.columns(); ++column)
+        stored[column][*cell] = {values[column][index].value};
+    }
+  };
+  return saved;
+}
+
+void check::allowForSaving(PlainBody &body, const Signature &backward,
+                           const Saved &saved) {
+  using llvm::APFloat;
+  for (PlainOp &node : body) {
+    size_t view = node.kind == Load ? size_t(node.immediate) / 2 : SIZE_MAX;
+    if (!llvm::is_contained(saved.views, view))
+      continue;
+    const llvm::fltSemantics &type = *floatSemantics(backward.views[view].type);
+    node.relativeError = std::ldexp(1, -int(APFloat::semanticsPrecision(type)));
+    node.absoluteError = APFloat::getSmallest(type).convertToDouble();
+  }
 }

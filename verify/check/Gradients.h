@@ -14,6 +14,14 @@ Reference gradientReference(PlainBody body, const Signature &forward,
                             const Signature &backward, Reference steps,
                             TargetFamily family);
 
+/// What `backward` needs of the outputs that the forward `body` saves.
+Saved findSaved(PlainBody body, const Signature &forward,
+                const Signature &backward, TargetFamily family);
+
+/// Makes the steps of a backward kernel allow for the rounding of those.
+void allowForSaving(PlainBody &body, const Signature &backward,
+                    const Saved &saved);
+
 } // namespace lanewise::check
 
 #endif // LANEWISE_VERIFY_CHECK_GRADIENTS_H

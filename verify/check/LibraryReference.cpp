@@ -6,8 +6,9 @@
 #include "lanewise/support/Tensor.h"
 #include "support/Text.h"
 #include "verify/check/Activations.h"
-#include "verify/check/RandomBits.h"
+#include "verify/check/FusedSteps.h"
 #include "verify/check/RopeReference.h"
+#include "verify/check/RowReference.h"
 #include "llvm/ADT/STLExtras.h"
 
 #include <bit>
@@ -32,12 +33,6 @@ struct Argument {
   }
 };
 
-struct Dropout {
-  /// Absent where the generator's state is not known.
-  std::optional<bool> isKept = true;
-  double scale = 1;
-};
-
 class ActivationReference {
 public:
   ActivationReference(Activation activation, std::optional<Rng> rng,
@@ -50,7 +45,6 @@ public:
 
 private:
   void expectAt(const Instance &instance, std::span<Expected> stored) const;
-  Dropout drawDropout(const Instance &instance) const;
   Expected forward(double x, double multiplier, double scale) const;
 
   Activation activation;
@@ -81,29 +75,6 @@ ActivationReference::ActivationReference(Activation activation,
       dresidual(findCell(signature, "dresidual")),
       truncates(rng == Rng::Hardware) {}
 
-/// `result` has the output's scale already.
-static Expected addResidual(const Expected &result, double residual,
-                            double scale) {
-  if (result.kind == Kind::Unspecified || result.mayBeDropped ||
-      std::isinf(result.value) || std::isinf(residual))
-    return {.kind = Kind::Unspecified};
-  Term unscaled = {result.value / scale, result.slack / scale};
-  Term total = sum(unscaled, residual);
-  total.mayOverflow |= std::abs(total.value) > FLT_MAX;
-  return expect(product({total, scale}));
-}
-
-Dropout ActivationReference::drawDropout(const Instance &instance) const {
-  double p = rng ? floatScalar(instance.scalars, "p", 0) : 0;
-  if (p == 0 || p == 1)
-    return {p == 0};
-  if (rng == Rng::Hardware)
-    return {std::nullopt, 1 / (1 - p)};
-  return {randomBits(*rng, 0, instance.scalars, instance.row,
-                     instance.column) >= std::floor(p * 65536 + 0.5),
-          1 / (1 - p)};
-}
-
 Expected ActivationReference::forward(double x, double multiplier,
                                       double scale) const {
   const Curve &curve = activation.gate;
@@ -123,7 +94,7 @@ void ActivationReference::expectAt(const Instance &instance,
                                    std::span<Expected> stored) const {
   double x = gate.read(instance), multiplier = up.read(instance);
   double incoming = dy ? instance.loaded[*dy] : 1;
-  Dropout dropout = drawDropout(instance);
+  Dropout dropout = drawDropout(rng, instance);
   double outputScale = 1 / floatScalar(instance.scalars, "scale", 1);
   double scale = dropout.scale * outputScale;
   // Among several inputs, only an infinite x has a limit, and only forward.
@@ -173,11 +144,13 @@ Result<Reference> check::libraryReference(const Spec &spec,
   KeyReader keys(spec.keys);
   if (spec.kernel == "rope")
     return ropeReference(keys, signature);
-  std::optional<Activation> activation = findActivation(spec.kernel, keys);
-  if (!activation)
-    return unsupported("there is no reference for " + quote(spec.kernel));
   std::optional<Rng> rng;
   if (spec.kernel == "dropout" || keys.flag("dropout", false))
     rng = keys.choice("rng", Rng::Threefry, namesOf(Rng()));
+  if (Reference ofRows = rowReference(spec.kernel, keys, rng, signature))
+    return ofRows;
+  std::optional<Activation> activation = findActivation(spec.kernel, keys);
+  if (!activation)
+    return unsupported("there is no reference for " + quote(spec.kernel));
   return Reference(ActivationReference(*std::move(activation), rng, signature));
 }

@@ -4,6 +4,7 @@
 #include "verify/check/GuardedRun.h"
 #include "verify/check/Judge.h"
 #include "verify/check/Samples.h"
+#include "verify/check/Total.h"
 #include "verify/check/Views.h"
 #include "llvm/ADT/STLExtras.h"
 
@@ -35,17 +36,27 @@ struct Output {
   std::vector<Tensor *> runs;
 };
 
+/// A tensor of a summed view, which is judged once all its terms are in.
+struct SummedOutput {
+  Output output;
+  std::vector<Total> totals;
+};
+
 class Measurement {
 public:
   Measurement(const Reference &reference, Runner &runner, NanPolicy nanPolicy,
-              bool sharesColumns);
+              bool sharesColumns, const Saved &saved);
 
   Status runTrial(const Trial &trial, const Settings &settings);
   CheckReport finish(const SamplePlan &plan);
 
 private:
-  void judgeGroup(size_t group);
-  void judgeColumns(Place place, int64_t first, int64_t count);
+  /// Calls `visit` for each run of columns, with its inputs loaded.
+  void forEachRun(size_t group, llvm::function_ref<void(Place)> visit);
+  int64_t findElements(size_t group);
+  void fillSaved(Place place);
+  void judgeColumns(Place place);
+  void judgeTotals(SummedOutput &summed);
   void loadInputs(Place place, int64_t count);
   int64_t countRows(int64_t batch) const;
   void judgeElement(Output &output, size_t index);
@@ -58,7 +69,9 @@ private:
 
   const Reference &reference;
   Runner &runner;
-  const Signature &signature;
+  const Saved &saved;
+  /// With the sources of what is saved.
+  Signature signature;
   NanPolicy nanPolicy;
   bool sharesColumns;
   std::vector<DeviceMath> modes = {DeviceMath::Nominal};
@@ -76,6 +89,7 @@ private:
   std::vector<Elements> inputs;
 
   std::vector<Output> outputs;
+  std::map<std::string, SummedOutput> summedOutputs;
 
   // The columns in hand, and one of them.
   Row row;
@@ -87,9 +101,11 @@ private:
 } // namespace
 
 Measurement::Measurement(const Reference &reference, Runner &runner,
-                         NanPolicy nanPolicy, bool sharesColumns)
-    : reference(reference), runner(runner), signature(runner.signature()),
-      nanPolicy(nanPolicy), sharesColumns(sharesColumns), bins(1 << binBits),
+                         NanPolicy nanPolicy, bool sharesColumns,
+                         const Saved &saved)
+    : reference(reference), runner(runner), saved(saved),
+      signature(saved.extend(runner.signature())), nanPolicy(nanPolicy),
+      sharesColumns(sharesColumns), bins(1 << binBits),
       evidence(cellOf(signature.views.size(), 0)) {
   using enum DeviceMath;
   TargetFamily family = runner.target().family;
@@ -163,7 +179,7 @@ void Measurement::record(const Verdict &verdict, const Output &output,
           result);
   if (verdict.fault)
     tally(report.faults[*verdict.fault], verdict.error, output, result);
-  if (!sweptCell || !std::isfinite(loaded[*sweptCell]) ||
+  if (!sweptCell || inputs.empty() || !std::isfinite(loaded[*sweptCell]) ||
       !(isInUlps || verdict.fault))
     return;
   auto input = static_cast<float>(loaded[*sweptCell]);
@@ -204,32 +220,67 @@ void Measurement::loadInputs(Place place, int64_t count) {
     for (int64_t column = 0; column < count; ++column) {
       std::optional<size_t> index =
           input.indexOf(place, row.firstColumn + column);
-      row.loaded[column][input.cell] =
-          index ? input.tensor.get(*index)
-                : input.getMissing(place, row.firstColumn + column);
+      double &value = row.loaded[column][input.cell];
+      value = index ? input.tensor.get(*index)
+                    : input.getMissing(place, row.firstColumn + column);
+      if (input.view.type == ElementType::I64)
+        value = std::clamp<double>(value, INT32_MIN, INT32_MAX);
     }
   }
 }
 
-void Measurement::judgeColumns(Place place, int64_t first, int64_t count) {
+void Measurement::fillSaved(Place place) {
+  saved.values(row, allExpected);
+  for (const Elements &input : inputs) {
+    if (!llvm::is_contained(saved.views, input.cell / 2))
+      continue;
+    Tensor &tensor = before.at(input.name);
+    for (int64_t column = 0; column < row.columns(); ++column)
+      if (std::optional<size_t> index =
+              input.indexOf(place, row.firstColumn + column))
+        tensor.set(*index, allExpected[column][input.cell].value);
+  }
+}
+
+void Measurement::judgeColumns(Place place) {
   auto areFinite = [](std::span<const double> values) {
     return std::ranges::all_of(
         values, [](double value) { return std::isfinite(value); });
   };
-  row.firstColumn = first;
-  loadInputs(place, count);
-  allExpected.reset(count, row.covered.size());
   reference(row, allExpected);
   bool othersAreFinite = !sharesColumns || areFinite(row.loaded.cells);
-  for (int64_t column = 0; column < count; ++column) {
+  for (int64_t column = 0; column < row.columns(); ++column) {
     loaded = row.loaded[column];
     expected = allExpected[column];
     inputsAreFinite = othersAreFinite && areFinite(loaded);
-    for (Output &output : outputs)
-      if (std::optional<size_t> index =
-              output.elements.indexOf(place, first + column);
-          index && startsElement(output.elements.view, first + column))
+    for (Output &output : outputs) {
+      const Elements &elements = output.elements;
+      std::optional<size_t> index =
+          elements.indexOf(place, row.firstColumn + column);
+      if (!index || !startsElement(elements.view, row.firstColumn + column))
+        continue;
+      if (elements.view.summed)
+        summedOutputs.at(elements.name)
+            .totals[*index]
+            .add(expected[elements.cell], inputsAreFinite);
+      else
         judgeElement(output, *index);
+    }
+  }
+}
+
+void Measurement::judgeTotals(SummedOutput &summed) {
+  const Elements &elements = summed.output.elements;
+  // No one input stands for a sum.
+  inputs.clear();
+  std::vector<Expected> cells(elements.cell + 1);
+  expected = cells;
+  for (auto [index, total] : llvm::enumerate(summed.totals)) {
+    if (total.countTerms() == 0 && !sumsEveryElement(elements.view))
+      continue;
+    cells.back() = total.expect(elements.view.type);
+    inputsAreFinite = total.hasFiniteInputs();
+    judgeElement(summed.output, index);
   }
 }
 
@@ -240,11 +291,12 @@ int64_t Measurement::countRows(int64_t batch) const {
              : sizes.rows;
 }
 
-void Measurement::judgeGroup(size_t group) {
+/// Lists the group's inputs and outputs, and gives its number of columns.
+int64_t Measurement::findElements(size_t group) {
   inputs.clear();
   outputs.clear();
   row.covered.assign(cellOf(signature.views.size(), 0), 0);
-  int64_t heads = sizes.heads[group], columns = sizes.width;
+  int64_t columns = sizes.width;
   for (auto [index, view] : llvm::enumerate(signature.views)) {
     if (view.holdsIndices() || tensorName(view, group).empty())
       continue;
@@ -254,13 +306,30 @@ void Measurement::judgeGroup(size_t group) {
       columns = std::max(columns, hasColumns(view) ? elements.columns() : 0);
       if (view.isRead())
         inputs.push_back(elements);
-      if (!view.isWritten())
+      if (!view.isWritten() || runs.empty())
         continue;
       outputs.push_back({elements, {view.type, signature.options.accuracy}});
       for (TensorMap &run : runs)
         outputs.back().runs.push_back(&run.at(elements.name));
+      if (view.summed)
+        summedOutputs.try_emplace(
+            elements.name,
+            SummedOutput{outputs.back(),
+                         std::vector<Total>(elements.tensor.size())});
     }
   }
+  return columns;
+}
+
+void Measurement::forEachRun(size_t group,
+                             llvm::function_ref<void(Place)> visit) {
+  int64_t heads = sizes.heads[group], columns = findElements(group);
+  auto visitFrom = [&](Place place, int64_t first, int64_t count) {
+    row.firstColumn = first;
+    loadInputs(place, count);
+    allExpected.reset(count, row.covered.size());
+    visit(place);
+  };
   // A reference holds every step of every column that it is given.
   int64_t step = sharesColumns ? columns : 64;
   for (Place place; place.batch < sizes.batches; ++place.batch)
@@ -270,7 +339,7 @@ void Measurement::judgeGroup(size_t group) {
           }))
         for (place.head = 0; place.head < heads; ++place.head)
           for (int64_t first = 0; first < columns; first += step)
-            judgeColumns(place, first, std::min(step, columns - first));
+            visitFrom(place, first, std::min(step, columns - first));
 }
 
 uint64_t Measurement::countChanges(const TensorMap &after) const {
@@ -289,16 +358,24 @@ Status Measurement::runTrial(const Trial &trial, const Settings &settings) {
   LW_ASSIGN(scalars,
             bindScalars(signature, sampleScalars(signature, trial, settings)));
   sizes = sampleSizes(signature, trial);
+  row.scalars = scalars;
+  runs.clear();
+  summedOutputs.clear();
+  for (size_t group = 0; saved.values && group < sizes.heads.size(); ++group)
+    forEachRun(group, [&](Place place) { fillSaved(place); });
+
   runs.assign(modes.size(), before);
   std::vector<uint64_t> strays(modes.size());
   for (auto [mode, run, count] : llvm::zip_equal(modes, runs, strays)) {
-    LW_ASSIGN(count, runGuarded(*runner.executable(), signature, sizes, scalars,
-                                run, sampleGap(signature, trial), mode));
+    LW_ASSIGN(count,
+              runGuarded(*runner.executable(), runner.signature(), sizes,
+                         scalars, run, sampleGap(signature, trial), mode));
   }
 
-  row.scalars = scalars;
   for (size_t group = 0; group < sizes.heads.size(); ++group)
-    judgeGroup(group);
+    forEachRun(group, [&](Place place) { judgeColumns(place); });
+  for (SummedOutput &summed : llvm::make_second_range(summedOutputs))
+    judgeTotals(summed);
 
   for (auto [run, count] : llvm::zip_equal(runs, strays))
     count += countChanges(run);
@@ -338,10 +415,12 @@ CheckReport Measurement::finish(const SamplePlan &plan) {
 
 Result<CheckReport> check::measure(const Reference &reference, Runner &runner,
                                    const CheckOptions &options,
-                                   NanPolicy nanPolicy, Grouping grouping) {
+                                   NanPolicy nanPolicy, Grouping grouping,
+                                   const Saved &saved) {
   LW_ASSIGN(SamplePlan plan,
-            planSamples(runner.signature(), options, grouping));
-  Measurement measurement(reference, runner, nanPolicy, grouping.sharesColumns);
+            planSamples(saved.extend(runner.signature()), options, grouping));
+  Measurement measurement(reference, runner, nanPolicy, grouping.sharesColumns,
+                          saved);
   for (auto [index, trial] : llvm::enumerate(plan.trials)) {
     LW_TRY(measurement.runTrial(trial, options.settings));
     if (options.onProgress)

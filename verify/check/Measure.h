@@ -15,7 +15,7 @@ enum class NanPolicy { Report, Excuse };
 
 Result<CheckReport> measure(const Reference &reference, Runner &runner,
                             const CheckOptions &options, NanPolicy nanPolicy,
-                            Grouping grouping = {});
+                            Grouping grouping = {}, const Saved &saved = {});
 
 } // namespace lanewise::check
 

@@ -24,7 +24,7 @@ enum class OpKind {
   AddInt, SubInt, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned,
   Identity, FloatToBits, BitsToFloat, IntToFloat, FloatToInt,
   Rcp, Pow, Call,
-  Covers, Tolerate, ReduceAdd, ReduceMax, ReduceMin,
+  ColumnIndex, Covers, Detach, Tolerate, ReduceAdd, ReduceMax, ReduceMin,
 };
 // clang-format on
 
@@ -41,6 +41,8 @@ struct PlainOp {
   double immediate = 0;
   std::string scalarName;
   const Function *callee = nullptr;
+  /// For a load: how far rounding may have taken it from the true value.
+  double relativeError = 0, absoluteError = 0;
 
   bool isStore() const {
     return kind == OpKind::Store || kind == OpKind::TruncatingStore;

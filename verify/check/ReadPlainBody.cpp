@@ -37,6 +37,8 @@ static std::optional<OpKind> plainKind(StringRef name) {
       {"math.absf", Abs},
       {"math.copysign", CopySign},
       {"math.powf", Pow},
+      {"lw.column", ColumnIndex},
+      {"lw.detach", Detach},
       {"lw.round", Round},
       {"lw.rcp", Rcp}};
   auto found = kinds.find(name);

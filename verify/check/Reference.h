@@ -132,6 +132,24 @@ struct Expected {
 /// Fills the cells of the written views, in a grid like the row's own.
 using Reference = std::function<void(const Row &, Grid<Expected> &)>;
 
+/// The inputs of a backward kernel that its forward kernel saved. They are
+/// computed, since they must agree with the other inputs.
+struct Saved {
+  /// Their places among the views.
+  std::vector<size_t> views;
+  /// The forward inputs that the kernel does not take. They are sampled all the
+  /// same, and their cells follow the kernel's own.
+  std::vector<View> sources;
+  /// Fills the cells of `views`.
+  Reference values;
+
+  Signature extend(Signature signature) const {
+    signature.views.insert(signature.views.end(), sources.begin(),
+                           sources.end());
+    return signature;
+  }
+};
+
 } // namespace lanewise::check
 
 #endif // LANEWISE_VERIFY_CHECK_REFERENCE_H

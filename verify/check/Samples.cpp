@@ -148,7 +148,7 @@ void Planner::add(Values values, uint64_t count, int64_t width,
     Trial trial = {values, rows, width, plan.samples, variant};
     // More rows than a written view's digits can count would overlap.
     for (const View &view : signature.views)
-      if (view.isWritten())
+      if (view.isWritten() && !view.summed)
         trial.rows = std::min(
             trial.rows, countDistinctRows(view, sampleSizes(signature, trial)));
     plan.trials.push_back(trial);
@@ -178,10 +178,19 @@ Result<SamplePlan> check::planSamples(const Signature &signature,
   int64_t narrow = signature.options.aligned ? 80 : 77;
   uint64_t samples = std::max<uint64_t>(options.samples, 1);
 
+  int64_t step =
+      std::lcm(grouping.widthStep, signature.options.aligned ? 16 : 1);
+  // Among the other samples, nearly every sum across many rows meets a NaN.
+  auto addRowsToSum = [&] {
+    if (llvm::any_of(signature.views, std::mem_fn(&View::summed)))
+      for (auto [width, variant] : {std::pair(24, 0), {301, 1}, {9000, 0}})
+        planner.add(Values::Ordinary, samples / 3 + 1,
+                    llvm::alignTo(width, step), variant);
+  };
+
   if (grouping.sharesColumns) {
-    addRowsToReduce(
-        planner, samples,
-        std::lcm(grouping.widthStep, signature.options.aligned ? 16 : 1));
+    addRowsToReduce(planner, samples, step);
+    addRowsToSum();
     return planner.plan;
   }
   bool isShort = swept && byteSize(swept->type) == 2;
@@ -197,6 +206,7 @@ Result<SamplePlan> check::planSamples(const Signature &signature,
   planner.plan.isExhaustive = isExhaustive;
   planner.plan.sweptValues =
       std::min(planner.plan.samples, uint64_t{1} << (isShort ? 16 : 32));
+  addRowsToSum();
   if (isExhaustive && isUnary(signature) && signature.scalars.empty())
     return planner.plan;
 
@@ -234,6 +244,7 @@ private:
   void sweep(const View &view, Tensor &tensor) const;
   void fillTable(Tensor &table);
   void fillSlots(Tensor &slots);
+  int64_t pickColumn();
   void scaleRows(Tensor &tensor);
 
   const Signature &signature;
@@ -316,6 +327,13 @@ void Sampler::fillSlots(Tensor &slots) {
   }
 }
 
+/// An integer for a row may be a label. Some are ignored, or out of range.
+int64_t Sampler::pickColumn() {
+  int64_t others[] = {-100, -1, trial.width, int64_t{1} << 32, INT32_MIN};
+  return random() % 4 == 0 ? others[random() % std::size(others)]
+                           : int64_t(random() % trial.width);
+}
+
 void Sampler::scaleRows(Tensor &tensor) {
   constexpr double factors[] = {1,       1,        1, 1,  0x1p-4, 0x1p-9,
                                 0x1p-30, 0x1p-120, 0, 32, 0x1p20};
@@ -328,6 +346,13 @@ void Sampler::scaleRows(Tensor &tensor) {
       setEdge(tensor, start + random() % length);
     if (random() % 32 == 0)
       tensor.set(start + random() % length, NAN);
+    // A mask for attention makes either end of a row -infinity.
+    if (random() % 16 == 0) {
+      size_t count = random() % (length + 1);
+      size_t first = random() % 2 == 0 ? start : start + length - count;
+      for (size_t index = first; index < first + count; ++index)
+        tensor.set(index, -HUGE_VAL);
+    }
   }
 }
 
@@ -356,6 +381,8 @@ Tensor Sampler::sample(const View &view, const Shape &shape) {
                                      : int64_t(random() % (trial.rows + 1)));
     else if (view.type == ElementType::Bool)
       tensor.setBits(index, random() % 2);
+    else if (view.indexing == Indexing::Row && byteSize(view.type) >= 4)
+      tensor.setBits(index, pickColumn());
     else
       tensor.setBits(index, trial.values == Values::AnyBits
                                 ? random()
@@ -382,7 +409,8 @@ TensorMap check::sampleTensors(const Signature &signature, const Trial &trial,
     Shape shape;
     for (const Axis &axis : axesOf(view, group, sizes))
       shape.push_back(axis.size);
-    if (view.isRead() || !view.scatter.empty())
+    if (view.isRead() || !view.scatter.empty() ||
+        (withOutputs && sumsEveryElement(view)))
       tensors[name] = sampler.sample(view, shape);
     else if (withOutputs)
       tensors[name] = Tensor(storageType(view.type), shape);

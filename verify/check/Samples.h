@@ -58,7 +58,8 @@ Result<SamplePlan> planSamples(const Signature &signature,
 
 Sizes sampleSizes(const Signature &signature, const Trial &trial);
 
-/// The outputs, if they are wanted, are zeros.
+/// The outputs, if they are wanted, are zeros. Summed ones have other values,
+/// which a kernel must not add to.
 TensorMap sampleTensors(const Signature &signature, const Trial &trial,
                         bool withOutputs = false);
 

@@ -20,8 +20,12 @@ std::vector<check::ViewTensor> check::listTensors(const Signature &signature) {
 }
 
 bool check::startsElement(const View &view, int64_t column) {
-  return hasColumns(view) ||
+  return hasColumns(view) || view.summed ||
          (view.groupSize > 0 ? column % view.groupSize : column) == 0;
+}
+
+bool check::sumsEveryElement(const View &view) {
+  return view.summed && view.heads.empty() && view.rowMap.empty();
 }
 
 int64_t check::rowLength(const View &view, int64_t width) {

@@ -44,8 +44,13 @@ struct ViewTensor {
 /// In the order of the views, and within a view in that of its groups.
 std::vector<ViewTensor> listTensors(const Signature &signature);
 
-/// Whether `column` is the first to have its element of `view`.
+/// Whether `column` is the first to have its element of `view`, or adds a term
+/// of its own to it.
 bool startsElement(const View &view, int64_t column);
+
+/// Whether it is a summed view whose tensor is all written, with zeros where
+/// counts of rows leave no terms.
+bool sumsEveryElement(const View &view);
 
 /// How many elements a row of a view without heads has in its tensor.
 int64_t rowLength(const View &view, int64_t width);

@@ -91,6 +91,9 @@ public:
   /// scalars seed, offset and column_offset. One stream gives one value.
   Value random(Rng rng = Rng::Threefry, uint32_t stream = 0, At at = {});
 
+  /// The index of the current column, from 0, as an i32.
+  Value column(At at = {});
+
   /// Whether `view` has the current column. Only whole heads make columns that
   /// some view lacks.
   Value covers(ViewRef view, At at = {});
@@ -110,6 +113,15 @@ public:
     return reduce(Combiner::Max, abs(x, at), scope, at);
   }
 
+  /// The mean of the squared distances from the mean.
+  Value variance(Operand x, Scope scope = Scope::row(), At at = {});
+
+  // These subtract the maximum first, so no finite input overflows.
+
+  Value softmax(Operand x, Scope scope = Scope::row(), At at = {});
+  Value logSoftmax(Operand x, Scope scope = Scope::row(), At at = {});
+  Value logSumExp(Operand x, Scope scope = Scope::row(), At at = {});
+
   /// For a value that reductions make the same throughout a row, a head or each
   /// group of columns: that scope.
   std::optional<Scope> scopeOf(Value value) const;
@@ -118,6 +130,9 @@ public:
 
   /// `x`, which may be computed with this relative error whatever uses it.
   Value tolerate(Operand x, double relativeError, At at = {});
+
+  /// `x`, which differentiation treats as a constant.
+  Value detach(Operand x, At at = {});
 
   Value apply(Operator op, std::span<const Operand> operands, At at = {});
   Value apply(Operator op, std::initializer_list<Operand> operands,
@@ -193,6 +208,12 @@ public:
   /// (e - 1) / (e + 1) with e = exp2(2 log2(e) x), op for op as rocke has it.
   /// It gives NaN from x = 44.36 and loses accuracy near 0; `tanh` does not.
   Value tanhViaExp2(Operand x, At at = {});
+
+  /// What is left of x / y, with the sign of x, as in C. It is NaN if the
+  /// quotient is above 2^57.
+  Value fmod(Operand x, Operand y, At at = {});
+  /// The same with the sign of y, as Python's `%` gives it.
+  Value remainder(Operand x, Operand y, At at = {});
 
   struct Dropped {
     /// x / (1 - p) where kept, and +0 elsewhere.

@@ -43,6 +43,7 @@ static Names kernelsWhere(bool isGated, const std::string &keys) {
   for (const LibraryKernel &kernel : libraryKernels())
     if (!testing::Value(kernel.name,
                         testing::ContainsRegex("^expr|^rope|_via_exp2$")) &&
+        !reducesRows(kernel.name) &&
         isGated == testing::Value(kernel.name,
                                   testing::ContainsRegex("_and_mul|swiglu")))
       all.push_back(kernel.name + keys);

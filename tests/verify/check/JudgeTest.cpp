@@ -85,5 +85,6 @@ TEST(ClosedForms, AreTheSlopesOfTheirFunctions) {
     }
   }
   // All but rope and expr.
-  EXPECT_EQ(checked + 2, std::ssize(libraryKernels()));
+  // The others are rope, expr and the seven that reduce rows.
+  EXPECT_EQ(checked + 9, std::ssize(libraryKernels()));
 }

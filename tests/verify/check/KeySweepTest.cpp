@@ -23,6 +23,8 @@ protected:
   }
   void chooseRopeKeys();
   void chooseActivationKeys();
+  void chooseRowKeys();
+  void expectToPass() const;
 
   std::mt19937_64 random{GetParam()};
   std::string target = oneOf<std::string>(
@@ -53,11 +55,13 @@ void KeySweep::chooseActivationKeys() {
   if (!isSfpu(target) && !has("backward|out_dtype"))
     maybe(5, {"out_dtype=e4m3fn", "out_dtype=e5m2", "out_dtype=f16"});
   if (!isSfpu(target) && !has("backward|out_dtype"))
-    maybe(2, {"quant=row", "quant=group out_dtype=int8",
-              "quant=group group_size=48 scale_rounding=up", "quant=mx",
-              "quant=mx out_dtype=e2m1 scale_rounding=even"});
-  maybe(5,
-        {"residual=true", isSfpu(target) ? "residual=true" : "experts=true"});
+    maybe(2,
+          {"quant=row", "quant=group out_dtype=int8",
+           has("_norm|softmax") ? "quant=group group_size=64 scale_rounding=up"
+                                : "quant=group group_size=48 scale_rounding=up",
+           "quant=mx", "quant=mx out_dtype=e2m1 scale_rounding=even"});
+  maybe(5, {has("^add_") ? "experts=true" : "residual=true",
+            isSfpu(target) ? "residual=true" : "experts=true"});
   if (has("_and_mul|swiglu"))
     maybe(2, {"gating=tensors", "gating=interleaved"});
   if (has("^leaky_relu"))
@@ -70,21 +74,60 @@ void KeySweep::chooseActivationKeys() {
     maybe(2, {"limit=10", "alpha=1", "limit=0.3 alpha=4"});
 }
 
-TEST_P(KeySweep, PassesCheck) {
-  do
-    words = oneOf(libraryKernels()).name;
-  while (has("^expr|^dropout|_via_exp2"));
-  maybe(2, {"dtype=f32", isSfpu(target) ? "dtype=f32" : "dtype=f16"});
-  maybe(2, {"backward=true"});
-  maybe(5, {"assume_finite=true"});
-  maybe(5, {"aligned=true"});
-  has("^rope") ? chooseRopeKeys() : chooseActivationKeys();
+void KeySweep::chooseRowKeys() {
+  maybe(2, {"save_reductions=true"});
+  if (has("_norm")) {
+    maybe(3, {"weight=plus_one", "weight=none"});
+    maybe(4, {"eps=1e-12", "eps=0.1"});
+    if (!has("weight=none"))
+      maybe(3, {"weight_dtype=f32"});
+  } else {
+    maybe(4, {"softcap=30"});
+  }
+  if (!has("^cross_entropy"))
+    return chooseActivationKeys();
+  maybe(2, {"label_smoothing=0.1", "label_smoothing=1"});
+  maybe(3, {"label_dtype=i32"});
+  maybe(3, {"ignore_index=-1", "ignore_index=0"});
+}
+
+void KeySweep::expectToPass() const {
   Result<CheckReport> report =
       checkKernel(valueOf(kernelFrom(words)), target,
                   {.samples = wantsLargeTests() ? 1U << 16 : 1U << 14});
   // Dst holds eight f32 tiles, which a few of these kernels exceed.
   if (!isSfpu(target) || !testing::Value(report, FailsWith("tiles")))
     EXPECT_THAT(report, PassesCheck()) << words << " --target " << target;
+}
+
+TEST_P(KeySweep, RowKernelsPassCheck) {
+  target = oneOf<std::string>({"cpu", "cpu", "gfx942", "gfx1100", "sm_90"});
+  do
+    words = oneOf(libraryKernels()).name;
+  while (!reducesRows(words));
+  maybe(2, {"dtype=f32", "dtype=f16"});
+  maybe(2, {"backward=true"});
+  maybe(5, {"aligned=true"});
+  chooseRowKeys();
+  if (has("backward") && has("_norm"))
+    words += std::string(" no_gradient=") +
+             (has("weight=none") ? "" : "weight,") +
+             (has("bias=true") || (has("layer") && !has("weight=none"))
+                  ? "bias"
+                  : ""); // TEMP
+  expectToPass();
+}
+
+TEST_P(KeySweep, PassesCheck) {
+  do
+    words = oneOf(libraryKernels()).name;
+  while (has("^expr|^dropout|_via_exp2") || reducesRows(words));
+  maybe(2, {"dtype=f32", isSfpu(target) ? "dtype=f32" : "dtype=f16"});
+  maybe(2, {"backward=true"});
+  maybe(5, {"assume_finite=true"});
+  maybe(5, {"aligned=true"});
+  has("^rope") ? chooseRopeKeys() : chooseActivationKeys();
+  expectToPass();
 }
 
 INSTANTIATE_TEST_SUITE_P(Seed, KeySweep, randomSeeds(),

@@ -75,7 +75,7 @@ LwKernel *lwKernelFromSpec(const char *json, LwStatus *status);
 /* From MLIR text: an lw.kernel, or a function of linalg. */
 LwKernel *lwKernelFromMlir(const char *text, const LwKey *keys,
                            LwStatus *status);
-/* The backward kernel. The keys are `gradients` and `no_gradient`. */
+/* The backward kernel. The keys are `summed`, `gradients` and `no_gradient`. */
 LwKernel *lwKernelBackwardWith(const LwKernel *kernel, const LwKey *keys,
                                LwStatus *status);
 void lwKernelDestroy(LwKernel *kernel);
@@ -277,11 +277,30 @@ enum { LW_OVER_ROW, LW_OVER_HEAD, LW_OVER_GROUP };
 LwValue lwReduce(LwBuilder *builder, LwCombiner combiner, LwValue x,
                  LwScope scope, int64_t columns);
 
+/* Made of such reductions. The variance divides by the number of columns. */
+LwValue lwVariance(LwBuilder *builder, LwValue x, LwScope scope,
+                   int64_t columns);
+LwValue lwSoftmax(LwBuilder *builder, LwValue x, LwScope scope,
+                  int64_t columns);
+LwValue lwLogSoftmax(LwBuilder *builder, LwValue x, LwScope scope,
+                     int64_t columns);
+LwValue lwLogSumExp(LwBuilder *builder, LwValue x, LwScope scope,
+                    int64_t columns);
+
+/* The index of the current column, as an i32. */
+LwValue lwColumn(LwBuilder *builder);
 /* Whether the view has the current column. */
 LwValue lwCovers(LwBuilder *builder, LwView view);
 
 /* x, which may be computed with this relative error whatever uses it. */
 LwValue lwTolerate(LwBuilder *builder, LwValue x, double relativeError);
+
+/* x, which differentiation treats as a constant. */
+LwValue lwDetach(LwBuilder *builder, LwValue x);
+
+/* What is left of x / y, with the sign of x, or with that of y. */
+LwValue lwFmod(LwBuilder *builder, LwValue x, LwValue y);
+LwValue lwRemainder(LwBuilder *builder, LwValue x, LwValue y);
 
 LwValue lwSigmoidViaExp2(LwBuilder *builder, LwValue x);
 LwValue lwTanhViaExp2(LwBuilder *builder, LwValue x);

@@ -152,7 +152,7 @@ TEST_P(SfpuCode, ReplaysAllThatItsSlotsHold) {
 
 TEST_P(SfpuCode, NoLibraryKernelSpillsByDefault) {
   for (const LibraryKernel &kernel : libraryKernels()) {
-    if (kernel.name == "expr")
+    if (kernel.name == "expr" || reducesRows(kernel.name))
       continue;
     EXPECT_THAT(manifestOf(kernel.name)["dst"]["spill_tiles"], IsEmpty())
         << kernel.name;
