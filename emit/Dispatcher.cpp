@@ -48,24 +48,43 @@ Result<Dispatcher::Loaded *> Dispatcher::findVariant(const Variant &variant) {
   return &variants.emplace(variant, std::move(loaded)).first->second;
 }
 
-Status Dispatcher::launch(const Binding &binding,
-                          const Arrangement &arrangement,
-                          const Operands &operands,
-                          std::span<const uint64_t> scalars, void *stream,
-                          unsigned threads) {
+Status
+Dispatcher::launch(const Binding &binding, const Arrangement &arrangement,
+                   const Operands &operands, std::span<const uint64_t> scalars,
+                   void *stream, unsigned threads,
+                   llvm::function_ref<Result<void *>(uint64_t)> allocate) {
   assert(arrangement.needCopies.empty() && "the caller makes the copies");
   // With no columns nothing runs, so no result for a row would be written.
   for (size_t index = 0; arrangement.width == 0 && index < operands.size();
        ++index)
     if (const IndexMap &map = declared.tensors[index];
-        !map.isGiven() && operands[index] &&
+        !map.isGiven() && !map.isSummed && operands[index] &&
         elementCount(operands[index]->shape) > 0)
       return invalidArgument(
           formatText("{0} cannot give '{1}' for rows with no columns",
                      signature().name, map.name));
   LW_TRY(checkOverlap(declared, operands, scalars));
+  if (isEmpty(declared, binding))
+    return {};
   LW_ASSIGN(Loaded * loaded, findVariant(arrangement.variant));
   Launch launch = loaded->writer.write(binding, arrangement, operands, scalars);
   launch.stream = stream;
-  return runInShares(*loaded->code, loaded->writer.layout(), launch, threads);
+  const Layout &layout = loaded->writer.layout();
+  if (!layout.sums.empty()) {
+    LW_ASSIGN(void *workspace, allocate(loaded->code->workspaceBytes(launch)));
+    launch.arguments[layout.workspace.index()] =
+        reinterpret_cast<uintptr_t>(workspace);
+  }
+  return runInShares(*loaded->code, layout, launch, threads);
+}
+
+Result<uint64_t> Dispatcher::measureWorkspace(const Binding &binding,
+                                              const Arrangement &arrangement,
+                                              const Operands &operands) {
+  if (isEmpty(declared, binding))
+    return 0;
+  LW_ASSIGN(Loaded * loaded, findVariant(arrangement.variant));
+  std::vector<uint64_t> scalars(declared.scalars.size());
+  return loaded->code->workspaceBytes(
+      loaded->writer.write(binding, arrangement, operands, scalars));
 }

@@ -46,6 +46,7 @@ Operation *lanewise::createGridLaunch(Location location, const KernelAbi &abi) {
       LLVM::ReturnOp::create(outside, location, ValueRange()));
   SmallVector<Value> values(function.getArguments());
   const LaunchRule &rule = *abi.launch;
+  assert(!abi.sums && "a kernel with sums cannot be called");
   for (const Definition &definition : rule.definitions)
     values.push_back(builder.evaluate(definition.value, values));
 
@@ -53,7 +54,7 @@ Operation *lanewise::createGridLaunch(Location location, const KernelAbi &abi) {
   for (const Argument &argument : abi.arguments) {
     Value value = values[argument.variable];
     arguments.push_back(argument.kind == Argument::Derived
-                            ? builder.wrap(value).resize(32)
+                            ? builder.wrap(value).resize(8 * argument.bytes)
                             : value);
   }
   auto evaluateAll = [&](const std::array<Formula, 3> &sizes) {
@@ -61,8 +62,8 @@ Operation *lanewise::createGridLaunch(Location location, const KernelAbi &abi) {
                            builder.evaluate(sizes[1], values),
                            builder.evaluate(sizes[2], values)};
   };
-  gpu::KernelDim3 grid = evaluateAll(rule.grid);
-  gpu::KernelDim3 block = evaluateAll({rule.blockThreads, 1, 1});
+  gpu::KernelDim3 grid = evaluateAll(rule.stages.front().blocks);
+  gpu::KernelDim3 block = evaluateAll({rule.stages.front().threads, 1, 1});
   auto name = FlatSymbolRefAttr::get(context, abi.symbol);
   gpu::LaunchFuncOp::create(builder, SymbolRefAttr::get(name.getAttr(), {name}),
                             grid, block, /*dynamicSharedMemorySize=*/Value(),

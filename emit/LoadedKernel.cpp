@@ -34,13 +34,21 @@ Result<std::map<std::string, OutputRef>>
 LoadedKernel::outputsFor(const TensorRefs &inputs) const {
   const Layout &layout = dispatcher->layout();
   LW_ASSIGN(Operands operands, readOperands(*dispatcher, inputs));
-  LW_TRY(dispatcher->bind(operands).status());
+  LW_ASSIGN(Binding binding, dispatcher->bind(operands));
   std::map<std::string, OutputRef> outputs;
   for (size_t index = 0; index < operands.size(); ++index)
     if (const IndexMap &map = layout.tensors[index];
-        operands[index] && !inputs.contains(map.name))
-      outputs[map.name] = {*operands[index], hasGaps(map, layout)};
+        operands[index] && (map.isSummed || !inputs.contains(map.name)))
+      outputs[map.name] = {*operands[index],
+                           hasGaps(map, layout, isEmpty(layout, binding))};
   return outputs;
+}
+
+Result<uint64_t> LoadedKernel::workspaceFor(const TensorRefs &tensors) const {
+  LW_ASSIGN(Operands operands, readOperands(*dispatcher, tensors));
+  LW_ASSIGN(Binding binding, dispatcher->bind(operands));
+  return dispatcher->measureWorkspace(binding, dispatcher->arrange(binding),
+                                      operands);
 }
 
 static Result<uint64_t> findArgument(const Scalar &scalar,
@@ -76,6 +84,13 @@ Status LoadedKernel::launch(const TensorRefs &tensors, const Numbers &scalars,
     return unsupported(formatText(
         "the kernel cannot follow the strides of '{0}'; pass a row-major copy",
         layout.tensors[arrangement.needCopies.front()].name));
+  auto allocate = [&](uint64_t bytes) -> Result<void *> {
+    if (options.workspace && options.workspaceBytes < bytes)
+      return invalidArgument(
+          formatText("the workspace has {0} bytes, but the launch needs {1}",
+                     options.workspaceBytes, bytes));
+    return options.workspace;
+  };
   return dispatcher->launch(binding, arrangement, operands, arguments,
-                            options.stream, options.threads);
+                            options.stream, options.threads, allocate);
 }

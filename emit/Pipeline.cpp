@@ -4,6 +4,7 @@
 #include "lanewise/builders/linalg/Import.h"
 #include "lanewise/ir/Passes.h"
 #include "lanewise/lowering/Pipeline.h"
+#include "lowering/simt/Passes.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Pass/PassRegistry.h"
 #include "support/Text.h"
@@ -29,6 +30,9 @@ const Backend &lanewise::backendOf(const Target &target) {
 void lanewise::addLoweringPasses(mlir::OpPassManager &passes,
                                  const Target &target) {
   passes.addPass(lw::createSetTargetPass({std::string(target.name)}));
+  if (target.family == TargetFamily::Amdgpu ||
+      target.family == TargetFamily::Nvptx)
+    passes.addPass(simt::createMarkRunningSumsPass());
   addRecipePasses(passes);
 }
 

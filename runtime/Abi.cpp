@@ -79,21 +79,32 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule,
     constrainScalar(abi.arguments[layout.scalars[index].index()],
                     signature.scalars[index]);
 
+  abi.sums = planSums(layout, schedule);
+  if (abi.sums)
+    abi.arguments[layout.workspace.index()].multipleOf = workspaceAlignment;
   if (!schedule.isSerial()) {
-    abi.launch = makeLaunchRule(layout, schedule);
+    abi.launch = makeLaunchRule(layout, schedule, abi.sums);
     abi.launch->mayStartEarly = mayStartEarly;
-    if (!findRowDivisors(layout).empty())
+    if (abi.sums || !findRowDivisors(layout).empty())
       abi.arguments[layout.rows.index()].limit = UINT32_MAX;
     size_t variable = layout.parameters.size();
     for (const Definition &definition : abi.launch->definitions) {
-      if (definition.isArgument)
+      if (definition.argumentType)
         append(abi,
                {LaunchParameter::Derived, "derived", "", definition.name,
-                ElementType::I32},
+                *definition.argumentType},
                variable);
       ++variable;
     }
   }
+  auto addStageArgument = [&](const char *name) {
+    append(abi, {LaunchParameter::Stage, name, "", name, ElementType::I32}, 0);
+  };
+  if (abi.sums && abi.launch)
+    addStageArgument("stage");
+  if (abi.sums && !abi.launch)
+    for (const char *name : {"share", "shares"})
+      addStageArgument(name);
   addChecks(abi, isAligned);
   return abi;
 }

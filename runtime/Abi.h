@@ -5,8 +5,7 @@
 #ifndef LANEWISE_RUNTIME_ABI_H
 #define LANEWISE_RUNTIME_ABI_H
 
-#include "ir/layout/IndexMap.h"
-#include "lanewise/runtime/Schedule.h"
+#include "runtime/SumPlan.h"
 
 namespace lanewise::simt {
 
@@ -48,22 +47,20 @@ struct Check {
   std::vector<Formula> given;
 };
 
-struct Definition {
-  std::string name;
-  Formula value;
-  /// Whether the kernel takes it too, as a Derived argument.
-  bool isArgument = false;
+/// One launch of the kernel's code.
+struct Grid {
+  /// One is 0 if the stage has nothing to do.
+  std::array<Formula, 3> blocks;
+  /// The block is (threads, 1, 1). No dynamic shared memory is used.
+  Formula threads;
 };
 
 /// What both HIP and CUDA can launch.
 struct LaunchRule {
-  /// The block is (blockThreads, 1, 1). No dynamic shared memory is used.
-  unsigned blockThreads = 0;
-  /// To be evaluated in order. Each may use the earlier ones and the launch's
-  /// parameters, after which their variables are numbered.
+  /// Those of a plan of sums come first.
   std::vector<Definition> definitions;
-  /// In blocks. One is 0 if there is no work.
-  std::array<Formula, 3> grid;
+  /// One, or with sums one for each `Stage`. They are queued in order.
+  std::vector<Grid> stages;
   /// A grid beyond these must be refused. No tensor that fits a GPU has one.
   std::array<uint64_t, 3> gridLimits = {};
   /// Whether the kernel itself waits for the one before it in its stream, and
@@ -81,6 +78,9 @@ struct KernelAbi {
   unsigned argumentBytes = 0;
   /// None for a serial schedule, whose function does all of the work.
   std::optional<LaunchRule> launch;
+  /// With sums, the arguments end in those of the kind Stage. A GPU's is the
+  /// number of its `Stage`. The CPU's are those of `Launch`: share and shares.
+  std::optional<SumPlan> sums;
   std::vector<Check> valueChecks;
   /// If one of these is 0 there is nothing to do, and the launch succeeds.
   std::vector<Formula> work;

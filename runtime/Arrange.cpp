@@ -8,9 +8,19 @@ using namespace lanewise;
 /// Puts every tensor's runs in the order of the first result's strides, if they
 /// all have runs of the same sizes.
 static void orderByResult(const Layout &layout, std::span<Runs> all) {
-  const Runs &result =
-      all[std::ranges::find_if(layout.tensors, &IndexMap::isWritten) -
-          layout.tensors.begin()];
+  // A sum may lack an axis, so the first tensor with all of them stands in.
+  auto isFull = [](const Runs &runs) {
+    return std::ranges::all_of(
+        runs, [](const Run &run) { return run.size == 1 || run.stride != 0; });
+  };
+  auto first = all.begin() +
+               (std::ranges::find_if(layout.tensors, &IndexMap::isWritten) -
+                layout.tensors.begin());
+  if (!isFull(*first))
+    first = std::ranges::find_if(all, isFull);
+  if (first == all.end())
+    return;
+  const Runs &result = *first;
   auto stride = [](const Run &run) { return std::abs(run.stride); };
   if (std::ranges::is_sorted(coalesce(result), std::greater(), stride))
     return;
@@ -95,13 +105,23 @@ static void noteChange(Variant::Change &change, const IndexMap &map,
     change.gainsColumns |= isFree && inner != 0;
     change.isStrided |= isFree && inner != 0 && inner != 1;
   } else if (inner == 0 && dimension->follows(Source::Channel) &&
-             !map.isWritten() && !hasHeads && !map.lookup &&
+             (!map.isWritten() || map.isSummed) && !hasHeads && !map.lookup &&
              map.channels.parts == 1) {
     // With heads, the view would then cover a whole head's further columns.
     change.losesColumns = true;
   } else {
     change.isStrided |= inner != 1 && !dimension->stride.isVariable();
   }
+}
+
+/// Takes out of a summed view whatever its tensor does not step through.
+static void noteSum(Variant::Change &change, const IndexMap &map,
+                    const Sizes &strides) {
+  uint32_t all = (1u << (strides.size() - 1)) - 1, lost = 0;
+  for (size_t digit = 0; digit + 1 < strides.size(); ++digit)
+    lost |= uint32_t{strides[digit] == 0} << digit;
+  change.losesRows = map.has(Source::Row) && lost == all && all != 0;
+  change.lostDigits = lost == all ? 0 : lost;
 }
 
 Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
@@ -171,6 +191,11 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
       strides.push_back(tensor.innerStride);
     noteChange(changes[map.view], map, result.digits, strides, isFree,
                !layout.heads.empty());
+    if (map.isSummed && !map.group) {
+      changes[map.view].losesBatch = tensor.repeatsBatch;
+      if (isFree || tensor.rows)
+        noteSum(changes[map.view], map, strides);
+    }
     if (changes[map.view].takesDigits)
       result.variant.digits = result.digits.size();
   }
@@ -197,9 +222,11 @@ std::vector<View> lanewise::viewsOf(const Variant &variant,
   for (size_t index = 0; index < variant.views.size(); ++index) {
     const Variant::Change &change = variant.views[index];
     View &view = views[index];
-    if (change.gainsRows || change.gainsColumns || change.losesColumns) {
+    if (change.gainsRows || change.gainsColumns || change.losesRows ||
+        change.losesColumns) {
       bool hasRows =
-          change.gainsRows || view.indexing == Element || view.indexing == Row;
+          !change.losesRows && (change.gainsRows || view.indexing == Element ||
+                                view.indexing == Row);
       bool hasColumns = !change.losesColumns &&
                         (change.gainsColumns || view.indexing == Element ||
                          view.indexing == Column);
@@ -208,10 +235,11 @@ std::vector<View> lanewise::viewsOf(const Variant &variant,
       view.strided &= hasColumns;
     }
     view.strided |= change.isStrided;
-    if (change.takesDigits) {
-      view.rowMap = digits;
-      view.stridedRows = true;
-    }
+    view.batched &= !change.losesBatch;
+    view.stridedRows |= change.takesDigits;
+    for (size_t digit = 0; change.takesDigits && digit < digits.size(); ++digit)
+      if ((change.lostDigits >> digit & 1) == 0)
+        view.rowMap.push_back(digits[digit]);
   }
   // The shapes have been checked, and their sizes' names are used again above.
   for (View &view : views) {
@@ -269,8 +297,11 @@ Launch LaunchWriter::write(const Binding &binding,
         set(dimension.stride, strides.back());
       else if (dimension.follows(Source::Row))
         set(dimension.stride, digits.empty() ? 0 : strides[digits.size() - 1]);
-      else if (dimension.source == Source::Row && takesDigits)
+      else if (dimension.source == Source::Row && takesDigits) {
+        while (map.isSummed && strides[digit] == 0)
+          ++digit;
         set(dimension.stride, strides[digit++]);
+      }
     }
   }
   return launch;

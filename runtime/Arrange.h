@@ -22,6 +22,11 @@ struct Variant {
     /// No single stride steps through the rows.
     bool takesDigits = false;
     bool isStrided = false;
+    /// A stride of 0 broadcasts an input, but a summed output must lose the
+    /// dimension. This has a bit for each digit of the row, outermost first.
+    uint32_t lostDigits = 0;
+    bool losesRows = false;
+    bool losesBatch = false;
 
     auto operator<=>(const Change &) const = default;
   };

@@ -51,8 +51,9 @@ void Binder::learn(const Formula &size, const Run &run) {
 }
 
 bool Binder::mayBroadcast(const IndexMap &map) const {
-  return fitting == Fitting::Flexible && !map.isWritten() && !map.group &&
-         !map.holdsIndices && !map.lookup && map.callersShape.empty();
+  return fitting == Fitting::Flexible && (!map.isWritten() || map.isSummed) &&
+         !map.group && !map.holdsIndices && !map.lookup &&
+         map.callersShape.empty();
 }
 
 bool Binder::hasCallersShape(const IndexMap &map) const {
@@ -299,7 +300,8 @@ Status Binder::fitTensor(size_t index) {
     const Run &run = own.each[place];
     bool isRepeated = run.size != evaluate(dimension.size);
     bool mayRepeat = dimension.source == Source::Batch
-                         ? !map.isWritten() && index != layout.rowCounts
+                         ? (!map.isWritten() || mayBroadcast(map)) &&
+                               index != layout.rowCounts
                          : dimension.follows(Source::Channel) &&
                                mayBroadcast(map) && map.channels.parts == 1;
     if (isRepeated && (run.size != 1 || !mayRepeat))
@@ -310,6 +312,8 @@ Status Binder::fitTensor(size_t index) {
       binding.values[dimension.stride.index()] = stride;
     else if (isRepeated || run.size > 1)
       binding.tensors[index].innerStride = stride;
+    if (dimension.source == Source::Batch)
+      binding.tensors[index].repeatsBatch = isRepeated;
   }
   return {};
 }
@@ -379,11 +383,12 @@ Status Binder::addOutput(size_t index) {
   const IndexMap &map = layout.tensors[index];
   TensorRef made = {storageType(map.type), measureOutput(index)};
   LW_TRY(tensorByteSize(made.type, made.shape).status());
-  if (operands[index] && operands[index]->shape != made.shape)
+  if (operands[index] && operands[index]->shape != made.shape &&
+      !mayBroadcast(map))
     return wrongShape(index, "the kernel gives " + formatShape(made.shape));
   if (!operands[index]) {
     made.strides = fitting == Fitting::Flexible && layout.isElementwise &&
-                           !hasCallersShape(map)
+                           map.isDense() && !hasCallersShape(map)
                        ? layOutLikeInputs(made.shape)
                        : layOutLike({}, made.shape);
     operands[index] = std::move(made);
@@ -392,7 +397,18 @@ Status Binder::addOutput(size_t index) {
   return fitTensor(index);
 }
 
-bool lanewise::hasGaps(const IndexMap &map, const Layout &layout) {
+bool lanewise::isEmpty(const Layout &layout, const Binding &binding) {
+  return std::ranges::any_of(
+      std::array{&layout.batches, &layout.rows, &layout.width},
+      [&](const Formula *size) { return size->evaluate(binding.values) == 0; });
+}
+
+bool lanewise::hasGaps(const IndexMap &map, const Layout &layout,
+                       bool isEmpty) {
+  if (map.isSummed && isEmpty)
+    return true;
+  if (layout.isSum(map) && !map.group)
+    return false;
   auto skipsRows = [](const IndexMap &other) {
     return other.lookup && other.lookup->skipsRow;
   };

@@ -50,6 +50,8 @@ struct BoundTensor {
   std::optional<Runs> rows;
   /// The stride of its map's `inner` dimension.
   int64_t innerStride = 1;
+  /// Whether it has one batch, where the launch has several.
+  bool repeatsBatch = false;
   /// No strides describe it in the kernel's dimensions. Only a tensor that a
   /// kernel reshapes can be so.
   bool needsCopy = false;
@@ -74,7 +76,8 @@ enum class Fitting {
   /// Shapes must agree, and outputs are row-major.
   Exact,
   /// As in an array library: inputs broadcast, and an elementwise result has
-  /// its inputs' order of dimensions. Heads may also lie flat in each row.
+  /// its inputs' order of dimensions. Heads may also lie flat in each row. A
+  /// summed output that the caller gives may have any shape that broadcasts.
   Flexible,
 };
 
@@ -88,8 +91,12 @@ Result<Binding> bindOperands(const Layout &layout, Operands &operands,
 bool isLeftOut(const IndexMap &map, const Layout &layout,
                const Operands &operands);
 
+/// Whether the launch has no batches, rows or columns.
+bool isEmpty(const Layout &layout, const Binding &binding);
+
 /// Whether it is an output of which a launch may leave a part unwritten.
-bool hasGaps(const IndexMap &map, const Layout &layout);
+/// A sum of no terms is one, since a launch without elements is skipped.
+bool hasGaps(const IndexMap &map, const Layout &layout, bool isEmpty = false);
 
 /// Picks the layout's tensors out of `tensors`.
 Result<Operands> findOperands(const Layout &layout, const TensorRefs &tensors);

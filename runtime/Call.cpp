@@ -38,6 +38,36 @@ static Status runChecks(const std::vector<Check> &checks,
   return {};
 }
 
+static void evaluateAll(const std::vector<Definition> &definitions,
+                        std::vector<uint64_t> &values) {
+  values.reserve(values.size() + definitions.size());
+  for (const Definition &definition : definitions)
+    values.push_back(definition.value.evaluate(values));
+}
+
+uint64_t simt::measureWorkspace(const KernelAbi &abi, const Launch &launch) {
+  std::vector<uint64_t> values = launch.arguments;
+  // `planCall` says what is wrong with any other launch.
+  if (!abi.sums || values.size() != abi.layout.parameters.size() ||
+      !runChecks(abi.valueChecks, values).ok())
+    return 0;
+  evaluateAll(abi.sums->definitions, values);
+  return abi.sums->workspaceBytes.evaluate(values);
+}
+
+std::unique_ptr<float[]> simt::provideWorkspace(const Executable &code,
+                                                const Layout &layout,
+                                                Launch &launch) {
+  uint64_t bytes = code.workspaceBytes(launch);
+  if (bytes == 0 || launch.arguments[layout.workspace.index()] != 0)
+    return nullptr;
+  static_assert(__STDCPP_DEFAULT_NEW_ALIGNMENT__ >= workspaceAlignment);
+  auto memory = std::make_unique_for_overwrite<float[]>(bytes / sizeof(float));
+  launch.arguments[layout.workspace.index()] =
+      reinterpret_cast<uintptr_t>(memory.get());
+  return memory;
+}
+
 Result<std::optional<Call>> simt::planCall(const KernelAbi &abi,
                                            const Launch &launch) {
   if (launch.arguments.size() != abi.layout.parameters.size())
@@ -50,19 +80,30 @@ Result<std::optional<Call>> simt::planCall(const KernelAbi &abi,
   LW_TRY(runChecks(abi.valueChecks, values));
   if (!areAllSet(abi.work, values))
     return std::nullopt;
-  Call call;
-  if (abi.launch) {
-    values.reserve(values.size() + abi.launch->definitions.size());
-    for (const Definition &definition : abi.launch->definitions)
-      values.push_back(definition.value.evaluate(values));
-    for (size_t axis = 0; axis < call.grid.size(); ++axis)
-      call.grid[axis] = abi.launch->grid[axis].evaluate(values);
-  }
+  if (abi.launch || abi.sums)
+    evaluateAll(abi.launch ? abi.launch->definitions : abi.sums->definitions,
+                values);
   LW_TRY(runChecks(abi.layoutChecks, values));
-  // No argument's variable comes before its own place.
+  Call call;
+  for (size_t stage = 0; abi.launch && stage < abi.launch->stages.size();
+       ++stage) {
+    const Grid &given = abi.launch->stages[stage];
+    Call::Grid grid = {.threads = unsigned(given.threads.evaluate(values)),
+                       .stage = Stage(stage)};
+    for (size_t axis = 0; axis < grid.blocks.size(); ++axis)
+      grid.blocks[axis] = given.blocks[axis].evaluate(values);
+    if (std::ranges::count(grid.blocks, 0) == 0)
+      call.grids.push_back(grid);
+  }
+  // No argument's variable comes before its own place, but for a stage's.
+  values.resize(std::max(values.size(), abi.arguments.size()));
   for (size_t index = 0; index < abi.arguments.size(); ++index)
     values[index] = values[abi.arguments[index].variable];
   values.resize(abi.arguments.size());
+  if (abi.sums && !abi.launch) {
+    values.end()[-2] = launch.share;
+    values.end()[-1] = launch.shares;
+  }
   call.arguments = std::move(values);
   return call;
 }

@@ -82,8 +82,11 @@ static std::vector<Check> checkTensor(const IndexMap &map, const KernelAbi &abi,
   std::vector<Formula> ownSizes;
   if (map.group)
     ownSizes.push_back(abi.layout.heads[*map.group].count);
+  // A sum of no terms is still written, so then the others may be empty.
+  if (abi.sums && !abi.layout.isSum(map))
+    std::ranges::copy(measureWork(abi.layout), std::back_inserter(ownSizes));
   for (const Dimension &dimension : map.dimensions)
-    if (dimension.source == Source::Held ||
+    if (dimension.source == Source::Held || abi.layout.isSum(map) ||
         (dimension.follows(Source::Row) && dimension.size != abi.layout.rows))
       ownSizes.push_back(dimension.size);
   for (Check &check : checks)
@@ -93,7 +96,8 @@ static std::vector<Check> checkTensor(const IndexMap &map, const KernelAbi &abi,
 
 void simt::addChecks(KernelAbi &abi, bool isAligned) {
   abi.valueChecks = checkValues(abi);
-  abi.work = measureWork(abi.layout);
+  if (!abi.sums)
+    abi.work = measureWork(abi.layout);
   for (const IndexMap &map : abi.layout.tensors)
     for (Check &check : checkTensor(map, abi, isAligned))
       abi.layoutChecks.push_back(std::move(check));
@@ -102,13 +106,19 @@ void simt::addChecks(KernelAbi &abi, bool isAligned) {
       abi.layoutChecks.insert(
           abi.layoutChecks.end(),
           {checkNotNull(valueOf(argument)), checkMultiple(argument, false)});
+  if (abi.sums) {
+    const Argument &workspace = abi.arguments[abi.layout.workspace.index()];
+    abi.layoutChecks.push_back(checkMultiple(workspace, false));
+    abi.layoutChecks.push_back(checkNotNull(valueOf(workspace)));
+    abi.layoutChecks.back().given = {abi.sums->workspaceBytes};
+  }
   if (!abi.launch)
     return;
-  for (size_t axis = 0; axis < abi.launch->grid.size(); ++axis) {
-    const Formula &blocks = abi.launch->grid[axis];
-    abi.layoutChecks.push_back(
-        {blocks,
-         "must fit a grid; the tensors are too large for one launch",
-         {AtMost, {blocks, abi.launch->gridLimits[axis]}}});
-  }
+  for (const Grid &grid : abi.launch->stages)
+    for (size_t axis = 0; axis < grid.blocks.size(); ++axis)
+      if (const Formula &blocks = grid.blocks[axis]; !blocks.constant())
+        abi.layoutChecks.push_back(
+            {blocks,
+             "must fit a grid; the tensors are too large for one launch",
+             {AtMost, {blocks, abi.launch->gridLimits[axis]}}});
 }

@@ -1,12 +1,15 @@
 #include "runtime/LaunchShape.h"
 
-#include "runtime/Teams.h"
+#include "runtime/Tune.h"
 
 #include <algorithm>
+#include <ranges>
 
 using namespace lanewise;
 using namespace lanewise::simt;
 using enum Formula::Op;
+
+static constexpr ElementType word = ElementType::I32;
 
 Formula simt::countMergedRows(const Layout &layout, const Schedule &schedule) {
   if (!schedule.mergesRows)
@@ -73,70 +76,117 @@ static Formula wantedWidth(const Layout &layout, Formula threads) {
   return threads;
 }
 
-/// x runs along a row and y across rows. Whichever is too long for the grid is
-/// folded evenly into z.
-LaunchRule simt::makeLaunchRule(const Layout &layout,
-                                const Schedule &schedule) {
-  uint64_t threads = schedule.blockThreads;
+/// In the later stages, y picks the tensor, and x is folded into z.
+static void addSummingStages(LaunchRule &rule, const SumPlan &sums,
+                             unsigned threads, Definer &define) {
+  for (int stage : {0, 1}) {
+    Formula most = sums.partials.front().threads[stage];
+    for (const Partials &own : sums.partials | std::views::drop(1))
+      most = {Max, {most, own.threads[stage]}};
+    Formula blocks =
+        define(stage ? "total_blocks" : "bunch_blocks", ceilDiv(most, threads));
+    rule.stages.push_back({{Formula(Min, {blocks, summingFold}),
+                            sums.partials.size(), ceilDiv(blocks, summingFold)},
+                           threads});
+  }
+}
+
+/// This is Granlund and Montgomery's division by an invariant 32-bit number.
+static void prepareDivisors(const Layout &layout, Definer &define) {
+  size_t count = 0;
+  for (Formula given : findRowDivisors(layout)) {
+    std::string number = std::to_string(count++);
+    // A launch with sums goes ahead even if a size is 0.
+    if (!layout.sums.empty())
+      given = {Max, {given, 1}};
+    Formula divisor =
+        define("divisor" + number, {Min, {given, uint64_t{1} << 32}});
+    Formula shift = define(shiftArgument + number, {CeilLog2, {divisor}}, word);
+    Formula excess = {Subtract, {{ShiftLeft, {1, shift}}, divisor}};
+    define(reciprocalArgument + number,
+           ceilDiv({ShiftLeft, {excess, 32}}, divisor), word);
+  }
+}
+
+/// x runs along a row and y across rows, or across strips of them. Whichever is
+/// too long for the grid is folded evenly into z.
+LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
+                                const std::optional<SumPlan> &sums) {
+  uint64_t most = schedule.blockThreads;
   // HIP counts a dimension's threads in 32 bits.
-  LaunchRule rule = {.blockThreads = schedule.blockThreads,
-                     .gridLimits = {UINT32_MAX / threads, 65535, 65535}};
-  auto define = [&](const std::string &name, Formula value) {
-    rule.definitions.push_back({name, std::move(value)});
-    return Formula::variable(name, layout.parameters.size() +
-                                       rule.definitions.size() - 1);
-  };
-  auto defineArgument = [&](const std::string &name, Formula value) {
-    Formula variable = define(name, std::move(value));
-    rule.definitions.back().isArgument = true;
-    return variable;
-  };
+  LaunchRule rule = {.gridLimits = {UINT32_MAX / most, 65535, 65535}};
+  if (sums)
+    rule.definitions = sums->definitions;
+  Definer define(layout, rule.definitions);
 
   Formula merged = countMergedRows(layout, schedule);
   if (schedule.mergesRows)
     merged = define("merged_rows", merged);
   Teams teams = formTeams(layout, schedule, merged * layout.width);
-  Formula rowThreads = define("row_threads", teams.rowThreads);
+  bool isWhole = teams.takesWholeRows();
+  Formula rowThreads = define(rowThreadsArgument, teams.rowThreads,
+                              isWhole ? std::optional(word) : std::nullopt);
+  Grid grid = {.threads = teams.blockThreads};
   Formula wanted = rowThreads;
   if (teams.threads == 1 && !schedule.exchanges() && layout.heads.empty())
-    wanted = narrowForTransposes(layout, threads, wanted);
+    wanted = narrowForTransposes(layout, most, wanted);
   // A whole row's team fills the block's width, which strides must not change.
-  if (!teams.takesWholeRows())
+  if (!isWhole)
     wanted = wantedWidth(layout, wanted);
-  Formula widthLog2 = defineArgument(
-      widthLog2Argument, {Min, {{CeilLog2, {wanted}}, {CeilLog2, {threads}}}});
-  Formula blocks[] = {
-      define("blocks_x", ceilDiv(rowThreads, {ShiftLeft, {1, widthLog2}})),
-      define("blocks_y", ceilDiv(ceilDiv(layout.rows, merged),
-                                 {ShiftRight, {threads, widthLog2}}))};
+  Formula widthLog2 =
+      define(widthLog2Argument,
+             {Min, {{CeilLog2, {wanted}}, {CeilLog2, {most}}}}, word);
+  Formula height = {ShiftRight, {most, widthLog2}};
+  if (isWhole) {
+    // No memory holds a row whose trips need more than 31 bits.
+    define(
+        rowTripsArgument,
+        ceilDiv(layout.width, {Max, {rowThreads * schedule.vectorColumns, 1}}),
+        word);
+    grid.threads = define("block_threads", grid.threads);
+    height = {
+        ShiftLeft,
+        {1, define(heightLog2Argument,
+                   {Subtract, {{CeilLog2, {grid.threads}}, widthLog2}}, word)}};
+  }
+  if (schedule.prefetches && !sums)
+    define(rowsAheadArgument,
+           ceilDiv(schedule.residentThreads * schedule.multiprocessors *
+                       tune("LW_AHEAD", 2) / 4,
+                   Formula(Max, {rowThreads, 1})),
+           word);
+
+  Formula across = ceilDiv(rowThreads, {ShiftLeft, {1, widthLog2}});
+  if (schedule.spreadsBlocks) {
+    across = define("blocks_needed", across);
+    Formula isFull = {Equal, {{ShiftLeft, {across, widthLog2}}, rowThreads}};
+    across =
+        across + Formula(Equal, {Formula(BitAnd, {across, 1}) + isFull, 0});
+  }
+  Formula down =
+      ceilDiv(sums ? sums->step : ceilDiv(layout.rows, merged), height);
+  if (sums && sums->stretch)
+    down = sums->stretches * define(stretchBlocksArgument, down, word);
+  Formula blocks[] = {define("blocks_x", across), define("blocks_y", down)};
   auto fold = [&](int axis, const std::string &name, const char *stepName) {
     Formula folds =
         define("folds_" + name,
                {Max, {ceilDiv(blocks[axis], rule.gridLimits[axis]), 1}});
-    rule.grid[axis] = define("grid_" + name, ceilDiv(blocks[axis], folds));
-    defineArgument(stepName,
-                   Formula(Min, {{Subtract, {folds, 1}}, 1}) * rule.grid[axis]);
+    grid.blocks[axis] = define("grid_" + name, ceilDiv(blocks[axis], folds));
+    define(stepName,
+           Formula(Min, {{Subtract, {folds, 1}}, 1}) * grid.blocks[axis], word);
     return folds;
   };
   Formula folds = fold(0, "x", foldXArgument);
   folds = folds * fold(1, "y", foldYArgument);
   if (layout.batches.isVariable())
-    folds = {ShiftLeft,
-             {layout.batches,
-              defineArgument(foldsLog2Argument, {CeilLog2, {folds}})}};
-  rule.grid[2] = define("grid_z", folds);
-
-  // This is Granlund and Montgomery's division by an invariant 32-bit number.
-  size_t count = 0;
-  for (const Formula &given : findRowDivisors(layout)) {
-    std::string number = std::to_string(count++);
-    Formula divisor =
-        define("divisor" + number, {Min, {given, uint64_t{1} << 32}});
-    Formula shift =
-        defineArgument(shiftArgument + number, {CeilLog2, {divisor}});
-    Formula excess = {Subtract, {{ShiftLeft, {1, shift}}, divisor}};
-    defineArgument(reciprocalArgument + number,
-                   ceilDiv({ShiftLeft, {excess, 32}}, divisor));
-  }
+    folds = {
+        ShiftLeft,
+        {layout.batches, define(foldsLog2Argument, {CeilLog2, {folds}}, word)}};
+  grid.blocks[2] = define("grid_z", folds);
+  rule.stages = {grid};
+  prepareDivisors(layout, define);
+  if (sums)
+    addSummingStages(rule, *sums, countSummingThreads(schedule), define);
   return rule;
 }

@@ -7,7 +7,8 @@
 
 namespace lanewise::simt {
 
-LaunchRule makeLaunchRule(const Layout &layout, const Schedule &schedule);
+LaunchRule makeLaunchRule(const Layout &layout, const Schedule &schedule,
+                          const std::optional<SumPlan> &sums);
 
 /// How many rows run as one: all of them, if the schedule merges rows and no
 /// tensor has gaps between them.
@@ -25,9 +26,21 @@ inline constexpr const char *shiftArgument = "shift";
 inline constexpr const char *widthLog2Argument = "width_log2";
 inline constexpr const char *foldXArgument = "fold_x";
 inline constexpr const char *foldYArgument = "fold_y";
+/// Where a team takes a whole row: its size, the vectors that each of its
+/// threads takes, and the block's rows.
+inline constexpr const char *rowTripsArgument = "row_trips";
+inline constexpr const char *rowThreadsArgument = "row_threads";
+inline constexpr const char *heightLog2Argument = "height_log2";
+/// How many rows on a team prefetches, unless it walks down a strip.
+inline constexpr const char *rowsAheadArgument = "rows_ahead";
+/// Where strips stay within stretches of rows, each has this many steps in y.
+inline constexpr const char *stretchBlocksArgument = "stretch_blocks";
 /// With batches, only this many low bits of z count folds. The others give the
 /// batch.
 inline constexpr const char *foldsLog2Argument = "folds_log2";
+
+/// In the stages that add up partial sums, a step in z is this many in x.
+inline constexpr uint64_t summingFold = 1 << 20;
 
 } // namespace lanewise::simt
 

@@ -18,8 +18,14 @@ public:
   OnCpu(KernelAbi abi, HostCode code)
       : abi(std::move(abi)), code(std::move(code)) {}
 
-  Status run(const Launch &launch, DeviceMath) override {
+  uint64_t workspaceBytes(const Launch &launch) const override {
+    return measureWorkspace(abi, launch);
+  }
+
+  Status run(const Launch &given, DeviceMath) override {
     StandardFloats standardFloats;
+    Launch launch = given;
+    auto workspace = provideWorkspace(*this, abi.layout, launch);
     LW_ASSIGN(std::optional<Call> call, planCall(abi, launch));
     if (call)
       (*code)(call->arguments.data());
@@ -40,6 +46,10 @@ public:
   OnGpu(KernelAbi abi, std::unique_ptr<DeviceFunction> function)
       : abi(std::move(abi)), function(std::move(function)) {}
 
+  uint64_t workspaceBytes(const Launch &launch) const override {
+    return measureWorkspace(abi, launch);
+  }
+
   Status run(const Launch &launch, DeviceMath) override {
     LW_ASSIGN(std::optional<Call> call, planCall(abi, launch));
     if (!call)
@@ -49,12 +59,15 @@ public:
     for (size_t index = 0; index < abi.arguments.size(); ++index)
       std::memcpy(&packed[abi.arguments[index].offset], &call->arguments[index],
                   abi.arguments[index].bytes);
-    DeviceLaunch queued = {.blockThreads = abi.launch->blockThreads,
-                           .mayStartEarly = abi.launch->mayStartEarly,
-                           .arguments = packed,
-                           .stream = launch.stream};
-    std::ranges::copy(call->grid, queued.grid.begin());
-    return function->launch(queued);
+    for (const Call::Grid &grid : call->grids) {
+      if (abi.sums)
+        std::memcpy(&packed[abi.arguments.back().offset], &grid.stage,
+                    sizeof grid.stage);
+      LW_TRY(
+          function->launch({grid.blocks, grid.threads,
+                            abi.launch->mayStartEarly, packed, launch.stream}));
+    }
+    return {};
   }
 
   std::string method() const override { return "machine code on a GPU"; }

@@ -150,7 +150,8 @@ static void settleOptional(const IndexMap &map, Runs &runs) {
   size_t rank = 0;
   for (const Dimension &dimension : map.dimensions) {
     if (dimension.source == Source::Batch
-            ? !map.isWritten() && map.dimensions.size() + !map.holdsIndices > 1
+            ? (!map.isWritten() || map.isSummed) &&
+                  map.dimensions.size() + !map.holdsIndices > 1
             : dimension.source == Source::Head && map.lookup)
       place = rank;
     rank += !isImplied(dimension);

@@ -1,7 +1,10 @@
 // A share is a launch of its own, on a range of one axis. Its tensors start at
-// the range's first element.
+// the range's first element. A kernel with sums finds its own share instead.
 
 #include "runtime/Shares.h"
+
+#include "runtime/Call.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <algorithm>
 #include <atomic>
@@ -118,12 +121,45 @@ static Status run(Executable &code, const Layout &layout, Share share) {
   return code.run(share.launch);
 }
 
+static Status runAll(size_t count, unsigned threads,
+                     llvm::function_ref<Status(size_t)> runOne) {
+  std::vector<Status> results(count);
+  std::atomic<size_t> next = 0;
+  auto work = [&] {
+    for (size_t index = next++; index < count; index = next++)
+      results[index] = runOne(index);
+  };
+  {
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 < std::min<size_t>(threads, count))
+      helpers.emplace_back(work);
+    work();
+  }
+  for (const Status &result : results)
+    LW_TRY(result);
+  return {};
+}
+
+static Status runWithSums(Executable &code, const Layout &layout, Launch launch,
+                          unsigned threads) {
+  auto workspace = simt::provideWorkspace(code, layout, launch);
+  launch.share = launch.shares = threads;
+  LW_TRY(runAll(threads, threads, [&](size_t share) {
+    Launch own = launch;
+    own.share = share;
+    return code.run(own);
+  }));
+  return code.run(launch);
+}
+
 Status lanewise::runInShares(Executable &code, const Layout &layout,
                              const Launch &launch, unsigned threads) {
   uint64_t elements = countElements(layout, launch);
   threads = std::min<uint64_t>(threads, elements / leastShare);
   if (threads <= 1)
     return code.run(launch);
+  if (!layout.sums.empty())
+    return runWithSums(code, layout, launch, threads);
   std::vector<Share> shares = {{launch}};
   for (size_t index = 0; index < shares.size(); ++index) {
     while (countElements(layout, shares[index].launch) >
@@ -134,20 +170,6 @@ Status lanewise::runInShares(Executable &code, const Layout &layout,
       shares.push_back(halve(layout, shares[index], *cut));
     }
   }
-
-  std::vector<Status> results(shares.size());
-  std::atomic<size_t> next = 0;
-  auto work = [&] {
-    for (size_t index = next++; index < shares.size(); index = next++)
-      results[index] = run(code, layout, shares[index]);
-  };
-  {
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min<size_t>(threads, shares.size()))
-      helpers.emplace_back(work);
-    work();
-  }
-  for (const Status &result : results)
-    LW_TRY(result);
-  return {};
+  return runAll(shares.size(), threads,
+                [&](size_t index) { return run(code, layout, shares[index]); });
 }

@@ -1,5 +1,7 @@
 #include "runtime/Teams.h"
 
+#include "runtime/Tune.h"
+
 #include <algorithm>
 
 using namespace lanewise;
@@ -41,12 +43,12 @@ static void divideHeads(Teams &teams, const Layout &layout,
   }
 }
 
-/// Draws and packed bytes need vectors that start at round columns.
+/// Draws, packed bytes and sums need vectors that start at round columns.
 static std::optional<size_t> chooseAlignedTensor(const Layout &layout,
                                                  const Schedule &schedule) {
   auto written = std::ranges::find_if(layout.tensors, &IndexMap::isWritten);
-  if (!schedule.testsAlignment || layout.drawOffset || written->lookup ||
-      written->neighbouringChannels() != 0 ||
+  if (!schedule.testsAlignment || layout.drawOffset || !layout.sums.empty() ||
+      written->lookup || written->neighbouringChannels() != 0 ||
       std::ranges::any_of(layout.tensors, [](const IndexMap &map) {
         return packingOf(map.type) > 1 || map.lookup;
       }))
@@ -65,10 +67,46 @@ static Formula isMisaligned(const IndexMap &map, const Schedule &schedule) {
   return {Min, {excess, 1}};
 }
 
+unsigned simt::countRunThreads(const Schedule &schedule) {
+  return std::max(tune("LW_RUN", 8), schedule.teamThreads);
+}
+
+/// A team is a power of two up to a wave, and whole waves beyond. Only the
+/// width decides its size, and with it the order of its sums.
+static void takeWholeRows(Teams &teams, const Schedule &schedule,
+                          const Formula &width) {
+  if (schedule.isSerial()) {
+    teams.rowThreads = 1;
+    return;
+  }
+  // A narrow row is spread thinner, for longer runs of memory and less latency.
+  unsigned thinVectors = tune("LW_THIN", 4),
+           thinThreads = tune("LW_THINMAX", 128);
+  Formula vectors = ceilDiv(width, schedule.vectorColumns);
+  Formula wanted = {Max,
+                    {ceilDiv(vectors, schedule.vectorsPerThread),
+                     {Min, {ceilDiv(vectors, thinVectors), thinThreads}}}};
+  wanted = {Max, {wanted, {Min, {vectors, countRunThreads(schedule)}}}};
+  if (teams.threads > 1)
+    wanted = {Max, {wanted, teams.threads}};
+  teams.rowThreads = {Min,
+                      {{Min,
+                        {{ShiftLeft, {1, {CeilLog2, {wanted}}}},
+                         ceilDiv(wanted, waveThreads) * waveThreads}},
+                       schedule.blockThreads}};
+  Formula isNarrow = {AtMost, {teams.rowThreads, waveThreads}};
+  teams.blockThreads = {
+      Max,
+      {teams.rowThreads,
+       isNarrow * std::min(narrowRowsBlock, schedule.blockThreads)}};
+}
+
 Teams simt::formTeams(const Layout &layout, const Schedule &schedule,
                       const Formula &width) {
   unsigned columns = schedule.vectorColumns;
-  Teams teams = {schedule.teamThreads, schedule.spanColumns};
+  Teams teams = {.threads = schedule.teamThreads,
+                 .spanColumns = schedule.spanColumns,
+                 .blockThreads = schedule.blockThreads};
   if (!layout.heads.empty()) {
     if (!schedule.exchanges())
       teams.threads = layout.heads.front().columns / columns;
@@ -90,11 +128,7 @@ Teams simt::formTeams(const Layout &layout, const Schedule &schedule,
   } else if (teams.spanColumns > 0) {
     teams.rowThreads = ceilDiv(width, teams.spanColumns) * teams.threads;
   } else {
-    // Only the width decides a team's size, and with it the order of its sums.
-    Formula wanted = ceilDiv(width, columns * schedule.vectorsPerThread);
-    teams.rowThreads = {
-        Min,
-        {{Max, {wanted, teams.threads}}, std::max(schedule.blockThreads, 1u)}};
+    takeWholeRows(teams, schedule, width);
   }
   return teams;
 }

@@ -3,6 +3,7 @@
 #include "emit/capi/Handles.h"
 #include "lanewise/emit/LoadedKernel.h"
 #include "support/Text.h"
+#include "llvm/ADT/STLFunctionalExtras.h"
 
 using namespace lanewise;
 using namespace lanewise::capi;
@@ -62,6 +63,15 @@ static Result<Numbers> readNumbers(const LwNumber *given) {
   return numbers;
 }
 
+/// Does nothing if `status` holds an error already.
+static LwCode attempt(LwStatus *status, llvm::function_ref<Status()> work) {
+  LwStatus unseen;
+  Status &outcome = (status ? status : &unseen)->value;
+  if (outcome.ok())
+    outcome = withoutExceptions(work);
+  return static_cast<LwCode>(outcome.code());
+}
+
 LwLoaded *lwLoadedCreate(const LwKernel *kernel, const char *target, int device,
                          const char *driver, LwStatus *status) {
   return create<LwLoaded>(status, [&]() -> Result<LoadedKernel> {
@@ -97,17 +107,26 @@ int lwOutputHasGaps(const LwOutputs *outputs, const char *name) {
 
 void lwOutputsDestroy(LwOutputs *outputs) { delete outputs; }
 
+uint64_t lwWorkspaceFor(const LwLoaded *loaded, const LwTensorRef *tensors,
+                        LwStatus *status) {
+  uint64_t bytes = 0;
+  attempt(status, [&]() -> Status {
+    LW_TRY(require(loaded, "loaded kernel"));
+    LW_ASSIGN(TensorRefs refs, readRefs(tensors));
+    LW_ASSIGN(bytes, loaded->value.workspaceFor(refs));
+    return {};
+  });
+  return bytes;
+}
+
 LwCode lwLaunch(const LwLoaded *loaded, const LwTensorRef *tensors,
                 const LwNumber *scalars, void *stream, unsigned threads,
-                LwStatus *status) {
-  LwStatus unseen;
-  Status &outcome = (status ? status : &unseen)->value;
-  if (outcome.ok())
-    outcome = withoutExceptions([&]() -> Status {
-      LW_TRY(require(loaded, "loaded kernel"));
-      LW_ASSIGN(TensorRefs refs, readRefs(tensors));
-      LW_ASSIGN(Numbers numbers, readNumbers(scalars));
-      return loaded->value.launch(refs, numbers, {stream, threads});
-    });
-  return static_cast<LwCode>(outcome.code());
+                void *workspace, uint64_t workspaceBytes, LwStatus *status) {
+  return attempt(status, [&]() -> Status {
+    LW_TRY(require(loaded, "loaded kernel"));
+    LW_ASSIGN(TensorRefs refs, readRefs(tensors));
+    LW_ASSIGN(Numbers numbers, readNumbers(scalars));
+    return loaded->value.launch(refs, numbers,
+                                {stream, threads, workspace, workspaceBytes});
+  });
 }

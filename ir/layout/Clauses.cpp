@@ -239,6 +239,7 @@ void LayoutBuilder::addTensor(size_t index, const HeadGroup &slice,
                   .type = view.type,
                   .role = view.role,
                   .holdsIndices = view.holdsIndices(),
+                  .isSummed = view.summed,
                   .data = parameter(Kind::Data, "data", slice.name, view.type),
                   .channels = {view.parts(), view.access == Access::Adjacent,
                                slice.offset, slice.headDim, slice.whole},
@@ -265,11 +266,18 @@ void LayoutBuilder::addLookup(IndexMap &map) {
 
 static bool isElementwise(const IndexMap &map) {
   return map.channels.parts == 1 && packingOf(map.type) == 1 && !map.group &&
-         (!map.isWritten() || map.isDense()) &&
+         (!map.isWritten() || map.isSummed || map.isDense()) &&
          std::ranges::all_of(map.dimensions, [](const Dimension &dimension) {
            return dimension.follows(Source::Row) ||
                   dimension.follows(Source::Channel);
          });
+}
+
+static bool lacksAxis(const IndexMap &map, const Layout &layout) {
+  return !map.has(Source::Channel) ||
+         map.has(Source::Batch) != layout.batches.isVariable() ||
+         map.has(Source::Head) == layout.heads.empty() ||
+         !std::ranges::all_of(map.cutRows(), &RowRange::isKept);
 }
 
 Layout LayoutBuilder::build() {
@@ -291,6 +299,12 @@ Layout LayoutBuilder::build() {
   for (IndexMap &map : layout.tensors)
     if (map.has(Source::Held))
       addLookup(map);
+  for (const IndexMap &map : layout.tensors)
+    if (map.isSummed && lacksAxis(map, layout))
+      layout.sums.push_back(&map - layout.tensors.data());
+  if (!layout.sums.empty())
+    layout.workspace =
+        parameter(Kind::Workspace, "workspace", "", ElementType::F32);
   for (const Scalar &scalar : signature.scalars) {
     if (signature.draws() && scalar.name == offsetScalar)
       layout.drawOffset = layout.scalars.size();
@@ -312,7 +326,7 @@ Layout lanewise::layoutOf(const Signature &signature) {
       "data",         "batch_stride", "page_stride", "row_stride", "digit",
       "group_stride", "inner_stride", "table_rows",  "length",     "heads",
       "head_stride",  "batches",      "rows",        "width",      "pages",
-      "page_size",    "size"};
+      "page_size",    "size",         "workspace"};
   Layout draft = LayoutBuilder(signature, {}).build();
   std::multimap<std::pair<size_t, size_t>, LaunchParameter> ordered;
   for (const LaunchParameter &parameter : draft.parameters) {

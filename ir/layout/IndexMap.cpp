@@ -36,6 +36,41 @@ bool IndexMap::followsRows() const {
   return row && row->digits.empty();
 }
 
+bool lanewise::divides(const Formula &first, const Formula &second) {
+  std::vector<size_t> own = first.variables(), other = second.variables();
+  std::ranges::sort(own);
+  std::ranges::sort(other);
+  if (!std::ranges::includes(other, own))
+    return false;
+  std::vector<uint64_t> ones(other.empty() ? 0 : other.back() + 1, 1);
+  return second.evaluate(ones) % first.evaluate(ones) == 0;
+}
+
+std::vector<RowRange> IndexMap::cutRows() const {
+  std::vector<RowRange> kept, all;
+  for (const Dimension &dimension : dimensions) {
+    if (dimension.follows(Source::Row))
+      return {{.isKept = true}};
+    for (const auto &[divisor, modulus] : dimension.digits)
+      if (dimension.source == Source::Row && modulus != 1)
+        kept.push_back({divisor,
+                        modulus ? std::optional(divisor * *modulus) : modulus,
+                        true});
+  }
+  std::ranges::sort(kept, std::not_fn(divides), &RowRange::low);
+  std::optional<Formula> next = 1;
+  for (const RowRange &range : kept | std::views::reverse) {
+    assert(next && divides(*next, range.low) && "the digits nest");
+    if (!divides(range.low, *next))
+      all.push_back({*next, range.low});
+    all.push_back(range);
+    next = range.high;
+  }
+  if (next)
+    all.push_back({*next});
+  return all;
+}
+
 int64_t IndexMap::sharingColumns() const {
   const Dimension *group = find(Source::Column);
   if (!group || group->digits.front().modulus)
@@ -78,6 +113,10 @@ const IndexMap &Layout::firstOf(std::string_view view) const {
   auto found = std::ranges::find(tensors, view, &IndexMap::viewName);
   assert(found != tensors.end() && "every view has a tensor");
   return *found;
+}
+
+bool Layout::isSum(const IndexMap &map) const {
+  return std::ranges::count(sums, size_t(&map - tensors.data())) > 0;
 }
 
 int64_t Layout::countColumns(std::string_view view, size_t group) const {

@@ -12,7 +12,8 @@
 //     slots[row] / page_size * page_stride_c +
 //     slots[row] % page_size * row_stride_c + column
 //
-// A tensor is broadcast along any axis that none of its dimensions follows.
+// An input is broadcast along any axis that none of its dimensions follows, and
+// a summed output is summed along it.
 // Sizes and strides are formulas over the parameters of a launch, so the same
 // map gives a thread its addresses, a launcher its checks, and a caller the
 // shapes that it must pass. Only Clauses.cpp reads a view's clauses for this.
@@ -106,6 +107,17 @@ struct Lookup {
   std::set<int64_t> listComponents() const;
 };
 
+/// The digit `row / low % (high / low)`. The outermost one has no `high`.
+struct RowRange {
+  Formula low = 1;
+  std::optional<Formula> high;
+  /// Whether a tensor's dimensions have it.
+  bool isKept = false;
+};
+
+/// For two products, whether the first divides the second for all sizes.
+bool divides(const Formula &first, const Formula &second);
+
 struct IndexMap {
   std::string name;
   /// The view that it belongs to, by its name and its place in the signature.
@@ -116,6 +128,7 @@ struct IndexMap {
   ElementType type = ElementType::F32;
   Role role = Role::Input;
   bool holdsIndices = false;
+  bool isSummed = false;
   /// The parameter that holds its address.
   Formula data;
   /// Outermost first.
@@ -139,6 +152,9 @@ struct IndexMap {
   bool followsRows() const;
   /// Whether each row and column has an element of its own.
   bool isDense() const { return followsRows() && has(Source::Channel); }
+  /// The row, cut into the digits that the tensor has and those between them,
+  /// innermost first. Its digits must nest, as those of a summed view do.
+  std::vector<RowRange> cutRows() const;
   /// How many columns share an element, where 0 stands for the whole row.
   int64_t sharingColumns() const;
   /// How many channels in a row are neighbours in memory, or 0 for all.
@@ -159,7 +175,17 @@ struct HeadSet {
 };
 
 struct LaunchParameter {
-  enum Kind { Data, Size, Stride, Scalar, ScalarAddress, Derived };
+  enum Kind {
+    Data,
+    Size,
+    Stride,
+    Workspace,
+    Scalar,
+    ScalarAddress,
+    Derived,
+    /// Says which part of a launch's work one call of the code does.
+    Stage
+  };
 
   Kind kind = Data;
   /// What launchers and manifests call it, such as "row_stride" or "rows".
@@ -171,7 +197,9 @@ struct LaunchParameter {
   /// I64, I32 or F32. For Data, the type of the elements.
   ElementType type = ElementType::I64;
 
-  bool isAddress() const { return kind == Data || kind == ScalarAddress; }
+  bool isAddress() const {
+    return kind == Data || kind == Workspace || kind == ScalarAddress;
+  }
 };
 
 /// A kernel's axes and maps. A variable in any of its formulas is an index
@@ -192,6 +220,10 @@ struct Layout {
   std::vector<IndexMap> tensors;
   /// The tensor that holds each batch's number of rows, if there is one.
   std::optional<size_t> rowCounts;
+  /// The summed tensors that lack an axis, and so have several terms for an
+  /// element. If there are any, a launch takes the address of a `workspace`.
+  std::vector<size_t> sums;
+  Formula workspace;
   /// The parameter of each of the signature's scalars.
   std::vector<Formula> scalars;
   /// The scalar that gives the first row's number to random draws, if any.
@@ -203,6 +235,7 @@ struct Layout {
   /// The view's tensor for a group of heads, or null if it has none.
   const IndexMap *find(std::string_view view, size_t group) const;
   const IndexMap &firstOf(std::string_view view) const;
+  bool isSum(const IndexMap &map) const;
   /// How many of a group's first columns the view has, in a fixed width.
   int64_t countColumns(std::string_view view, size_t group) const;
   /// How many indices each row has in a tensor that holds indices.

@@ -2,31 +2,33 @@
 
 #include "lanewise/support/Tensor.h"
 #include "lowering/simt/Dialect.h"
+#include "runtime/LaunchShape.h"
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
+/// Whether a thread's pieces all load the same element of it.
+bool Accesses::isShared(const IndexMap &map) const {
+  return map.sharingColumns() == 0 && !team.hasHeads();
+}
+
 Accesses::Transfer Accesses::transferOf(const IndexMap &map, unsigned part,
                                         unsigned piece, unsigned head,
                                         int64_t component) const {
   // A thread's heads share whatever has no heads of its own.
-  return {&map, map.channels.interleaved ? 0 : part, piece,
+  return {&map, map.channels.interleaved ? 0 : part, isShared(map) ? 0 : piece,
           map.has(Source::Head) ? head : 0, component};
 }
 
 Int Accesses::isCovered(unsigned piece, const View &view) {
-  const Piece &own = pieces[piece];
   const IndexMap *map = addresses.find(view);
   if (!map)
     return emit.boolean(false);
   int64_t columns = map->channels.countColumns(thread.signature.options.width);
-  if (!team.hasHeads() || !map->has(Source::Channel) || columns == team.columns)
-    return own.isPresent;
-  Int &known = bounds[{piece, columns}];
+  Int &known = bounds[{piece, map->has(Source::Channel) ? columns : -1}];
   if (!known)
-    known = own.end <= columns ? emit.boolean(true)
-                               : own.column.lane.isBelow(columns);
+    known = simt::isCovered(thread, team, pieces[piece], *map);
   return known;
 }
 
@@ -44,6 +46,18 @@ bool Accesses::isAligned() const {
           (team.isRegular && thread.schedule.testsAlignment));
 }
 
+/// Whether each of the tensor's rows is used once, in one run of memory.
+static bool isStream(const IndexMap &map, const Layout &layout) {
+  return map.isDense() && map.neighbouringChannels() == 0 && !map.lookup &&
+         map.has(Source::Head) != layout.heads.empty();
+}
+
+DenseBoolArrayAttr Accesses::listStreams(const Bundle &bundle) const {
+  return llvm::is_contained(bundle.streams, true)
+             ? emit.getDenseBoolArrayAttr(bundle.streams)
+             : nullptr;
+}
+
 /// Elements that are no neighbours in memory take an access for each run. A run
 /// past the piece's count goes to its last element instead, and since the runs
 /// come last first, the right value is stored there in the end.
@@ -59,6 +73,12 @@ Accesses::Bundle &Accesses::add(Bundles &bundles, const Transfer &transfer,
   if (neighbours == 0)
     bundle.isWhole = piece.isWhole;
   for (int start = length - run; start >= 0; start -= run) {
+    OpBuilder::InsertionGuard guard(emit);
+    Value part = run == length ? value
+                               : emit.shuffle(value, value, run,
+                                              [&](int i) { return start + i; });
+    if (addressBlock && addressBlock != emit.getBlock())
+      emit.setInsertionPoint(addressBlock->getTerminator());
     Site site = {&piece, team.heads[transfer.head], transfer.part,
                  transfer.component};
     if (start > 0)
@@ -67,11 +87,12 @@ Accesses::Bundle &Accesses::add(Bundles &bundles, const Transfer &transfer,
       site.skipped =
           site.skipped.min(piece.count * map.channels.columnStep() - 1);
     bundle.pointers.push_back(addresses.locate(map, site));
-    bundle.values.push_back(
-        run == length ? value : emit.shuffle(value, value, run, [&](int i) {
-          return start + i;
-        }));
+    bundle.values.push_back(part);
     bundle.transfers.push_back(transfer);
+    // Two instructions for one vector would each fetch the same cache lines.
+    bundle.streams.push_back(thread.schedule.streams && isOnlyVisit &&
+                             isStream(map, thread.layout) &&
+                             run * byteSize(map.type) <= vectorBytes);
   }
   return bundle;
 }
@@ -108,6 +129,7 @@ Value Accesses::getFallback(const View &view, const Transfer &transfer) {
 
 void Accesses::load(ArrayRef<lw::LoadOp> loads) {
   Bundles bundles;
+  Int everywhere = emit.boolean(true);
   // Tables come last, since they wait for their positions.
   for (bool isTable : {false, true}) {
     DenseMap<const IndexMap *, Int> inRange;
@@ -120,7 +142,7 @@ void Accesses::load(ArrayRef<lw::LoadOp> loads) {
         isInRange = addresses.isInRange(*map);
       for (unsigned index : llvm::seq(pieces.size() * team.heads.size())) {
         unsigned piece = index / team.heads.size();
-        Int mask = isCovered(piece, op.getView());
+        Int mask = isShared(*map) ? everywhere : isCovered(piece, op.getView());
         if (isTable)
           mask = both(mask, isInRange);
         for (int64_t component : getComponents(*map)) {
@@ -136,10 +158,11 @@ void Accesses::load(ArrayRef<lw::LoadOp> loads) {
 
   std::map<Transfer, SmallVector<Value>> runs;
   for (auto &[key, bundle] : bundles) {
-    auto op = LoadOp::create(
-        emit, ValueRange(bundle.values).getTypes(), bundle.pointers,
-        bundle.values, key.first, bundle.isWhole, key.second,
-        thread.schedule.vectorColumns, isAligned(), bundle.isRarelyMasked);
+    auto op = LoadOp::create(emit, ValueRange(bundle.values).getTypes(),
+                             bundle.pointers, bundle.values, key.first,
+                             bundle.isWhole, key.second,
+                             thread.schedule.vectorColumns, isAligned(),
+                             bundle.isRarelyMasked, listStreams(bundle));
     for (auto [transfer, run] : llvm::zip(bundle.transfers, op.getResults()))
       runs[transfer].insert(runs[transfer].begin(), run);
   }
@@ -149,6 +172,36 @@ void Accesses::load(ArrayRef<lw::LoadOp> loads) {
             ? own.front()
             : emit.assemble(llvm::map_to_vector(
                   own, [&](Value run) { return emit.extract(run, 0); }));
+}
+
+void Accesses::prefetch(ArrayRef<lw::LoadOp> loads) {
+  Team later = team;
+  later.row.block =
+      team.row.block + (thread.sums
+                            ? thread.get(thread.sums->step)
+                            : thread.getDerived(rowsAheadArgument).resize(64));
+  Addresses ahead(thread, later);
+  emit.when(later.row.isBelow(team.end), [&] {
+    llvm::MapVector<Value, SmallVector<Value>> pointers;
+    for (unsigned index : llvm::seq(pieces.size() * team.heads.size())) {
+      unsigned piece = index / team.heads.size();
+      for (lw::LoadOp op : loads) {
+        const IndexMap *map = addresses.find(op.getView());
+        if (!map || !isStream(*map, thread.layout) ||
+            (map->channels.interleaved && op.getPart() > 0))
+          continue;
+        Site site = {&pieces[piece], team.heads[index % team.heads.size()],
+                     op.getPart()};
+        pointers[simt::isCovered(thread, team, pieces[piece], *map)].push_back(
+            ahead.locate(*map, site));
+      }
+    }
+    for (const auto &[mask, own] : pointers)
+      emit.when(emit.wrap(mask), [&] {
+        for (Value pointer : own)
+          PrefetchOp::create(emit, pointer);
+      });
+  });
 }
 
 /// Which of `length` columns take the row's index `component`. The answers for
@@ -237,12 +290,40 @@ static Value encodeAccess(ThreadBuilder &emit, const IndexMap &map,
   return emit.interleave(encodePart(parts[0]), encodePart(parts[1]));
 }
 
-void Accesses::store(ArrayRef<PieceBody> bodies) {
-  Int isRowWritten = addresses.isRowWritten(), isInRange;
+void Accesses::emitStores(const Bundles &bundles) {
+  for (const auto &[key, bundle] : bundles)
+    StoreOp::create(emit, bundle.values, bundle.pointers, key.first,
+                    bundle.isWhole, key.second, thread.schedule.vectorColumns,
+                    isAligned(), listStreams(bundle));
+}
+
+void Accesses::store(const IndexMap &map, ArrayRef<StoredPart> parts,
+                     Int mask) {
+  Bundles bundles;
+  for (unsigned part :
+       llvm::seq(map.channels.parts / map.channels.columnStep()))
+    add(bundles, {&map, part, 0, 0}, mask,
+        encodeAccess(emit, map, parts, part));
+  emitStores(bundles);
+}
+
+void Accesses::storePresent(PieceBody body, ArrayRef<Operation *> stores,
+                            Block *ahead) {
+  auto known = llvm::to_vector(pieces);
+  known[body.piece].isPresent = emit.boolean(true);
+  Accesses inBranch(thread, team, addresses, known, isOnlyVisit);
+  inBranch.loaded = loaded;
+  inBranch.addressBlock = ahead;
+  inBranch.store(body, stores, emit.boolean(true));
+}
+
+void Accesses::store(ArrayRef<PieceBody> bodies, ArrayRef<Operation *> stores,
+                     Int isRowWritten) {
+  Int isInRange;
   Bundles bundles;
   for (const PieceBody &body : bodies) {
     const Piece &piece = pieces[body.piece];
-    for (const auto &[index, parts] : body.getStoredParts()) {
+    for (const auto &[index, parts] : body.getStoredParts(stores)) {
       const View &view = thread.signature.views[index];
       const IndexMap *map = addresses.find(view);
       if (!map)
@@ -266,8 +347,5 @@ void Accesses::store(ArrayRef<PieceBody> bodies) {
       }
     }
   }
-  for (auto &[key, bundle] : bundles)
-    StoreOp::create(emit, bundle.values, bundle.pointers, key.first,
-                    bundle.isWhole, key.second, thread.schedule.vectorColumns,
-                    isAligned());
+  emitStores(bundles);
 }

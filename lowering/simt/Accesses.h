@@ -14,9 +14,9 @@ namespace lanewise::simt {
 class Accesses {
 public:
   Accesses(const Thread &thread, const Team &team, const Addresses &addresses,
-           llvm::ArrayRef<Piece> pieces)
+           llvm::ArrayRef<Piece> pieces, bool isOnlyVisit = false)
       : thread(thread), team(team), addresses(addresses), pieces(pieces),
-        emit(thread.emit) {}
+        isOnlyVisit(isOnlyVisit), emit(thread.emit) {}
 
   /// Whether the view has any of the piece's columns.
   Int isCovered(unsigned piece, const View &view);
@@ -24,7 +24,18 @@ public:
   void load(llvm::ArrayRef<lw::LoadOp> loads);
   /// One of those, as the body sees it.
   mlir::Value getLoaded(lw::LoadOp op, unsigned piece, unsigned head) const;
-  void store(llvm::ArrayRef<PieceBody> bodies);
+  /// Asks the cache for the same columns of the row that comes next to this
+  /// multiprocessor, so that memory is busy while the team computes.
+  void prefetch(llvm::ArrayRef<lw::LoadOp> loads);
+
+  void store(llvm::ArrayRef<PieceBody> bodies,
+             llvm::ArrayRef<mlir::Operation *> stores, Int isRowWritten);
+  /// For code that runs only if the body's piece is present, in a written row.
+  /// The addresses go to the end of `ahead`, where the pieces can share them.
+  void storePresent(PieceBody body, llvm::ArrayRef<mlir::Operation *> stores,
+                    mlir::Block *ahead);
+  /// Stores to the only piece.
+  void store(const IndexMap &map, llvm::ArrayRef<StoredPart> parts, Int mask);
 
 private:
   /// One access to one piece of one head. All interleaved parts come in one
@@ -44,15 +55,19 @@ private:
     llvm::SmallVector<Transfer> transfers;
     mlir::Value isWhole;
     bool isRarelyMasked = false;
+    llvm::SmallVector<bool> streams;
   };
   using Bundles = llvm::MapVector<std::pair<mlir::Value, mlir::Value>, Bundle>;
 
+  bool isShared(const IndexMap &map) const;
   Transfer transferOf(const IndexMap &map, unsigned part, unsigned piece,
                       unsigned head, int64_t component) const;
   Int both(Int first, Int second);
   bool isAligned() const;
   Bundle &add(Bundles &bundles, const Transfer &transfer, Int mask,
               mlir::Value value);
+  mlir::DenseBoolArrayAttr listStreams(const Bundle &bundle) const;
+  void emitStores(const Bundles &bundles);
   mlir::Value getFallback(const View &view, const Transfer &transfer);
   mlir::Value findCopied(const View &view, const Transfer &transfer) const;
 
@@ -60,6 +75,8 @@ private:
   const Team &team;
   const Addresses &addresses;
   llvm::ArrayRef<Piece> pieces;
+  bool isOnlyVisit;
+  mlir::Block *addressBlock = nullptr;
   ThreadBuilder &emit;
   std::map<Transfer, mlir::Value> loaded;
   /// Equal masks are one value, so that their accesses share an op.

@@ -140,8 +140,7 @@ Int simt::loadIndex(const Thread &thread, const Place &place,
   })[0]);
 }
 
-Addresses::Addresses(const Thread &thread, const Team &team)
-    : thread(thread), team(team) {
+void Addresses::loadIndices() {
   for (const View &view : thread.signature.views) {
     const IndexMap *map = find(view);
     if (!map || !map->lookup)
@@ -171,7 +170,7 @@ Int Addresses::isPadding(const IndexMap &map) const {
 }
 
 Int Addresses::isRowWritten() const {
-  Int isWritten = thread.emit.boolean(true);
+  Int isWritten = team.hasRow;
   for (const IndexMap &map : thread.layout.tensors)
     if (map.lookup && map.lookup->skipsRow)
       isWritten = isWritten & (isPadding(map) ^ 1);

@@ -24,8 +24,11 @@ struct Site {
 /// The addresses of one team's row.
 class Addresses {
 public:
-  /// Loads the indices that the team's lookups need.
-  Addresses(const Thread &thread, const Team &team);
+  Addresses(const Thread &thread, const Team &team)
+      : thread(thread), team(team) {}
+
+  /// Must come before any use of a tensor that has a lookup.
+  void loadIndices();
 
   /// The view's tensor for the team's first group of heads, or null.
   const IndexMap *find(const View &view) const {
@@ -37,7 +40,7 @@ public:
   Int isInRange(const IndexMap &map) const;
   /// Whether one of those indices is negative.
   Int isPadding(const IndexMap &map) const;
-  /// False if padding leaves the row unwritten.
+  /// False if there is no row, or padding leaves it unwritten.
   Int isRowWritten() const;
 
   mlir::Value locate(const IndexMap &map, const Site &site) const;

@@ -23,12 +23,14 @@ void PieceBody::compute(Operation *op) {
 }
 
 std::map<unsigned, SmallVector<StoredPart, 2>>
-PieceBody::getStoredParts() const {
+PieceBody::getStoredParts(ArrayRef<Operation *> stores) const {
   lw::KernelOp kernel = thread.kernel;
   std::map<unsigned, SmallVector<StoredPart, 2>> partsByView;
-  for (auto op : kernel.getOps<lw::StoreOp>()) {
-    bool hasColumns =
-        thread.layout.firstOf(op.getViewName()).has(Source::Channel);
+  for (auto op : llvm::map_range(stores, llvm::CastTo<lw::StoreOp>)) {
+    const IndexMap &map = thread.layout.firstOf(op.getViewName());
+    if (thread.layout.isSum(map))
+      continue;
+    bool hasColumns = map.has(Source::Channel);
     auto &parts = partsByView[*kernel.findViewIndex(op.getViewName())];
     parts.resize(op.getView().parts());
     parts[op.getPart()] = {

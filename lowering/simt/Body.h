@@ -24,7 +24,8 @@ public:
       : piece(piece), head(head), thread(thread), emit(thread.emit),
         values(thread.uniforms) {}
 
-  /// For the values of loads, reductions, draws and `lw.covers`.
+  /// For the values of loads, reductions, draws, `lw.column` and `lw.covers`.
+  /// Null forgets a value.
   void bind(mlir::Value original, mlir::Value value) {
     values.map(original, value);
   }
@@ -35,8 +36,9 @@ public:
   /// Emits any other op, whose operands are known.
   void compute(mlir::Operation *op);
 
-  /// By the index of each written view.
-  std::map<unsigned, llvm::SmallVector<StoredPart, 2>> getStoredParts() const;
+  /// By the index of each view that `stores` write, unless it is a sum.
+  std::map<unsigned, llvm::SmallVector<StoredPart, 2>>
+  getStoredParts(llvm::ArrayRef<mlir::Operation *> stores) const;
 
   /// Which of the thread's pieces and heads it is for.
   unsigned piece, head;

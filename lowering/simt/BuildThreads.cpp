@@ -7,10 +7,13 @@
 //     simt.load the pieces         (Accesses.cpp)
 //     run the body on them         (Phases.cpp, Round.cpp, Body.cpp)
 //     simt.store the results       (Accesses.cpp)
+//     or add them to sums          (PartialSums.cpp, then Totals.cpp)
 //   }
 
 #include "lowering/Uniformity.h"
 #include "lowering/simt/Addresses.h"
+#include "lowering/simt/Dialect.h"
+#include "lowering/simt/PartialSums.h"
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
 #include "lowering/simt/SharedNaNs.h"
@@ -31,7 +34,7 @@ using namespace lanewise::simt;
 static void loadDeviceScalars(Thread &thread) {
   ThreadBuilder &emit = thread.emit;
   for (auto [parameter, value] :
-       llvm::zip_equal(thread.layout.parameters, thread.parameters)) {
+       llvm::zip(thread.layout.parameters, thread.parameters)) {
     if (parameter.kind != LaunchParameter::ScalarAddress)
       continue;
     unsigned size = byteSize(parameter.type);
@@ -74,14 +77,7 @@ static Int isLaunchRegular(Thread thread) {
               .select(thread.rows.like(0), thread.get(row->stride));
   Int isRegular = schedule.testsAlignment ? areVectorsAligned(thread)
                                           : thread.emit.boolean(true);
-  if (schedule.hasTail)
-    isRegular = isRegular & (thread.width % schedule.vectorColumns).isZero();
-  if (thread.teams.takesWholeRows()) {
-    uint64_t held = std::max(schedule.blockThreads, 1u) *
-                    schedule.vectorsPerThread * schedule.vectorColumns;
-    isRegular = isRegular & thread.width.isBelow(held + 1);
-  }
-  return isRegular;
+  return isRegular & hasRegularWidth(thread);
 }
 
 /// Regular launches may get code of their own. The choice comes before any
@@ -101,13 +97,67 @@ static void emitWork(const Thread &thread) {
       isRegular, [&] { emitFor(true); }, [&] { emitFor(false); });
 }
 
-static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
+/// On a GPU, each stage is a launch of its own. The CPU's last call does both
+/// of the later stages.
+static void emitStages(const Thread &thread) {
+  ThreadBuilder &emit = thread.emit;
+  if (thread.schedule.isSerial()) {
+    emitWork(thread);
+    Int shares = thread.getDerived("shares");
+    emit.when(
+        (shares - 1).isZero() | (shares - thread.getDerived("share")).isZero(),
+        [&] {
+          emit.loop(shares.like(2),
+                    [&](Int stage) { emitTotals(thread, stage.isNonZero()); });
+        });
+    return;
+  }
+  auto isStage = [&](Stage stage) {
+    return (thread.getDerived("stage") - static_cast<int>(stage)).isZero();
+  };
+  emit.when(isStage(Stage::Totals) ^ 1, [&] { ReleaseNextOp::create(emit); });
+  emit.usually(
+      isStage(Stage::Work), [&] { emitWork(thread); },
+      [&] { emitTotals(thread, isStage(Stage::Totals)); });
+}
+
+static void takeArguments(Thread &thread, const KernelAbi &abi,
+                          ValueRange values) {
+  for (auto [argument, value] : llvm::zip_equal(abi.arguments, values)) {
+    thread.derived[argument.name] = value;
+    if (argument.kind == Argument::Stage)
+      continue;
+    thread.parameters.resize(
+        std::max(thread.parameters.size(), argument.variable + 1));
+    thread.parameters[argument.variable] = value;
+  }
+  // The CPU has no launch rule, and so evaluates the plan itself.
+  if (abi.sums && !abi.launch)
+    for (const Definition &definition : abi.sums->definitions)
+      thread.parameters.push_back(thread.get(definition.value));
+}
+
+/// A schedule that describes no chip is taken to be for one block at a time.
+static void describeChip(Schedule &schedule, const Layout &layout) {
+  if (!schedule.prefetches && layout.sums.empty() &&
+      !formTeams(layout, schedule, layout.width).takesWholeRows())
+    return;
+  schedule.residentThreads =
+      std::max(schedule.residentThreads, schedule.blockThreads);
+  schedule.multiprocessors =
+      std::max<unsigned>(schedule.multiprocessors, !schedule.isSerial());
+}
+
+static void buildFunction(lw::KernelOp kernel, Schedule schedule) {
   if (schedule.headsPerThread > 1)
     mendSharedNaNs(kernel);
   ThreadBuilder emit(kernel);
   Signature signature = kernel.getSignature();
+  describeChip(schedule, layoutOf(signature));
   KernelAbi abi = makeAbi(signature, schedule);
-  Thread thread = {emit, kernel, signature, abi.layout, schedule};
+  PhasePlan phases(kernel, schedule.spanColumns);
+  Thread thread = {emit,     kernel, signature, abi.layout,
+                   schedule, phases, abi.sums};
   auto getType = [&](const Argument &argument) -> Type {
     if (argument.isAddress())
       return emit.getPointerType(schedule.isSerial() ? 0 : globalAddressSpace);
@@ -115,20 +165,15 @@ static void buildFunction(lw::KernelOp kernel, const Schedule &schedule) {
       return emit.getF32Type();
     return emit.getIntegerType(8 * argument.bytes);
   };
-  Operation *function = emit.function(
-      abi.symbol, llvm::map_to_vector(abi.arguments, getType),
-      [&](ValueRange values) {
-        for (auto [argument, value] : llvm::zip(abi.arguments, values)) {
-          if (argument.kind == Argument::Derived)
-            thread.derived[argument.name] = value;
-          else
-            thread.parameters.push_back(value);
-        }
-        loadDeviceScalars(thread);
-        computeUniforms(thread);
-        measureRows(thread);
-        emitWork(thread);
-      });
+  Operation *function =
+      emit.function(abi.symbol, llvm::map_to_vector(abi.arguments, getType),
+                    [&](ValueRange values) {
+                      takeArguments(thread, abi, values);
+                      loadDeviceScalars(thread);
+                      computeUniforms(thread);
+                      measureRows(thread);
+                      abi.sums ? emitStages(thread) : emitWork(thread);
+                    });
   orderByDataflow(function);
   setSchedule(function, schedule);
 }

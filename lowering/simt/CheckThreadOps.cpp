@@ -17,10 +17,8 @@ static LogicalResult checkLowerable(Operation &op) {
     return emitError(op.getLoc(),
                      "rng=hardware is the Tensix SFPU's own generator; valid "
                      "choices on this target: threefry, philox");
-  if (auto store = dyn_cast<lw::StoreOp>(op); store && store.getView().summed)
-    return store.emitOpError("cannot write a summed view on this target");
   if (!isa<lw::LoadOp, lw::StoreOp, lw::ScalarOp, lw::RandomOp, lw::RoundOp,
-           lw::ReduceOp, lw::ColumnOp, lw::CoversOp, lw::CleanNaNOp,
+           lw::ReduceOp, lw::CoversOp, lw::ColumnOp, lw::CleanNaNOp,
            lw::NativeExp2Op, lw::NativeRcpOp, lw::NativeSqrtOp, lw::FarAngleOp,
            math::FmaOp, math::AbsFOp, math::CopySignOp, math::SqrtOp>(op) &&
       !isa<arith::ArithDialect>(op.getDialect()))

@@ -4,7 +4,9 @@
 #include "lowering/simt/Constraints.h"
 #include "lowering/simt/Dialect.h"
 #include "lowering/simt/Passes.h"
+#include "lowering/simt/PhasePlan.h"
 #include "lowering/simt/ScheduleAttr.h"
+#include "runtime/Tune.h"
 
 #include <numeric>
 
@@ -22,8 +24,6 @@ static constexpr unsigned registerBudget = 160;
 /// LLVM's time grows faster than the length of a block.
 static constexpr unsigned operationBudget = 4096;
 
-/// A block keeps a row of up to 16,384 columns in its registers.
-static constexpr unsigned rowBlockThreads = 512;
 static constexpr unsigned residentVectors = 4;
 /// A second vector halves what a group's addresses and scale cost an element.
 static constexpr unsigned groupVectors = 2;
@@ -110,7 +110,6 @@ static void formExchangingTeams(Schedule &schedule, const Layout &layout,
   schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
   bool hasHeads = !layout.heads.empty();
   if (!hasHeads && sharing.span == 0) {
-    schedule.blockThreads = schedule.isSerial() ? 0 : rowBlockThreads;
     schedule.vectorsPerThread = resident;
     return;
   }
@@ -170,6 +169,69 @@ static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
   }
 }
 
+/// The registers that one vector holds from its loads to its stores.
+static unsigned countHeldRegisters(lw::KernelOp kernel, const Layout &layout,
+                                   const Schedule &schedule) {
+  unsigned columns = schedule.vectorColumns;
+  auto stores = llvm::to_vector_of<Operation *>(kernel.getOps<lw::StoreOp>());
+  auto countFor = [&](ArrayRef<Operation *> ops) {
+    unsigned bytes = 0;
+    for (Operation *op : ops)
+      if (auto load = dyn_cast<lw::LoadOp>(op);
+          load && layout.firstOf(load.getViewName()).has(Source::Channel))
+        bytes += columns * byteSize(load.getView().type);
+    return bytes / 4;
+  };
+  // A value that is kept may take the place of the loads that it comes from.
+  PhasePlan plan(kernel, schedule.spanColumns);
+  auto isKept = [&](Operation *op) { return plan.kept.contains(op); };
+  unsigned held = std::max<unsigned>(countFor(postOrder(stores)),
+                                     countFor(plan.findNeeded(stores, isKept)) +
+                                         plan.kept.size() * columns);
+  for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
+    if (const IndexMap &map = layout.firstOf(store.getViewName());
+        layout.isSum(map) && map.has(Source::Channel))
+      held += columns;
+  return held;
+}
+
+/// A team that takes a whole row, or walks down a strip, lives long. So its
+/// registers are fixed, to know how many such teams a chip holds at once.
+static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
+                      const Layout &layout, const ScheduleOptions &chip,
+                      bool takesWholeRows) {
+  constexpr unsigned fewest = 64, most = 128, blockRegisters = 65536;
+  // A few values in the cache cost less than reading a long row twice.
+  constexpr unsigned mostSpilled = 32;
+  unsigned held = countHeldRegisters(kernel, layout, schedule);
+  // Addresses and one vector's steps take these, and a strip's loop more.
+  unsigned others = layout.sums.empty() ? 24 : 44;
+  if (takesWholeRows) {
+    unsigned &vectors = schedule.vectorsPerThread =
+        tune("LW_V", residentVectors);
+    unsigned operations = kernel.getBody()->getOperations().size();
+    while (vectors > 1 &&
+           (vectors * held + others > most + mostSpilled ||
+            vectors * schedule.vectorColumns * operations > operationBudget))
+      vectors /= 2;
+  }
+  unsigned needed = held * schedule.vectorsPerThread * schedule.headsPerThread +
+                    std::max(others, 2 * countLiveValues(kernel));
+  unsigned registers = tune(
+      "LW_REGS", std::clamp<unsigned>(llvm::alignTo(needed, 16), fewest, most));
+  // Between these two, no more waves would fit.
+  registers = registers > 96 ? most : registers;
+  schedule.registerLimit = registers;
+  // A multiprocessor shares its registers out among four sets of waves.
+  schedule.residentThreads =
+      llvm::alignDown(chip.registerFile / registers, 4 * waveThreads);
+  schedule.multiprocessors = chip.multiprocessors;
+  schedule.prefetches = chip.canPrefetch && tune("LW_PREFETCH", 1);
+  if (takesWholeRows)
+    schedule.blockThreads = std::min(
+        tune("LW_BLOCK", 1024), llvm::bit_floor(blockRegisters / registers));
+}
+
 static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
                                const ScheduleOptions &chip) {
   Signature signature = kernel.getSignature();
@@ -193,13 +255,20 @@ static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
                        .testsAlignment = chip.needsAlignment && !isSerial &&
                                          !signature.options.aligned &&
                                          columns > 1,
-                       .hasOnePath = !chip.needsAlignment};
+                       .hasOnePath = !chip.needsAlignment,
+                       .streams = chip.streams};
   if (sharing.span)
     formExchangingTeams(schedule, layout, sharing, copies);
   if (!layout.heads.empty())
     shareOutHeads(schedule, kernel, layout, chip, copies);
   else if (!sharing.span)
     shareOutColumns(schedule, kernel, chip, copies);
+  bool takesWholeRows = sharing.span == 0 && layout.heads.empty();
+  schedule.spreadsBlocks = chip.spreadsBlocks && !takesWholeRows;
+  if (!isSerial && (takesWholeRows || !layout.sums.empty()))
+    fitToChip(schedule, kernel, layout, chip, takesWholeRows);
+  // A row that fits the registers takes far less code than one that does not.
+  schedule.hasOnePath &= isSerial || !takesWholeRows;
   return schedule;
 }
 
@@ -208,8 +277,10 @@ struct ChooseSchedule : simt::impl::ChooseSchedulePassBase<ChooseSchedule> {
   using Base::Base;
 
   void runOnOperation() override {
-    ScheduleOptions chip = {blockThreads, headsPerThread, needsAlignment,
-                            longBodyOps, smallBlockThreads};
+    ScheduleOptions chip = {blockThreads, headsPerThread,    needsAlignment,
+                            longBodyOps,  smallBlockThreads, multiprocessors,
+                            registerFile, canPrefetch,       streams,
+                            spreadsBlocks};
     if (!isBlockSize(chip.blockThreads) ||
         !isBlockSize(chip.smallBlockThreads) ||
         !llvm::has_single_bit(chip.headsPerThread)) {

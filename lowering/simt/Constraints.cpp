@@ -19,7 +19,18 @@ bool simt::draws(lw::KernelOp kernel, lw::Generator generator) {
 
 FailureOr<Sharing> simt::findSharing(lw::KernelOp kernel) {
   SmallVector<int64_t, 2> levels = lw::findSharedLevels(kernel);
-  if (levels.empty())
+  // A thread needs no team to know how many columns its row has.
+  Signature signature = kernel.getSignature();
+  bool onlyCounts =
+      llvm::all_of(kernel.getOps<lw::ReduceOp>(),
+                   [](lw::ReduceOp op) {
+                     return op.isCount() && op.getScope() == Scope::row();
+                   }) &&
+      llvm::none_of(signature.views, [](const View &view) {
+        return view.groupSize > 0 ||
+               (view.isWritten() && lw::levelOf(view) != 1);
+      });
+  if (levels.empty() || onlyCounts)
     return Sharing();
   Sharing sharing = {levels.back(), levels.size() > 1 ? levels.front() : 0};
   int64_t inner = sharing.innerGroup;
@@ -30,7 +41,7 @@ FailureOr<Sharing> simt::findSharing(lw::KernelOp kernel) {
                      "beside its largest scope, a kernel can have one size of "
                      "group: a power of two up to ")
            << maxInnerGroup << " that divides that scope";
-  if (*sharing.span % findPacking(layoutOf(kernel.getSignature())) != 0)
+  if (*sharing.span % findPacking(layoutOf(signature)) != 0)
     return emitError(kernel.getLoc(), "groups of ")
            << *sharing.span
            << " columns would share the bytes of a narrow type";
@@ -68,7 +79,7 @@ bool simt::needsTail(const KernelOptions &options, unsigned columns) {
 bool simt::canMergeRows(lw::KernelOp kernel) {
   Layout layout = layoutOf(kernel.getSignature());
   return layout.width.constant() && layout.isElementwise &&
-         !layout.drawOffset &&
+         !layout.drawOffset && layout.sums.empty() &&
          llvm::all_of(layout.tensors, [](const IndexMap &map) {
            return map.dimensions.empty() ||
                   (map.isDense() && map.neighbouringChannels() == 0);

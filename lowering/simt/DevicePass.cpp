@@ -69,9 +69,9 @@ void DevicePass::runOnOperation() {
     // Lowering an op may split its block.
     for (Operation *op : llvm::to_vector(
              llvm::make_pointer_range(function->getRegion(0).getOps()))) {
-      if (isa<BarrierOp>(op)) {
+      if (isa<BarrierOp, PrefetchOp, ReleaseNextOp>(op)) {
         ThreadBuilder emit(op);
-        emitBarrier(emit);
+        isa<BarrierOp>(op) ? emitBarrier(emit) : emitHint(op);
         op->erase();
         continue;
       }

@@ -37,6 +37,8 @@ protected:
   /// Null if the chip has no threads.
   virtual mlir::Value lowerExchange(ThreadBuilder &, ExchangeOp) { return {}; }
   virtual void emitBarrier(ThreadBuilder &) {}
+  /// For a prefetch or release_next op, which a chip may ignore.
+  virtual void emitHint(mlir::Operation *) {}
 
   /// The last step, on the llvm dialect: peepholes and a kernel's attributes.
   virtual void finish(mlir::Operation *, const Schedule &) {}

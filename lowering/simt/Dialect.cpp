@@ -30,6 +30,22 @@ LogicalResult NarrowOp::verify() {
   return success();
 }
 
+SmallVector<Combiner> ReduceOp::listCombiners() {
+  const std::vector<std::string> &names = namesOf(Combiner());
+  SmallVector<Combiner> combiners;
+  for (StringRef name : getCombiners().getAsValueRange<StringAttr>())
+    if (auto found = llvm::find(names, name); found != names.end())
+      combiners.push_back(static_cast<Combiner>(found - names.begin()));
+  return combiners;
+}
+
+LogicalResult ReduceOp::verify() {
+  if (getCombiners().size() != getPartials().size() ||
+      listCombiners().size() != getPartials().size())
+    return emitOpError("must have add, max or min for each value");
+  return success();
+}
+
 LogicalResult ExchangeOp::verify() {
   if (!llvm::has_single_bit(getDistance()) || getDistance() >= waveThreads)
     return emitOpError("must cross 1, 2, 4, 8 or 16 threads");
@@ -38,7 +54,10 @@ LogicalResult ExchangeOp::verify() {
 
 static LogicalResult verifyAccess(Operation *op, TypeRange vectors,
                                   size_t pointers, Value whole, Value count,
-                                  unsigned columns) {
+                                  unsigned columns,
+                                  DenseBoolArrayAttr streams) {
+  if (streams && streams.asArrayRef().size() != pointers)
+    return op->emitOpError("must say of each pointer whether it streams");
   if (vectors.size() != pointers)
     return op->emitOpError("must have a pointer for each vector");
   if (bool(whole) != bool(count))
@@ -56,10 +75,10 @@ static LogicalResult verifyAccess(Operation *op, TypeRange vectors,
 
 LogicalResult LoadOp::verify() {
   return verifyAccess(*this, getResultTypes(), getPointers().size(), getWhole(),
-                      getCount(), getColumns());
+                      getCount(), getColumns(), getStreamsAttr());
 }
 
 LogicalResult StoreOp::verify() {
   return verifyAccess(*this, getValues().getTypes(), getPointers().size(),
-                      getWhole(), getCount(), getColumns());
+                      getWhole(), getCount(), getColumns(), getStreamsAttr());
 }

@@ -3,7 +3,7 @@
 #ifndef LANEWISE_LOWERING_SIMT_DIALECT_H
 #define LANEWISE_LOWERING_SIMT_DIALECT_H
 
-#include "lanewise/support/ElementType.h"
+#include "lanewise/ir/Signature.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/OpImplementation.h"

@@ -44,7 +44,12 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"unsigned", "0">:$span,
     DefaultValuedParameter<"unsigned", "0">:$registers,
     DefaultValuedParameter<"bool", "false">:$merges_rows,
-    DefaultValuedParameter<"bool", "false">:$one_path);
+    DefaultValuedParameter<"bool", "false">:$one_path,
+    DefaultValuedParameter<"unsigned", "0">:$resident,
+    DefaultValuedParameter<"unsigned", "0">:$multiprocessors,
+    DefaultValuedParameter<"bool", "false">:$prefetches,
+    DefaultValuedParameter<"bool", "false">:$streams,
+    DefaultValuedParameter<"bool", "false">:$spreads_blocks);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

@@ -21,6 +21,31 @@ static Int countRows(const Thread &thread, const Place &place) {
       .min(thread.rows);
 }
 
+/// `place.row` counts from the start of the stretch, and then from row 0.
+static void findStrip(const Thread &thread, Place &place, Int stretch) {
+  if (const std::optional<Formula> &length = thread.sums->stretch) {
+    Int start = stretch.resize(64) * thread.get(*length);
+    place.row.block = place.row.block + start;
+    place.end = place.end.min(start + thread.get(*length));
+  }
+  Int left = (place.end - place.row.block)
+                 .apply<arith::MaxSIOp>(0)
+                 .resize(thread.rowBits());
+  Int step = thread.get(thread.sums->step, left.bits());
+  place.strip = {
+      place.row,
+      left.isZero().select(left, (left - 1).apply<arith::DivUIOp>(step) + 1)};
+}
+
+void simt::moveDownStrip(const Thread &thread, Place &place, Int steps) {
+  Index first = place.strip.first;
+  place.row.block =
+      first.block + steps.resize(64) * thread.get(thread.sums->step);
+  place.hasRow = Index{place.row.block, first.lane}.isBelow(place.end);
+  place.row.lane = place.hasRow.select(first.lane, first.lane.like(0));
+  place.strip.turn = steps.resize(32);
+}
+
 static void emitGridThread(const Thread &thread, Place place, PlaceBody body) {
   ThreadBuilder &emit = thread.emit;
   auto blockId = [&](Axis axis) {
@@ -36,39 +61,82 @@ static void emitGridThread(const Thread &thread, Place place, PlaceBody body) {
     return blockId(axis).resize(64) +
            fold.resize(64) * thread.getDerived(step).resize(64);
   };
-  Int widthLog2 = place.widthLog2 = thread.getDerived(widthLog2Argument);
+  Int widthLog2 = thread.getDerived(widthLog2Argument);
   Int heightLog2 =
-      widthLog2.like(llvm::Log2_32(thread.schedule.blockThreads)) - widthLog2;
+      thread.teams.takesWholeRows()
+          ? thread.getDerived(heightLog2Argument)
+          : widthLog2.like(llvm::Log2_32(thread.schedule.blockThreads)) -
+                widthLog2;
   Int id = emit.wrap(ThreadIdOp::create(emit));
-  place.row = {unfold(Axis::Y, foldYArgument) << heightLog2.resize(64),
-               id >> widthLog2};
+  Int down = unfold(Axis::Y, foldYArgument), stretch;
+  if (thread.sums && thread.sums->stretch) {
+    Int each = thread.getDerived(stretchBlocksArgument);
+    stretch = down.resize(32).apply<arith::DivUIOp>(each);
+    down = down - (stretch * each).resize(64);
+  }
+  place.row = {down << heightLog2.resize(64), id >> widthLog2};
   place.thread = {unfold(Axis::X, foldXArgument) << widthLog2.resize(64),
                   id & ((id.like(1) << widthLog2) - 1)};
-  Int rows = countRows(thread, place);
-  Int hasRow = place.row.isBelow(rows);
-  if (!thread.teams.takesWholeRows())
-    return emit.when(hasRow, [&] { body(place); });
-  // Every thread of a block has to reach its barriers.
-  emit.when(place.row.block.isBelow(rows), [&] {
-    place.hasRow = hasRow;
-    place.row.lane = hasRow.select(place.row.lane, id.like(0));
+  place.end = countRows(thread, place);
+  // A team that spans waves is a block, so all of it reaches its barriers.
+  emit.when(place.row.isBelow(thread.sums ? thread.get(thread.sums->step)
+                                          : place.end),
+            [&] {
+              if (thread.sums)
+                findStrip(thread, place, stretch);
+              body(place);
+            });
+}
+
+static void forEachThread(const Thread &thread, Place place, Int threads,
+                          PlaceBody body) {
+  thread.emit.loop(threads, [&](Int index) {
+    Int lane = index % thread.schedule.vectorSpacing;
+    place.thread = {index - lane, lane.resize(32)};
     body(place);
   });
 }
 
-static void emitLoops(const Thread &thread, Place place, PlaceBody body) {
+/// A strip goes row by row, as its elements lie in memory. So its partial sums
+/// stay in the workspace.
+static void emitSerialStrips(const Thread &thread, Place place,
+                             PlaceBody body) {
   ThreadBuilder &emit = thread.emit;
-  Int zero = place.widthLog2 = emit.constant(32, 0);
+  Int threads = thread.get(thread.teams.rowThreads);
+  Int step = thread.get(thread.sums->step);
+  Int each = step * thread.get(thread.sums->stretches);
+  Int all = each * thread.get(thread.layout.batches);
+  auto startOf = [&](Int share) {
+    return (all * share.resize(64))
+        .apply<arith::DivUIOp>(thread.getDerived("shares").resize(64).max(1))
+        .min(all);
+  };
+  Int share = thread.getDerived("share"), first = startOf(share);
+  emit.loop(startOf(share + 1) - first, [&](Int index) {
+    Int number = first + index;
+    place.batch = number.apply<arith::DivUIOp>(each);
+    place.row = {number.apply<arith::RemUIOp>(step), emit.constant(32, 0)};
+    place.end = countRows(thread, place);
+    findStrip(thread, place,
+              (number - place.batch * each).apply<arith::DivUIOp>(step));
+    place.strip.task = Strip::Clear;
+    forEachThread(thread, place, threads, body);
+    place.strip.task = Strip::AddRow;
+    emit.loop(place.strip.steps, [&](Int steps) {
+      place.row.block = place.strip.first.block + steps * step;
+      forEachThread(thread, place, threads, body);
+    });
+  });
+}
+
+static void emitSerialRows(const Thread &thread, Place place, PlaceBody body) {
+  ThreadBuilder &emit = thread.emit;
   Int threads = thread.get(thread.teams.rowThreads);
   emit.loop(thread.get(thread.layout.batches), [&](Int batch) {
     place.batch = batch;
     emit.loop(countRows(thread, place), [&](Int row) {
-      place.row = {row, zero};
-      emit.loop(threads, [&](Int index) {
-        Int lane = index % thread.schedule.vectorSpacing;
-        place.thread = {index - lane, lane.resize(32)};
-        body(place);
-      });
+      place.row = {row, emit.constant(32, 0)};
+      forEachThread(thread, place, threads, body);
     });
   });
 }
@@ -77,6 +145,10 @@ void simt::forEachPlace(const Thread &thread, bool isRegular, PlaceBody body) {
   Place place = {.isRegular = isRegular,
                  .batch = thread.emit.constant(64, 0),
                  .hasRow = thread.emit.boolean(true)};
-  (thread.schedule.isSerial() ? emitLoops : emitGridThread)(thread, place,
-                                                            body);
+  if (!thread.schedule.isSerial())
+    emitGridThread(thread, place, body);
+  else if (thread.sums)
+    emitSerialStrips(thread, place, body);
+  else
+    emitSerialRows(thread, place, body);
 }

@@ -66,6 +66,10 @@ public:
         isAligned(op.getAligned()), needsAlignment(needsAlignment) {
     isWhole = op.getWhole() ? emit.wrap(op.getWhole()) : emit.boolean(true);
     givenCount = op.getCount();
+    if (std::optional<ArrayRef<bool>> marks = op.getStreams())
+      for (auto [pointer, isMarked] : llvm::zip_equal(op.getPointers(), *marks))
+        if (isMarked)
+          streams.insert(pointer);
   }
 
   Values lower(LoadOp op);
@@ -83,6 +87,7 @@ private:
   ThreadBuilder emit;
   Int mask, isWhole;
   Value givenCount;
+  DenseSet<Value> streams;
   unsigned columns;
   bool isAligned, needsAlignment;
 };
@@ -106,9 +111,10 @@ Values AccessLowering::byAlignment(Type type, Value pointer,
 }
 
 Value AccessLowering::loadWhole(Type type, Value pointer) {
+  bool isStream = streams.contains(pointer);
   pointer = emit.repeatOffsets(pointer);
   auto whole = [&](unsigned alignment) {
-    return Values{asWords(emit, emit.load(type, pointer, alignment))};
+    return Values{asWords(emit, emit.load(type, pointer, alignment, isStream))};
   };
   auto inParts = [&](unsigned unit) {
     Values units;
@@ -126,10 +132,11 @@ Value AccessLowering::loadWhole(Type type, Value pointer) {
 }
 
 void AccessLowering::storeWhole(Value vector, Value pointer) {
+  bool isStream = streams.contains(pointer);
   pointer = emit.repeatOffsets(pointer);
   Value words = asWords(emit, vector);
   auto whole = [&](unsigned alignment) {
-    emit.store(words, pointer, alignment);
+    emit.store(words, pointer, alignment, isStream);
     return Values();
   };
   auto inParts = [&](unsigned unit) {
@@ -261,8 +268,7 @@ struct LowerAccesses : simt::impl::LowerAccessesPassBase<LowerAccesses> {
         else if (auto store = dyn_cast<StoreOp>(op))
           AccessLowering(store, schedule.testsAlignment).lower(store);
         else
-          op->getResult(0).replaceAllUsesWith(
-              lowerReduction(cast<ReduceOp>(op)));
+          op->replaceAllUsesWith(lowerReduction(cast<ReduceOp>(op)));
         op->erase();
       }
       orderByDataflow(function);

@@ -9,7 +9,7 @@
 namespace lanewise::simt {
 
 /// Writes the code before `op`, and gives its result.
-mlir::Value lowerReduction(ReduceOp op);
+llvm::SmallVector<mlir::Value> lowerReduction(ReduceOp op);
 
 } // namespace lanewise::simt
 

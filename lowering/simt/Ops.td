@@ -60,13 +60,6 @@ def Simt_NativeOp : Simt_Op<"native", [SameOperandsAndResultType]> {
   let assemblyFormat = "$function $operand attr-dict `:` type($result)";
 }
 
-// In the order of lanewise::Combiner.
-def Simt_Combination : Simt_Enum<"Combination", "way to combine values", [
-  I32EnumAttrCase<"Add", 0, "add">,
-  I32EnumAttrCase<"Max", 1, "max">,
-  I32EnumAttrCase<"Min", 2, "min">,
-]>;
-
 def Simt_Stored : FixedVectorOfRankAndType<[1], [I8, I16, I32, I64]>;
 
 def Simt_LoadOp : Op<Simt_Dialect, "load", [
@@ -81,7 +74,8 @@ def Simt_LoadOp : Op<Simt_Dialect, "load", [
     least 1, and below `columns`.
 
     A pointer is aligned to its element. `aligned` promises that it is aligned
-    to its vector, or to 16 bytes if that is less.
+    to its vector, or to 16 bytes if that is less. `streams` marks the pointers
+    whose memory the launch does not come back to.
 
     ```mlir
     %x = simt.load %p if %present whole %all or %left else %zeros columns 8
@@ -91,7 +85,7 @@ def Simt_LoadOp : Op<Simt_Dialect, "load", [
   let arguments = (ins
     Variadic<AnyType>:$pointers, Variadic<Simt_Stored>:$fallbacks, I1:$mask,
     Optional<I1>:$whole, Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned,
-    UnitAttr:$rarely_masked);
+    UnitAttr:$rarely_masked, OptionalAttr<DenseBoolArrayAttr>:$streams);
   let results = (outs Variadic<Simt_Stored>:$results);
   let assemblyFormat = [{
     $pointers `if` $mask (`whole` $whole^ `or` $count)? `else` $fallbacks
@@ -110,7 +104,8 @@ def Simt_StoreOp : Op<Simt_Dialect, "store", [
   }];
   let arguments = (ins
     Variadic<Simt_Stored>:$values, Variadic<AnyType>:$pointers, I1:$mask,
-    Optional<I1>:$whole, Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned);
+    Optional<I1>:$whole, Optional<I32>:$count, I32Attr:$columns, UnitAttr:$aligned,
+    OptionalAttr<DenseBoolArrayAttr>:$streams);
   let assemblyFormat = [{
     $values `to` $pointers `if` $mask (`whole` $whole^ `or` $count)?
     `columns` $columns (`aligned` $aligned^)? attr-dict
@@ -119,22 +114,42 @@ def Simt_StoreOp : Op<Simt_Dialect, "store", [
   let hasVerifier = 1;
 }
 
+def Simt_PrefetchOp : Op<Simt_Dialect, "prefetch"> {
+  let summary = "Asks the chip's last cache for the memory at an address";
+  let arguments = (ins AnyType:$pointer);
+  let assemblyFormat = "$pointer attr-dict `:` type($pointer)";
+}
+
 def Simt_ReduceOp : Op<Simt_Dialect, "reduce", [
-    AllTypesMatch<["operand", "result"]>]> {
-  let summary = "Combines one value from each thread of a team";
+    AttrSizedOperandSegments,
+    RangedTypesMatchWith<"results are like partials", "partials", "results",
+                         "$_self">]> {
+  let summary = "Combines each of some values over the threads of a team";
   let description = [{
-    A team is 2^`threads_log2` neighbouring threads, and at most `most_threads`.
-    All of them get the result. If a team can be larger than a wave, every
-    thread of the block must arrive here. Integers are combined by their
-    unsigned maximum.
+    A team is `threads` neighbouring threads, and at most `most_threads`. It is
+    a power of two up to a wave, or else it is the block, in whole waves. All of
+    its threads get the results. Integers are combined by their unsigned
+    maximum.
+
+    The values share one barrier. In a loop, `turn` counts the trips, and those
+    take turns with two areas of shared memory.
+
+    ```mlir
+    %sum, %top = simt.reduce ["add", "max"] %a, %b over %threads of 512 : f32, f32
+    ```
   }];
   let arguments = (ins
-    Simt_Combination:$combiner, AnyTypeOf<[F32, I32]>:$operand,
-    I32:$threads_log2, I32Attr:$most_threads);
-  let results = (outs AnyTypeOf<[F32, I32]>:$result);
+    StrArrayAttr:$combiners, Variadic<AnyTypeOf<[F32, I32]>>:$partials,
+    I32:$threads, I32Attr:$most_threads, Optional<I32>:$turn);
+  let results = (outs Variadic<AnyTypeOf<[F32, I32]>>:$results);
   let assemblyFormat = [{
-    $combiner $operand `over` $threads_log2 `of` $most_threads attr-dict
-    `:` type($result)
+    $combiners $partials `over` $threads `of` $most_threads (`turn` $turn^)?
+    attr-dict `:` type($partials)
+  }];
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Leaves out any name that is no combiner's.
+    ::llvm::SmallVector<Combiner> listCombiners();
   }];
 }
 
@@ -164,6 +179,11 @@ def Simt_StepsOp : Simt_Op<"steps"> {
 
 def Simt_BarrierOp : Op<Simt_Dialect, "barrier"> {
   let summary = "Waits for the block's threads, and for their shared memory";
+  let assemblyFormat = "attr-dict";
+}
+
+def Simt_ReleaseNextOp : Op<Simt_Dialect, "release_next"> {
+  let summary = "Lets the launch's next stage start, up to its first access";
   let assemblyFormat = "attr-dict";
 }
 

@@ -23,7 +23,25 @@ def ChooseSchedulePass : Pass<"lw-choose-schedule", "::mlir::ModuleOp"> {
            "Ops from which a thread takes twice the vectors, or 0 for never">,
     Option<"smallBlockThreads", "small-block-threads", "unsigned", "0",
            "Threads in a block where each takes long, or 0 for no fewer">,
+    Option<"multiprocessors", "multiprocessors", "unsigned", "128",
+           "Multiprocessors that a launch with sums fills">,
+    Option<"registerFile", "register-file", "unsigned", "65536",
+           "Registers of one multiprocessor">,
+    Option<"canPrefetch", "can-prefetch", "bool", "false",
+           "Whether the chip has an instruction that prefetches">,
+    Option<"streams", "streams", "bool", "false",
+           "Whether non-temporal accesses are faster for tensors used once">,
+    Option<"spreadsBlocks", "spreads-blocks", "bool", "false",
+           "Whether blocks go to several dies in turn">,
   ];
+}
+
+def MarkRunningSumsPass : Pass<"lw-mark-running-sums", "::mlir::ModuleOp"> {
+  let summary = "Mark the sums that can share a pass with an earlier reduction";
+  let description = [{
+    Sets `running` on each sum of `exp(v - max v)` or `(v - mean v)^2` over the
+    row. It must run before the recipes.
+  }];
 }
 
 def CheckThreadOpsPass : Pass<"lw-check-thread-ops", "::mlir::ModuleOp"> {

@@ -4,33 +4,46 @@
 #ifndef LANEWISE_LOWERING_SIMT_REDUCER_H
 #define LANEWISE_LOWERING_SIMT_REDUCER_H
 
-#include "lowering/simt/Thread.h"
+#include "ir/PostOrder.h"
+#include "lanewise/ir/Dialect.h"
+#include "lowering/simt/ThreadBuilder.h"
 
 namespace lanewise::simt {
 
 /// Integers stand for magnitudes, and are combined by their maximum.
 mlir::Value combine(ThreadBuilder &emit, Combiner combiner, mlir::Value a,
                     mlir::Value b);
+mlir::Value identityOf(ThreadBuilder &emit, Combiner combiner, mlir::Type type);
+mlir::Value overVector(ThreadBuilder &emit, Combiner combiner,
+                       mlir::Value partials);
+/// Combines each of `partials` over a team: see `simt.reduce`.
+ThreadBuilder::Values overThreads(ThreadBuilder &emit,
+                                  llvm::ArrayRef<Combiner> combiners,
+                                  mlir::ValueRange partials, Int threads,
+                                  unsigned mostThreads, Int turn = {});
+
+/// `vector`, with `filler` in the columns from `count` on.
+mlir::Value fillPastEnd(ThreadBuilder &emit, Int count, mlir::Value vector,
+                        mlir::Value filler);
+
+/// The values of the body that a reduction takes. It takes in an absolute value
+/// or a product before it, and so has two for a sum of products.
+llvm::SmallVector<mlir::Value, 2> sourcesOf(lw::ReduceOp op);
+OpList findSources(llvm::ArrayRef<lw::ReduceOp> reductions);
 
 /// Its partial results are scalars, of a type that it chooses.
 class Reducer {
 public:
   Reducer(ThreadBuilder &emit, lw::ReduceOp op);
 
-  /// The value of the body that it takes.
-  mlir::Value source() const { return operand; }
-
   mlir::Value identity() const;
   mlir::Value combine(mlir::Value a, mlir::Value b) const {
     return simt::combine(emit, combiner, a, b);
   }
 
-  /// The source's values, as a vector of partial results.
-  mlir::Value enter(mlir::Value values, unsigned length) const;
-  mlir::Value overVector(mlir::Value partials) const;
-  /// Each run of 2^`threadsLog2` threads, which are at most `mostThreads`.
-  mlir::Value overThreads(mlir::Value partial, Int threadsLog2,
-                          unsigned mostThreads) const;
+  /// The partial result of the sources' vectors. If `count` is set, only that
+  /// many columns exist.
+  mlir::Value enter(ThreadBuilder::Values sources, Int count) const;
   /// The total as the body sees it.
   mlir::Value leave(mlir::Value total) const;
 
@@ -42,10 +55,7 @@ public:
 private:
   ThreadBuilder &emit;
   Combiner combiner;
-  /// The bits of magnitudes are in their order, with NaN last. So the largest
-  /// takes one integer instruction, which no float instruction of AMD's does.
   bool comparesBits;
-  mlir::Value operand;
 };
 
 } // namespace lanewise::simt

@@ -1,34 +1,54 @@
 #include "lowering/simt/Round.h"
 
-#include "ir/Levels.h"
 #include "lowering/simt/Reducer.h"
 
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-bool Span::isReducedBy(Operation *op) const {
-  auto reduce = dyn_cast<lw::ReduceOp>(op);
-  return reduce && reduce.getScope().columns == thread.schedule.spanColumns;
+using Values = ThreadBuilder::Values;
+
+Span::Span(const Thread &thread, const Team &team)
+    : thread(thread), team(team), addresses(thread, team),
+      totals(team.heads.size()) {
+  addresses.loadIndices();
+  ThreadBuilder &emit = thread.emit;
+  Int count = thread.width;
+  if (team.hasHeads())
+    count = count.like(team.columns);
+  else if (thread.schedule.spanColumns > 0)
+    count =
+        (count - team.span.whole() * team.columns).min(team.columns).resize(32);
+  Value number = emit.assemble(
+      emit.createOrFold<arith::UIToFPOp>(emit.getF32Type(), count));
+  lw::KernelOp kernel = thread.kernel;
+  for (lw::ReduceOp op : kernel.getOps<lw::ReduceOp>())
+    if (thread.phases.reducesSpan(op) && op.isCount())
+      for (auto &own : totals)
+        own[op] = number;
 }
 
-OpList Span::findSources(ArrayRef<lw::ReduceOp> reductions) const {
-  OpList sources;
+Values Span::overTeam(ArrayRef<lw::ReduceOp> reductions,
+                      ValueRange partials) const {
+  SmallVector<Combiner> combiners;
   for (lw::ReduceOp op : reductions)
-    sources.push_back(Reducer(thread.emit, op).source().getDefiningOp());
-  return sources;
+    combiners.append(team.heads.size(), op.getCombiner());
+  return overThreads(thread.emit, combiners, partials, team.size, team.threads,
+                     team.strip.turn);
 }
 
-OpList Span::findNeeded(ArrayRef<Operation *> roots) const {
-  return postOrder(roots, [&](Operation *op) {
-    return isReducedBy(op) ? OpList() : definingOpsOf(op);
-  });
+void Span::settle(ArrayRef<lw::ReduceOp> reductions, ValueRange partials) {
+  for (auto [index, total] : llvm::enumerate(overTeam(reductions, partials))) {
+    lw::ReduceOp op = reductions[index / totals.size()];
+    totals[index % totals.size()][op] = Reducer(thread.emit, op).leave(total);
+  }
 }
 
 Round::Round(const Span &span, ArrayRef<Piece> held,
-             ArrayRef<Operation *> needed)
-    : span(span), emit(span.thread.emit), pieces(held),
-      accesses(span.thread, span.team, span.addresses, pieces) {
+             ArrayRef<Operation *> needed, bool isOnlyVisit)
+    : span(span), emit(span.thread.emit), plan(span.thread.phases),
+      pieces(held),
+      accesses(span.thread, span.team, span.addresses, pieces, isOnlyVisit) {
   bodies.reserve(pieces.size() * span.team.heads.size());
   for (unsigned piece : llvm::seq<unsigned>(pieces.size()))
     for (unsigned head : llvm::seq<unsigned>(span.team.heads.size()))
@@ -38,21 +58,16 @@ Round::Round(const Span &span, ArrayRef<Piece> held,
     if (auto load = dyn_cast<lw::LoadOp>(op))
       loads.push_back(load);
   accesses.load(loads);
+  if (isOnlyVisit && span.thread.schedule.prefetches)
+    accesses.prefetch(loads);
 }
 
 OpList Round::findMissing(ArrayRef<Operation *> roots) const {
-  OpList missing = span.findNeeded(roots);
-  llvm::erase_if(missing, [&](Operation *op) {
-    return op->getNumResults() == 0 || bodies.front().lookUp(op->getResult(0));
+  OpList missing = plan.findNeeded(roots, [&](Operation *op) {
+    return op->getNumResults() == 1 && bodies.front().lookUp(op->getResult(0));
   });
+  llvm::erase_if(missing, llvm::IsaPred<lw::StoreOp>);
   return missing;
-}
-
-static Value listColumns(const Thread &thread, const Piece &piece) {
-  Int first = piece.column.whole().resize(32);
-  return thread.emit.assemble(llvm::map_to_vector(
-      llvm::seq(thread.schedule.vectorColumns),
-      [&](unsigned step) -> Value { return first + step; }));
 }
 
 void Round::compute(Operation *op, PieceBody &body) {
@@ -73,7 +88,7 @@ void Round::compute(Operation *op, PieceBody &body) {
 
 void Round::compute(ArrayRef<Operation *> ops) {
   for (Operation *op : ops) {
-    if (isa<lw::ReduceOp>(op) && !span.isReducedBy(op))
+    if (isa<lw::ReduceOp>(op) && !plan.reducesSpan(op))
       reduceInnerGroups(cast<lw::ReduceOp>(op));
     else
       for (PieceBody &body : bodies)
@@ -81,112 +96,135 @@ void Round::compute(ArrayRef<Operation *> ops) {
   }
 }
 
-/// Up to half of a row team's pieces lie past the row's end. The branches that
-/// skip them also keep NVIDIA's assembler from putting loads off.
-void Round::computeWherePresent(OpList ops) {
-  lw::Levels levels(span.thread.kernel);
-  auto varies = [&](Operation *op) { return levels.of(op->getResult(0)) == 1; };
-  compute(llvm::filter_to_vector(ops, std::not_fn(varies)));
-  llvm::erase_if(ops, std::not_fn(varies));
-  DenseSet<Operation *> inside(ops.begin(), ops.end());
-  Values kept;
-  for (Operation *op : ops) {
-    // A maximum of magnitudes reads the operand of the absolute value.
-    if (llvm::any_of(op->getUsers(), [&](Operation *user) {
-          return !inside.contains(user) || isa<math::AbsFOp>(user);
-        }))
-      kept.push_back(op->getResult(0));
+/// Some of a row team's pieces may lie past the row's end. So this leaves their
+/// own work, and gives it, for branches that skip them. Those also keep
+/// NVIDIA's assembler from putting loads off, or holding all pieces' steps at
+/// once.
+OpList Round::computeAhead(ArrayRef<Operation *> roots) {
+  OpList missing = findMissing(roots), left;
+  // No thread may skip the exchanges of an inner group.
+  bool exchanges = llvm::any_of(missing, [&](Operation *op) {
+    return isa<lw::ReduceOp>(op) && !plan.reducesSpan(op);
+  });
+  bool branches =
+      span.thread.teams.takesWholeRows() && bodies.size() > 1 && !exchanges;
+  for (Operation *op : missing) {
+    if (branches && plan.varies(op))
+      left.push_back(op);
+    else
+      compute(op);
   }
-  for (PieceBody &body : bodies) {
-    auto lookUpKept = [&] {
-      return llvm::map_to_vector(
-          kept, [&](Value value) { return body.lookUp(value); });
-    };
-    auto computeAll = [&] {
-      for (Operation *op : ops)
-        compute(op, body);
-      return lookUpKept();
-    };
-    auto skip = [&] {
-      return llvm::map_to_vector(lookUpKept(), [&](Value value) {
-        return emit.anything(value.getType());
-      });
-    };
-    for (auto [original, value] : llvm::zip_equal(
-             kept, emit.choose(pieces[body.piece].isPresent, computeAll, skip)))
-      body.bind(original, value);
-  }
+  return left;
 }
 
-/// `vector`, with `filler` in the columns from `count` on.
-static Value fillPastEnd(ThreadBuilder &emit, Int count, Value vector,
-                         Value filler) {
-  unsigned length = lengthOf(vector);
-  Value places = arith::ConstantOp::create(
-      emit, emit.getI32VectorAttr(llvm::to_vector(llvm::seq<int32_t>(length))));
-  return emit.wrap(places).isSignedBelow(count).select(
-      vector, emit.spread(filler, length));
+/// The partial result of each reduction, if the piece is present.
+Values Round::reducePiece(ArrayRef<lw::ReduceOp> reductions,
+                          const PieceBody &body) {
+  const Piece &piece = pieces[body.piece];
+  auto reduceEach = [&](Int count) {
+    return llvm::map_to_vector(reductions, [&](lw::ReduceOp op) {
+      Values sources;
+      for (Value source : sourcesOf(op))
+        sources.push_back(emit.spread(body.lookUp(source),
+                                      span.thread.schedule.vectorColumns));
+      return Reducer(emit, op).enter(sources, count);
+    });
+  };
+  return emit.choose(
+      piece.count ? piece.isWhole | (piece.isPresent ^ 1) : emit.boolean(true),
+      [&] { return reduceEach({}); }, [&] { return reduceEach(piece.count); },
+      /*isUsuallyTrue=*/true);
 }
 
-/// For each body, the partial result of each reduction.
-Round::Values Round::reducePieces(ArrayRef<lw::ReduceOp> reductions) {
-  unsigned length = span.thread.schedule.vectorColumns;
-  Values partials;
-  for (const PieceBody &body : bodies) {
-    const Piece &piece = pieces[body.piece];
-    auto reduceEach = [&](bool isCut) {
-      return llvm::map_to_vector(reductions, [&](lw::ReduceOp op) -> Value {
-        Reducer reducer(emit, op);
-        Value values = reducer.enter(body.lookUp(reducer.source()), length);
-        if (isCut)
-          values = fillPastEnd(emit, piece.count, values, reducer.identity());
-        return piece.isPresent.select(reducer.overVector(values),
-                                      reducer.identity());
-      });
-    };
-    partials.append(emit.choose(
-        piece.count ? piece.isWhole | (piece.isPresent ^ 1)
-                    : emit.boolean(true),
-        [&] { return reduceEach(false); }, [&] { return reduceEach(true); },
-        /*isUsuallyTrue=*/true));
+/// `ops` are still to be computed. An absent piece gives the identities.
+Values Round::reduceIfPresent(ArrayRef<lw::ReduceOp> reductions,
+                              PieceBody &body, ArrayRef<Operation *> ops) {
+  Int isPresent = pieces[body.piece].isPresent;
+  Values absent = llvm::map_to_vector(reductions, [&](lw::ReduceOp op) {
+    return Reducer(emit, op).identity();
+  });
+  if (ops.empty()) {
+    Values partials = reducePiece(reductions, body);
+    for (auto [partial, identity] : llvm::zip_equal(partials, absent))
+      partial = isPresent.select(partial, identity);
+    return partials;
   }
-  return partials;
+  auto kept = llvm::filter_to_vector(
+      ops, [&](Operation *op) { return plan.kept.contains(op); });
+  auto lookUp = [&](Operation *op) { return body.lookUp(op->getResult(0)); };
+  Values results = emit.choose(
+      isPresent,
+      [&] {
+        for (Operation *op : ops)
+          compute(op, body);
+        Values present = reducePiece(reductions, body);
+        llvm::append_range(present, llvm::map_range(kept, lookUp));
+        return present;
+      },
+      [&] {
+        for (Operation *op : kept)
+          absent.push_back(emit.anything(lookUp(op).getType()));
+        return absent;
+      });
+  for (Operation *op : ops)
+    body.bind(op->getResult(0), nullptr);
+  for (Operation *op : llvm::reverse(kept))
+    body.bind(op->getResult(0), results.pop_back_val());
+  return results;
 }
 
 /// A group within the span lies in one piece of each of some neighbouring
 /// threads.
 void Round::reduceInnerGroups(lw::ReduceOp op) {
-  Reducer reducer(emit, op);
   unsigned threads = op.getScope().columns / span.thread.schedule.vectorColumns;
-  Int threadsLog2 = emit.constant(32, llvm::Log2_32(threads));
-  for (auto [body, partial] : llvm::zip_equal(bodies, reducePieces(op)))
-    body.bind(
-        op, reducer.leave(reducer.overThreads(partial, threadsLog2, threads)));
+  Values partials;
+  for (PieceBody &body : bodies)
+    partials.append(reduceIfPresent(op, body, {}));
+  for (auto [body, partial] : llvm::zip_equal(bodies, partials))
+    body.bind(op, Reducer(emit, op).leave(
+                      overThreads(emit, op.getCombiner(), partial,
+                                  emit.constant(32, threads), threads)[0]));
 }
 
-Round::Values Round::reduce(ArrayRef<lw::ReduceOp> reductions) {
-  OpList missing = findMissing(span.findSources(reductions));
-  // No thread may skip the exchanges of an inner group.
-  bool exchanges = llvm::any_of(missing, [&](Operation *op) {
-    return isa<lw::ReduceOp>(op) && !span.isReducedBy(op);
-  });
-  if (span.thread.teams.takesWholeRows() && bodies.size() > 1 && !exchanges)
-    computeWherePresent(missing);
-  else
-    compute(missing);
+Values Round::reduce(ArrayRef<lw::ReduceOp> reductions) {
+  OpList left = computeAhead(findSources(reductions));
   size_t heads = span.team.heads.size();
-  Values partials = reducePieces(reductions),
-         results(reductions.size() * heads);
-  for (auto [index, partial] : llvm::enumerate(partials)) {
-    size_t which = index % reductions.size(), piece = index / reductions.size();
-    Value &result = results[which * heads + piece % heads];
-    result = result ? Reducer(emit, reductions[which]).combine(result, partial)
-                    : partial;
+  Values results(reductions.size() * heads);
+  for (PieceBody &body : bodies) {
+    for (auto [index, partial] :
+         llvm::enumerate(reduceIfPresent(reductions, body, left))) {
+      Value &result = results[index * heads + body.head];
+      result = result
+                   ? Reducer(emit, reductions[index]).combine(result, partial)
+                   : partial;
+    }
   }
   return results;
 }
 
-void Round::store(ArrayRef<Operation *> stores) {
-  compute(findMissing(stores));
-  accesses.store(bodies);
+Values Round::store(ArrayRef<Operation *> stores, ValueRange sums) {
+  OpList left = computeAhead(stores);
+  Int isRowWritten = span.addresses.isRowWritten();
+  if (left.empty())
+    accesses.store(bodies, stores, isRowWritten);
+  PartialSums partialSums(span.thread, span.team);
+  size_t each = sums.size() / bodies.size();
+  Values after;
+  Block *ahead = emit.getBlock();
+  for (PieceBody &body : bodies) {
+    if (left.empty() && each == 0)
+      break;
+    const Piece &piece = pieces[body.piece];
+    Values before = sums.slice(after.size(), each);
+    auto finish = [&] {
+      for (Operation *op : left)
+        compute(op, body);
+      if (!left.empty())
+        accesses.storePresent(body, stores, ahead);
+      return each > 0 ? partialSums.add(before, body, piece) : Values();
+    };
+    after.append(emit.choose(piece.isPresent & isRowWritten, finish,
+                             [&] { return before; }));
+  }
+  return after;
 }

@@ -3,24 +3,29 @@
 #ifndef LANEWISE_LOWERING_SIMT_ROUND_H
 #define LANEWISE_LOWERING_SIMT_ROUND_H
 
-#include "ir/PostOrder.h"
 #include "lowering/simt/Accesses.h"
+#include "lowering/simt/PartialSums.h"
 
 namespace lanewise::simt {
 
 /// What a thread knows of its team's span.
 struct Span {
+  /// Loads the row's indices, and counts the columns.
+  Span(const Thread &thread, const Team &team);
+
+  /// Combines partial results, which come for each reduction and each head,
+  /// over the team.
+  ThreadBuilder::Values overTeam(llvm::ArrayRef<lw::ReduceOp> reductions,
+                                 mlir::ValueRange partials) const;
+  /// Does that, and keeps the results as the reductions' totals.
+  void settle(llvm::ArrayRef<lw::ReduceOp> reductions,
+              mlir::ValueRange partials);
+
   const Thread &thread;
   const Team &team;
   Addresses addresses;
   /// For each head, the reductions over the span that have been done.
   llvm::SmallVector<llvm::DenseMap<mlir::Value, mlir::Value>> totals;
-
-  bool isReducedBy(mlir::Operation *op) const;
-  /// The ops whose values the reductions take.
-  OpList findSources(llvm::ArrayRef<lw::ReduceOp> reductions) const;
-  /// `roots`, and what they need beside those reductions.
-  OpList findNeeded(llvm::ArrayRef<mlir::Operation *> roots) const;
 };
 
 /// Some of the thread's pieces, for each of its heads. All of their loads come
@@ -30,28 +35,43 @@ class Round {
 public:
   using Values = ThreadBuilder::Values;
 
+  /// Loads what `needed` has. If `isOnlyVisit`, no other round takes the
+  /// pieces.
   Round(const Span &span, llvm::ArrayRef<Piece> pieces,
-        llvm::ArrayRef<mlir::Operation *> needed);
+        llvm::ArrayRef<mlir::Operation *> needed, bool isOnlyVisit);
 
   /// For each reduction and each head, the partial result of these pieces.
   Values reduce(llvm::ArrayRef<lw::ReduceOp> reductions);
-  void store(llvm::ArrayRef<mlir::Operation *> stores);
+  /// Takes the pieces' partial sums, and gives them with this row added.
+  Values store(llvm::ArrayRef<mlir::Operation *> stores,
+               mlir::ValueRange sums = {});
 
 private:
   OpList findMissing(llvm::ArrayRef<mlir::Operation *> roots) const;
   void compute(mlir::Operation *op, PieceBody &body);
   void compute(llvm::ArrayRef<mlir::Operation *> ops);
-  void computeWherePresent(OpList ops);
-  Values reducePieces(llvm::ArrayRef<lw::ReduceOp> reductions);
+  OpList computeAhead(llvm::ArrayRef<mlir::Operation *> roots);
+  Values reducePiece(llvm::ArrayRef<lw::ReduceOp> reductions,
+                     const PieceBody &body);
+  Values reduceIfPresent(llvm::ArrayRef<lw::ReduceOp> reductions,
+                         PieceBody &body,
+                         llvm::ArrayRef<mlir::Operation *> ops);
   void reduceInnerGroups(lw::ReduceOp op);
 
   const Span &span;
   ThreadBuilder &emit;
+  const PhasePlan &plan;
   llvm::SmallVector<Piece> pieces;
   Accesses accesses;
   /// For each piece in turn, one for each head.
   std::vector<PieceBody> bodies;
 };
+
+/// Runs the body on a span that is too long for the registers, so that a thread
+/// makes `trips` trips. Each pass over the span loads its pieces again.
+void runInPasses(Span &span, Int trips);
+/// Sets the partial sums of such a span to 0.
+void clearPartialSums(const Thread &thread, const Team &team, Int trips);
 
 } // namespace lanewise::simt
 

@@ -22,22 +22,30 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
              schedule.vectorsPerThread, schedule.vectorSpacing,
              schedule.headsPerThread, schedule.hasTail, schedule.testsAlignment,
              schedule.teamThreads, schedule.spanColumns, schedule.registerLimit,
-             schedule.mergesRows, schedule.hasOnePath);
+             schedule.mergesRows, schedule.hasOnePath, schedule.residentThreads,
+             schedule.multiprocessors, schedule.prefetches, schedule.streams,
+             schedule.spreadsBlocks);
 }
 
 Schedule ScheduleAttr::getValue() const {
-  return {getThreads(), getColumns(),   getVectors(),        getSpacing(),
-          getHeads(),   getTail(),      getTestsAlignment(), getTeam(),
-          getSpan(),    getRegisters(), getMergesRows(),     getOnePath()};
+  return {getThreads(),        getColumns(),
+          getVectors(),        getSpacing(),
+          getHeads(),          getTail(),
+          getTestsAlignment(), getTeam(),
+          getSpan(),           getRegisters(),
+          getMergesRows(),     getOnePath(),
+          getResident(),       getMultiprocessors(),
+          getPrefetches(),     getStreams(),
+          getSpreadsBlocks()};
 }
 
-LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
-                                   unsigned threads, unsigned columns,
-                                   unsigned vectors, unsigned spacing,
-                                   unsigned heads, bool /*tail*/,
-                                   bool testsAlignment, unsigned team,
-                                   unsigned span, unsigned /*registers*/,
-                                   bool /*mergesRows*/, bool /*onePath*/) {
+LogicalResult ScheduleAttr::verify(
+    function_ref<InFlightDiagnostic()> emitError, unsigned threads,
+    unsigned columns, unsigned vectors, unsigned spacing, unsigned heads,
+    bool /*tail*/, bool testsAlignment, unsigned team, unsigned span,
+    unsigned /*registers*/, bool /*mergesRows*/, bool /*onePath*/,
+    unsigned /*resident*/, unsigned /*multiprocessors*/, bool prefetches,
+    bool /*streams*/, bool /*spreadsBlocks*/) {
   if (!isBlockSize(threads))
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :
@@ -52,8 +60,9 @@ LogicalResult ScheduleAttr::verify(function_ref<InFlightDiagnostic()> emitError,
   if (team ? spacing > 1 : span > 0)
     return emitError()
            << "only a schedule with teams has a span, and it has no spacing";
-  if (testsAlignment && threads == 0)
-    return emitError() << "a schedule without threads cannot test alignment";
+  if ((testsAlignment || prefetches) && threads == 0)
+    return emitError()
+           << "a schedule without threads cannot test alignment, or prefetch";
   return success();
 }
 

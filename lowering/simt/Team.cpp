@@ -3,6 +3,7 @@
 #include "lowering/simt/Team.h"
 
 #include "lowering/simt/Addresses.h"
+#include "runtime/LaunchShape.h"
 
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 
@@ -14,14 +15,14 @@ using TeamBody = function_ref<void(const Team &)>;
 
 static void findSpan(const Thread &thread, Team team, TeamBody body) {
   const Teams &teams = thread.teams;
-  team.lane = team.thread.lane % team.threads;
+  team.lane = team.firstVector = team.thread.lane % team.threads;
   team.span = {team.thread.block / team.threads,
                team.thread.lane / team.threads};
   team.columns = teams.spanColumns;
   if (teams.alignedTensor && !team.isRegular)
     team.lag =
         measureLag(thread, team, thread.layout.tensors[*teams.alignedTensor]);
-  if (team.threadsLog2 && team.threads > 1)
+  if (team.size && team.threads > 1)
     return thread.emit.when(
         team.span.isBelow(thread.width.divideUp(team.columns)),
         [&] { body(team); });
@@ -38,7 +39,7 @@ static void findHeads(const Thread &thread, Team team, const Section &section,
   Int index = team.thread.whole().resize(32) - thread.get(section.start, 32);
   // A thread before the section's start wraps around, to far past its end.
   Int number = index / team.threads;
-  team.lane = index % team.threads;
+  team.lane = team.firstVector = index % team.threads;
   team.groups = llvm::to_vector<2>(section.groups);
   team.columns = sets[section.groups.front()].columns;
   Formula teams;
@@ -61,23 +62,73 @@ static void findHeads(const Thread &thread, Team team, const Section &section,
   });
 }
 
+/// In a row that fits the registers, a few threads share each run of vectors.
+/// A thread's vectors are then a constant apart, and need only one address.
+static void findRow(const Thread &thread, Team team, TeamBody body) {
+  const Schedule &schedule = thread.schedule;
+  ThreadBuilder &emit = thread.emit;
+  team.lane = team.firstVector = team.thread.lane;
+  team.threads = std::max(schedule.blockThreads, 1u);
+  team.span = {emit.constant(64, 0), emit.constant(32, 0)};
+  team.size = team.spacing = schedule.isSerial()
+                                 ? emit.constant(32, 1)
+                                 : thread.getDerived(rowThreadsArgument);
+  // The order of a sum must not depend on the alignment.
+  if (!schedule.isSerial() && (team.isRegular || schedule.testsAlignment)) {
+    Int fits = team.isRegular ? emit.boolean(true) : hasRegularWidth(thread);
+    unsigned sharing = countRunThreads(schedule);
+    Int own = team.lane % sharing;
+    team.firstVector = fits.select(
+        (team.lane - own) * thread.getDerived(rowTripsArgument) + own,
+        team.lane);
+    team.spacing = fits.select(own.like(sharing), team.size);
+  }
+  body(team);
+}
+
+Int simt::hasRegularWidth(const Thread &thread) {
+  const Schedule &schedule = thread.schedule;
+  Int isRegular = schedule.hasTail
+                      ? (thread.width % schedule.vectorColumns).isZero()
+                      : thread.emit.boolean(true);
+  if (!thread.teams.takesWholeRows())
+    return isRegular;
+  uint64_t held = std::max(schedule.blockThreads, 1u) *
+                  schedule.vectorsPerThread * schedule.vectorColumns;
+  return isRegular & thread.width.isBelow(held + 1);
+}
+
 void simt::findTeam(const Thread &thread, const Place &place, TeamBody body) {
   ThreadBuilder &emit = thread.emit;
   Team team = {place};
-  if (thread.teams.takesWholeRows()) {
-    team.lane = place.thread.lane;
-    team.threads = std::max(thread.schedule.blockThreads, 1u);
-    team.threadsLog2 = place.widthLog2;
-    team.span = {emit.constant(64, 0), emit.constant(32, 0)};
-    return body(team);
-  }
+  if (thread.teams.takesWholeRows())
+    return findRow(thread, team, body);
   team.threads = thread.teams.threads;
+  team.spacing = emit.constant(32, team.threads);
   if (thread.schedule.exchanges())
-    team.threadsLog2 = emit.constant(32, llvm::Log2_32(team.threads));
+    team.size = team.spacing;
   if (thread.teams.sections.empty())
     return findSpan(thread, team, body);
   for (const Section &section : thread.teams.sections)
     findHeads(thread, team, section, body);
+}
+
+Int simt::isCovered(const Thread &thread, const Team &team, const Piece &piece,
+                    const IndexMap &map) {
+  int64_t columns = map.channels.countColumns(thread.signature.options.width);
+  if (!team.hasHeads() || !map.has(Source::Channel) || columns == team.columns)
+    return piece.isPresent;
+  return piece.end <= columns ? thread.emit.boolean(true)
+                              : piece.column.lane.isBelow(columns);
+}
+
+Value simt::listColumns(const Thread &thread, const Piece &piece) {
+  ThreadBuilder &emit = thread.emit;
+  auto places =
+      llvm::to_vector(llvm::seq<int32_t>(thread.schedule.vectorColumns));
+  return emit.wrap(
+             arith::ConstantOp::create(emit, emit.getI32VectorAttr(places))) +
+         (piece.column.block.resize(32) + piece.column.lane);
 }
 
 /// An i64 as an i32 that stays far from overflow. A GPU's scalar unit cannot
@@ -94,10 +145,8 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   ThreadBuilder &emit = thread.emit;
   unsigned length = thread.schedule.vectorColumns;
   std::optional<int64_t> knownTrip = getConstantIntValue(Value(trip));
-  Int passed = (team.threadsLog2 ? trip << team.threadsLog2.resize(64)
-                                 : trip * team.threads) *
-               length;
-  Int own = team.lane * length;
+  Int passed = trip * (team.spacing * length).resize(64);
+  Int own = team.firstVector * length;
   Piece piece = {.passed = passed, .leads = trip.isZero()};
   if (team.hasHeads()) {
     piece.start = {trip.like(0), own};
@@ -111,7 +160,7 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   }
 
   // The thread's first vector, counted from the first of its block.
-  Int vector = team.span.lane * (team.columns / length) + team.lane;
+  Int vector = team.span.lane * (team.columns / length) + team.firstVector;
   piece.start = {team.span.block * team.columns, vector * length};
   Int isFirst = piece.start.block.isZero() & vector.isZero();
   if (team.lag) {
@@ -122,6 +171,16 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
       piece.start.lane = isFirst.select(own.like(length), piece.start.lane);
   }
   piece.column = {piece.start.block + passed, piece.start.lane};
+
+  if (team.isRegular && thread.teams.takesWholeRows() &&
+      !thread.schedule.isSerial()) {
+    piece.isPresent =
+        trip.resize(32).isBelow(knownTrip == 0
+                                    ? own.like(1)
+                                    : thread.getDerived(rowTripsArgument)) &
+        (own + passed.resize(32)).isBelow(thread.width.resize(32));
+    return piece;
+  }
 
   // The columns that exist are those whose lane part is below `limit`.
   Int limit =
@@ -141,8 +200,8 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
         (limit + (length - columns))
             .apply<arith::ShRSIOp>(llvm::Log2_32(length)));
   };
-  piece.isPresent = team.hasFirstPiece && knownTrip == 0 ? emit.boolean(true)
-                                                         : team.hasRow & has(1);
+  piece.isPresent =
+      team.hasFirstPiece && knownTrip == 0 ? emit.boolean(true) : has(1);
   if (team.columns % (int64_t{team.threads} * length) != 0)
     piece.isPresent =
         piece.isPresent &

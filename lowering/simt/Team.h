@@ -33,8 +33,11 @@ struct Team : Place {
   Int lane;
   /// The team's size, or the most that it can be for a whole row.
   unsigned threads = 1;
-  /// The size as an exponent. Null unless the threads exchange values.
-  Int threadsLog2;
+  /// The size as an i32. Null unless the threads exchange values.
+  Int size;
+  /// The thread's first vector in the span, and how far apart its vectors are.
+  Int firstVector;
+  Int spacing;
   /// Which of the row's spans it takes. Not set for heads.
   Index span;
   /// Of a full span, or 0 for a whole row.
@@ -58,8 +61,18 @@ struct Team : Place {
 void findTeam(const Thread &thread, const Place &place,
               llvm::function_ref<void(const Team &)> body);
 
+/// Whether a row is made of whole vectors that fit its team's registers.
+Int hasRegularWidth(const Thread &thread);
+
 /// `trip` is an i64 that says which of the thread's vectors to take.
 Piece makePiece(const Thread &thread, const Team &team, Int trip);
+
+/// Whether the tensor has any of the piece's columns.
+Int isCovered(const Thread &thread, const Team &team, const Piece &piece,
+              const IndexMap &map);
+
+/// The piece's columns, as a vector of i32.
+mlir::Value listColumns(const Thread &thread, const Piece &piece);
 
 /// Runs the body on the team's span.
 void emitSpan(const Thread &thread, const Team &team);

@@ -4,8 +4,9 @@
 #define LANEWISE_LOWERING_SIMT_THREAD_H
 
 #include "lanewise/ir/Dialect.h"
+#include "lowering/simt/PhasePlan.h"
 #include "lowering/simt/ThreadBuilder.h"
-#include "runtime/Teams.h"
+#include "runtime/SumPlan.h"
 
 #include "mlir/IR/IRMapping.h"
 
@@ -29,12 +30,14 @@ struct Thread {
   const Signature &signature;
   const Layout &layout;
   const Schedule &schedule;
+  const PhasePlan &phases;
+  const std::optional<SumPlan> &sums;
   /// Its count of a row's threads allows for merged rows.
   Teams teams;
-  /// The value of each of the layout's parameters. A scalar in device memory
-  /// has been loaded.
+  /// The value of each of the layout's parameters, and then of the definitions
+  /// that the kernel has. A scalar in device memory has been loaded.
   llvm::SmallVector<mlir::Value> parameters;
-  /// The launch rule's definitions that the kernel takes, by name.
+  /// The kernel's arguments by name, for those that no formula reaches.
   llvm::StringMap<mlir::Value> derived;
   /// The body's values that the whole launch shares.
   mlir::IRMapping uniforms;
@@ -44,6 +47,8 @@ struct Thread {
   Int get(const Formula &formula, unsigned bits = 64) const {
     return emit.evaluate(formula, parameters, bits);
   }
+  /// A GPU's launch with sums has fewer than 2^32 rows.
+  unsigned rowBits() const { return schedule.isSerial() ? 64 : 32; }
   Int getDerived(llvm::StringRef name) const {
     return emit.wrap(derived.at(name));
   }
@@ -53,6 +58,18 @@ struct Thread {
   }
 };
 
+/// The rows over which a thread forms partial sums.
+struct Strip {
+  /// A GPU's thread walks down the strip. The CPU calls for each step instead.
+  enum Task { Walk, Clear, AddRow };
+
+  Index first;
+  /// The rows of the block's longest strip, and which of them it has reached.
+  Int steps;
+  Int turn;
+  Task task = Walk;
+};
+
 /// A thread's place in the launch.
 struct Place {
   /// Whether the code being written is for launches that need only whole,
@@ -60,14 +77,18 @@ struct Place {
   bool isRegular = false;
   Int batch;
   Index row;
-  /// Whether that row exists. Where a block must stay together for its
-  /// barriers, a thread without a row follows the first, and stores nothing.
+  /// The first row that the thread must not take.
+  Int end;
+  /// Whether its row exists. A block stays together down its strips, so a
+  /// thread that runs out of rows follows the first, and stores nothing.
   Int hasRow;
   /// Which of the row's threads it is.
   Index thread;
-  /// How many threads wide the block is, as an exponent.
-  Int widthLog2;
+  /// Set in a kernel with sums.
+  Strip strip;
 };
+
+void moveDownStrip(const Thread &thread, Place &place, Int steps);
 
 /// Calls `body` with the thread's place. Without threads, it does so in a loop
 /// over all places.

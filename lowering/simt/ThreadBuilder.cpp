@@ -62,6 +62,14 @@ Int Int::resize(unsigned bits) const {
                         : builder->createOrFold<arith::ExtUIOp>(type, value)};
 }
 
+Int Int::extendSigned(unsigned bits) const {
+  Type type = withElement(value.getType(), builder->getIntegerType(bits));
+  return bits == this->bits()
+             ? *this
+             : builder->wrap(
+                   builder->createOrFold<arith::ExtSIOp>(type, value));
+}
+
 Int Int::shiftIn(Int source, unsigned bits) const {
   return builder->wrap(
       LLVM::FshlOp::create(*builder, value, source, like(bits)));
@@ -247,12 +255,16 @@ Int ThreadBuilder::getAddress(Value pointer) {
   return wrap(LLVM::PtrToIntOp::create(*this, getI64Type(), pointer));
 }
 
-Value ThreadBuilder::load(Type type, Value pointer, unsigned alignment) {
-  return LLVM::LoadOp::create(*this, type, pointer, alignment);
+Value ThreadBuilder::load(Type type, Value pointer, unsigned alignment,
+                          bool isNontemporal) {
+  return LLVM::LoadOp::create(*this, type, pointer, alignment,
+                              /*isVolatile=*/false, isNontemporal);
 }
 
-void ThreadBuilder::store(Value value, Value pointer, unsigned alignment) {
-  LLVM::StoreOp::create(*this, value, pointer, alignment);
+void ThreadBuilder::store(Value value, Value pointer, unsigned alignment,
+                          bool isNontemporal) {
+  LLVM::StoreOp::create(*this, value, pointer, alignment, /*isVolatile=*/false,
+                        isNontemporal);
 }
 
 Operation *ThreadBuilder::function(StringRef name, ArrayRef<Type> types,

@@ -28,6 +28,7 @@ public:
   Int like(uint64_t number) const;
   /// Cut, or extended with zeros, to `bits`.
   Int resize(unsigned bits) const;
+  Int extendSigned(unsigned bits) const;
 
   template <typename Op, typename... Attributes>
   Int apply(Int other, Attributes... attributes) const;
@@ -130,8 +131,10 @@ public:
   /// here. LLVM folds those into an access only within one block.
   mlir::Value repeatOffsets(mlir::Value pointer);
   Int getAddress(mlir::Value pointer);
-  mlir::Value load(mlir::Type type, mlir::Value pointer, unsigned alignment);
-  void store(mlir::Value value, mlir::Value pointer, unsigned alignment);
+  mlir::Value load(mlir::Type type, mlir::Value pointer, unsigned alignment,
+                   bool isNontemporal = false);
+  void store(mlir::Value value, mlir::Value pointer, unsigned alignment,
+             bool isNontemporal = false);
 
   /// Returns the function.
   mlir::Operation *function(llvm::StringRef name,

@@ -34,12 +34,14 @@ static Block::iterator findAccess(Block *block) {
   return llvm::find_if(*block, llvm::IsaPred<LLVM::LoadOp, LLVM::StoreOp>);
 }
 
-static void insertAssembly(Operation *next, StringRef assembly) {
+void lanewise::simt::insertAssembly(Operation *next, StringRef assembly,
+                                    Value address) {
   ThreadBuilder emit(next);
-  LLVM::InlineAsmOp::create(emit, TypeRange(), ValueRange(), assembly,
-                            "~{memory}", /*has_side_effects=*/true,
-                            /*is_align_stack=*/false, LLVM::TailCallKind::None,
-                            LLVM::AsmDialectAttr(), ArrayAttr());
+  LLVM::InlineAsmOp::create(
+      emit, TypeRange(), address ? ValueRange(address) : ValueRange(), assembly,
+      address ? "l" : "~{memory}", /*has_side_effects=*/true,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None,
+      LLVM::AsmDialectAttr(), ArrayAttr());
 }
 
 static void runAround(ArrayRef<Block *> accessing, StringRef before,

@@ -11,6 +11,11 @@ namespace lanewise::simt {
 /// loads, stores and branches, which keep their order.
 void orderByDataflow(mlir::Operation *function);
 
+/// Puts an instruction before `next`. It takes `address` as $0, or else no
+/// access moves past it.
+void insertAssembly(mlir::Operation *next, llvm::StringRef assembly,
+                    mlir::Value address = {});
+
 /// Runs `before` once on each path, as late as comes before every load and
 /// store, and `after` once the loads of that block are on their way.
 void runAroundFirstLoads(mlir::Operation *function, llvm::StringRef before,

@@ -223,21 +223,32 @@ bool TorchKernel::run(Values &values) {
       std::optional<TensorRef> &tensor = operands[index];
       if (!tensor || !maps[index].isWritten())
         continue;
-      if (values[index].is_valid()) {
-        changed.push_back(values[index]);
-        continue;
-      }
-      nb::object &made = values[index] = allocate(
-          toTuple(tensor->shape), toTuple(tensor->strides), dtypes[index]);
-      if (hasGaps(maps[index], dispatcher.layout()))
+      nb::object &made = values[index];
+      bool isGiven = made.is_valid();
+      if (isGiven)
+        changed.push_back(made);
+      else
+        made = allocate(toTuple(tensor->shape), toTuple(tensor->strides),
+                        dtypes[index]);
+      if ((!isGiven || maps[index].isSummed) &&
+          hasGaps(maps[index], dispatcher.layout(),
+                  isEmpty(dispatcher.layout(), *binding)))
         made.attr("zero_")();
       tensor->data = toPointer(nb::cast<uintptr_t>(made.attr(torch.address)()));
     }
     auto stream = gpu.is_none() ? 0 : nb::cast<uintptr_t>(findStream(gpu));
     auto threads = gpu.is_none() ? nb::cast<unsigned>(torch.countThreads()) : 1;
+    // PyTorch gives the memory out again only to later work in this stream.
+    nb::object workspace;
+    auto makeWorkspace = [&](uint64_t bytes) -> Result<void *> {
+      nb::gil_scoped_acquire acquire;
+      workspace = allocate(nb::make_tuple(bytes), nb::make_tuple(1),
+                           torch.module.attr("uint8"));
+      return toPointer(nb::cast<uintptr_t>(workspace.attr(torch.address)()));
+    };
     nb::gil_scoped_release release;
     raiseIfFailed(dispatcher.launch(*binding, arrangement, operands, scalars,
-                                    toPointer(stream), threads));
+                                    toPointer(stream), threads, makeWorkspace));
   } catch (...) {
     restore();
     throw;

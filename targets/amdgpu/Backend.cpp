@@ -15,9 +15,14 @@ using llvm::StringRef;
 /// Version 6, LLVM's default, needs ROCm 6.3.
 static constexpr unsigned codeObjectVersion = 5;
 
-/// With a second head, RoPE shares its address arithmetic and its table.
+/// With a second head, RoPE shares its address arithmetic and its table. The
+/// multiprocessors are those of an MI300X.
 static const simt::ScheduleOptions scheduleOptions = {.blockThreads = 256,
-                                                      .headsPerThread = 2};
+                                                      .headsPerThread = 2,
+                                                      .multiprocessors = 304,
+                                                      .registerFile = 131072,
+                                                      .streams = true,
+                                                      .spreadsBlocks = true};
 
 /// A number from the code object's metadata, which the assembly holds as YAML.
 static unsigned readMetadata(StringRef assembly, StringRef key) {

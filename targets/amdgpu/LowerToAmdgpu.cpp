@@ -191,7 +191,8 @@ void LowerToAmdgpu::finish(Operation *function,
   sinkNegations(function);
   std::string threads = std::to_string(schedule.blockThreads);
   SmallVector<std::pair<std::string, std::string>> attributes = {
-      {"amdgpu-flat-work-group-size", threads + "," + threads},
+      {"amdgpu-flat-work-group-size",
+       (schedule.hasFixedBlock() ? threads : "1") + "," + threads},
       {"uniform-work-group-size", "true"}};
   // LLVM's IR pipeline would infer these. Without them a kernel gets 256 bytes
   // of hidden arguments.

@@ -1,5 +1,7 @@
 #include "targets/launcher/AbiJson.h"
 
+#include <ranges>
+
 using namespace lanewise;
 
 static Json describeArgument(const simt::Argument &argument) {
@@ -13,12 +15,27 @@ static Json describeArgument(const simt::Argument &argument) {
   return entry;
 }
 
+static Json describeAll(const std::vector<simt::Definition> &definitions) {
+  Json entries;
+  for (const simt::Definition &definition : definitions)
+    entries[definition.name] = definition.value.print();
+  return entries;
+}
+
+static void addGrid(Json &entry, const simt::Grid &grid) {
+  std::optional<uint64_t> threads = grid.threads.constant();
+  entry["block"] = {threads ? Json(*threads) : Json(grid.threads.print()), 1,
+                    1};
+  for (const Formula &blocks : grid.blocks)
+    entry["grid"].push_back(blocks.print());
+}
+
 static Json describeLaunch(const simt::LaunchRule &rule) {
-  Json launch = {{"block", {rule.blockThreads, 1, 1}}};
-  for (const simt::Definition &definition : rule.definitions)
-    launch["definitions"][definition.name] = definition.value.print();
-  for (const Formula &blocks : rule.grid)
-    launch["grid"].push_back(blocks.print());
+  Json launch = {{"block", nullptr},
+                 {"definitions", describeAll(rule.definitions)}};
+  addGrid(launch, rule.stages.front());
+  for (const simt::Grid &grid : rule.stages | std::views::drop(1))
+    addGrid(launch["later_stages"].emplace_back(), grid);
   launch["may_start_early"] = rule.mayStartEarly;
   return launch;
 }
@@ -43,7 +60,11 @@ Json lanewise::describeAbi(const simt::KernelAbi &abi) {
     entries["argument_bytes"] = abi.argumentBytes;
     entries["launch"] = describeLaunch(*abi.launch);
   }
+  if (abi.sums)
+    entries["workspace"] = {{"definitions", describeAll(abi.sums->definitions)},
+                            {"bytes", abi.sums->workspaceBytes.print()}};
   entries["checks"]["values"] = describeChecks(abi.valueChecks);
+  entries["checks"]["work"] = Json::array();
   for (const Formula &size : abi.work)
     entries["checks"]["work"].push_back(size.print());
   entries["checks"]["layout"] = describeChecks(abi.layoutChecks);

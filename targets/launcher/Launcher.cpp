@@ -2,6 +2,7 @@
 
 #include "support/Text.h"
 #include "targets/launcher/Parameters.h"
+#include "llvm/ADT/SmallVectorExtras.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/xxhash.h"
 
@@ -32,7 +33,7 @@ static inline $Error$ $symbol$_load($Function$ *function);
    without a launch, and impossible arguments give $invalid$. */
 static inline $Error$ $symbol$_launch(
 $annotated parameters$    $Stream$ stream);
-
+$declare workspace$
 #ifndef LANEWISE2_HELPERS
 #define LANEWISE2_HELPERS
 static inline uint64_t lanewise2_min(uint64_t a, uint64_t b) {
@@ -76,12 +77,10 @@ static inline $Error$ $symbol$_load($Function$ *function) {
 $load now$
 }
 
-static inline $Error$ $symbol$_launch(
+$define workspace$static inline $Error$ $symbol$_launch(
 $parameters$    $Stream$ stream) {
 $plan$
-$value checks$  if ($no work$)
-    return $success$;
-
+$value checks$$skip no work$
 $definitions$
 $layout checks$
 $pack$
@@ -91,8 +90,34 @@ $pack$
   $Error$ error = $symbol$_find(&function);
   if (error != $success$)
     return error;
-$launch$
+$stages$
 }
+)";
+
+static constexpr StringRef singleStage = "$configure$  return $launch$;";
+
+static constexpr StringRef severalStages =
+    R"(  const uint64_t stages[][4] = {$grids$};
+  for (int32_t stage = 0; stage < $stage count$ && error == $success$; ++stage) {
+  const uint64_t *grid = stages[stage];
+  if (grid[0] == 0 || grid[1] == 0 || grid[2] == 0)
+    continue;
+  memcpy(arguments + $stage offset$, &stage, 4);
+$configure$  error = $launch$;
+  }
+  return error;)";
+
+static constexpr StringRef workspaceDeclaration = R"(
+/* The bytes of workspace that a launch of these sizes needs. Nothing else may
+   use them until it has ended. They need not be cleared. */
+static inline uint64_t $symbol$_workspace_bytes($sizes$);
+)";
+
+static constexpr StringRef workspaceDefinition =
+    R"(static inline uint64_t $symbol$_workspace_bytes($sizes$) {
+$workspace plan$  return $workspace bytes$;
+}
+
 )";
 
 /// A HIP module belongs to the device that was current when it was loaded.
@@ -109,8 +134,9 @@ static Fields hipFields() {
           {"success", "hipSuccess"},
           {"invalid", "hipErrorInvalidValue"},
           {"PARAM", "HIP_LAUNCH_PARAM"},
-          {"launch", R"(  return hipModuleLaunchKernel(function, $grid$,
-                               $threads$, 1, 1, 0, stream, NULL, extra);)"},
+          {"configure", ""},
+          {"launch", R"(hipModuleLaunchKernel(function, $grid$,
+                               $threads$, 1, 1, 0, stream, NULL, extra))"},
           {"unload", "hipModuleUnload"},
           {"load now", "  return $symbol$_find(function);"},
           {"find slot", R"(  static hipFunction_t by_device[256];
@@ -143,13 +169,14 @@ static Fields cudaFields() {
           {"success", "CUDA_SUCCESS"},
           {"invalid", "CUDA_ERROR_INVALID_VALUE"},
           {"PARAM", "CU_LAUNCH_PARAM"},
-          {"launch", R"(  CUlaunchAttribute early;
+          {"configure", R"(  CUlaunchAttribute early;
   memset(&early, 0, sizeof early);
   early.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
   early.value.programmaticStreamSerializationAllowed = 1;
   CUlaunchConfig config = {$grid$,
                            $threads$, 1, 1, 0, stream, &early, $starts early$};
-  return cuLaunchKernelEx(&config, function, NULL, extra);)"},
+)"},
+          {"launch", "cuLaunchKernelEx(&config, function, NULL, extra)"},
           {"unload", "cuLibraryUnload"},
           {"load now", R"(  CUresult error = $symbol$_find(function);
   if (error != CUDA_SUCCESS)
@@ -194,24 +221,27 @@ static std::string print(const Formula &formula) {
 }
 
 /// Formulas are evaluated on unsigned copies of the arguments.
-static std::string printPlan(const simt::KernelAbi &abi) {
+static std::string printPlan(llvm::ArrayRef<simt::Argument> arguments,
+                             llvm::ArrayRef<simt::Definition> definitions) {
   std::string members, copies;
-  for (const simt::Argument &argument : abi.arguments) {
+  for (const simt::Argument &argument : arguments) {
     if (argument.kind == LaunchParameter::Derived ||
+        argument.kind == LaunchParameter::Stage ||
         (argument.kind == LaunchParameter::Scalar && argument.multipleOf == 1))
       continue;
     members += formatText("    uint64_t {0};\n", argument.name);
     copies += formatText("  plan.{0} = ({1}){0};\n", argument.name,
                          argument.isAddress() ? "uintptr_t" : "uint64_t");
   }
-  for (const simt::Definition &definition : abi.launch->definitions)
+  for (const simt::Definition &definition : definitions)
     members += formatText("    uint64_t {0};\n", definition.name);
   return "  struct {\n" + members + "  } plan;\n" + copies;
 }
 
-static std::string printDefinitions(const simt::LaunchRule &rule) {
+static std::string
+printDefinitions(llvm::ArrayRef<simt::Definition> definitions) {
   std::string text;
-  for (const simt::Definition &definition : rule.definitions)
+  for (const simt::Definition &definition : definitions)
     text += formatText("  plan.{0} = {1};\n", definition.name,
                        print(definition.value));
   return text;
@@ -267,10 +297,11 @@ static std::string printPacking(const simt::KernelAbi &abi) {
                      "] = {0};\n  size_t size = sizeof arguments;";
   // Both vendors' hosts are little-endian: a derived value's low bytes lead.
   for (const simt::Argument &argument : abi.arguments)
-    text += formatText("\n  memcpy(arguments + {0}, &{1}{2}, {3});",
-                       argument.offset,
-                       argument.kind == LaunchParameter::Derived ? "plan." : "",
-                       argument.name, argument.bytes);
+    if (argument.kind != LaunchParameter::Stage)
+      text += formatText(
+          "\n  memcpy(arguments + {0}, &{1}{2}, {3});", argument.offset,
+          argument.kind == LaunchParameter::Derived ? "plan." : "",
+          argument.name, argument.bytes);
   return text;
 }
 
@@ -286,6 +317,52 @@ static void addParameterFields(llvm::ArrayRef<Parameter> parameters,
   }
 }
 
+static void addSingleStageFields(const simt::KernelAbi &abi, Fields &fields) {
+  const simt::Grid &grid = abi.launch->stages.front();
+  auto isZero = [](const Formula &size) { return print(size) + " == 0"; };
+  auto toUnsigned = [](const Formula &count) {
+    return count.constant() ? print(count) : "(unsigned)(" + print(count) + ")";
+  };
+  fields.insert(
+      {{"stages", singleStage.str()},
+       {"skip no work",
+        formatText("  if ({0})\n    return $success$;\n",
+                   llvm::join(llvm::map_range(abi.work, isZero), " || "))},
+       {"grid", llvm::join(llvm::map_range(grid.blocks, toUnsigned), ", ")},
+       {"threads", toUnsigned(grid.threads)},
+       {"declare workspace", ""},
+       {"define workspace", ""}});
+}
+
+/// A sum of no terms is still written, so no launch is skipped as a whole.
+static void addSumFields(const simt::KernelAbi &abi, Fields &fields) {
+  auto sizes = llvm::filter_to_vector<4>(abi.arguments, [](auto &argument) {
+    return argument.kind == LaunchParameter::Size;
+  });
+  auto declare = [](auto &size) { return "int64_t " + size.name; };
+  auto printGrid = [](const simt::Grid &grid) {
+    return formatText("\n      {{{0}, {1}}",
+                      llvm::join(llvm::map_range(grid.blocks, print), ", "),
+                      print(grid.threads));
+  };
+  const std::vector<simt::Definition> &definitions = abi.sums->definitions;
+  fields.insert(
+      {{"stages", severalStages.str()},
+       {"skip no work", ""},
+       {"grids",
+        llvm::join(llvm::map_range(abi.launch->stages, printGrid), ",")},
+       {"stage count", std::to_string(abi.launch->stages.size())},
+       {"stage offset", std::to_string(abi.arguments.back().offset)},
+       {"grid", "(unsigned)grid[0], (unsigned)grid[1], (unsigned)grid[2]"},
+       {"threads", "(unsigned)grid[3]"},
+       {"declare workspace", workspaceDeclaration.str()},
+       {"define workspace", workspaceDefinition.str()},
+       {"sizes", llvm::join(llvm::map_range(sizes, declare), ", ")},
+       {"workspace plan",
+        printPlan(sizes, definitions) + printDefinitions(definitions)},
+       {"workspace bytes", print(abi.sums->workspaceBytes)}});
+}
+
 std::string lanewise::printLauncher(const Signature &signature,
                                     const simt::KernelAbi &abi,
                                     const Target &target,
@@ -293,23 +370,17 @@ std::string lanewise::printLauncher(const Signature &signature,
   const simt::LaunchRule &rule = *abi.launch;
   Fields fields =
       target.family == TargetFamily::Amdgpu ? hipFields() : cudaFields();
-  auto isZero = [](const Formula &size) { return print(size) + " == 0"; };
-  auto toUnsigned = [](const Formula &blocks) {
-    return "(unsigned)(" + print(blocks) + ")";
-  };
   fields.insert(
       {{"symbol", abi.symbol},
        {"target", std::string(target.name)},
        {"code", printBytes(code)},
-       {"plan", printPlan(abi)},
+       {"plan", printPlan(abi.arguments, rule.definitions)},
        {"value checks", printBounds(abi) + printChecks(abi.valueChecks)},
-       {"no work", llvm::join(llvm::map_range(abi.work, isZero), " || ")},
-       {"definitions", printDefinitions(rule)},
+       {"definitions", printDefinitions(rule.definitions)},
        {"layout checks", printChecks(abi.layoutChecks)},
        {"pack", printPacking(abi)},
-       {"grid", llvm::join(llvm::map_range(rule.grid, toUnsigned), ", ")},
-       {"starts early", rule.mayStartEarly ? "1" : "0"},
-       {"threads", std::to_string(rule.blockThreads)}});
+       {"starts early", rule.mayStartEarly ? "1" : "0"}});
+  (abi.sums ? addSumFields : addSingleStageFields)(abi, fields);
   addParameterFields(launcher::describeParameters(signature, abi), fields);
   std::string body = expand(headerTemplate, fields);
   // With a guard by name alone, the second of two different kernels of one name

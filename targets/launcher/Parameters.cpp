@@ -56,8 +56,14 @@ launcher::describeParameters(const Signature &signature,
                              const simt::KernelAbi &abi) {
   std::vector<Parameter> parameters;
   for (const Argument &argument : abi.arguments) {
-    if (argument.kind == Argument::Derived)
+    if (argument.kind == Argument::Derived || argument.kind == Argument::Stage)
       continue;
+    if (argument.kind == Argument::Workspace) {
+      parameters.push_back(
+          {"void *" + argument.name,
+           formatText("in device memory, on {0} bytes", argument.multipleOf)});
+      continue;
+    }
     if (argument.kind == Argument::Data) {
       parameters.push_back(describeData(
           argument, *std::ranges::find(abi.layout.tensors, argument.owner,

@@ -13,6 +13,8 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SourceMgr.h"
 
+#include <cmath>
+
 using namespace lanewise;
 using namespace lanewise::simt;
 namespace orc = llvm::orc;
@@ -25,15 +27,29 @@ public:
       : code(std::move(code)), abi(std::move(abi)), target(target),
         frameWords(frameWords) {}
 
-  Status run(const Launch &launch, DeviceMath math) override {
+  uint64_t workspaceBytes(const Launch &launch) const override {
+    return measureWorkspace(abi, launch);
+  }
+
+  Status run(const Launch &given, DeviceMath math) override {
     StandardFloats standardFloats;
+    Launch launch = given;
+    auto workspace = provideWorkspace(*this, abi.layout, launch);
+    // A partial sum that no thread writes then spoils its total.
+    if (workspace)
+      std::fill_n(workspace.get(), workspaceBytes(launch) / sizeof(float), NAN);
     LW_ASSIGN(std::optional<Call> call, planCall(abi, launch));
     if (!call)
       return {};
     std::vector<uint64_t> words(FirstArgumentWord);
     llvm::append_range(words, call->arguments);
     setErrors(words.data(), math);
-    return runGrid(words.data(), call->grid);
+    for (const Call::Grid &grid : call->grids) {
+      if (abi.sums)
+        words.back() = static_cast<uint64_t>(grid.stage);
+      LW_TRY(runGrid(words.data(), grid));
+    }
+    return {};
   }
 
   std::string method() const override {
@@ -55,26 +71,26 @@ private:
     words[OtherErrorWord] = error(math == WorstLow || math == WorstExpHigh, 1);
   }
 
-  Status runBlock(uint64_t *words) const {
+  Status runBlock(uint64_t *words, unsigned threads) const {
     auto resume = [&](unsigned thread, uint32_t *frame) {
       words[ThreadIdWord] = thread;
       words[FrameWord] = reinterpret_cast<uintptr_t>(frame);
       (*code)(words);
     };
     if (frameWords > 0)
-      return runInStep(abi.launch->blockThreads, frameWords, resume);
-    for (unsigned thread = 0; thread < abi.launch->blockThreads; ++thread)
+      return runInStep(threads, frameWords, resume);
+    for (unsigned thread = 0; thread < threads; ++thread)
       resume(thread, nullptr);
     return {};
   }
 
-  Status runGrid(uint64_t *words, std::array<uint64_t, 3> grid) const {
+  Status runGrid(uint64_t *words, const Call::Grid &grid) const {
     uint64_t &x = words[BlockXWord], &y = words[BlockYWord],
              &z = words[BlockZWord];
-    for (z = 0; z < grid[2]; ++z)
-      for (y = 0; y < grid[1]; ++y)
-        for (x = 0; x < grid[0]; ++x)
-          LW_TRY(runBlock(words));
+    for (z = 0; z < grid.blocks[2]; ++z)
+      for (y = 0; y < grid.blocks[1]; ++y)
+        for (x = 0; x < grid.blocks[0]; ++x)
+          LW_TRY(runBlock(words, grid.threads));
     if (words[MisalignedWord] != 0)
       return internalError("the kernel made a misaligned access");
     return {};

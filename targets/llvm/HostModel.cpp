@@ -38,7 +38,8 @@ public:
       builder.SetInsertPoint(instruction);
       if (std::optional<Meeting> meeting = readMeeting(*instruction)) {
         meetings.push_back(*meeting);
-      } else if (ordersKernels(*instruction) || isa<FenceInst>(instruction)) {
+      } else if (affectsOnlyTiming(*instruction) ||
+                 isa<FenceInst>(instruction)) {
         instruction->eraseFromParent();
       } else if (Value *replacement = model(*instruction)) {
         instruction->replaceAllUsesWith(replacement);
@@ -70,13 +71,13 @@ private:
     return builder.CreateUnaryIntrinsic(Intrinsic::fabs, value);
   }
 
-  /// On the host, kernels never overlap.
-  static bool ordersKernels(Instruction &instruction) {
+  /// On the host, kernels never overlap, and nothing is prefetched.
+  static bool affectsOnlyTiming(Instruction &instruction) {
     auto *call = dyn_cast<CallInst>(&instruction);
-    return call && call->isInlineAsm() &&
-           cast<InlineAsm>(call->getCalledOperand())
-               ->getAsmString()
-               .contains("griddepcontrol.");
+    if (!call || !call->isInlineAsm())
+      return false;
+    StringRef text = cast<InlineAsm>(call->getCalledOperand())->getAsmString();
+    return text.contains("griddepcontrol.") || text.contains("prefetch.");
   }
 
   /// Every pattern that the back ends use swaps threads in pairs.

@@ -11,7 +11,16 @@ LlvmProgram::LlvmProgram(mlir::ModuleOp module, const Signature &signature,
     : signature(signature), target(target),
       schedule(*simt::getSchedule(&module.getBody()->front())),
       abi(simt::makeAbi(signature, schedule)), module(module),
-      chip(std::move(chip)) {}
+      chip(std::move(chip)) {
+  // These passes make values live longer, which a kernel cannot afford once it
+  // holds a row in a fixed number of registers.
+  if (!schedule.hasFixedBlock())
+    for (const char *pass :
+         {"Early Machine Loop Invariant Code Motion", "Loop Strength Reduction",
+          "Machine Common Subexpression Elimination",
+          "Speculatively execute instructions"})
+      this->chip.skippedPasses.emplace_back(pass);
+}
 
 Result<std::string> LlvmProgram::generate(LlvmOutput output) {
   LW_ASSIGN(GeneratedCode code,

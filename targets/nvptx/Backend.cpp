@@ -9,11 +9,14 @@
 using namespace mlir;
 using namespace lanewise;
 
+/// The multiprocessors are those of an H100 or H200.
 static const simt::ScheduleOptions scheduleOptions = {.blockThreads = 128,
                                                       .headsPerThread = 1,
                                                       .needsAlignment = true,
                                                       .longBodyOps = 12,
-                                                      .smallBlockThreads = 64};
+                                                      .smallBlockThreads = 64,
+                                                      .multiprocessors = 132,
+                                                      .canPrefetch = true};
 
 /// 90 for sm_90.
 static unsigned capabilityOf(StringRef chip) {
@@ -104,10 +107,20 @@ struct LowerToNvptx : PassWrapper<LowerToNvptx, simt::DevicePass> {
                  Value(emit.constant(32, 0)));
   }
 
+  /// LLVM's own prefetch needs a later PTX than the instruction does. The next
+  /// stage is this kernel again, which waits before it reads.
+  void emitHint(Operation *op) override {
+    if (isa<simt::PrefetchOp>(op))
+      simt::insertAssembly(op, "prefetch.global.L2 [$0];", op->getOperand(0));
+    else if (mayStartEarly(getChip()))
+      simt::insertAssembly(op, "griddepcontrol.launch_dependents;");
+  }
+
   void finish(Operation *function, const simt::Schedule &schedule) override {
     nvptx::applyPeepholes(function);
     SmallVector<std::pair<std::string, std::string>> attributes = {
-        {"nvvm.reqntid", std::to_string(schedule.blockThreads)}};
+        {schedule.hasFixedBlock() ? "nvvm.reqntid" : "nvvm.maxntid",
+         std::to_string(schedule.blockThreads)}};
     if (schedule.registerLimit > 0)
       attributes.emplace_back("nvvm.maxnreg",
                               std::to_string(schedule.registerLimit));

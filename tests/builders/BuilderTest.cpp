@@ -54,7 +54,7 @@ TEST_F(Misuse, StoreOfWrongType) {
   EXPECT_STICKS(b.store(y, b.boolean(true)), TypeMismatch, "store bool in 'y'");
 }
 TEST_F(Misuse, InputOfWrongType) {
-  EXPECT_STICKS(b.input("z", I8), TypeMismatch, "valid choices: bf16");
+  EXPECT_STICKS(b.input("z", F4E2M1), TypeMismatch, "valid choices: bf16");
 }
 TEST_F(Misuse, NullValue) {
   EXPECT_STICKS(b.mul(value, Value()), NullValue, "operand 2 of mul");

@@ -223,8 +223,9 @@ void RandomLayouts::expectDenseBits(
     for (auto &[name, own] : laid)
       std::ranges::copy(before[name].memory.bytes(),
                         own.memory.bytes().begin());
-    ASSERT_THAT(dispatcher.launch(binding, arrangement, operands, scalars,
-                                  nullptr, threads),
+    ASSERT_THAT(dispatcher.launch(
+                    binding, arrangement, operands, scalars, nullptr, threads,
+                    [](uint64_t) { return Result<void *>(nullptr); }),
                 IsOk());
     // The memory between the elements must be as it was, too.
     for (const auto &[name, own] : laid)

@@ -96,8 +96,10 @@ check::runGuarded(Executable &executable, const Signature &signature,
                   const Sizes &sizes, const ScalarValues &scalars,
                   TensorMap &tensors, int64_t gap, DeviceMath math) {
   std::map<std::string, SpreadTensor> spread;
-  std::map<std::string, uint64_t> named = {
-      {"batches", sizes.batches}, {"rows", sizes.rows}, {"width", sizes.width}};
+  std::map<std::string, uint64_t> named = {{"batches", sizes.batches},
+                                           {"rows", sizes.rows},
+                                           {"width", sizes.width},
+                                           {"workspace", 0}};
   named.insert(sizes.named.begin(), sizes.named.end());
   for (const auto &[name, view, group] : listTensors(signature)) {
     // The fillers differ, or a copy between two margins would not show.
@@ -118,8 +120,18 @@ check::runGuarded(Executable &executable, const Signature &signature,
         : word == "size"       ? named.at(owner)
         : named.contains(word) ? named.at(word)
                                : spread.at(owner).arguments.at(word));
+  // A partial sum that is never written stays a NaN.
+  constexpr int64_t margin = 256;
+  constexpr uint32_t unwritten = UINT32_MAX;
+  std::vector<uint32_t> workspace(
+      executable.workspaceBytes(launch) / 4 + 2 * margin, unwritten);
+  if (!layout.sums.empty())
+    launch.arguments[layout.workspace.index()] =
+        reinterpret_cast<uintptr_t>(&workspace[margin]);
   LW_TRY(executable.run(launch, math));
   uint64_t changed = 0;
+  for (int64_t index = 0; index < margin; ++index)
+    changed += (workspace[index] & workspace.end()[-1 - index]) != unwritten;
   for (SpreadTensor &tensor : llvm::make_second_range(spread))
     changed += tensor.gather();
   return changed;

@@ -24,6 +24,10 @@ struct LaunchOptions {
   void *stream = nullptr;
   /// The CPU's launch uses at most this many threads.
   unsigned threads = 1;
+  /// For a GPU's launch with sums: memory on the device, aligned to 16 bytes,
+  /// that nothing else uses until the launch has ended.
+  void *workspace = nullptr;
+  uint64_t workspaceBytes = 0;
 };
 
 /// It takes any broadcast, slice or order of dimensions. A launch compiles if
@@ -37,9 +41,14 @@ public:
                                    const Device &device = {});
 
   /// Checks `inputs`, whose addresses it does not need. An elementwise result
-  /// gets its inputs' order of dimensions.
+  /// gets its inputs' order of dimensions. A summed output that is among them
+  /// keeps its shape, which may be any that broadcasts.
   Result<std::map<std::string, OutputRef>>
   outputsFor(const TensorRefs &inputs) const;
+
+  /// The bytes of workspace that a launch on `tensors` needs. It does not need
+  /// their addresses, but compiles what that launch would.
+  Result<uint64_t> workspaceFor(const TensorRefs &tensors) const;
 
   /// `tensors` has the outputs too, with any strides, and a tensor of one
   /// element for each scalar that is in device memory.

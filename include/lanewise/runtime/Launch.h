@@ -36,6 +36,10 @@ struct Launch {
   std::vector<uint64_t> arguments;
   /// The stream that a GPU queues it on.
   void *stream = nullptr;
+  /// On the CPU, a kernel with sums can share its rows out among calls. Those
+  /// for each `share` below `shares` may run at once, and then one with `share`
+  /// equal to `shares` adds their results up. A single share does it all.
+  unsigned share = 0, shares = 1;
 };
 
 /// Checks the types, shapes and strides of `tensors`, which include the
@@ -64,6 +68,10 @@ public:
   /// memory is as large as the sizes say. A GPU is not waited for.
   virtual Status run(const Launch &launch,
                      DeviceMath math = DeviceMath::Nominal) = 0;
+
+  /// How large the launch's workspace must be. Code that runs on the host makes
+  /// its own if the argument is null.
+  virtual uint64_t workspaceBytes(const Launch &) const { return 0; }
 
   /// What `run` really executes, in a phrase for the user.
   virtual std::string method() const = 0;

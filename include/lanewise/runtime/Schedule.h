@@ -22,9 +22,13 @@ inline constexpr unsigned vectorBytes = 16;
 /// The threads that every chip runs in step, and that can exchange registers.
 inline constexpr unsigned waveThreads = 32;
 
-/// Its numbers, but for the span and the registers, are powers of two.
+/// The block of a kernel that reduces whole rows, if a wave or less takes each.
+inline constexpr unsigned narrowRowsBlock = 128;
+
+/// Its numbers of threads, columns, vectors and heads are powers of two.
 struct Schedule {
   /// 0 for no threads at all: the function does each thread's work in a loop.
+  /// Where a team takes a whole row, this is the most that a block has.
   unsigned blockThreads = 0;
   unsigned vectorColumns = 1;
   /// What a thread holds at once. A span that needs more is loaded again for
@@ -54,7 +58,22 @@ struct Schedule {
   /// need only whole, aligned vectors have a copy of their own.
   bool hasOnePath = false;
 
+  /// The chip that strips and prefetches are sized for: how many threads one
+  /// multiprocessor holds, and how many of those there are. They are constants
+  /// of the target, so results do not depend on the card.
+  unsigned residentThreads = 0;
+  unsigned multiprocessors = 0;
+  /// Whether a team asks the cache for a later row before it works on its own.
+  bool prefetches = false;
+  /// Whether tensors that are touched once are marked so for the cache.
+  bool streams = false;
+  /// Whether blocks go to the chip's dies in turn. A row then gets an odd
+  /// number of them, so that its short last block does not favour some dies.
+  bool spreadsBlocks = false;
+
   bool isSerial() const { return blockThreads == 0; }
+  /// Otherwise a launch may take fewer threads for a block.
+  bool hasFixedBlock() const { return residentThreads == 0; }
   bool exchanges() const { return teamThreads > 0; }
 };
 

@@ -365,7 +365,7 @@ static void launchesOnTheHostsMemory(void) {
   LwKernel *kernel = lwKernelLoad("expr", keys, status);
   LwLoaded *loaded = lwLoadedCreate(kernel, "cpu", 0, NULL, status);
   lwKernelDestroy(kernel);
-  CHECK(lwLaunch(loaded, tensors, scalars, NULL, 1, NULL) ==
+  CHECK(lwLaunch(loaded, tensors, scalars, NULL, 1, NULL, 0, NULL) ==
         LW_INVALID_ARGUMENT);
 
   LwOutputs *outputs = lwOutputsFor(loaded, tensors, status);
@@ -376,13 +376,13 @@ static void launchesOnTheHostsMemory(void) {
     tensors[1] = *made;
     tensors[1].data = y;
   }
-  CHECK(lwLaunch(loaded, tensors, scalars, NULL, 1, status) == LW_OK);
+  CHECK(lwLaunch(loaded, tensors, scalars, NULL, 1, NULL, 0, status) == LW_OK);
   CHECK(y[0] == -2 && y[1] == -4 && y[2] == -6 && y[3] == -8);
 
   tensors[0].type = "f16";
-  lwLaunch(loaded, tensors, scalars, NULL, 1, status);
+  lwLaunch(loaded, tensors, scalars, NULL, 1, NULL, 0, status);
   CHECK(failedWith(LW_TYPE_MISMATCH, "'x' has type f16"));
-  lwLaunch(NULL, tensors, scalars, NULL, 1, status);
+  lwLaunch(NULL, tensors, scalars, NULL, 1, NULL, 0, status);
   CHECK(failedWith(LW_NULL_VALUE, "loaded kernel"));
   lwOutputsDestroy(outputs);
   lwLoadedDestroy(loaded);

@@ -45,8 +45,8 @@ lw.kernel @serial(in_place "x" : f32) attributes {
 // stores what the group shares.
 // CHECK-LABEL: llvm.func @lanewise_groups(
 // CHECK: simt.load {{.*}} -> vector<4xi32>
-// CHECK: simt.reduce max %{{.*}} over %{{.*}} of 4 : f32
-// CHECK: simt.reduce add %{{.*}} over %{{.*}} of 4 : f32
+// CHECK: simt.reduce ["max"] %{{.*}} over %{{.*}} of 4 : f32
+// CHECK: simt.reduce ["add"] %{{.*}} over %{{.*}} of 4 : f32
 // CHECK: simt.store {{.*}} : vector<1xi32> -> !llvm.ptr<1>
 lw.kernel @groups(input "x" : f32, output "y" : f32 by group<16>) attributes {
     aligned, simt.schedule = #simt.schedule<threads = 64, columns = 4, team = 4,
@@ -77,4 +77,24 @@ lw.kernel @table(input "t" : f32 by table, input "at" : i64 by position,
     aligned, simt.schedule = #simt.schedule<threads = 64, columns = 2>} {
   %t = lw.load "t" : f32
   lw.store %t, "y" : f32
+}
+
+// The reductions of one phase share an op. A thread walks down its strip with
+// the partial sums in registers, and the later stages add those up.
+// CHECK-LABEL: llvm.func @lanewise_strips(
+// CHECK: simt.release_next
+// CHECK: simt.load {{.*}} -> vector<4xi32>
+// CHECK: simt.prefetch
+// CHECK: simt.reduce ["add", "max"] {{.*}} of 64 turn
+// CHECK: arith.addf {{.*}} : vector<4xf32>
+// CHECK: simt.store {{.*}} : vector<4xi32>
+// CHECK: simt.reduce ["add", "add", "add", "add"] {{.*}} of 32 :
+lw.kernel @strips(input "x" : f32, output "y" : f32 by column summed) attributes {
+    aligned, simt.schedule = #simt.schedule<threads = 64, columns = 4, team = 1,
+                                            prefetches = true>} {
+  %x = lw.load "x" : f32
+  %sum = lw.reduce add %x over row
+  %top = lw.reduce max %x over row
+  %both = arith.subf %sum, %top : f32
+  lw.store %both, "y" : f32
 }

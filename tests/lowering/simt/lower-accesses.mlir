@@ -53,20 +53,30 @@ llvm.func @aligned(%x: vector<4xi32>, %to: !llvm.ptr<1>)
 // CHECK-NOT: {{simt\.(exchange|barrier)}}
 // CHECK:     llvm.return
 llvm.func @wave(%x: f32) -> f32 attributes {simt.schedule = #any} {
-  %log2 = arith.constant 2 : i32
-  %sum = simt.reduce add %x over %log2 of 4 : f32
+  %threads = arith.constant 4 : i32
+  %sum = simt.reduce ["add"] %x over %threads of 4 : f32
   llvm.return %sum : f32
 }
 
-// A larger one meets in shared memory.
+// A larger one meets in shared memory, where its values share a barrier.
 // CHECK-LABEL: llvm.func @block(
 // CHECK: simt.exchange %{{.*}} across 16
-// CHECK: llvm.store {{.*}} !llvm.ptr<3>
+// CHECK-COUNT-2: llvm.store {{.*}} !llvm.ptr<3>
 // CHECK: simt.barrier
-// CHECK: llvm.load {{.*}} !llvm.ptr<3>
-llvm.func @block(%x: f32, %log2: i32) -> f32 attributes {simt.schedule = #any} {
-  %top = simt.reduce max %x over %log2 of 64 : f32
-  llvm.return %top : f32
+// CHECK-COUNT-2: llvm.load {{.*}} !llvm.ptr<3>
+// CHECK-NOT: simt.barrier
+llvm.func @block(%x: f32, %threads: i32) -> f32 attributes {simt.schedule = #any} {
+  %top, %sum = simt.reduce ["max", "add"] %x, %x over %threads of 64 : f32, f32
+  %both = arith.addf %top, %sum : f32
+  llvm.return %both : f32
+}
+
+// -----
+
+llvm.func @k(%x: f32, %threads: i32) {
+  // expected-error @below {{must have add, max or min for each value}}
+  %mean = simt.reduce ["mean"] %x over %threads of 4 : f32
+  llvm.return
 }
 
 // -----

@@ -109,12 +109,6 @@ TEST_P(KeySweep, RowKernelsPassCheck) {
   maybe(2, {"backward=true"});
   maybe(5, {"aligned=true"});
   chooseRowKeys();
-  if (has("backward") && has("_norm"))
-    words += std::string(" no_gradient=") +
-             (has("weight=none") ? "" : "weight,") +
-             (has("bias=true") || (has("layer") && !has("weight=none"))
-                  ? "bias"
-                  : ""); // TEMP
   expectToPass();
 }
 

@@ -186,11 +186,16 @@ const LwTensorRef *lwOutputsList(const LwOutputs *outputs);
 int lwOutputHasGaps(const LwOutputs *outputs, const char *name);
 void lwOutputsDestroy(LwOutputs *outputs);
 
+/* The bytes of workspace that a launch on these tensors needs; 0 on failure. */
+uint64_t lwWorkspaceFor(const LwLoaded *loaded, const LwTensorRef *tensors,
+                        LwStatus *status);
+
 /* `tensors` has the inputs and the outputs, with any strides. A GPU's launch is
- * queued on `stream`. The CPU's uses at most `threads` threads. */
+ * queued on `stream`. The CPU's uses at most `threads` threads. A GPU's launch
+ * with sums needs a `workspace` on the device; others take NULL and 0. */
 LwCode lwLaunch(const LwLoaded *loaded, const LwTensorRef *tensors,
                 const LwNumber *scalars, void *stream, unsigned threads,
-                LwStatus *status);
+                void *workspace, uint64_t workspaceBytes, LwStatus *status);
 
 /* The kernels that a language model needs. */
 

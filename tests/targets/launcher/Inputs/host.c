@@ -34,7 +34,8 @@ int main(int count, char **arguments) {
 
   for (int64_t rows = 3; rows < 100000; rows *= 150) {
     xShape[0] = yShape[0] = rows;
-    assert(lwLaunch(loaded, tensors, scalars, &stream, 1, status) == LW_OK);
+    assert(lwLaunch(loaded, tensors, scalars, &stream, 1, NULL, 0, status) ==
+           LW_OK);
     size_t size = copy_launch(ours);
     assert(launch_from_c(x, 48, far, 20, rows, 20, 0.25f, UINT64_MAX - 2,
                          &stream) == 0);
@@ -43,11 +44,13 @@ int main(int count, char **arguments) {
   /* New sizes load nothing, and a new kind of strides loads once. */
   assert(count_loads() == 2);
   for (xStrides[1] = 2; xStrides[1] < 4; ++xStrides[1])
-    assert(lwLaunch(loaded, tensors, scalars, NULL, 1, status) == LW_OK);
+    assert(lwLaunch(loaded, tensors, scalars, NULL, 1, NULL, 0, status) ==
+           LW_OK);
   assert(count_loads() == 3);
 
   fail_launches(700);
-  assert(lwLaunch(loaded, tensors, scalars, NULL, 1, status) == LW_IO_ERROR);
+  assert(lwLaunch(loaded, tensors, scalars, NULL, 1, NULL, 0, status) ==
+         LW_IO_ERROR);
   assert(strstr(lwStatusMessage(status), "error 700"));
   lwLoadedDestroy(loaded);
   lwKernelDestroy(kernel);
