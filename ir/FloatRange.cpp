@@ -44,6 +44,12 @@ FloatRange join(const FloatRange &a, const FloatRange &b) {
           a.fitsBf16 && b.fitsBf16};
 }
 
+FloatRange narrowed(const FloatRange &a, const FloatRange &b) {
+  FloatRange both = {std::max(a.lo, b.lo), std::min(a.hi, b.hi),
+                     std::min(a.nan, b.nan), a.fitsBf16};
+  return both.isAlwaysNaN() ? a : both;
+}
+
 /// The range of an operation that takes its extremes at its operands' bounds.
 template <typename Operation>
 static FloatRange fromCorners(const FloatRange &a, const FloatRange &b,

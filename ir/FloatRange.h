@@ -50,6 +50,8 @@ struct FloatRange {
 NaNKind propagateNaN(NaNKind a, NaNKind b, bool invalid);
 
 FloatRange join(const FloatRange &a, const FloatRange &b);
+/// The values of `a` that are also in `b`. It keeps its bounds if none is.
+FloatRange narrowed(const FloatRange &a, const FloatRange &b);
 FloatRange operator-(const FloatRange &a);
 FloatRange operator+(const FloatRange &a, const FloatRange &b);
 FloatRange operator*(const FloatRange &a, const FloatRange &b);

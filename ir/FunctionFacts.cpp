@@ -212,6 +212,17 @@ static FunctionFacts factsOf(GeluTanhOp) {
   return {.range = gatedRange, .slopes = {slope}};
 }
 
+/// Mish, x tanh(softplus(x)), has no op of its own, but its slope has recipes.
+static FunctionFacts factsOfMish() {
+  auto slope = [](Symbolic x) {
+    x = clamp(x, 128);
+    Symbolic inner = call<SoftplusOp>(x);
+    return call<math::TanhOp>(inner) +
+           x * call<SigmoidOp>(x) * (4 * sigmoidSlope(2 * inner));
+  };
+  return {.range = gatedRange, .slopes = {slope}};
+}
+
 //===----------------------------------------------------------------------===//
 // Waves and steps
 //===----------------------------------------------------------------------===//
@@ -265,6 +276,6 @@ const FunctionFacts &lw::factsOfCurve(Curve curve) {
   // In the order of the enum.
   static const FunctionFacts all[] = {
       factsOf(SigmoidOp()), factsOf(math::TanhOp()), factsOf(SiluOp()),
-      factsOf(GeluOp()), factsOf(GeluTanhOp())};
+      factsOf(GeluOp()),    factsOf(GeluTanhOp()),   factsOfMish()};
   return all[static_cast<size_t>(curve)];
 }

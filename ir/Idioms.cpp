@@ -2,6 +2,7 @@
 //   x / (1 + exp(-x)), x * sigmoid(x)          -> silu(x)
 //   x / 2 * (1 + erf(x / sqrt(2)))             -> gelu(x)
 //   x / 2 * (1 + tanh(c * (x + 0.044715 x^3))) -> gelu_tanh(x)
+//   log(1 + exp(x)), log1p(exp(x))             -> softplus(x)
 
 #include "ir/Idioms.h"
 
@@ -185,7 +186,17 @@ Value Raiser::raiseQuotient(Operation *op) {
   return isSame(quotient.getLhs(), x) ? SiluOp::create(builder, x) : Value();
 }
 
+static Value raiseLogarithm(Operation *op) {
+  Value operand = op->getOperand(0);
+  Value x = matchCall<math::ExpOp>(isa<math::LogOp>(op) ? matchOnePlus(operand)
+                                                        : operand);
+  OpBuilder builder(op);
+  return x ? SoftplusOp::create(builder, op->getLoc(), x) : Value();
+}
+
 Value lw::recogniseFunction(Operation *op, double constantError) {
+  if (isa<math::LogOp, math::Log1pOp>(op))
+    return raiseLogarithm(op);
   if (!isa<arith::MulFOp, arith::DivFOp, RcpOp, math::PowFOp>(op))
     return {};
   Raiser raiser = {{op->getLoc(), op}, constantError};
@@ -204,4 +215,54 @@ void lw::recogniseFunctions(KernelOp kernel, double constantError) {
     if (Value whole = recogniseFunction(&op, constantError))
       op.getResult(0).replaceAllUsesWith(whole);
   canonicalizeOrder(kernel);
+}
+
+Value lw::recogniseCancellation(Operation *op) {
+  if (!isa<arith::AddFOp, arith::SubFOp>(op))
+    return {};
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  for (unsigned index : {0, 1}) {
+    // The sum is offset + factor * term.
+    auto signOf = [&](unsigned operand) {
+      return isa<arith::SubFOp>(op) && operand == 1 ? -1 : 1;
+    };
+    FloatAttr constant;
+    if (!matchPattern(op->getOperand(1 - index), m_Constant(&constant)))
+      continue;
+    double offset = signOf(1 - index) * constant.getValueAsDouble();
+    double factor = signOf(index);
+    Value term = op->getOperand(index);
+    if (auto multiple = term.getDefiningOp<arith::MulFOp>();
+        multiple && term.hasOneUse() &&
+        matchPattern(multiple.getRhs(), m_Constant(&constant))) {
+      factor *= constant.getValueAsDouble();
+      term = multiple.getLhs();
+    }
+    if (!term.hasOneUse() || !std::isnormal(float(offset)))
+      continue;
+    if (Value x = matchCall<math::ExpOp>(term); x && factor == -offset)
+      return (factor * call<math::ExpM1Op>({&builder, x})).value;
+    if (Symbolic x = {&builder, matchCall<math::ErfOp>(term)};
+        x.value && std::abs(factor) == std::abs(offset))
+      return (offset * call<math::ErfcOp>(factor == offset ? -x : x)).value;
+  }
+  return {};
+}
+
+std::optional<GatedProduct> lw::matchGatedProduct(arith::MulFOp product) {
+  for (unsigned index : {0, 1}) {
+    Value x = product.getOperand(index), gate = product.getOperand(1 - index);
+    Value inSigmoid = matchCall<SigmoidOp>(gate);
+    Value argument = inSigmoid
+                         ? inSigmoid
+                         : matchCall<SoftplusOp>(matchCall<math::TanhOp>(gate));
+    Curve curve = inSigmoid ? Curve::Silu : Curve::Mish;
+    if (argument == x)
+      return GatedProduct{curve, x, argument};
+    if (auto multiple = definedBy<arith::MulFOp>(argument);
+        multiple && llvm::is_contained(multiple.getOperands(), x))
+      return GatedProduct{curve, x, argument,
+                          multiple.getOperand(multiple.getLhs() == x)};
+  }
+  return std::nullopt;
 }

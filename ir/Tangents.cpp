@@ -1,5 +1,6 @@
 #include "ir/Tangents.h"
 
+#include "ir/Idioms.h"
 #include "ir/NaNFlow.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
@@ -57,7 +58,14 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
       .Case([&](arith::NegFOp) { return negate(of(a)); })
       .Case([&](arith::AddFOp) { return add(of(a), of(b)); })
       .Case([&](arith::SubFOp) { return add(of(a), negate(of(b))); })
-      .Case([&](arith::MulFOp) { return product(); })
+      .Case([&](arith::MulFOp multiply) {
+        std::optional<GatedProduct> gated = matchGatedProduct(multiply);
+        if (!gated || of(gated->rate))
+          return product();
+        Symbolic argument = {&builder, gated->argument};
+        return scale(of(gated->x),
+                     factsOfCurve(gated->curve).slopes.front()(argument).value);
+      })
       .Case([&](math::FmaOp fma) { return add(product(), of(fma.getC())); })
       .Case([&](arith::DivFOp quotient) {
         return scale(add(of(a), negate(scale(of(b), quotient))),

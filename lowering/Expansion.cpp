@@ -44,16 +44,22 @@ void Expansion::replace(Operation *op, Value replacement) {
   if (auto found = chosen.find(op);
       found != chosen.end() && found->second.nan == NaNResult::Lost)
     range.nan = std::min(range.nan, NaNKind::Moved);
-  e.assume(replacement, range);
+  // An earlier value must not learn what only this op's premise tells.
+  bool isEarlier = premises.contains(replacement.getDefiningOp()) ||
+                   llvm::is_contained(op->getOperands(), replacement);
+  if (!isEarlier || !premises.lookup(op).subject)
+    e.assume(replacement, range);
   op->getResult(0).replaceAllUsesWith(replacement);
 }
 
 void Expansion::run() {
   chooseRecipes();
+  premises = findPremises(kernel);
   // The analyses are keyed by address, so nothing is erased until the end.
   for (Operation &op : llvm::make_early_inc_range(*kernel.getBody())) {
     builder.setInsertionPoint(&op);
     builder.setLoc(op.getLoc());
+    e.suppose(premises.lookup(&op));
     if (auto store = dyn_cast<lw::StoreOp>(op))
       lowerStore(store);
     else

@@ -37,6 +37,8 @@ protected:
 
 private:
   void replace(mlir::Operation *op, mlir::Value replacement);
+
+  Premises premises;
 };
 
 } // namespace lanewise

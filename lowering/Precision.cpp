@@ -26,7 +26,8 @@ static bool haveSameSign(const FloatRange &a, const FloatRange &b) {
 }
 
 Precision::Precision(lw::KernelOp kernel, recipes::MachineKind machine)
-    : machine(machine), ranges(kernel), uniformity(kernel) {
+    : machine(machine), premises(findPremises(kernel)), ranges(kernel),
+      uniformity(kernel) {
   for (Operation &op : *kernel.getBody())
     if (op.getNumResults() == 1)
       collectOffers(&op);
@@ -120,7 +121,9 @@ void Precision::spend(Operation *op, double budget) {
 SmallVector<Precision::Term, 2> Precision::termsOf(Operation *op) const {
   using Terms = SmallVector<Term, 2>;
   auto x = [&](unsigned i) { return op->getOperand(i); };
-  auto range = [&](unsigned i) { return ranges.rangeOf(x(i)); };
+  auto range = [&](unsigned i) {
+    return ranges.rangeOf(x(i), premises.lookup(op));
+  };
   auto eachIf = [&](bool passes) {
     Terms terms;
     for (Value operand : op->getOperands())

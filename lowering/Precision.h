@@ -40,6 +40,7 @@ private:
   void spend(mlir::Operation *op, double budget);
 
   recipes::MachineKind machine;
+  Premises premises;
   RangeAnalysis ranges;
   Uniformity uniformity;
   llvm::DenseMap<mlir::Value, Offers> offers;

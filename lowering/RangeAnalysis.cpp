@@ -117,6 +117,16 @@ FloatRange RangeAnalysis::evaluate(Operation *op) const {
 }
 
 RangeAnalysis::RangeAnalysis(lw::KernelOp kernel) {
+  Premises premises = findPremises(kernel);
+  for (Operation &op : *kernel.getBody()) {
+    suppose(premises.lookup(&op));
+    visit(&op);
+  }
+  suppose({});
+}
+
+RangeAnalysis::RangeAnalysis(lw::KernelOp kernel, Premise given)
+    : premise(given) {
   for (Operation &op : *kernel.getBody())
     visit(&op);
 }

@@ -3,8 +3,7 @@
 #ifndef LANEWISE_LOWERING_RANGEANALYSIS_H
 #define LANEWISE_LOWERING_RANGEANALYSIS_H
 
-#include "ir/FloatRange.h"
-#include "lanewise/ir/Dialect.h"
+#include "lowering/Premises.h"
 
 namespace lanewise {
 
@@ -14,7 +13,13 @@ std::optional<float> constantOf(mlir::Value value);
 class RangeAnalysis {
 public:
   RangeAnalysis() = default;
+  /// Each op's range holds under that op's premise.
   explicit RangeAnalysis(lw::KernelOp kernel);
+  /// The ranges where `given` holds.
+  RangeAnalysis(lw::KernelOp kernel, Premise given);
+
+  /// Narrows its subject's range from now on, in the place of the last premise.
+  void suppose(Premise newPremise) { premise = newPremise; }
 
   /// Takes in one more op, after those that define its operands.
   void visit(mlir::Operation *op);
@@ -23,12 +28,19 @@ public:
   void assume(mlir::Value value, FloatRange range) { ranges[value] = range; }
 
   /// Anything at all, for a value that has not been seen.
-  FloatRange rangeOf(mlir::Value value) const { return ranges.lookup(value); }
+  FloatRange rangeOf(mlir::Value value) const {
+    return rangeOf(value, premise);
+  }
+  FloatRange rangeOf(mlir::Value value, const Premise &given) const {
+    FloatRange range = ranges.lookup(value);
+    return value == given.subject ? narrowed(range, given.range) : range;
+  }
 
 private:
   FloatRange evaluate(mlir::Operation *op) const;
 
   llvm::DenseMap<mlir::Value, FloatRange> ranges;
+  Premise premise;
 };
 
 } // namespace lanewise

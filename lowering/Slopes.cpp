@@ -32,7 +32,7 @@ void lanewise::recogniseSlopes(lw::KernelOp kernel) {
   lw::Symbolic argument = {
       &builder, patterns.addArgument(builder.getF32Type(), kernel.getLoc())};
   SmallVector<Value> slopes;
-  for (uint32_t curve = 0; curve < uint32_t(lw::Curve::Mish); ++curve)
+  for (uint32_t curve = 0; curve <= lw::getMaxEnumValForCurve(); ++curve)
     slopes.push_back(
         lw::factsOfCurve(lw::Curve(curve)).slopes.front()(argument).value);
 

@@ -220,7 +220,105 @@ inline constexpr std::array monicGeluSlope = {
 inline constexpr std::array sine = {
     float(0x1p0),
     float(-0x1.55554cp-3),
-    float(0x1.110ed4p-7),
-    float(-0x1.9f6f2p-13),
-    float(0x1.5da7f2p-19),
+    float(0x1.110ecp-7),
+    float(-0x1.9f6e28p-13),
+    float(0x1.5da306p-19),
+};
+
+/// sin(x) / x in x^2, for x on [0, 1.58].
+/// The fit's relative error is below 2^-13.
+inline constexpr std::array narrowSine = {
+    float(0x1.fff162p-1),
+    float(-0x1.53daf2p-3),
+    float(0x1.f1cp-8),
+};
+
+/// 2^x on [-0.5, 0.5].
+/// The fit's relative error is below 2^-13.
+inline constexpr std::array cubicPowerOfTwo = {
+    float(0x1.fff692p-1),
+    float(0x1.62f31ap-1),
+    float(0x1.f0de26p-3),
+    float(0x1.c3f798p-5),
+};
+
+/// 1 / sqrt(x) on [0.75, 0.84375].
+/// The fit's relative error is below 2^-15.
+inline constexpr std::array inverseRoot = {
+    float(0x1.0d19f2p1),
+    float(-0x1.c2cc1cp0),
+    float(0x1.5388acp-1),
+};
+
+/// 1 / sqrt(x) on [0.75, 0.84375].
+/// The fit's relative error is below 2^-10.
+inline constexpr std::array roughInverseRoot = {
+    float(0x1.ae91eap0),
+    float(-0x1.686c68p-1),
+};
+
+/// log(1 + x) / x on [-0.293, 0.415].
+/// The fit's relative error is below 2^-14.
+inline constexpr std::array narrowLog = {
+    float(0x1.fffb86p-1),
+    float(-0x1.ff6fdep-2),
+    float(0x1.587c92p-2),
+    float(-0x1.157372p-2),
+    float(0x1.693b76p-3),
+};
+
+/// (log2(1 + x) - x) / (x (x - 1)) on [0, 1].
+/// The fit's absolute error is below 2^-8.
+inline constexpr std::array roughLogBend = {
+    float(-0x1.c3b544p-2),
+    float(0x1.f03f86p-3),
+    float(-0x1.4a3982p-4),
+};
+
+/// (log2(1 + x) - x) / (x (x - 1)) on [0, 1].
+/// The fit's absolute error is below 2^-11.
+inline constexpr std::array logBend = {
+    float(-0x1.c51698p-2),
+    float(0x1.14471p-2),
+    float(-0x1.33fa5p-3),
+    float(0x1.6c983ap-5),
+};
+
+/// erf(x) / x in x^2, for x on [0, 2.875].
+/// The fit's relative error is below 2^-13.
+inline constexpr std::array gpuErf = {
+    float(0x1.20d83ap0),
+    float(-0x1.80002ep-2),
+    float(0x1.c2ae4p-4),
+    float(-0x1.89c48p-6),
+    float(0x1.e82042p-9),
+    float(-0x1.8e7332p-12),
+    float(0x1.7a042ep-16),
+    float(-0x1.38637cp-21),
+};
+
+/// erf(x / 2) / x in x^2, for x on [0, 5].
+/// The fit's relative error is below 2^-10.
+inline constexpr std::array sfpuErf = {
+    float(0x1.20b8f6p-1),
+    float(-0x1.7b162ep-5),
+    float(0x1.a001f8p-9),
+    float(-0x1.2bbf28p-13),
+    float(0x1.eb104cp-19),
+    float(-0x1.543882p-25),
+};
+
+/// log2 of GELU's slope at -x, less its root.
+/// The fit's absolute error is below 2^-12.
+inline constexpr std::array gpuGeluSlope = {
+    float(-0x1.2d57dp-1),
+    float(-0x1.85937ep-2),
+    float(-0x1.23223p-1),
+    float(-0x1.78a678p-5),
+    float(0x1.43c628p-7),
+    float(-0x1.7dcf6cp-10),
+    float(0x1.29ad44p-13),
+    float(-0x1.23313p-17),
+    float(0x1.425f5ep-22),
+    float(-0x1.335c66p-28),
 };

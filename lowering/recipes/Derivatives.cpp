@@ -57,6 +57,20 @@ static Value geluTanhSlope(RecipeBuilder &e, Value x) {
              : gatedSlope(e, gpu::geluGate(e, x), odd(3 * geluCubic));
 }
 
+/// With E = e^x and d = E^2 + 2E + 2, it is E ((E + 2) d + 4x (E + 1)) / d^2.
+Value mishSlopeFrom(RecipeBuilder &e, Value x, Value power) {
+  Value plusTwo = e.add(power, 2.0F);
+  Value d = e.fma(power, plusTwo, 2.0F);
+  Value sum = e.fma(plusTwo, d, e.mul(x, e.fma(power, 4.0F, 4.0F)));
+  Value inverse = boundedReciprocal(e, d, std::sqrt(e.gain()));
+  return e.mul(e.mul(power, inverse), e.mul(sum, inverse));
+}
+
+static Value mishSlope(RecipeBuilder &e, Value x) {
+  x = e.atMost(e.atLeast(x, e.onSfpu() ? -87.5 : -95.75), flatMish);
+  return mishSlopeFrom(e, x, exponential(e, x));
+}
+
 bool hasSlopeAt(Value x, lw::Curve curve) {
   return llvm::any_of(x.getUsers(), [&](Operation *user) {
     auto slope = dyn_cast<lw::SlopeOp>(user);
@@ -74,10 +88,7 @@ RecipeSet recipesOf(lw::SlopeOp op) {
   auto narrow = [](Steps steps, double error, int cycles) {
     return std::vector{unguarded(steps, error).withGain().costing(cycles)};
   };
-  auto ofBf16 = [&](Steps steps, double error, int cycles) {
-    return isBf16Input(op.getOperand()) ? narrow(steps, error, cycles)
-                                        : std::vector<Recipe>();
-  };
+  bool isCoded = isBf16Input(op.getOperand());
   switch (op.getCurve()) {
   case lw::Curve::Sigmoid:
     return {guarded(sigmoidSlope), unguarded(sigmoidSlope, 4e-5),
@@ -87,16 +98,19 @@ RecipeSet recipesOf(lw::SlopeOp op) {
             narrow(sfpu::tanhSlope, 1.3e-3, 18)};
   case lw::Curve::Silu:
     return {guarded(siluSlope), unguarded(siluSlope, 4e-5),
-            ofBf16(sfpu::siluSlope, 1.95e-3, 18)};
+            narrow(sfpu::siluSlope, isCoded ? 1.95e-3 : 1.5e-3, 18)};
   case lw::Curve::GeluTanh:
     return {guarded(geluTanhSlope), unguarded(geluTanhSlope, 1e-4),
-            ofBf16(sfpu::geluTanhSlope, 1.9e-3, 24)};
+            narrow(sfpu::geluTanhSlope, isCoded ? 1.9e-3 : 1.5e-3, 24)};
   case lw::Curve::Mish:
-    llvm_unreachable("no pass forms this slope");
+    return {guarded(mishSlope),
+            unguarded(gpu::mishSlope, 4e-5),
+            {guarded(sfpu::mishSlope, 8e-4).withGain().costing(30)}};
   case lw::Curve::Gelu:
     break;
   }
   return {.full = guarded(geluSlope),
+          .gpu = unguarded(gpu::geluSlope, 2e-4),
           .sfpu = narrow(sfpu::geluSlope, 1.9e-3, 28)};
 }
 

@@ -2,8 +2,11 @@
 
 #include "lowering/recipes/Recipe.h"
 
+#include "lowering/Comparison.h"
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
+
+#include <cmath>
 
 using namespace mlir;
 
@@ -13,11 +16,10 @@ static constexpr uint32_t signBit = 0x80000000;
 
 /// The comparison's result for operands that are not NaN.
 static Value compareNumbers(RecipeBuilder &e, arith::CmpFOp op) {
-  auto holdsFor = [&](float difference) {
-    return arith::applyCmpPredicate(op.getPredicate(), APFloat(difference),
-                                    APFloat(0.0F));
-  };
-  bool ifLess = holdsFor(-1), ifEqual = holdsFor(0), ifGreater = holdsFor(1);
+  unsigned outcomes = Comparison::outcomesOf(op.getPredicate());
+  bool ifLess = outcomes & Comparison::Less,
+       ifEqual = outcomes & Comparison::Equal,
+       ifGreater = outcomes & Comparison::Greater;
   if (ifLess == ifEqual && ifEqual == ifGreater)
     return e.boolean(ifEqual);
   // One of the three cases differs from the other two, and is tested for.
@@ -31,11 +33,37 @@ static Value compareNumbers(RecipeBuilder &e, arith::CmpFOp op) {
                               : test(e.less(b, a), ifGreater);
 }
 
+/// One test for a comparison with a constant, NaN included, or else null.
+static Value compareWithBound(RecipeBuilder &e, Comparison test) {
+  if (test.holdsIf(Comparison::Unordered)) {
+    Value opposite = compareWithBound(e, test.inverted());
+    return opposite ? e.invert(opposite) : Value();
+  }
+  float size = std::abs(test.bound);
+  if (test.outcomes == Comparison::Equal && size >= smallestNormal)
+    return e.isZero(e.onBits<arith::XOrIOp>(test.x, e.value(test.bound)));
+  if (test.outcomes == Comparison::Equal)
+    return e.equal(test.x, e.value(test.bound));
+  bool below = test.holdsIf(Comparison::Less);
+  if (below == test.holdsIf(Comparison::Greater) ||
+      !e.rangeOf(test.x).mayBeNaN() ||
+      (size != 0 && (size < 0x1p-100 || size > 0x1p100)))
+    return {};
+  float outward = below ? smallestNormal : -smallestNormal;
+  float next =
+      size == 0 ? outward : std::nextafter(test.bound, outward * infinity);
+  return e.isBeyond(test.x, test.holdsIf(Comparison::Equal) ? next : test.bound,
+                    below);
+}
+
 static Value compareFloats(RecipeBuilder &e, arith::CmpFOp op) {
+  if (std::optional<Comparison> test = Comparison::match(op))
+    if (Value result = compareWithBound(e, *test))
+      return result;
   Value a = op.getLhs(), b = op.getRhs();
   Value result = compareNumbers(e, op);
-  bool ifUnordered = arith::applyCmpPredicate(op.getPredicate(),
-                                              APFloat(quietNaN), APFloat(0.0F));
+  bool ifUnordered =
+      Comparison::outcomesOf(op.getPredicate()) & Comparison::Unordered;
   auto allowFor = [&](Value x) {
     result = ifUnordered ? e.either(result, e.isNaN(x))
                          : e.both(result, e.invert(e.isNaN(x)));

@@ -1,4 +1,4 @@
-// erf, erfc and GELU to f32 accuracy, all from one polynomial for the tail:
+// erf, erfc and GELU. To f32 accuracy, all use one polynomial for the tail:
 // erfc(z) = e^(-z^2) * (1 - q) * P(q), with q = z / (z + sqrt(2)).
 
 #include "lowering/recipes/SharedSteps.h"
@@ -14,16 +14,11 @@ static Value scaledTailOf(RecipeBuilder &e, Value b, float gain) {
   return e.mul(p, oneMinusQ);
 }
 
-/// gain * erfc(z), where z / sqrt(2) = a * ratio and z^2 = a^2 * squareScale.
-static Value tailOf(RecipeBuilder &e, Value a, float ratio, float squareScale,
-                    float gain) {
-  return e.mul(scaledTailOf(e, e.mul(a, ratio), gain),
-               gaussian(e, a, -squareScale));
-}
-
 /// erfc(|x|). At the clamp the exponential has just reached zero.
 static Value erfcOfMagnitude(RecipeBuilder &e, Value x) {
-  return tailOf(e, e.atMost(e.abs(x), 9.34), std::numbers::sqrt2 / 2, 1, 1);
+  Value a = e.atMost(e.abs(x), 9.35);
+  return e.mul(scaledTailOf(e, e.mul(a, float(std::numbers::sqrt2 / 2)), 1),
+               gaussian(e, a, -1));
 }
 
 static Value complementaryErrorFunction(RecipeBuilder &e, Value x) {
@@ -40,24 +35,42 @@ static Value errorFunction(RecipeBuilder &e, Value x) {
 
 /// max(x, 0) - |x| * erfc(|x| / sqrt(2)) / 2.
 static Value gelu(RecipeBuilder &e, Value x) {
-  Value a = e.atMost(e.abs(x), 13.2);
-  Value tail = tailOf(e, a, 0.5, 0.5, /*gain=*/-0.5);
+  Value a = e.atMost(e.abs(x), 13.22);
+  // GELU's wide bound below -1 allows for the rounding of the exponent.
+  Value decay = e.machine() == MachineKind::Gpu
+                    ? gpu::scaledExponential(e, e.mul(a, a), -0.5)
+                    : gaussian(e, a, -0.5);
+  Value tail = e.mul(scaledTailOf(e, e.mul(a, 0.5F), /*gain=*/-0.5), decay);
   return e.copySign(e.fma(a, tail, e.atLeast(x, 0)), x);
 }
 
 /// At |x| the slope is 1 + excess, and at -|x| it is -excess.
 Value geluSlope(RecipeBuilder &e, Value x) {
   constexpr float peak = std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-  Value a = e.atMost(e.abs(x), 13.2);
+  Value a = e.atMost(e.abs(x), 13.22);
   Value excess = e.mul(e.fma(a, peak, scaledTailOf(e, e.mul(a, 0.5F), -0.5)),
                        gaussian(e, a, -0.5));
   return e.select(e.hasSignBit(x), e.neg(excess), e.add(excess, 1.0F));
 }
 
-RecipeSet recipesOf(math::ErfOp) { return {.full = guarded(errorFunction)}; }
+static Value narrowErrorFunction(RecipeBuilder &e, Value x) {
+  x = e.atMost(e.atLeast(x, -2.875), 2.875);
+  return e.mul(x, e.horner(e.mul(x, x), coefficients::gpuErf));
+}
+
+RecipeSet recipesOf(math::ErfOp) {
+  return {
+      .full = guarded(errorFunction),
+      .gpu = guarded(narrowErrorFunction, 1.5e-4),
+      .sfpu = {unguarded(sfpu::errorFunction, 1.2e-3).withScale().costing(10)}};
+}
 
 RecipeSet recipesOf(math::ErfcOp) {
-  return {.full = guarded(complementaryErrorFunction)};
+  return {.full = guarded(complementaryErrorFunction),
+          .gpu = unguarded(gpu::complementaryErrorFunction, 1e-4),
+          .sfpu = {guarded(sfpu::complementaryErrorFunction, 9.7e-4)
+                       .withScale()
+                       .costing(26)}};
 }
 
 RecipeSet recipesOf(lw::GeluOp op) {

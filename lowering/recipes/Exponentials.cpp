@@ -148,9 +148,21 @@ Value raisedOneMinusExponential(RecipeBuilder &e, Value t) {
                e.add(scale, 0x1p32F));
 }
 
+/// The exp2 instruction, corrected for all that rounding its operand lost.
+static Value gaussianOnGpu(RecipeBuilder &e, Value a, float scale) {
+  Value scaled = e.mul(a, scale), high = e.mul(scaled, a);
+  Value t = e.mul(high, log2e);
+  Value low =
+      e.fma(t, float(ln2 - std::numbers::ln2), e.fma(scaled, a, e.neg(high)));
+  Value power = gpu::binaryExponential(e, t);
+  return e.fma(power, e.add(e.fma(t, -ln2, high), low), power);
+}
+
 /// Rounding a^2 would cost up to 64 ULP, so a is split in two. The square of
 /// its first 12 bits is exact on every machine.
 Value gaussian(RecipeBuilder &e, Value a, float scale) {
+  if (e.machine() == MachineKind::Gpu)
+    return gaussianOnGpu(e, a, scale);
   Value high = e.onBits<arith::AndIOp>(a, 0xfffff000U);
   Value exact = e.mul(e.mul(high, scale), high);
   Value rest = e.mul(e.mul(e.sub(a, high), scale), e.add(a, high));
@@ -179,11 +191,12 @@ RecipeSet recipesOf(math::Exp2Op) {
 }
 
 RecipeSet recipesOf(math::ExpM1Op) {
-  return {.full = guarded(exponentialMinusOne),
-          .gpu = unguarded(gpu::exponentialMinusOne, 2e-5),
-          .sfpu = {
-              guarded(roughExponentialMinusOne, 1.6e-3).withGain().costing(19),
-              guarded(narrowExponentialMinusOne, 6e-4).withGain().costing(20)}};
+  return {
+      .full = guarded(exponentialMinusOne),
+      .gpu = unguarded(gpu::exponentialMinusOne, 2e-5),
+      .sfpu = {
+          guarded(roughExponentialMinusOne, 1.6e-3).withScale().costing(19),
+          guarded(narrowExponentialMinusOne, 6e-4).withScale().costing(20)}};
 }
 
 } // namespace lanewise::recipes

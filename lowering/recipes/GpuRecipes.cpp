@@ -68,12 +68,47 @@ Value hyperbolicTangent(RecipeBuilder &e, Value x) {
   return e.select(e.less(e.abs(x), nearZero), near, fastTanh(e, x));
 }
 
-/// max(x, 0) - |x| * Phi(-|x|), with a polynomial for the logarithm of the
-/// normal distribution Phi. At the clamp the exponential is flushed to zero.
+/// At this distance from 0, the normal distribution is flushed to zero.
+static constexpr float normalTail = 13.25;
+
+/// The normal distribution Phi at -a, from a polynomial for its logarithm.
+static Value lowerTail(RecipeBuilder &e, Value a) {
+  return gpu::binaryExponential(e, e.horner(a, coefficients::gpuLogPhi));
+}
+
+/// Unlike a minimum, this keeps NaN.
+static Value cappedAt(RecipeBuilder &e, Value x, float bound) {
+  return e.rangeOf(x).mayBeNaN() ? e.select(e.less(bound, x), bound, x)
+                                 : e.atMost(x, bound);
+}
+
+/// max(x, 0) - |x| * Phi(-|x|).
 Value gelu(RecipeBuilder &e, Value x) {
-  Value a = e.atMost(e.abs(x), 13.25);
-  Value phi = gpu::binaryExponential(e, e.horner(a, coefficients::gpuLogPhi));
-  return e.fma(e.neg(a), phi, e.select(e.less(x, 0.0F), -0.0F, x));
+  Value a = e.atMost(e.abs(x), normalTail);
+  return e.fma(e.neg(a), lowerTail(e, a), e.select(e.less(x, 0.0F), -0.0F, x));
+}
+
+/// 2 Phi(-x sqrt(2)).
+Value complementaryErrorFunction(RecipeBuilder &e, Value x) {
+  Value phi =
+      lowerTail(e, cappedAt(e, e.mul(e.abs(x), std::numbers::sqrt2_v<float>),
+                            normalTail));
+  return e.select(e.less(x, 0.0F), e.fma(phi, -2.0F, 2.0F), e.add(phi, phi));
+}
+
+/// At -|x| the slope is (root - |x|) times a positive function, whose logarithm
+/// is a polynomial. At |x| it is 1 less that.
+Value geluSlope(RecipeBuilder &e, Value x) {
+  Value a = cappedAt(e, e.abs(x), normalTail);
+  Value below =
+      e.mul(e.sub(float(geluSlopeRoot), a),
+            gpu::binaryExponential(e, e.horner(a, coefficients::gpuGeluSlope)));
+  return e.select(e.less(x, 0.0F), below, e.sub(1.0F, below));
+}
+
+Value mishSlope(RecipeBuilder &e, Value x) {
+  x = cappedAt(e, x, flatMish);
+  return mishSlopeFrom(e, e.atLeast(x, -128), gpu::scaledExponential(e, x, 1));
 }
 
 } // namespace lanewise::recipes::gpu

@@ -1,7 +1,9 @@
 // Logarithms: log(2^n * (1 + f)) = n ln 2 + log(1 + f), with a polynomial for
 // the second term. NVIDIA's log2 instruction is too inexact near 1 to help.
 
-#include "lowering/recipes/SharedSteps.h"
+#include "lowering/recipes/SfpuPowers.h"
+
+#include <bit>
 
 using namespace mlir;
 
@@ -52,9 +54,66 @@ struct Factored {
 };
 } // namespace
 
+/// The unit of what `wideExponentOf` gives.
+static constexpr float wideUnit = 0x1p-104;
+
+/// On the SFPU: the exponent of `shifted` over `wideUnit`, where `shifted` is a
+/// normalised x or near it. Where log(x) is infinite or NaN, so is this.
+///
+/// The exponent field becomes the low bits of one of the largest floats, and a
+/// sign bit above it carries that float over into the NaNs. It is so large that
+/// adding x and a rough -1/x changes it only if one of those is not finite.
+static Value wideExponentOf(RecipeBuilder &e, Value x, Value shifted) {
+  constexpr uint32_t bitsOfBase = 0x7f7fff00;
+  Value wide = e.value(e.onBits<arith::AddIOp>(
+      e.onBits<arith::ShRUIOp>(shifted, 23U), bitsOfBase));
+  Value bias = e.value(-std::bit_cast<float>(bitsOfBase + 127));
+  if (e.rangeOf(x).hi == infinity || e.rangeOf(x).mayBeNaN())
+    bias = e.fma(x, wideUnit, bias);
+  if (e.rangeOf(x).mayBeZero())
+    bias =
+        e.fma(e.onWormhole() ? e.value(e.onBits<arith::SubIOp>(0xff800000U, x))
+                             : e.neg(e.apply<lw::RcpEstimateOp>(x)),
+              wideUnit, bias);
+  return e.add(wide, bias);
+}
+
+/// x, with +0 in the place of -0 and of subnormals.
+static Value withPlainZero(RecipeBuilder &e, Value x) {
+  return e.rangeOf(x).mayBeZero() ? e.normalised(x) : x;
+}
+
 Value logarithm(RecipeBuilder &e, Value x) {
-  auto [normal, n, f] = Factored(e, x);
-  return withSpecialCases(e, normal, assemble(e, n, f));
+  if (!e.onSfpu()) {
+    auto [normal, n, f] = Factored(e, x);
+    return withSpecialCases(e, normal, assemble(e, n, f));
+  }
+  x = withPlainZero(e, x);
+  return e.fma(wideExponentOf(e, x, centerBinade(e, x)), ln2 * wideUnit,
+               logarithmNearOne(e, Factored(e, x).f));
+}
+
+/// With x = 2^n * m, the line n + m - 1 is exact at the powers of two, and
+/// (m - 1) (m - 2) times a polynomial bends it. Neither term cancels near 1.
+template <const auto &Bend>
+static Value bentLine(RecipeBuilder &e, Value x) {
+  x = withPlainZero(e, x);
+  double scale = std::numbers::ln2 * e.gain();
+  Value m = e.applyWith<lw::SetExponentOp>(x, 127), f = e.add(m, -1.0F);
+  Value line = e.fma(wideExponentOf(e, x, x), wideUnit, f);
+  SmallVector<float> bend;
+  for (float term : Bend)
+    bend.push_back(sfpu::shortened(term * scale, bend.empty() ? 23 : 11));
+  return e.fma(line, float(scale),
+               e.mul(e.mul(f, e.add(m, -2.0F)), e.horner(f, bend)));
+}
+
+/// Near 0, where 1 + x would lose too many bits, the logarithm is x.
+template <UnarySteps Logarithm>
+static Value ofOnePlus(RecipeBuilder &e, Value x) {
+  Value size = e.rangeOf(x).lo >= 0 ? x : e.abs(x);
+  return e.select(e.less(size, 0x1p-11F), e.mul(x, float(e.gain())),
+                  Logarithm(e, e.add(x, 1.0F)));
 }
 
 SplitLogarithm splitLogarithm(RecipeBuilder &e, Value x) {
@@ -84,10 +143,28 @@ static Value softplus(RecipeBuilder &e, Value x) {
   return e.add(e.fma(e.mul(t, t), tail, t), ramp);
 }
 
-RecipeSet recipesOf(math::LogOp) { return {.full = guarded(logarithm)}; }
+static Value narrowLogarithm(RecipeBuilder &e, Value x) {
+  auto [normal, n, f] = Factored(e, x);
+  return withSpecialCases(
+      e, normal, e.fma(f, e.horner(f, coefficients::narrowLog), e.mul(n, ln2)));
+}
+
+static constexpr UnarySteps roughLine = bentLine<coefficients::roughLogBend>;
+static constexpr UnarySteps fineLine = bentLine<coefficients::logBend>;
+
+RecipeSet recipesOf(math::LogOp) {
+  return {.full = guarded(logarithm),
+          .gpu = guarded(narrowLogarithm, 1e-4),
+          .sfpu = {unguarded(roughLine, 1.3e-3).withScale().costing(17),
+                   unguarded(fineLine, 5e-4).withScale().costing(19),
+                   unguarded(logarithm).costing(35)}};
+}
 
 RecipeSet recipesOf(math::Log1pOp) {
-  return {.full = guarded(logarithmOfOnePlus)};
+  return {
+      .full = guarded(logarithmOfOnePlus),
+      .sfpu = {unguarded(ofOnePlus<roughLine>, 1.4e-3).withScale().costing(24),
+               unguarded(ofOnePlus<fineLine>, 6e-4).withScale().costing(26)}};
 }
 
 RecipeSet recipesOf(lw::SoftplusOp) {

@@ -1,7 +1,7 @@
 // Sine and cosine. Both find an angle from -pi/2 to pi/2 whose sine is the
 // result, and then take a polynomial of it.
 
-#include "lowering/recipes/SharedSteps.h"
+#include "lowering/recipes/SfpuPowers.h"
 
 #include <numbers>
 
@@ -9,20 +9,27 @@ using namespace mlir;
 
 namespace lanewise::recipes {
 
-/// The first three have so few bits that their products with a number of half
-/// turns below 2^13 are exact, even where a multiply-add is not fused.
-static constexpr float piecesOfPi[] = {0x1.92p+1F, 0x1.fb8p-11F, -0x1.5ep-22F,
-                                       0x1.0b4612p-33F};
+/// Pi as a sum. All terms are positive, so the sine of -0 is -0.
+static constexpr float piecesOfPi[] = {0x1.921fb4p+1F, 0x1.4442dp-23F,
+                                       0x1.84698ap-47F};
+/// The SFPU cuts a product short. So all but the last of its pieces have so few
+/// bits that their products with a number of half turns below 2^13 are exact.
+/// Their signs differ, which makes NaN of an infinite number.
+static constexpr float sfpuPiecesOfPi[] = {0x1.92p+1F, 0x1.fb8p-11F,
+                                           -0x1.5ep-22F, 0x1.0b4612p-33F};
+static constexpr float narrowPiecesOfPi[] = {0x1.92p+1F, 0x1.fb8p-11F,
+                                             -0x1.5dde98p-22F};
 
 /// Adding this rounds to a whole number, whose parity is the sum's last bit.
 static constexpr float shifter = 0x1.8p23F;
 
 namespace {
-/// The nearest whole number to `halfTurns` + phase, where a cosine's phase is a
+/// The nearest whole number to x * factor + phase, where a cosine's phase is a
 /// half and a sine's is 0.
 struct NearestZero {
-  NearestZero(RecipeBuilder &e, Value halfTurns, bool isCosine)
-      : shifted(e.add(isCosine ? e.add(halfTurns, 0.5F) : halfTurns, shifter)),
+  NearestZero(RecipeBuilder &e, Value x, float factor, bool isCosine)
+      : shifted(isCosine ? e.add(e.fma(x, factor, 0.5F), shifter)
+                         : e.fma(x, factor, shifter)),
         place(e.sub(e.sub(shifted, shifter), isCosine ? 0.5F : 0.0F)) {}
 
   /// The wave falls through each odd zero, so there the angle changes sign.
@@ -37,12 +44,22 @@ struct NearestZero {
 };
 } // namespace
 
-static Value reduceNearAngle(RecipeBuilder &e, Value x, bool isCosine) {
-  NearestZero zero(e, e.mul(x, std::numbers::inv_pi_v<float>), isCosine);
+/// Without `needsSign`, the angle may have either sign.
+static Value reduceNearAngle(RecipeBuilder &e, Value x, bool isCosine,
+                             bool needsSign) {
+  // On the SFPU, an angle that is too large overflows here, and ends as NaN.
+  float excess = e.onSfpu() && magnitude(e.rangeOf(x)).hi > lw::largestNearAngle
+                     ? largestFloat / lw::largestNearAngle
+                     : 1;
+  NearestZero zero(e, e.mul(x, excess), float(std::numbers::inv_pi / excess),
+                   isCosine);
+  ArrayRef<float> pieces = !e.onSfpu()           ? ArrayRef(piecesOfPi)
+                           : e.isFullPrecision() ? ArrayRef(sfpuPiecesOfPi)
+                                                 : ArrayRef(narrowPiecesOfPi);
   Value rest = x;
-  for (float piece : piecesOfPi)
+  for (float piece : pieces)
     rest = e.fma(zero.place, -piece, rest);
-  return zero.angleOf(e, rest);
+  return needsSign ? zero.angleOf(e, rest) : rest;
 }
 
 /// 1/pi is the sum of digit[i] * 2^(-14 - 24 i).
@@ -99,35 +116,42 @@ Value reduceFarAngle(RecipeBuilder &e, Value x, bool isCosine) {
     coarse = e.add(coarse, top);
     fine = e.add(fine, e.sub(term, top));
   }
-  NearestZero zero(e, coarse, isCosine);
+  NearestZero zero(e, coarse, 1, isCosine);
   Value angle = zero.angleOf(e, e.mul(e.add(e.sub(coarse, zero.place), fine),
                                       std::numbers::pi_v<float>));
   return isCosine ? angle : e.select(e.hasSignBit(x), e.neg(angle), angle);
 }
 
-static Value wave(RecipeBuilder &e, Value x, bool isCosine) {
-  Value angle = reduceNearAngle(e, x, isCosine);
+/// The f32 polynomial never exceeds 1, so the result needs no clamp.
+template <bool IsCosine, bool NeedsSign>
+static Value wave(RecipeBuilder &e, Value x) {
+  Value angle = reduceNearAngle(e, x, IsCosine, NeedsSign);
   if (!e.onSfpu() && magnitude(e.rangeOf(x)).hi > lw::largestNearAngle)
-    angle = e.create<lw::FarAngleOp>(x, angle, isCosine);
-  Value size = e.abs(angle);
-  size =
-      e.atMost(e.mul(size, e.horner(e.mul(size, size), coefficients::sine)), 1);
-  float limit = e.onSfpu() ? lw::largestNearAngle : largestFloat;
-  return e.select(e.less(limit, e.abs(x)), quietNaN, e.copySign(size, angle));
+    angle = e.create<lw::FarAngleOp>(x, angle, IsCosine);
+  Value square = e.mul(angle, angle);
+  if (e.isFullPrecision())
+    return e.mul(angle, e.horner(square, coefficients::sine));
+  return e.mul(angle,
+               sfpu::hornerWithGain(e, square, coefficients::narrowSine, 1));
 }
 
-static Value sine(RecipeBuilder &e, Value x) {
-  // The reduction would lose the sign of a zero.
-  return e.select(e.less(e.abs(x), 0x1p-12F), x,
-                  wave(e, x, /*isCosine=*/false));
+template <bool IsCosine>
+static RecipeSet recipesOfWave(Operation *op) {
+  bool isOnlySquared =
+      !op->use_empty() && llvm::all_of(op->getUsers(), [](Operation *user) {
+        return isa<arith::MulFOp, math::FmaOp>(user) &&
+               user->getOperand(0) == user->getOperand(1) &&
+               (isa<arith::MulFOp>(user) ||
+                user->getOperand(2) != user->getOperand(0));
+      });
+  UnarySteps steps =
+      isOnlySquared ? wave<IsCosine, false> : wave<IsCosine, true>;
+  return {.full = unguarded(steps),
+          .gpu = unguarded(steps, 2e-4),
+          .sfpu = {unguarded(steps, 3e-4).withScale().costing(52)}};
 }
 
-static Value cosine(RecipeBuilder &e, Value x) {
-  return e.select(e.less(e.abs(x), 0x1p-12F), 1.0F,
-                  wave(e, x, /*isCosine=*/true));
-}
-
-RecipeSet recipesOf(math::SinOp) { return {.full = guarded(sine)}; }
-RecipeSet recipesOf(math::CosOp) { return {.full = guarded(cosine)}; }
+RecipeSet recipesOf(math::SinOp op) { return recipesOfWave<false>(op); }
+RecipeSet recipesOf(math::CosOp op) { return recipesOfWave<true>(op); }
 
 } // namespace lanewise::recipes

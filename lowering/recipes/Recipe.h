@@ -30,6 +30,10 @@ struct Recipe {
     takesGain = true;
     return *this;
   }
+  Recipe withScale() && {
+    takesGain = takesScale = true;
+    return *this;
+  }
   Recipe costing(int sfpuCycles) && {
     cycles = sfpuCycles;
     return *this;
@@ -43,8 +47,10 @@ struct Recipe {
   /// A bound on the relative error of a 16-bit recipe.
   double error = 0;
   NaNResult nan = NaNResult::Lost;
-  /// The recipe multiplies its result by the builder's gain, at no cost.
+  /// The recipe multiplies its result by the builder's gain, at no cost. That
+  /// must be within 1% of 1, unless the recipe takes any scale.
   bool takesGain = false;
+  bool takesScale = false;
   /// It may be off by 2^-116, so no product may follow it.
   bool isLooseNearZero = false;
   /// Roughly, for each vector. It decides where the error budget goes.

@@ -148,6 +148,13 @@ Value RecipeBuilder::isNegativeNumber(Value x) {
   return hasSignBit(onBits<arith::SubIOp>(x, apply<lw::NumberAbsOp>(x)));
 }
 
+Value RecipeBuilder::isBeyond(Value x, float bound, bool below) {
+  Value distance = below ? add(x, 0 - bound) : fma(x, -1.0F, bound + 0);
+  // Blackhole's arithmetic gives no negative NaN.
+  return onWormhole() && rangeOf(x).mayBeNaN() ? isNegativeNumber(distance)
+                                               : hasSignBit(distance);
+}
+
 Value RecipeBuilder::isNaN(Value x) {
   if (rangeOf(x).mayBeNaN())
     x = nanTwins.lookup_or(x, x);

@@ -42,8 +42,8 @@ public:
   MachineKind machine() const { return targetMachine; }
   bool onSfpu() const { return isSfpu(targetMachine); }
 
-  /// Sets how accurate the recipes that follow are, their gain (a factor
-  /// within 1% of 1), and whether it is up to them to keep a NaN.
+  /// Sets how accurate the recipes that follow are, their gain (a factor of
+  /// their result), and whether it is up to them to keep a NaN.
   void aimFor(Tier newTier, double newGain, bool keepsNaN) {
     tier = newTier;
     resultGain = newGain;
@@ -59,6 +59,7 @@ public:
   /// Takes in an op that has one result. Gives that, or what it folds to.
   Value fold(mlir::Operation *op);
   void assume(Value value, FloatRange range) { ranges.assume(value, range); }
+  void suppose(Premise premise) { ranges.suppose(premise); }
   FloatRange rangeOf(Value value) const { return ranges.rangeOf(value); }
   bool isUniform(Value value) const { return uniformity.isUniform(value); }
 
@@ -113,6 +114,10 @@ public:
   Value isNaN(Value x);
   /// On the SFPU: the sign bit of a number, and false for NaN.
   Value isNegativeNumber(Value x);
+  /// On the SFPU: whether x lies strictly below the bound, or strictly above.
+  /// It is false for NaN. Zero, or a size from 2^-100 to 2^100, is a safe
+  /// bound.
+  Value isBeyond(Value x, float bound, bool below);
   /// On the SFPU, x through a multiply-add that is not folded away. Blackhole's
   /// NaN is then positive, and Wormhole's bare.
   Value normalised(Value x, float sign = 1) { return fma(x, sign, 0.0F); }

@@ -81,11 +81,23 @@ Value Saturated::scaled(double slope, double intercept) const {
 }
 
 /// Adding the shifter rounds t, and leaves k + 127 in the low bits.
-Split::Split(RecipeBuilder &e, const Saturated &t) {
+Split::Split(RecipeBuilder &e, function_ref<Value(Value)> plus) {
   Value shifter = e.value(0x1.8p23F + 127);
-  Value shifted = t.scaled(1, shifter);
-  fraction = t.scaled(1, e.sub(shifter, shifted));
+  Value shifted = plus(shifter);
+  fraction = plus(e.sub(shifter, shifted));
   power = e.value(e.onBits<arith::ShLIOp>(shifted, 23U));
+}
+
+Value Split::exactAt(RecipeBuilder &e, double root, double scale,
+                     float addend) const {
+  double u = root - std::round(root), exact = 1;
+  for (int order = 12; order > 0; --order)
+    exact = 1 + exact * u * std::numbers::ln2 / order;
+  const auto &fit = coefficients::cubicPowerOfTwo;
+  std::array terms = {0.0F, float(fit[1] * scale), shortened(fit[2] * scale),
+                      shortened(fit[3] * scale)};
+  terms[0] = exact * scale - u * (terms[1] + u * (terms[2] + u * terms[3]));
+  return e.fma(e.horner(fraction, terms), power, addend);
 }
 
 Value unpack(RecipeBuilder &e, Value code) {

@@ -69,7 +69,15 @@ private:
 /// t = k + u, for a whole k from -127 to 128.
 struct Split {
   /// t is counted from the window's centre.
-  Split(RecipeBuilder &e, const Saturated &t);
+  Split(RecipeBuilder &e, const Saturated &t)
+      : Split(e, [&](Value addend) { return t.scaled(1, addend); }) {}
+  /// `plus` gives t plus its argument, rounded once.
+  Split(RecipeBuilder &e, llvm::function_ref<Value(Value)> plus);
+
+  /// scale * 2^t + addend. The power is within 0.02%, and its error vanishes
+  /// where t is `root`.
+  Value exactAt(RecipeBuilder &e, double root, double scale,
+                float addend = 0) const;
 
   /// 2^k, which is zero and infinite at the ends.
   Value power;

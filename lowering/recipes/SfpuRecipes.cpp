@@ -204,14 +204,38 @@ Value tanhOfSoftplus(RecipeBuilder &e, Value x) {
 // GELU: max(x, 0) - |x| * Phi(-|x|), with a polynomial for the code of Phi
 //===----------------------------------------------------------------------===//
 
-/// At the clamp, the code is among those that give zero.
-Value gelu(RecipeBuilder &e, Value x) {
-  Value a = e.atMost(e.abs(x), 12.78);
+/// At this distance from 0, the code of Phi is among those that give zero.
+static constexpr float normalTail = 12.78;
+
+/// Phi(-a), with the sign that `coding` gives it.
+static Value lowerTail(RecipeBuilder &e, Value a, Coding coding) {
   ArrayRef<float> logPhi = coefficients::sfpuLogPhi;
-  Value code = e.fma(e.horner(a, logPhi.drop_front(), negative.step()), a,
-                     float(negative.origin(logPhi.front())));
-  return e.fma(a, decode(e, code),
+  return decode(e, e.fma(e.horner(a, logPhi.drop_front(), coding.step()), a,
+                         float(coding.origin(logPhi.front()))));
+}
+
+Value gelu(RecipeBuilder &e, Value x) {
+  Value a = e.atMost(e.abs(x), normalTail);
+  return e.fma(a, lowerTail(e, a, negative),
                e.onWormhole() ? e.atLeast(x, 0) : ramp(e, x, {}));
+}
+
+/// 2 Phi(-x sqrt(2)).
+Value complementaryErrorFunction(RecipeBuilder &e, Value x) {
+  Value a = e.atMost(e.mul(e.abs(x), std::numbers::sqrt2_v<float>), normalTail);
+  Value phi = lowerTail(e, a, positive);
+  return e.mul(e.select(e.hasSignBit(x), e.sub(1.0F, phi), phi),
+               float(2 * e.gain()));
+}
+
+/// An odd polynomial, up to where the result is nearly 1.
+Value errorFunction(RecipeBuilder &e, Value x) {
+  // The polynomial is in 2x, since the unit of x itself would be subnormal.
+  constexpr Window window = {2.5};
+  Value t =
+      Saturated(e, {x}, window, Saturated::unitOf(2, window)).scaled(2, 0.0);
+  return e.fma(t, e.horner(e.mul(t, t), coefficients::sfpuErf, e.gain()),
+               e.onWormhole() ? carryNaN(e, x, t, 0.0F) : 0.0F);
 }
 
 Value monic(RecipeBuilder &e, Value t, ArrayRef<float> terms, double constant) {

@@ -66,19 +66,21 @@ Value sigmoidBesideSlope(RecipeBuilder &e, Value x) {
 namespace {
 /// What x * s(u) and its derivative share.
 ///
-/// The derivative has a root, near which it shows every error of e^-u. So the
-/// code's origin is nudged until the cubic's error vanishes there. That is
-/// tuned to the bf16 values beside the root, and to the gain that a store
-/// usually wants; another gain costs a product.
+/// The derivative has a root, near which it shows every error of e^-u. So that
+/// error must vanish there. For a bf16 input, the code's origin is nudged until
+/// the cubic's error does, at the bf16 values beside the root. Other inputs
+/// come closer than a code resolves, and take a Split. Both are tuned to the
+/// gain that a store usually wants; another gain costs a product.
 class Logistic {
 public:
   static Logistic ofSilu(RecipeBuilder &e, Value x);
   static Logistic ofGeluTanh(RecipeBuilder &e, Value x);
 
   Value gate() const { return gateOf(*e, g, h, scale); }
-  /// x * s(u), for an x that is a plain factor.
+  /// x * s(u).
   Value gated(Value x) const {
-    return e->mul(gate(), finiteFactor(*e, x, isDeep));
+    return isPlainFactor(*e, x) ? e->mul(gate(), finiteFactor(*e, x, isDeep))
+                                : recipes::gated(*e, x, gate());
   }
   Value slope() const;
 
@@ -89,11 +91,22 @@ private:
         // u.
         scale(shortened(squareNumerator(e) / usualGain)) {}
 
-  void invert(Value code) {
-    Value d = decode(*e, code, scale);
+  void invert(Value d, Value power) {
     g = guessReciprocal(*e, d);
     h = e->mul(d, g);
-    isDeep = reachesTwo(*e, unpack(*e, code));
+    isDeep = reachesTwo(*e, power);
+  }
+  void invertCode(Value code) {
+    invert(decode(*e, code, scale), unpack(*e, code));
+  }
+  /// `root` is the u at which the slope is zero.
+  void invertSplit(const Split &split, double root) {
+    invert(split.exactAt(*e, -root * std::numbers::log2e, scale, scale),
+           split.power);
+  }
+  /// The largest exponent of a Split, at which the guess is zero.
+  double reach() const {
+    return std::min(vanishingExponent(*e) - log2Of(scale), 127.25);
   }
 
   RecipeBuilder *e;
@@ -107,9 +120,15 @@ private:
 
 Logistic Logistic::ofSilu(RecipeBuilder &e, Value x) {
   Logistic logistic(e);
+  if (!isBf16Input(x)) {
+    Saturated t(e, {x, -std::numbers::log2e}, {logistic.reach()});
+    logistic.invertSplit(Split(e, t), -1.2784645427610738);
+    logistic.stretch = t.scaled(-std::numbers::ln2, 0.0);
+    return logistic;
+  }
   double nudge = e.onWormhole() ? -4.4e-4 : -1e-4;
   Saturated t(e, {x, -std::numbers::log2e}, windowFor(e, logistic.scale));
-  logistic.invert(positive.encode(t, log2Of(logistic.scale) + nudge));
+  logistic.invertCode(positive.encode(t, log2Of(logistic.scale) + nudge));
   // An infinite x then gives NaN. A clamp would cost 96 cycles a tile, and 220
   // or more beside SiLU itself.
   logistic.stretch =
@@ -124,20 +143,26 @@ Logistic Logistic::ofGeluTanh(RecipeBuilder &e, Value x) {
   constexpr double k = 0.5982024430055742, c = geluLinear / k;
   static_assert(k * k * k - 3 * geluCubic < 1e-9 &&
                 3 * geluCubic - k * k * k < 1e-9);
-  double deepest =
-      windowFor(e, logistic.scale).radius + windowFor(e, logistic.scale).centre;
+  bool isCoded = isBf16Input(x);
+  Window codes = windowFor(e, logistic.scale);
+  double deepest = isCoded ? codes.radius + codes.centre : logistic.reach();
   double low = -6;
   for (int step = 0; step < 6; ++step)
     low -= (low * (low * low / 3 + c) + deepest * std::numbers::ln2) /
            (low * low + c);
   // Blackhole's codes do not reach as far the other way. Both centres are free.
-  double centre = e.onWormhole() ? 0 : -1;
+  double centre = e.onWormhole() || !isCoded ? 0 : -1;
   Value t = Saturated(e, {x, k}, {centre - low, centre}).scaled(1, 0.0);
   Value sum = e.fma(t, t, float(c));
-  double step = -std::numbers::log2e * positive.step();
-  logistic.invert(
-      e.fma(t, e.fma(sum, float(step / 3), float(step * c * 2 / 3)),
-            float(positive.origin(log2Of(logistic.scale) + nudge))));
+  double step = -std::numbers::log2e * (isCoded ? positive.step() : 1);
+  Value rate = e.fma(sum, float(step / 3), float(step * c * 2 / 3));
+  if (isCoded)
+    logistic.invertCode(
+        e.fma(t, rate, float(positive.origin(log2Of(logistic.scale) + nudge))));
+  else
+    logistic.invertSplit(
+        Split(e, [&](Value addend) { return e.fma(t, rate, addend); }),
+        -1.2311548723318988);
   logistic.stretch = e.mul(t, sum);
   return logistic;
 }
@@ -158,21 +183,35 @@ Value geluTanhSlope(RecipeBuilder &e, Value x) {
   return Logistic::ofGeluTanh(e, x).slope();
 }
 
+/// A code loses NaN, which only a plain factor brings back.
+static bool sharesGate(RecipeBuilder &e, Value x) {
+  return !isBf16Input(x) || isPlainFactor(e, x);
+}
+
 Value siluBesideSlope(RecipeBuilder &e, Value x) {
-  return isPlainFactor(e, x) ? e.mul(Logistic::ofSilu(e, x).gate(), x)
-                             : silu(e, x);
+  if (!sharesGate(e, x))
+    return silu(e, x);
+  Logistic logistic = Logistic::ofSilu(e, x);
+  return isBf16Input(x) ? e.mul(logistic.gate(), x) : logistic.gated(x);
 }
 
 Value geluTanhBesideSlope(RecipeBuilder &e, Value x) {
-  return isPlainFactor(e, x) ? Logistic::ofGeluTanh(e, x).gated(x)
-                             : geluTanh(e, x);
+  return sharesGate(e, x) ? Logistic::ofGeluTanh(e, x).gated(x)
+                          : geluTanh(e, x);
+}
+
+Value mishSlope(RecipeBuilder &e, Value x) {
+  constexpr double root = -1.1924312145154952;
+  x = e.atMost(e.atLeast(x, -88), flatMish);
+  Split split(e, [&](Value addend) { return e.fma(x, log2e, addend); });
+  return mishSlopeFrom(e, x, split.exactAt(e, root * std::numbers::log2e, 1));
 }
 
 /// At -|x| the slope is (root - |x|) times a positive function, whose code is a
 /// polynomial. At |x| it is 1 less that.
 Value geluSlope(RecipeBuilder &e, Value x) {
   constexpr Window window = {13.05};
-  constexpr double unit = -0x95p-133, root = 0.7517915246935645;
+  constexpr double unit = -0x95p-133, root = geluSlopeRoot;
   Value t = scaledMagnitude(e, x, window, unit);
   Value code = monic(e, t, coefficients::monicGeluSlope,
                      Coding{0x1p19}.origin(log2Of(e.gain())));

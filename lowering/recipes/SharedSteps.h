@@ -30,8 +30,9 @@ inline bool isOnlyStored(mlir::Operation *op) {
 
 // Quotients.cpp
 
-/// 1/d, for d between 2^-126 and 2^96.
-Value boundedReciprocal(RecipeBuilder &e, Value d);
+/// 1/d, for a d whose size is between 2^-126 and 2^96. Only the SFPU's 16-bit
+/// tier takes a gain.
+Value boundedReciprocal(RecipeBuilder &e, Value d, double gain = 1);
 
 /// Where subnormals are kept, `scale` for a subnormal x and `otherwise` for a
 /// normal one. On the SFPU, `otherwise`.
@@ -58,6 +59,7 @@ Value raisedOneMinusExponential(RecipeBuilder &e, Value t);
 
 // Logarithms.cpp
 
+/// To f32 accuracy in every tier.
 Value logarithm(RecipeBuilder &e, Value x);
 
 /// log(x) = n ln 2 + rest, for a whole n. At 0 and infinity, `rest` is
@@ -84,12 +86,19 @@ Value gated(RecipeBuilder &e, Value x, Value gate);
 
 // ErrorFunctions.cpp
 
+/// GELU's slope is zero at minus this.
+inline constexpr double geluSlopeRoot = 0.7517915246935645;
 Value geluSlope(RecipeBuilder &e, Value x);
 
 // Derivatives.cpp
 
-/// The SFPU's recipes for a slope with a root hold only at bf16 numbers. With
-/// accuracy=fast, any x will do.
+/// The slope of Mish at x, from e^x.
+Value mishSlopeFrom(RecipeBuilder &e, Value x, Value power);
+/// Above this, that slope is 1 in f32.
+inline constexpr float flatMish = 12;
+
+/// The SFPU's cheapest recipes for a slope with a root hold only at bf16
+/// numbers. With accuracy=fast, any x will do.
 bool isBf16Input(Value x);
 /// Whether the kernel also takes that slope at x.
 bool hasSlopeAt(Value x, lw::Curve curve);
@@ -107,6 +116,9 @@ Value silu(RecipeBuilder &e, Value x);
 Value hyperbolicTangent(RecipeBuilder &e, Value x);
 Value fastTanh(RecipeBuilder &e, Value x);
 Value gelu(RecipeBuilder &e, Value x);
+Value geluSlope(RecipeBuilder &e, Value x);
+Value mishSlope(RecipeBuilder &e, Value x);
+Value complementaryErrorFunction(RecipeBuilder &e, Value x);
 /// What geluTanh multiplies x by.
 Value geluGate(RecipeBuilder &e, Value x);
 Value geluTanh(RecipeBuilder &e, Value x);
@@ -130,6 +142,8 @@ Value roughTanh(RecipeBuilder &e, Value x);
 Value tanhOfSoftplus(RecipeBuilder &e, Value x);
 Value gelu(RecipeBuilder &e, Value x);
 Value storedGelu(RecipeBuilder &e, Value x);
+Value errorFunction(RecipeBuilder &e, Value x);
+Value complementaryErrorFunction(RecipeBuilder &e, Value x);
 
 // SfpuSlopes.cpp
 Value sigmoidSlope(RecipeBuilder &e, Value x);
@@ -137,6 +151,7 @@ Value tanhSlope(RecipeBuilder &e, Value x);
 Value siluSlope(RecipeBuilder &e, Value x);
 Value geluTanhSlope(RecipeBuilder &e, Value x);
 Value geluSlope(RecipeBuilder &e, Value x);
+Value mishSlope(RecipeBuilder &e, Value x);
 Value sigmoidBesideSlope(RecipeBuilder &e, Value x);
 Value siluBesideSlope(RecipeBuilder &e, Value x);
 Value geluTanhBesideSlope(RecipeBuilder &e, Value x);

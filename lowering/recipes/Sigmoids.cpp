@@ -145,8 +145,7 @@ RecipeSet recipesOf(lw::SigmoidOp op) {
 RecipeSet recipesOf(lw::SiluOp op) {
   return {.full = guarded(silu),
           .gpu = unguarded(gpu::silu, 2e-5),
-          .sfpu = hasSlopeAt(op.getOperand(), lw::Curve::Silu) &&
-                          isBf16Input(op.getOperand())
+          .sfpu = hasSlopeAt(op.getOperand(), lw::Curve::Silu)
                       ? besideSlope(sfpu::siluBesideSlope)
                       : gatesOnSfpu(sfpu::roughSilu, sfpu::silu,
                                     NaNResult::Bare, 16),
@@ -156,8 +155,7 @@ RecipeSet recipesOf(lw::SiluOp op) {
 RecipeSet recipesOf(lw::GeluTanhOp op) {
   return {.full = guarded(geluTanh),
           .gpu = unguarded(gpu::geluTanh, 4e-5),
-          .sfpu = hasSlopeAt(op.getOperand(), lw::Curve::GeluTanh) &&
-                          isBf16Input(op.getOperand())
+          .sfpu = hasSlopeAt(op.getOperand(), lw::Curve::GeluTanh)
                       ? besideSlope(sfpu::geluTanhBesideSlope)
                       : gatesOnSfpu(sfpu::roughGeluTanh, sfpu::geluTanh,
                                     NaNResult::Bare, 18),

@@ -1,5 +1,6 @@
 #include "lowering/sfpu/Expansion.h"
 
+#include "lowering/Comparison.h"
 #include "lowering/sfpu/Plan.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -28,12 +29,9 @@ private:
   void chooseRecipes() override;
   void lowerStore(lw::StoreOp store) override;
   Value expand(Operation *op) override;
-  Value expandFunction(Operation *function, const Recipe &recipe) override {
-    return applyRecipe(e, recipe, function, function->getOperands(),
-                       plan.gains.lookup_or(function, 1),
-                       !plan.ridingNaNs.contains(function));
-  }
+  Value expandFunction(Operation *function, const Recipe &recipe) override;
 
+  Value testSign(const Comparison &test);
   void deferNaNs(Value load);
   void orderNaNsFirst(lw::ReduceOp reduce);
 
@@ -69,8 +67,24 @@ void SfpuExpansion::orderNaNsFirst(lw::ReduceOp reduce) {
       x));
 }
 
+Value SfpuExpansion::testSign(const Comparison &test) {
+  Value isBelow = e.rangeOf(test.x).mayBeNaN() ? e.isNegativeNumber(test.x)
+                                               : e.hasSignBit(test.x);
+  return test.holdsIf(Comparison::Less) ? isBelow : e.invert(isBelow);
+}
+
+Value SfpuExpansion::expandFunction(Operation *function, const Recipe &recipe) {
+  double gain = plan.gains.lookup_or(function, 1);
+  if (Value result = function->getResult(0); recipe.takesScale)
+    e.assume(result, e.rangeOf(result) * FloatRange::between(gain, gain));
+  return applyRecipe(e, recipe, function, function->getOperands(), gain,
+                     !plan.ridingNaNs.contains(function));
+}
+
 Value SfpuExpansion::expand(Operation *op) {
   Value result = op->getResult(0);
+  if (plan.signTests.contains(op))
+    return testSign(*Comparison::match(result));
   if (passthrough && result == passthrough->changedInput())
     e.assume(result, passthrough->narrow(e.rangeOf(result), e.machine()));
   else if (deferredNaNs.contains(result))

@@ -1,6 +1,8 @@
 #include "lowering/sfpu/Passthrough.h"
 
 #include "ir/NaNFlow.h"
+#include "lowering/Comparison.h"
+#include "lowering/sfpu/Reshape.h"
 
 #include <cmath>
 
@@ -28,35 +30,29 @@ static std::optional<Choice> matchExtremum(Operation *op) {
 }
 
 static std::optional<Choice> matchSelect(arith::SelectOp select) {
-  auto compare = select.getCondition().getDefiningOp<arith::CmpFOp>();
-  auto input = compare ? compare.getLhs().getDefiningOp<lw::LoadOp>() : nullptr;
-  std::optional<float> bound =
-      input ? constantOf(compare.getRhs()) : std::nullopt;
-  if (!bound)
+  std::optional<Comparison> changes = Comparison::match(select.getCondition());
+  auto input = changes ? changes->x.getDefiningOp<lw::LoadOp>() : nullptr;
+  if (!input)
     return std::nullopt;
   bool keepsIfTrue = select.getTrueValue() == input;
   Value other = keepsIfTrue ? select.getFalseValue() : select.getTrueValue();
-  auto changesAt = [&](float difference) {
-    return arith::applyCmpPredicate(compare.getPredicate(), APFloat(difference),
-                                    APFloat(0.0F)) != keepsIfTrue;
-  };
+  changes = keepsIfTrue ? changes->inverted() : changes;
   if ((!keepsIfTrue && select.getFalseValue() != input) ||
-      (changesAt(quietNaN) && !lw::inheritsNaN(other, input)))
+      (changes->holdsIf(Comparison::Unordered) &&
+       !lw::inheritsNaN(other, input)))
     return std::nullopt;
-  return Choice{input,         other,        *bound,
-                changesAt(-1), changesAt(0), changesAt(1)};
+  return Choice{input,
+                other,
+                changes->bound,
+                changes->holdsIf(Comparison::Less),
+                changes->holdsIf(Comparison::Equal),
+                changes->holdsIf(Comparison::Greater)};
 }
 
 /// The flag goes by the sign bit, so either side may get a zero.
-static bool keepsZero(lw::KernelOp kernel, const Choice &choice) {
-  RangeAnalysis ranges;
-  for (Operation &op : *kernel.getBody()) {
-    ranges.visit(&op);
-    if (&op == choice.input)
-      ranges.assume(op.getResult(0), FloatRange::of(0));
-  }
-  FloatRange result = ranges.rangeOf(choice.other);
-  return result.lo == 0 && result.hi == 0 && !result.mayBeNaN();
+static bool keepsZero(lw::KernelOp kernel, Choice choice) {
+  return vanishes(RangeAnalysis(kernel, {choice.input, FloatRange::of(0)}),
+                  choice.other);
 }
 
 std::optional<Passthrough> Passthrough::split(lw::KernelOp kernel) {
@@ -113,13 +109,9 @@ FloatRange Passthrough::narrow(FloatRange range, MachineKind machine) const {
 }
 
 Value Passthrough::join(recipes::RecipeBuilder &e, Value result) const {
-  Value distance = !changesBelow ? e.fma(input, -1.0F, bound)
-                   : bound == 0  ? input
-                                 : e.sub(input, bound);
-  // Blackhole's arithmetic gives no negative NaN.
-  bool isPlain = !e.rangeOf(input).mayBeNaN() || passesNaN(e.machine()) ||
-                 (!e.onWormhole() && distance != input);
-  return e.select(isPlain ? e.hasSignBit(distance)
-                          : e.isNegativeNumber(distance),
+  if (!changesBelow || bound != 0)
+    return e.select(e.isBeyond(input, bound, changesBelow), result, input);
+  bool isPlain = !e.rangeOf(input).mayBeNaN() || passesNaN(e.machine());
+  return e.select(isPlain ? e.hasSignBit(input) : e.isNegativeNumber(input),
                   result, input);
 }

@@ -1,6 +1,8 @@
 #include "lowering/sfpu/Plan.h"
 
+#include "lowering/Comparison.h"
 #include "lowering/sfpu/NaNSources.h"
+#include "lowering/sfpu/Reshape.h"
 #include "mlir/IR/Matchers.h"
 
 #include <cmath>
@@ -10,13 +12,20 @@ using namespace lanewise;
 using namespace lanewise::recipes;
 
 /// The operands that scale the result of `op` when they are scaled.
-static SmallVector<Value, 2> factorsOf(Operation *op) {
+static MutableArrayRef<OpOperand> factorsOf(Operation *op) {
   if (isa<arith::MulFOp, arith::NegFOp>(op))
-    return op->getOperands();
+    return op->getOpOperands();
   auto select = dyn_cast<arith::SelectOp>(op);
   if (select && matchPattern(select.getFalseValue(), m_AnyZeroFloat()))
-    return {select.getTrueValue()};
+    return select.getTrueValueMutable();
   return {};
+}
+
+static void scaleConstant(OpOperand &use, double factor) {
+  OpBuilder before(use.getOwner());
+  use.set(arith::ConstantOp::create(
+      before, use.getOwner()->getLoc(),
+      before.getF32FloatAttr(*constantOf(use.get()) * factor)));
 }
 
 /// What a function of one operand is computed from.
@@ -26,12 +35,18 @@ static Value argumentOf(Operation *function) {
 }
 
 namespace {
+/// The uses of functions and constants that together scale a value.
+using Takers = SmallVector<OpOperand *, 2>;
+
 struct Planner {
   void shareRecipes();
   void planNaNs();
   int costOfNaN(Operation *op) const;
   RangeAnalysis foreseeRanges();
   Ending chooseEnding(Value stored, FloatRange range);
+  void absorbScales();
+  bool hasTwin(Operation *function) const;
+  std::optional<Takers> findTakers(OpOperand &use, int depth = 4) const;
   void giveGain(Operation *function, double gain);
   void placeGain(lw::StoreOp store, FloatRange range);
 
@@ -39,6 +54,7 @@ struct Planner {
   const RecipeBuilder &e;
   const std::optional<Passthrough> &passthrough;
   ChosenRecipes &chosen;
+  Premises premises;
   SfpuPlan plan;
 };
 } // namespace
@@ -71,11 +87,20 @@ void Planner::planNaNs() {
 }
 
 int Planner::costOfNaN(Operation *op) const {
+  // A select keeps the NaNs of its subject away from this op.
+  if (Premise premise = premises.lookup(op);
+      !premise.range.mayBeNaN() &&
+      llvm::is_contained(op->getOperands(), premise.subject))
+    return 0;
+  if (std::optional<Comparison> test = isa<arith::CmpFOp>(op)
+                                           ? Comparison::match(op->getResult(0))
+                                           : std::nullopt;
+      test && !test->onlyTestsNaN())
+    return e.onWormhole();
   if (auto found = chosen.find(op); found != chosen.end()) {
-    // Quotients and roots test for it themselves.
-    bool isTested =
-        found->second.nan == NaNResult::Lost ||
-        isa<arith::DivFOp, lw::RcpOp, math::SqrtOp, math::RsqrtOp>(op);
+    // Quotients test for it themselves.
+    bool isTested = found->second.nan == NaNResult::Lost ||
+                    isa<arith::DivFOp, lw::RcpOp>(op);
     return plan.ridingNaNs.contains(op) ? 0 : isTested ? cyclesOfNaNTest : 1;
   }
   if (!e.onWormhole() && isa<arith::MaximumFOp, arith::MinimumFOp>(op))
@@ -90,10 +115,11 @@ int Planner::costOfNaN(Operation *op) const {
 RangeAnalysis Planner::foreseeRanges() {
   RangeAnalysis ranges;
   for (Operation &op : *kernel.getBody()) {
+    ranges.suppose(premises.lookup(&op));
     ranges.visit(&op);
     // A gate is zero only far below 0, so never meets an infinite factor.
-    for (Value factor : factorsOf(&op))
-      if (Operation *gate = factor.getDefiningOp();
+    for (OpOperand &factor : factorsOf(&op))
+      if (Operation *gate = factor.get().getDefiningOp();
           plan.ridingNaNs.contains(gate) && findGateArgument(gate))
         if (FloatRange x = ranges.rangeOf(argumentOf(gate)); x.lo > -infinity)
           ranges.assume(op.getResult(0),
@@ -107,6 +133,7 @@ RangeAnalysis Planner::foreseeRanges() {
     else if (llvm::is_contained(plan.deferredNaNs, load))
       ranges.assume(load, ranges.rangeOf(load).withNaN(NaNKind::Never));
   }
+  ranges.suppose({});
   return ranges;
 }
 
@@ -126,56 +153,100 @@ Ending Planner::chooseEnding(Value stored, FloatRange range) {
   return range.mayBeInfinite() ? Ending::Away : Ending::Leak;
 }
 
+/// Moves a function's constant factor into its recipe, where that is free.
+void Planner::absorbScales() {
+  for (arith::MulFOp product : kernel.getOps<arith::MulFOp>()) {
+    Operation *function = product.getLhs().getDefiningOp();
+    float scale = constantOf(product.getRhs()).value_or(0);
+    if (chosen.lookup(function).takesScale && function->hasOneUse() &&
+        std::abs(scale) > 0x1p-8 && std::abs(scale) < 0x1p8) {
+      plan.gains[function] = scale;
+      scaleConstant(product.getRhsMutable(), 1.0 / scale);
+    }
+  }
+}
+
 /// Two factors with one recipe take half each, and so keep the same constants.
 void Planner::giveGain(Operation *function, double gain) {
-  plan.gains[function] = gain;
-  for (Value factor : factorsOf(*function->user_begin()))
-    if (Operation *twin = factor.getDefiningOp();
+  SmallVector<Operation *, 2> takers = {function};
+  for (OpOperand &factor : factorsOf(*function->user_begin()))
+    if (Operation *twin = factor.get().getDefiningOp();
         twin != function && twin->hasOneUse() &&
         chosen.lookup(twin).takesGain &&
         chosen.lookup(twin).steps == chosen.lookup(function).steps)
-      for (Operation *each : {function, twin})
-        plan.gains[each] = std::sqrt(gain);
+      takers.push_back(twin);
+  for (Operation *taker : takers)
+    plan.gains.try_emplace(taker, 1).first->second *=
+        takers.size() == 1 ? gain : std::sqrt(gain);
 }
 
-/// Looks for a factor of the stored value that can take the gain for free, and
-/// that nothing else would see it in: a function, or else a constant.
-void Planner::placeGain(lw::StoreOp store, FloatRange range) {
-  if (!needsRounding(e, store) || range.fitsBf16)
-    return;
-  Ending ending = chooseEnding(store.getValue(), range);
-  Operation *multiple = nullptr;
-  SmallVector<Value> pending = {store.getValue()};
+/// Whether another function has the same recipe, and so the same constants.
+bool Planner::hasTwin(Operation *function) const {
+  return llvm::count_if(llvm::make_second_range(chosen), [&](auto &recipe) {
+           return recipe.steps == chosen.lookup(function).steps;
+         }) > 1;
+}
+
+/// Looks for a factor of a value that can take a gain for free, and that
+/// nothing else would see it in: a function, or else a constant, or else one of
+/// those in each arm of a select.
+std::optional<Takers> Planner::findTakers(OpOperand &use, int depth) const {
+  OpOperand *constant = nullptr, *twin = nullptr;
+  arith::SelectOp select;
+  SmallVector<OpOperand *> pending = {&use};
   while (!pending.empty()) {
-    Operation *op = pending.pop_back_val().getDefiningOp();
+    OpOperand *factor = pending.pop_back_val();
+    Operation *op = factor->get().getDefiningOp();
+    constant = constantOf(factor->get()) ? factor : constant;
     if (!op->hasOneUse())
       continue;
-    if (chosen.lookup(op).takesGain) {
-      plan.endings[store] = ending;
-      return giveGain(op, gainOf(ending));
-    }
-    if (isa<arith::MulFOp>(op) && constantOf(op->getOperand(1)))
-      multiple = op;
-    llvm::append_range(pending, factorsOf(op));
+    if (chosen.lookup(op).takesGain && !hasTwin(op))
+      return Takers{factor};
+    twin = !twin && chosen.lookup(op).takesGain ? factor : twin;
+    select = isa<arith::SelectOp>(op) ? cast<arith::SelectOp>(op) : select;
+    llvm::append_range(pending, llvm::make_pointer_range(factorsOf(op)));
   }
-  // A lone product stays correctly rounded.
-  if (!multiple || (!passthrough && chosen.empty()))
+  if (twin || constant)
+    return Takers{twin ? twin : constant};
+  if (!select || depth == 0)
+    return std::nullopt;
+  std::optional<Takers> first =
+      findTakers(select.getTrueValueMutable(), depth - 1);
+  std::optional<Takers> second =
+      findTakers(select.getFalseValueMutable(), depth - 1);
+  if (!first || !second)
+    return std::nullopt;
+  first->append(*second);
+  return first;
+}
+
+void Planner::placeGain(lw::StoreOp store, FloatRange range) {
+  // A lone product or constant stays correctly rounded.
+  if (!needsRounding(e, store) || range.fitsBf16 ||
+      (!passthrough && chosen.empty()) || constantOf(store.getValue()))
     return;
-  plan.endings[store] = ending;
-  OpBuilder before(multiple);
-  double scaled = *constantOf(multiple->getOperand(1)) * gainOf(ending);
-  multiple->setOperand(
-      1, arith::ConstantOp::create(before, multiple->getLoc(),
-                                   before.getF32FloatAttr(scaled)));
+  std::optional<Takers> takers = findTakers(store.getValueMutable());
+  if (!takers)
+    return;
+  Ending ending = plan.endings[store] = chooseEnding(store.getValue(), range);
+  for (OpOperand *taker : *takers) {
+    if (constantOf(taker->get()))
+      scaleConstant(*taker, gainOf(ending));
+    else
+      giveGain(taker->get().getDefiningOp(), gainOf(ending));
+  }
 }
 
 SfpuPlan lanewise::planForSfpu(lw::KernelOp kernel, const RecipeBuilder &e,
                                const std::optional<Passthrough> &passthrough,
                                ChosenRecipes &chosen) {
-  Planner planner{kernel, e, passthrough, chosen, SfpuPlan()};
+  Planner planner{kernel,    e, passthrough, chosen, findPremises(kernel),
+                  SfpuPlan()};
+  planner.plan.signTests = findSignTests(kernel);
   planner.shareRecipes();
   planner.planNaNs();
   RangeAnalysis ranges = planner.foreseeRanges();
+  planner.absorbScales();
   for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
     planner.placeGain(store, ranges.rangeOf(store.getValue()));
   return std::move(planner.plan);

@@ -15,6 +15,8 @@ struct SfpuPlan {
   llvm::DenseSet<mlir::Operation *> ridingNaNs;
   /// The loads that the body assumes are not NaN. The stores test them.
   llvm::SmallVector<mlir::Value> deferredNaNs;
+  /// The comparisons that go by the sign bit.
+  llvm::DenseSet<mlir::Operation *> signTests;
   /// The stores whose value has a gain, and the functions that apply one.
   llvm::DenseMap<mlir::Operation *, recipes::Ending> endings;
   llvm::DenseMap<mlir::Operation *, double> gains;

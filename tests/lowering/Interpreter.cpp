@@ -139,6 +139,7 @@ Column Interpreter::evaluate(Operation *op) {
                                  APInt(32, x.bits), APInt(32, y.bits))))
       .Case<SelectOp>(EACH(x.bits ? y : z))
       .Case<BitcastOp, lw::CleanNaNOp>(EACH(x))
+      .Case<lw::FarAngleOp>(EACH(y))
       .Case<AddIOp>(EACH(x.bits + y.bits))
       .Case<SubIOp>(EACH(x.bits - y.bits))
       .Case<AndIOp>(EACH(x.bits & y.bits))

@@ -86,6 +86,19 @@ const Function slopes[] = {
                   gate(x, std::exp(-x * x / 2) / std::sqrt(2 * M_PI));
          },
      .cancelling = 0.23},
+    {.name = "mish",
+     .body = "%y = lw.slope mish %x",
+     .truth =
+         [](double x) {
+           return std::tanh(softplus(x)) +
+                  gate(x, logistic(x) * 4 * bell(2 * softplus(x)));
+         },
+     .cancelling = 0.26},
+};
+
+const Function waves[] = {
+    {"sin", "%y = math.sin %x : f32", [](double x) { return std::sin(x); }},
+    {"cos", "%y = math.cos %x : f32", [](double x) { return std::cos(x); }},
 };
 
 const Column &everyBf16() {
@@ -99,7 +112,8 @@ const Column &everyBf16() {
 }
 
 /// Every eighth bf16, then values with random low bits: from every binade, and
-/// more from 2^-4 to 2^7, where the functions bend.
+/// more from 2^-4 to 2^7, where the functions bend. Last come those
+/// beside the slopes' roots and beside 1, where a logarithm has its own.
 const Column &samples() {
   static const Column values = [] {
     Column all;
@@ -110,6 +124,10 @@ const Column &samples() {
       uint32_t bend = 0x3d800000 + random % (11 << 23);
       all.push_back(i % 4 == 0 ? random + i / 4 : bend | (random & 0x80000000));
     }
+    for (float root :
+         {-1.2784645F, -0.7524614F, -0.7517915F, -1.1924312F, 1.0F})
+      for (int32_t step = -300; step <= 300; ++step)
+        all.push_back(std::bit_cast<uint32_t>(root) + step * std::abs(step));
     return all;
   }();
   return values;
@@ -222,6 +240,41 @@ INSTANTIATE_TEST_SUITE_P(Functions, NarrowRecipes, testing::ValuesIn(functions),
 INSTANTIATE_TEST_SUITE_P(Slopes, NarrowRecipes, testing::ValuesIn(slopes),
                          [](const auto &info) { return info.param.name; });
 
+class Waves : public testing::TestWithParam<Function> {};
+
+/// The floats beside a multiple of pi / 2 are where the reduction cancels most,
+/// and where the result comes closest to 1.
+TEST_P(Waves, AreWithinTheirBoundsAndNeverExceedOne) {
+  Column x;
+  for (int quarter = 1; quarter * M_PI_2 < 0x1p14; ++quarter)
+    for (int step = quarter > 2 ? -1 : -6000; step <= (quarter > 2 ? 1 : 6000);
+         ++step)
+      x.push_back(std::bit_cast<uint32_t>(float(quarter * M_PI_2)) + step);
+  llvm::copy_if(samples(), std::back_inserter(x), [](uint32_t bits) {
+    return std::abs(asFloat(bits)) <= 0x1p14;
+  });
+  for (const Model &model : {cpu, gpuHigh, wormhole, blackhole}) {
+    MachineKind machine = model.arithmetic.machine;
+    for (const Recipe &recipe :
+         listRecipes(TestKernel(GetParam().body).function(), machine)) {
+      TestKernel test(GetParam().body);
+      test.apply(machine, recipe, 1, infinity);
+      for (auto [bits, result] :
+           llvm::zip(x, interpret(test.kernel(), model.arithmetic, x))) {
+        double truth = GetParam().truth(asFloat(bits));
+        double bound = std::max(
+            {8 * ulpOf(truth, 24), recipe.error * std::abs(truth), 0x1p-36});
+        ASSERT_NEAR(asFloat(result), truth, bound)
+            << model.chip << " at " << asFloat(bits);
+        ASSERT_LE(std::abs(asFloat(result)), 1 + recipe.error) << model.chip;
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(, Waves, testing::ValuesIn(waves),
+                         [](const auto &info) { return info.param.name; });
+
 TEST_P(Recipes, TruncatedBySfpuStore) {
   for (const Model &model : {wormhole, blackhole}) {
     TestKernel test(GetParam().body, "bf16");
@@ -244,12 +297,17 @@ TEST(ExactValues, HoldInEveryTier) {
   struct Case {
     const char *body;
     std::vector<float> x, y;
+    bool holdsWhenFast = true;
   };
   const Case cases[] = {
       {"%y = math.exp %x : f32", {0, -infinity, infinity}, {1, 0, infinity}},
       {"%y = lw.sigmoid %x", {0, -infinity, infinity}, {0.5, 0, 1}},
       {"%y = lw.gelu %x", {0, -infinity, infinity}, {0, 0, infinity}},
       {"%y = lw.silu %x", {0, -infinity, infinity}, {0, 0, infinity}},
+      {"%y = math.cos %x : f32", {0}, {1}, false},
+      {"%y = math.log %x : f32", {0, 1, infinity}, {-infinity, 0, infinity}},
+      {"%y = math.sqrt %x : f32", {0, 4, infinity}, {0, 2, infinity}, false},
+      {"%y = math.rsqrt %x : f32", {0, infinity}, {infinity, 0}},
       {"%y = math.tanh %x : f32", {0, -infinity, infinity}, {0, -1, 1}}};
   for (const Case &test : cases) {
     Column x;
@@ -265,7 +323,8 @@ TEST(ExactValues, HoldInEveryTier) {
     };
     for (const Model &model : {cpu, gpuHigh, gpuLow, wormhole, blackhole}) {
       check(model, "f32", "");
-      check(model, "f32", "attributes {fast}");
+      if (test.holdsWhenFast)
+        check(model, "f32", "attributes {fast}");
     }
     for (const Model &model : {wormhole, blackhole})
       check(model, "bf16", "");
