@@ -2,6 +2,7 @@
 
 #include "ir/PostOrder.h"
 #include "lowering/simt/Conversions.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
@@ -22,33 +23,67 @@ static Int areNumbers(simt::ThreadBuilder &emit, Value a, Value b) {
       arith::CmpFOp::create(emit, arith::CmpFPredicate::ORD, a, b));
 }
 
-/// The instruction does not saturate, and the median would lose NaN.
-static Int narrowToFp8(simt::ThreadBuilder &emit, Value value,
-                       ElementType type) {
-  float largest = APFloat::getLargest(*floatSemantics(type)).convertToFloat();
-  auto clamp = [&](unsigned index) -> Value {
-    Value x = emit.extract(value, index);
-    return areNumbers(emit, x, x)
-        .select(emit.call("llvm.amdgcn.fmed3", x.getType(),
-                          {x, emit.floatLike(x, -largest),
-                           emit.floatLike(x, largest)}),
-                x);
-  };
+/// The chip's codes for up to four elements.
+static Int convertToFp8Word(simt::ThreadBuilder &emit, ArrayRef<Value> elements,
+                            ElementType type) {
+  Value word = emit.anything(emit.getI32Type());
+  // Each instruction fills one half of the word.
+  for (size_t index = 0; index < elements.size(); index += 2)
+    word = emit.call(type == ElementType::F8E5M2 ? "llvm.amdgcn.cvt.pk.bf8.f32"
+                                                 : "llvm.amdgcn.cvt.pk.fp8.f32",
+                     emit.getI32Type(),
+                     {elements[index], elements[(index + 1) % elements.size()],
+                      word, emit.boolean(index > 0)});
+  return emit.wrap(word);
+}
+
+/// The instruction does not saturate, and a clamp that keeps NaN would cost six
+/// times as much. So the codes are tested instead, four at a time, and are made
+/// again if one is not finite. Under a dynamic scale, only a NaN causes that.
+///
+/// gfx942 has only the formats without -0, whose exponents' bias is larger by
+/// 1. With `isBorrowed`, the code of half the magnitude stands in.
+static Int narrowToFp8(simt::ThreadBuilder &emit, Value value, ElementType type,
+                       bool isBorrowed) {
   unsigned length = simt::lengthOf(value), perWord = std::min(length, 4u);
+  auto each = [&](uint32_t byte) {
+    return byte * 0x01010101 >> (32 - 8 * perWord);
+  };
+  uint32_t largest = APFloat::getLargest(*floatSemantics(type))
+                         .bitcastToAPInt()
+                         .getZExtValue();
+  Int bits = emit.reinterpret(value, emit.getI32Type());
+  // The top bit of a byte of this is set if a code in its place is not finite.
+  Int faults = emit.constant(32, 0);
   SmallVector<Value> words;
   for (unsigned first = 0; first < length; first += perWord) {
-    // Each instruction fills one half of a word.
-    Value word = emit.anything(emit.getI32Type());
-    for (unsigned index = first; index < first + perWord; index += 2)
-      word =
-          emit.call(type == ElementType::F8E5M2 ? "llvm.amdgcn.cvt.pk.bf8.f32"
-                                                : "llvm.amdgcn.cvt.pk.fp8.f32",
-                    emit.getI32Type(),
-                    {clamp(index), clamp((index + 1) % length), word,
-                     emit.boolean(index > first)});
-    words.push_back(emit.wrap(word).resize(8 * perWord));
+    SmallVector<Value, 4> elements(perWord);
+    Int signs = emit.constant(32, 0);
+    for (unsigned index : llvm::reverse(llvm::seq(perWord))) {
+      Value &x = elements[index] = emit.extract(value, first + index);
+      if (!isBorrowed)
+        continue;
+      x = arith::MulFOp::create(emit, math::AbsFOp::create(emit, x),
+                                emit.floatLike(x, 0.5));
+      signs = signs.shiftIn(emit.wrap(emit.extract(bits, first + index)), 8);
+    }
+    Int word = convertToFp8Word(emit, elements, type);
+    Int sizes = isBorrowed ? word : word & each(0x7f);
+    faults = faults | (type == ElementType::F8E4M3FNUZ
+                           ? word & (word.like(each(0x80)) - sizes)
+                           : sizes + each(0x7f - largest));
+    words.push_back((word | (signs & each(0x80))).resize(8 * perWord));
   }
-  return emit.reinterpret(emit.assemble(words), emit.getI8Type());
+  using Values = simt::ThreadBuilder::Values;
+  auto convertAgain = [&] {
+    Int codes = narrowPortably(emit, value, type);
+    return Values{emit.reinterpret(codes, words.front().getType())};
+  };
+  Values chosen =
+      emit.choose((faults & each(0x80)).isZero(),
+                  [&] { return Values{emit.assemble(words)}; }, convertAgain,
+                  /*isUsuallyTrue=*/true);
+  return emit.reinterpret(chosen.front(), emit.getI8Type());
 }
 
 /// Each instruction fills one byte of a word, and saturates.
@@ -93,9 +128,11 @@ Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
     value = emit.call("llvm.arithmetic.fence", value.getType(), value);
   if (type == ElementType::F4E2M1 && convertsInHardware(getChip(), type))
     return narrowToFp4(emit, value);
-  if (convertsInHardware(getChip(), type))
-    return isFp8(type) ? narrowToFp8(emit, value, type)
-                       : narrowNatively(emit, value, type);
+  bool isNative = convertsInHardware(getChip(), type);
+  if (isFp8(type) && (isNative || getChip() == "gfx942"))
+    return narrowToFp8(emit, value, type, /*isBorrowed=*/!isNative);
+  if (isNative)
+    return narrowNatively(emit, value, type);
   if (type != ElementType::BF16)
     return narrowPortably(emit, value, type);
   return narrowByAddition(emit,
@@ -186,14 +223,27 @@ static void sinkNegations(Operation *function) {
   simt::orderByDataflow(function);
 }
 
+/// The first arguments are then in registers when a wave starts.
+static void preloadArguments(LLVM::LLVMFuncOp function) {
+  for (unsigned index : llvm::seq(function.getNumArguments()))
+    function.setArgAttr(index, LLVM::LLVMDialect::getInRegAttrName(),
+                        UnitAttr::get(function.getContext()));
+}
+
 void LowerToAmdgpu::finish(Operation *function,
                            const simt::Schedule &schedule) {
   sinkNegations(function);
+  // MI210's firmware cannot preload, so gfx90a is left out.
+  if (getChip() == "gfx942" || getChip() == "gfx950")
+    preloadArguments(cast<LLVM::LLVMFuncOp>(function));
   std::string threads = std::to_string(schedule.blockThreads);
   SmallVector<std::pair<std::string, std::string>> attributes = {
       {"amdgpu-flat-work-group-size",
        (schedule.hasFixedBlock() ? threads : "1") + "," + threads},
-      {"uniform-work-group-size", "true"}};
+      {"uniform-work-group-size", "true"},
+      // In IEEE mode, a signalling NaN wins a maximum. LLVM would spend an
+      // instruction on quieting each operand.
+      {"amdgpu-ieee", "false"}};
   // LLVM's IR pipeline would infer these. Without them a kernel gets 256 bytes
   // of hidden arguments.
   for (std::string unused :

@@ -126,8 +126,20 @@ TEST(AmdgpuCost, NoLibraryKernelNeedsScratch) {
 
 TEST(AmdgpuCost, HardwareConversionsPayOff) {
   EXPECT_LE(costOf({"sigmoid"}, "gfx950"), costOf({"sigmoid"}) - 2);
-  EXPECT_LE(costOf({"sigmoid", {{"out_dtype", "e4m3fnuz"}}}),
-            costOf({"sigmoid", {{"out_dtype", "e4m3fn"}}}) - 8);
+  auto costOfFp8 = [](const char *type, const char *chip) {
+    return costOf({"sigmoid", {{"out_dtype", type}}}, chip);
+  };
+  EXPECT_LE(costOfFp8("e4m3fn", "gfx950"),
+            costOfFp8("e4m3fnuz", "gfx950") - 12);
+  // gfx942 borrows the instruction of a format that it has.
+  for (const char *type : {"e4m3fn", "e5m2"})
+    EXPECT_LE(costOfFp8(type, "gfx942"), costOfFp8("e4m3fnuz", "gfx942") + 2.5);
+}
+
+TEST(AmdgpuCost, NoMaximumOnlyQuietsItsOperand) {
+  std::string assembly =
+      valueOf(emit(valueOf(buildKernel({"silu"})), Format::Asm, "gfx942"));
+  EXPECT_EQ(llvm::StringRef(assembly).count("v_max_f32"), 8);
 }
 
 /// All 48 terms are live at once, which eight columns could not hold.
