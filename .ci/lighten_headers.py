@@ -1,4 +1,4 @@
-"""lighten_headers.py BUILD OUT: writes BUILD's compile commands for clang-tidy.
+"""lighten_headers.py BUILD OUT: writes compile commands for clang-tidy.
 
 clang-tidy walks all of a precompiled header for every file, and the library's
 holds MLIR. A file that includes none of MLIR gets one without it here, which

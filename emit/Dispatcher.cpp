@@ -54,12 +54,13 @@ Dispatcher::launch(const Binding &binding, const Arrangement &arrangement,
                    void *stream, unsigned threads,
                    llvm::function_ref<Result<void *>(uint64_t)> allocate) {
   assert(arrangement.needCopies.empty() && "the caller makes the copies");
-  // With no columns nothing runs, so no result for a row would be written.
+  // With no columns nothing runs, so no result for a row would be written. A
+  // saved one is only for the backward kernel, which then does not run either.
   for (size_t index = 0; arrangement.width == 0 && index < operands.size();
        ++index)
     if (const IndexMap &map = declared.tensors[index];
-        !map.isGiven() && !map.isSummed && operands[index] &&
-        elementCount(operands[index]->shape) > 0)
+        !map.isGiven() && !map.isSummed && !signature().views[map.view].saved &&
+        operands[index] && elementCount(operands[index]->shape) > 0)
       return invalidArgument(
           formatText("{0} cannot give '{1}' for rows with no columns",
                      signature().name, map.name));

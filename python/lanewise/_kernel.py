@@ -131,16 +131,18 @@ class Kernel:
         return _rebuild(self.serialized, keys)
 
     def backward(self, gradients: Sequence[str] = (),
-                 no_gradient: Sequence[str] = ()) -> Kernel:
+                 no_gradient: Sequence[str] = (),
+                 summed: Sequence[str] = ()) -> Kernel:
         """The kernel that takes `dy` and gives `dx`.
 
-        The broadcast inputs in `gradients` get theirs unreduced, for you to
-        sum. The inputs in `no_gradient` get none.
+        The broadcast inputs in `summed` get theirs in their own shapes, and
+        those in `gradients` unreduced. The inputs in `no_gradient` get none.
         """
         is_backward = (self.spec or {}).get("backward") == "true"
         forward = Kernel.parse(self.ir) if is_backward else self
         result = forward.with_keys(backward=True, gradients=gradients or None,
-                                   no_gradient=no_gradient or None)
+                                   no_gradient=no_gradient or None,
+                                   summed=summed or None)
         warn(result.native.warnings)
         return result
 

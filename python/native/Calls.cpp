@@ -3,7 +3,9 @@
 
 #include "emit/Dispatcher.h"
 #include "python/native/Module.h"
+#include "runtime/Runs.h"
 #include "runtime/Scalars.h"
+#include "llvm/ADT/ArrayRef.h"
 
 using namespace lanewise;
 using namespace lanewise::python;
@@ -42,12 +44,20 @@ static Number toNumber(const Scalar &scalar, nb::handle value) {
                                            : Number(nb::cast<double>(value));
 }
 
+static nb::object toTuple(llvm::ArrayRef<nb::handle> items) {
+  nb::object tuple = nb::steal(PyTuple_New(std::ssize(items)));
+  for (Py_ssize_t place = 0; place < std::ssize(items); ++place)
+    PyTuple_SetItem(tuple.ptr(), place, items[place].inc_ref().ptr());
+  return tuple;
+}
+
 namespace {
 /// The parts of PyTorch that a call uses.
 struct Torch {
   nb::object module = nb::module_::import_("torch");
   nb::object tensorType = module.attr("Tensor");
   nb::object parameterType = module.attr("nn").attr("Parameter");
+  nb::object byteType = module.attr("uint8");
   nb::object isGradEnabled = module.attr("is_grad_enabled");
   nb::object countThreads = module.attr("get_num_threads");
   nb::object noteChange =
@@ -71,7 +81,14 @@ public:
 
   /// Takes what an op takes, and gives what it gives.
   nb::object call(const nb::tuple &ordered, const nb::dict &named);
-  /// The arguments may include outputs. It gives the others, by name.
+  /// Makes a call whose inputs need gradients, but leaves recording it to the
+  /// caller. Gives the kind of call, the input tensors and the outputs.
+  nb::object callForAutograd(const nb::tuple &ordered, const nb::dict &named);
+  /// The names of such a call's inputs, of its outputs, of the inputs that need
+  /// a gradient, and of those that are repeated.
+  std::vector<std::vector<std::string>> describe(const nb::bytes &kind) const;
+  /// The arguments may include outputs, or for a summed one a tuple with the
+  /// shape to make it in. It gives those that it has made, by name.
   nb::object launch(const nb::dict &arguments);
 
 private:
@@ -79,13 +96,28 @@ private:
   /// is null.
   using Values = llvm::SmallVector<nb::object, 16>;
 
-  bool sortNamed(const nb::dict &named, bool takesOutputs,
-                 Values &values) const;
+  /// A kind of call has these bits for each value.
+  enum Use : char { Input = 1, Output = 2, Wanted = 4, Repeated = 8 };
+
+  bool sortArguments(const nb::tuple &ordered, const nb::dict &named,
+                     bool takesOutputs, Values &values) const;
+  bool isTensor(nb::handle value) const {
+    return value.is_valid() && (value.type().is(torch.tensorType) ||
+                                value.type().is(torch.parameterType));
+  }
+  bool requiresGrad(nb::handle value) const {
+    return isTensor(value) && isTrue(value.attr(torch.requiresGrad));
+  }
+  bool needsGradients(const Values &values) const {
+    return llvm::any_of(values,
+                        [&](nb::handle each) { return requiresGrad(each); }) &&
+           isTrue(torch.isGradEnabled());
+  }
   std::optional<TensorRef> read(const Values &values, size_t index,
                                 ElementType type) const;
   bool readScalars(const Values &values,
                    llvm::SmallVectorImpl<uint64_t> &scalars) const;
-  bool run(Values &values);
+  bool run(Values &values, std::string *kind = nullptr);
 
   Torch torch;
   Dispatcher dispatcher;
@@ -123,8 +155,14 @@ TorchKernel::TorchKernel(const Kernel &kernel, nb::handle device,
   }
 }
 
-bool TorchKernel::sortNamed(const nb::dict &named, bool takesOutputs,
-                            Values &values) const {
+bool TorchKernel::sortArguments(const nb::tuple &ordered, const nb::dict &named,
+                                bool takesOutputs, Values &values) const {
+  size_t count = ordered.size();
+  if (count > inputs.size())
+    return false;
+  values.resize(names.size());
+  for (size_t place = 0; place < count; ++place)
+    values[inputs[place]] = ordered[place];
   for (auto [name, value] : named) {
     PyObject *place = PyDict_GetItem(places.ptr(), name.ptr());
     if (!place)
@@ -145,21 +183,18 @@ bool TorchKernel::sortNamed(const nb::dict &named, bool takesOutputs,
 std::optional<TensorRef> TorchKernel::read(const Values &values, size_t index,
                                            ElementType type) const {
   nb::handle tensor = values[index];
-  if (!tensor.is_valid() ||
-      !(tensor.type().is(torch.tensorType) ||
-        tensor.type().is(torch.parameterType)) ||
+  if (!isTensor(tensor) ||
       !nb::getattr(tensor, torch.dtype).is(dtypes[index]) ||
       !nb::getattr(tensor, torch.device).equal(device) ||
-      (isTrue(tensor.attr(torch.requiresGrad)) &&
-       isTrue(torch.isGradEnabled())) ||
-      isTrue(tensor.attr(torch.isNegated)()) ||
-      isTrue(tensor.attr(torch.isZero)()))
+      isTrue(tensor.attr(torch.isNegated)()))
     return std::nullopt;
   try {
-    return TensorRef{
-        type, toShape(tensor.attr(torch.shape)),
-        toShape(tensor.attr(torch.stride)()),
-        toPointer(nb::cast<uintptr_t>(tensor.attr(torch.address)()))};
+    void *data = toPointer(nb::cast<uintptr_t>(tensor.attr(torch.address)()));
+    // A flag may stand for zeros that have no memory.
+    if (!data && isTrue(tensor.attr(torch.isZero)()))
+      return std::nullopt;
+    return TensorRef{type, toShape(tensor.attr(torch.shape)),
+                     toShape(tensor.attr(torch.stride)()), data};
   } catch (nb::python_error &error) {
     // A sparse or nested tensor has no strides or no address.
     if (!error.matches(PyExc_RuntimeError))
@@ -193,12 +228,21 @@ bool TorchKernel::readScalars(const Values &values,
   return true;
 }
 
-/// Adds the outputs that `values` lacks.
-bool TorchKernel::run(Values &values) {
+/// Adds the outputs that `values` lacks, and marks the repeated inputs in
+/// `kind`.
+bool TorchKernel::run(Values &values, std::string *kind) {
   Operands operands(maps.size());
   for (size_t index = 0; index < maps.size(); ++index) {
-    operands[index] = read(values, index, storageType(maps[index].type));
-    if (values[index].is_valid() && !operands[index])
+    ElementType type = storageType(maps[index].type);
+    if (!values[index].is_valid())
+      continue;
+    if (maps[index].isSummed && nb::isinstance<nb::tuple>(values[index])) {
+      Shape shape = toShape(std::exchange(values[index], nb::object()));
+      operands[index] = TensorRef{type, shape, layOutLike({}, shape)};
+      continue;
+    }
+    operands[index] = read(values, index, type);
+    if (!operands[index])
       return false;
   }
   llvm::SmallVector<uint64_t, 8> scalars;
@@ -210,6 +254,9 @@ bool TorchKernel::run(Values &values) {
   Arrangement arrangement = dispatcher.arrange(*binding);
   if (!arrangement.needCopies.empty())
     return false;
+  for (size_t index = 0; kind && index < maps.size(); ++index)
+    if (operands[index] && isRepeated(maps[index], *operands[index], *binding))
+      (*kind)[index] |= Repeated;
 
   // The tensors' GPU is the current one until the launch is queued.
   nb::object previous = gpu.is_none() ? gpu : enter(gpu);
@@ -242,8 +289,8 @@ bool TorchKernel::run(Values &values) {
     nb::object workspace;
     auto makeWorkspace = [&](uint64_t bytes) -> Result<void *> {
       nb::gil_scoped_acquire acquire;
-      workspace = allocate(nb::make_tuple(bytes), nb::make_tuple(1),
-                           torch.module.attr("uint8"));
+      workspace =
+          allocate(nb::make_tuple(bytes), nb::make_tuple(1), torch.byteType);
       return toPointer(nb::cast<uintptr_t>(workspace.attr(torch.address)()));
     };
     nb::gil_scoped_release release;
@@ -264,33 +311,71 @@ bool TorchKernel::run(Values &values) {
 }
 
 nb::object TorchKernel::call(const nb::tuple &ordered, const nb::dict &named) {
-  Values values(names.size());
-  size_t count = ordered.size();
-  if (count > inputs.size())
-    return nb::none();
-  for (size_t place = 0; place < count; ++place)
-    values[inputs[place]] = ordered[place];
-  if (!sortNamed(named, /*takesOutputs=*/false, values) || !run(values))
+  Values values;
+  if (!sortArguments(ordered, named, /*takesOutputs=*/false, values) ||
+      needsGradients(values) || !run(values))
     return nb::none();
   llvm::SmallVector<nb::handle> results;
   for (size_t index = 0; index < maps.size(); ++index)
     if (values[index].is_valid() && maps[index].isWritten())
       results.push_back(values[index]);
-  if (results.size() == 1)
-    return nb::borrow(results.front());
-  nb::object tuple = nb::steal(PyTuple_New(std::ssize(results)));
-  for (Py_ssize_t place = 0; place < std::ssize(results); ++place)
-    PyTuple_SetItem(tuple.ptr(), place, results[place].inc_ref().ptr());
-  return tuple;
+  return results.size() == 1 ? nb::borrow(results.front()) : toTuple(results);
+}
+
+nb::object TorchKernel::callForAutograd(const nb::tuple &ordered,
+                                        const nb::dict &named) {
+  Values values;
+  if (!sortArguments(ordered, named, /*takesOutputs=*/false, values) ||
+      !needsGradients(values))
+    return nb::none();
+  std::string kind(values.size(), 0);
+  llvm::SmallVector<nb::handle> given, made;
+  for (size_t index = 0; index < values.size(); ++index) {
+    if (!isTensor(values[index]))
+      continue;
+    // Autograd has to see a change in place.
+    if (index < maps.size() && maps[index].isWritten())
+      return nb::none();
+    kind[index] = requiresGrad(values[index]) ? Input | Wanted : Input;
+    given.push_back(values[index]);
+  }
+  if (!run(values, &kind))
+    return nb::none();
+  for (size_t index = 0; index < maps.size(); ++index) {
+    if (!values[index].is_valid() || !maps[index].isWritten())
+      continue;
+    kind[index] = Output;
+    made.push_back(values[index]);
+  }
+  return nb::make_tuple(nb::bytes(kind.data(), kind.size()), toTuple(given),
+                        toTuple(made));
+}
+
+std::vector<std::vector<std::string>>
+TorchKernel::describe(const nb::bytes &kind) const {
+  std::vector<std::vector<std::string>> lists;
+  for (Use use : {Input, Output, Wanted, Repeated}) {
+    std::vector<std::string> &list = lists.emplace_back();
+    for (size_t index = 0; index < std::min(names.size(), kind.size()); ++index)
+      if (kind.c_str()[index] & use)
+        list.push_back(nb::cast<std::string>(names[index]));
+  }
+  return lists;
 }
 
 nb::object TorchKernel::launch(const nb::dict &arguments) {
-  Values values(names.size());
-  if (!sortNamed(arguments, /*takesOutputs=*/true, values) || !run(values))
+  Values values;
+  if (!sortArguments(nb::tuple(), arguments, /*takesOutputs=*/true, values))
+    return nb::none();
+  llvm::SmallVector<size_t> lacking;
+  for (size_t index = 0; index < maps.size(); ++index)
+    if (!isTensor(values[index]))
+      lacking.push_back(index);
+  if (needsGradients(values) || !run(values))
     return nb::none();
   nb::dict made;
-  for (size_t index = 0; index < maps.size(); ++index)
-    if (values[index].is_valid() && !arguments.contains(names[index]))
+  for (size_t index : lacking)
+    if (values[index].is_valid())
       made[names[index]] = values[index];
   return made;
 }
@@ -303,6 +388,11 @@ void python::bindCalls(nb::module_ &module) {
       .def("call", &TorchKernel::call,
            nb::sig("def call(self, ordered: tuple[typing.Any, ...], "
                    "named: dict[str, typing.Any], /) -> typing.Any"))
+      .def("call_for_autograd", &TorchKernel::callForAutograd,
+           nb::sig(
+               "def call_for_autograd(self, ordered: tuple[typing.Any, ...], "
+               "named: dict[str, typing.Any], /) -> typing.Any"))
+      .def("describe", &TorchKernel::describe)
       .def("launch", &TorchKernel::launch,
            nb::sig("def launch(self, arguments: dict[str, typing.Any], /) "
                    "-> dict[str, typing.Any] | None"));

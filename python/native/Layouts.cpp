@@ -5,6 +5,7 @@
 #include "python/native/Module.h"
 #include "runtime/Overlap.h"
 #include "runtime/Scalars.h"
+#include "llvm/ADT/STLExtras.h"
 
 #include <algorithm>
 
@@ -19,9 +20,9 @@ struct Parameter {
   bool isGiven, isRead, isWritten, isOptional, isTable, hasGaps;
   /// Whether its gradient is a sum.
   bool isBroadcast;
-  /// The tensors of a backward kernel that add up to its gradient. An input
-  /// that all heads share has one from each group of them.
-  std::vector<std::string> gradients;
+  bool isLookedUp;
+  /// Whether it is a summed output whose shape the caller may choose.
+  bool takesAnyShape;
 };
 
 /// Each tensor's type, shape, strides and address, by name.
@@ -44,32 +45,20 @@ struct Bound {
 };
 } // namespace
 
-static std::vector<std::string> nameGradients(const IndexMap &map,
-                                              const Layout &layout) {
-  if (map.lookup || map.has(Source::Column))
-    return {};
-  if (map.group || layout.heads.empty())
-    return {lw::gradientName(map.name)};
-  std::vector<std::string> names;
-  names.reserve(layout.heads.size());
-  for (const HeadSet &set : layout.heads)
-    names.push_back(lw::gradientName(map.name + "_" + set.leader));
-  return names;
-}
-
 static std::vector<Parameter> listParameters(const Dispatcher &dispatcher) {
   const Layout &layout = dispatcher.layout();
   const Signature &signature = dispatcher.signature();
   std::vector<Parameter> parameters;
   parameters.reserve(layout.tensors.size());
   for (const IndexMap &map : layout.tensors)
-    parameters.push_back({map.name, map.viewName, nameOf(storageType(map.type)),
-                          dispatcher.typeKeys()[map.view], map.isGiven(),
-                          map.role != Role::Output, map.isWritten(),
-                          map.group > 0, map.lookup && !map.isWritten(),
-                          hasGaps(map, layout),
-                          lw::isBroadcast(signature.views[map.view], signature),
-                          nameGradients(map, layout)});
+    parameters.push_back(
+        {map.name, map.viewName, nameOf(storageType(map.type)),
+         dispatcher.typeKeys()[map.view], map.isGiven(),
+         map.role != Role::Output, map.isWritten(), map.group > 0,
+         map.lookup && !map.isWritten(), hasGaps(map, layout),
+         lw::isBroadcast(signature.views[map.view], signature),
+         map.lookup.has_value(),
+         map.isSummed && !map.group && map.callersShape.empty()});
   return parameters;
 }
 
@@ -186,75 +175,37 @@ listOutputs(const Bound &bound, const Shapes &shapes) {
   return outputs;
 }
 
-/// The shape that `input` would have with an element for each batch, row, head
-/// and column, and the dimensions of that along which it is repeated. One that
-/// all heads share is spread over those of `group`. It was bound without
-/// strides, so a stride of 0 is a broadcast. If the input follows digits of the
-/// row, the rows are one dimension.
-static std::pair<Symbols, std::vector<size_t>> spread(const Bound &bound,
-                                                      std::string_view input,
-                                                      size_t group,
-                                                      const Shapes &shapes) {
-  const Layout &layout = bound.layout;
-  const IndexMap &map = layout.tensors[bound.indexOf(input)];
-  const BoundTensor &own = bound.binding.tensors[bound.indexOf(input)];
-  const Runs &rows = bound.binding.rowAxes;
+/// The shape that one of the repeated inputs is broadcast to.
+static Symbols findFullShape(const Bound &bound, std::string_view input,
+                             const Shapes &shapes) {
   Symbols shape;
-  std::vector<size_t> repeats;
-  auto add = [&](const auto &size, bool isRepeated) {
-    if (isRepeated)
-      repeats.push_back(shape.size());
-    shape.append(bound.symbolOf(size, shapes));
-  };
-  auto addHeads = [&] {
-    if (!layout.heads.empty())
-      add(layout.heads[map.group.value_or(group)].count,
-          !map.has(Source::Head));
-  };
-  bool isBatched = layout.batches.isVariable();
-  if (isBatched) {
-    const Dimension *batch = map.find(Source::Batch);
-    const auto &values = bound.binding.values;
-    add(layout.batches, layout.batches.evaluate(values) != 1 &&
-                            (!batch || !batch->stride.evaluate(values)));
-    addHeads();
-  }
-  // Rows that the input merges or divides otherwise are all there.
-  bool isAligned = own.rows && std::ranges::equal(*own.rows, rows, {},
-                                                  &Run::size, &Run::size);
-  if (map.has(Source::Row) && !map.followsRows())
-    add(layout.rows, false);
-  else
-    for (size_t axis = 0; axis < rows.size(); ++axis)
-      add(rows[axis],
-          isAligned ? (*own.rows)[axis].stride == 0 : !map.has(Source::Row));
-  if (!isBatched)
-    addHeads();
-  const Dimension *channel = map.find(Source::Channel);
-  add(channel ? channel->size : layout.width, !channel || own.innerStride == 0);
-  return {shape, repeats};
-}
-
-/// Where `spread` puts the rows, and the divisor and the count of each of their
-/// digits that `input` follows.
-static std::pair<size_t, std::vector<std::pair<uint64_t, uint64_t>>>
-listDigits(const Bound &bound, std::string_view input) {
-  const auto &values = bound.binding.values;
-  std::vector<std::pair<uint64_t, uint64_t>> digits;
   for (const Dimension &dimension :
        bound.layout.tensors[bound.indexOf(input)].dimensions)
-    if (dimension.source == Source::Row)
-      for (const auto &[divisor, modulus] : dimension.digits) {
-        uint64_t step = std::max<uint64_t>(divisor.evaluate(values), 1);
-        uint64_t count = modulus ? modulus->evaluate(values) : UINT64_MAX;
-        // The first digit counts only as far as the rows go.
-        if (digits.empty())
-          count = std::min(count,
-                           ceilDiv(bound.layout.rows, step).evaluate(values));
-        digits.emplace_back(step, count);
-      }
-  bool isBatched = bound.layout.batches.isVariable();
-  return {isBatched ? 1 + !bound.layout.heads.empty() : 0, digits};
+    if (dimension.source != Source::Row)
+      shape.append(bound.symbolOf(dimension.size, shapes));
+    else
+      for (const Run &axis : bound.binding.rowAxes)
+        shape.append(bound.symbolOf(axis, shapes));
+  return shape;
+}
+
+bool python::isRepeated(const IndexMap &map, const TensorRef &tensor,
+                        const Binding &binding) {
+  if (map.isWritten() || map.group || !map.isDense())
+    return false;
+  int64_t full = 1;
+  for (const Dimension &dimension : map.dimensions)
+    full *= static_cast<int64_t>(dimension.size.evaluate(binding.values));
+  return elementCount(tensor.shape) != full;
+}
+
+static std::vector<std::string> listRepeated(const Bound &bound) {
+  std::vector<std::string> names;
+  for (auto [map, tensor] :
+       llvm::zip_equal(bound.layout.tensors, bound.operands))
+    if (tensor && isRepeated(map, *tensor, bound.binding))
+      names.push_back(map.name);
+  return names;
 }
 
 static std::vector<std::string> listCopies(const Bound &bound) {
@@ -277,13 +228,14 @@ void python::bindLayouts(nb::module_ &module) {
       .def_ro("is_table", &Parameter::isTable)
       .def_ro("has_gaps", &Parameter::hasGaps)
       .def_ro("is_broadcast", &Parameter::isBroadcast)
-      .def_ro("gradients", &Parameter::gradients);
+      .def_ro("is_looked_up", &Parameter::isLookedUp)
+      .def_ro("takes_any_shape", &Parameter::takesAnyShape);
   nb::class_<Bound>(module, "Bound")
       .def(nb::init<const Dispatcher &, const Described &>(),
            nb::keep_alive<1, 2>())
       .def("outputs", listOutputs)
-      .def("spread", spread)
-      .def("digits", listDigits)
+      .def("repeated", listRepeated)
+      .def("full_shape", findFullShape)
       .def("need_copies", listCopies)
       .def("check_overlap", [](const Bound &bound) {
         raiseIfFailed(
@@ -298,6 +250,12 @@ void python::bindLayouts(nb::module_ &module) {
       .def_prop_ro("parameters", listParameters)
       .def_prop_ro("takes_shards", takesShards)
       .def_prop_ro("column_grain", findColumnGrain)
+      .def_prop_ro("repeats",
+                   [](const Dispatcher &self) {
+                     const auto &repeats = self.signature().repeatedOutputs;
+                     return std::map<std::string, std::string>(repeats.begin(),
+                                                               repeats.end());
+                   })
       .def_prop_ro("draws", [](const Dispatcher &self) {
         return self.signature().draws();
       });

@@ -4,7 +4,7 @@
 #define LANEWISE_PYTHON_NATIVE_MODULE_H
 
 #include "lanewise/builders/Kernel.h"
-#include "lanewise/support/Tensor.h"
+#include "runtime/Bind.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/map.h>
@@ -45,6 +45,10 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 /// `type` may be spelled as numpy or PyTorch do. The error names `tensor`.
 ElementType parseTensorType(std::string_view tensor, std::string_view type);
+
+/// Whether a call broadcasts this input, though its view has every axis.
+bool isRepeated(const IndexMap &map, const TensorRef &tensor,
+                const Binding &binding);
 
 void bindTensors(nb::module_ &module);
 void bindKernels(nb::module_ &module);

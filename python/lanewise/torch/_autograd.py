@@ -1,67 +1,21 @@
-"""Gradients from the derived backward kernels."""
+"""Records launches in autograd's graph."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from .._core import Error
+from ._gradients import Gradients, copy_changed, find_gradients, saving_kernel
 from ._launch import (LIBRARY, are_plain, graphs_kernel, is_watched,
-                      launch_now, refuse_transforms, run, unpack)
-from ._typed import Numbers, Tensors, TypedKernel, typed_kernel
+                      launch_now, name_arguments, refuse_transforms, run,
+                      unpack)
+from ._typed import Numbers, Tensors, TypedKernel
 
 
-def _derive(forward: TypedKernel, wanted: frozenset[str]) -> TypedKernel | str:
-    """The reason that there is none waits for the backward pass."""
-    for name in wanted:
-        parameter = forward.parameters.get(name)
-        if not parameter or not parameter.gradients:
-            return (f"'{name}' requires a gradient, which no kernel can give; "
-                    "detach it")
-    inputs = [p for p in forward.parameters.values()
-              if not p.is_written and forward.dtypes[p.name].is_floating_point]
-    # The tensors of one view, such as q and k, get gradients together.
-    views = {forward.parameters[name].view for name in wanted}
-    try:
-        return typed_kernel(forward.kernel.backward(
-            [p.view for p in inputs if p.view in views and p.is_broadcast],
-            [p.view for p in inputs if p.view not in views]).serialized)
-    except Error as error:
-        return str(error)
-
-
-def _sum_digits(gradient: torch.Tensor, axes: list[int], rows_at: int,
-                digits: list[tuple[int, int]]) -> torch.Tensor:
-    """Sums along `axes`, and over the rows that have the same digits."""
-    if axes:
-        gradient = gradient.sum(axes, keepdim=True, dtype=torch.float32)
-    shape = list(gradient.shape)
-    place = torch.arange(shape[rows_at], device=gradient.device)
-    index, shape[rows_at] = torch.zeros_like(place), 1
-    for divisor, count in digits:
-        index = index * count + place // divisor % count
-        shape[rows_at] *= count
-    return gradient.new_zeros(shape, dtype=torch.float32).index_add(
-        rows_at, index, gradient.float())
-
-
-def _sum_repeats(gradient: torch.Tensor, axes: list[int]) -> torch.Tensor:
-    if len(axes) > 1:
-        # On a GPU, one sum down to a few columns takes five times as long. So
-        # does a sum whose result is not in its operand's order in memory.
-        order = gradient.dim_order()
-        outer = sorted(map(order.index, axes))[:-1]
-        gradient = gradient.permute(order).sum(
-            outer, keepdim=True, dtype=torch.float32
-        ).movedim(tuple(range(len(order))), order)
-    return gradient.sum(axes) if axes else gradient
-
-
-def _copy_changed(typed: TypedKernel, tensors: Tensors) -> Tensors:
-    return {name: tensor.clone(memory_format=torch.contiguous_format)
-            for name, tensor in tensors.items()
-            if name in typed.written}
+def needs_gradients(tensors: Tensors) -> bool:
+    return torch.is_grad_enabled() and any(
+        tensor.requires_grad for tensor in tensors.values())
 
 
 class _LastDerivative(torch.autograd.Function):
@@ -75,134 +29,125 @@ class _LastDerivative(torch.autograd.Function):
     def forward(ctx: Any, name: str, compute: Callable[[], Any],
                 *sources: torch.Tensor) -> Any:
         ctx.kernel_name = name
-        return compute()
+        # Autograd lets no view from a Function be changed in place.
+        return tuple(gradient.detach() for gradient in compute())
 
     @staticmethod
     def backward(ctx: Any, *given: torch.Tensor) -> Any:
         raise Error(f"{ctx.kernel_name} has no second derivative")
 
 
-class _Differentiable(torch.autograd.Function):
-    """Works on copies of what the kernel changes in place, and gives those."""
+class _Launched(torch.autograd.Function):
+    """Ties the results of a launch that has been made to its inputs.
+
+    Saved reductions are among the results, so that a second derivative finds
+    its way through them.
+    """
 
     @staticmethod
-    def forward(ctx: Any, typed: TypedKernel, numbers: Numbers,
-                names: list[str], made: list[str],
-                *tensors: torch.Tensor) -> Any:
-        inputs = dict(zip(names, tensors))
-        changed = _copy_changed(typed, inputs)
-        results = changed | run(typed, inputs | changed, numbers)
-        made += results
-
-        shapes = {name: tensor.shape for name, tensor in inputs.items()
-                  if name in typed.parameters}
-        wanted = [name for name, needed
-                  in zip(names, ctx.needs_input_grad[4:]) if needed]
-        key = frozenset(wanted)
-        backward = typed.derived.get(key) or typed.derived.setdefault(
-            key, _derive(typed, key))
-        kept = [] if isinstance(backward, str) else [
-            name for name in names
-            if name in backward.parameters or name in backward.scalars]
-        ctx.save_for_backward(*(inputs[name] for name in kept))
-        ctx.call = typed, backward, numbers, names, made, kept, wanted, shapes
-        return tuple(results.values())
+    def forward(ctx: Any, launch: tuple[Any, ...],
+                *inputs: torch.Tensor) -> Any:
+        typed, gradients, numbers, results = launch
+        every = inputs + results
+        ctx.save_for_backward(*[every[at] for at in gradients.kept_places])
+        ctx.set_materialize_grads(False)
+        ctx.call = typed, gradients, numbers, [each.shape for each in every]
+        return results
 
     @staticmethod
-    def backward(ctx: Any, *given: torch.Tensor) -> Any:
-        (forward, backward, numbers, names, made, kept, wanted,
-         shapes) = ctx.call
-        if isinstance(backward, str):
-            raise Error(f"{forward.kernel.name} has no gradient: {backward}")
-        gradients = {
-            f"d{name}": gradient
-            for name, gradient in zip(made, given)
-            if f"d{name}" in backward.parameters
-        }
-        found: Tensors = {}
-        # A kernel that takes no gradient gives only zeros.
-        if gradients:
-            inputs = dict(zip(kept, ctx.saved_tensors)) | gradients
-            # Autograd batches gradients with an older vmap of its own.
-            refuse_transforms(backward, inputs, any(
-                map(torch._C._functorch.is_legacy_batchedtensor, given)))
-            found = _run_backward(forward, backward, inputs, numbers, wanted,
-                                  shapes)
-        return (None,) * 4 + tuple(
-            None if name not in wanted else found[name] if name in found
-            else given[0].new_zeros(shapes[name], dtype=forward.dtypes[name])
-            for name in names)
+    def backward(ctx: Any, *given: torch.Tensor | None) -> Any:
+        typed, gradients, numbers, sizes = ctx.call
+        if gradients.refusal:
+            raise Error(gradients.refusal)
+        arrived = [each for each in given if each is not None]
+        if not arrived:
+            return (None,) * (1 + len(gradients.inputs))
+        tensors = dict(zip(gradients.kept, ctx.saved_tensors))
+        for name, gradient, shape in zip(gradients.results, given,
+                                         sizes[len(gradients.inputs):]):
+            if f"d{name}" in gradients.taken:
+                # A result that nothing used has one zero for its gradient.
+                tensors[f"d{name}"] = (
+                    arrived[0].new_zeros((), dtype=typed.dtypes[name]).expand(
+                        shape) if gradient is None else gradient)
+        shapes = dict(zip(gradients.inputs, sizes))
+        # Autograd batches gradients with an older vmap of its own.
+        refuse_transforms(typed, tensors, any(
+            map(torch._C._functorch.is_legacy_batchedtensor, arrived)))
+
+        def compute() -> list[torch.Tensor]:
+            found: list[torch.Tensor] = gradients.compute(
+                typed, tensors, numbers, shapes)
+            return found
+
+        if not gradients.taken:
+            # A kernel that takes no gradient gives only zeros.
+            made = [arrived[0].new_zeros(shapes[name],
+                                         dtype=typed.dtypes[name])
+                    for name in gradients.wanted]
+        elif needs_gradients(tensors):
+            apply: Any = _LastDerivative.apply
+            made = apply(typed.kernel.name, compute, *tensors.values())
+        else:
+            made = compute()
+        return None, *map(dict(zip(gradients.wanted, made)).get,
+                          gradients.inputs)
 
 
-def _run_backward(forward: TypedKernel, backward: TypedKernel, inputs: Tensors,
-                  numbers: Numbers, wanted: list[str],
-                  shapes: dict[str, torch.Size]) -> Tensors:
-    if needs_gradients(inputs):
-        names: list[str] = []
-
-        def compute() -> tuple[torch.Tensor, ...]:
-            found = _run_backward(forward, backward, inputs, numbers, wanted,
-                                  shapes)
-            names.extend(found)
-            # Autograd lets no view from a Function be changed in place.
-            return tuple(gradient.detach() for gradient in found.values())
-        apply: Any = _LastDerivative.apply
-        return dict(zip(names, apply(forward.kernel.name, compute,
-                                     *inputs.values())))
-    changed = _copy_changed(backward, inputs)
-    numbers = {n: v for n, v in numbers.items() if n in backward.scalars}
-    bound = None
-    if not inputs.keys() >= shapes.keys():
-        bound = forward.bind_shapes(shapes)
-        # An input that the kernel does not take may have set the common shape.
-        for name in inputs.keys() & shapes.keys():
-            if not forward.parameters[name].is_broadcast:
-                sizes, axes = bound.spread(name, 0, shapes)
-                if axes:
-                    changed[name] = inputs[name].expand(sizes)
-    results = changed | run(backward, inputs | changed, numbers)
-    found = {}
-    for name in wanted:
-        parameter, shape, parts = forward.parameters[name], shapes[name], []
-        for group, part in enumerate(parameter.gradients):
-            if (gradient := results.get(part)) is None:
-                continue
-            # Ranks go first, so that no unrelated symbolic sizes are compared.
-            if (parameter.is_broadcast or gradient.dim() != len(shape)
-                    or gradient.shape != shape):
-                bound = bound or forward.bind_shapes(shapes)
-                sizes, axes = bound.spread(name, group, shapes)
-                gradient = gradient.reshape(sizes)
-                rows_at, digits = bound.digits(name)
-                if digits and not sizes[rows_at]:
-                    continue
-                gradient = (_sum_digits(gradient, axes, rows_at, digits)
-                            if digits else _sum_repeats(gradient, axes)
-                            ).reshape(shape)
-            parts.append(gradient)
-        if parts:
-            found[name] = functools.reduce(torch.add, parts)
-    return found
-
-
-def needs_gradients(tensors: Tensors) -> bool:
-    return torch.is_grad_enabled() and any(
-        tensor.requires_grad for tensor in tensors.values())
+# Function.apply first looks for torch.func's transforms, which ops refuse.
+_tie: Any = super(torch.autograd.Function, _Launched).apply
 
 
 def run_with_gradients(typed: TypedKernel, inputs: Tensors,
                        numbers: Numbers) -> Tensors:
     """Gives the outputs that the launch makes."""
-    if not typed.written.isdisjoint(inputs) and are_plain(inputs):
-        typed.bind(inputs, with_addresses=True).check_overlap()
-    names: list[str] = []
-    apply: Any = _Differentiable.apply
-    made = apply(
-        typed, numbers, list(inputs), names, *inputs.values())
-    results = dict(zip(names, made))
-    for name in [name for name in inputs if name in results]:
+    saving = saving_kernel(typed)
+    is_plain = are_plain(inputs)
+    bound = saving.bind(inputs, with_addresses=is_plain)
+    if is_plain and not typed.written.isdisjoint(inputs):
+        bound.check_overlap()
+    with torch.no_grad():
+        # Autograd must see a change in place, so the kernel works on copies.
+        changed = copy_changed(typed, inputs)
+        made = changed | run(saving, inputs | changed, numbers)
+    gradients = find_gradients(
+        saving, tuple(inputs), tuple(made),
+        tuple(name for name in inputs if inputs[name].requires_grad),
+        tuple(bound.repeated()))
+    results = dict(zip(made, _tie(
+        (saving, gradients, numbers, tuple(made.values())), *inputs.values())))
+    for name in changed:
         inputs[name].copy_(results.pop(name))
-    return results
+    return {name: results[name] for name in results if name in typed.written}
+
+
+class Recorder:
+    """Makes calls that need gradients, with most of their work done in C++."""
+
+    def __init__(self, typed: TypedKernel, device: torch.device):
+        self._saving = saving_kernel(typed)
+        self._loaded = self._saving.load(device)
+        self._results = typed.written
+        self._known: dict[bytes, tuple[Gradients, int]] = {}
+
+    def _learn(self, kind: bytes) -> tuple[Gradients, int]:
+        gradients = find_gradients(self._saving,
+                                   *map(tuple, self._loaded.describe(kind)))
+        shown = len(self._results.intersection(gradients.results))
+        return self._known.setdefault(kind, (gradients, shown))
+
+    def call(self, ordered: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        """As `TorchKernel.call`, it may leave a call to Python."""
+        launched = self._loaded.call_for_autograd(ordered, named)
+        if launched is None:
+            return None
+        kind, inputs, made = launched
+        gradients, shown = self._known.get(kind) or self._learn(kind)
+        numbers = named and {name: value for name, value in named.items()
+                             if isinstance(value, (int, float))}
+        results = _tie((self._saving, gradients, numbers, made), *inputs)
+        # Saved reductions come last.
+        return results[0] if shown == 1 else results[:shown]
 
 
 def _differentiate(primitive: Any, *packed: Any) -> list[torch.Tensor]:
@@ -226,7 +171,7 @@ def _compute(text: str, names: str, integers: list[int], reals: list[float],
              reads: list[torch.Tensor]) -> list[torch.Tensor]:
     if not is_watched():
         # A compiled graph comes here on each call, so this spares it the rest.
-        arguments = dict(zip(names.split(), (*integers, *reals, *reads)))
+        arguments = name_arguments(names, integers, reals, reads)
         for loaded in graphs_kernel(text).loaded:
             if (made := loaded.launch(arguments)) is not None:
                 return [*made.values()]

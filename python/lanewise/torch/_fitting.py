@@ -73,9 +73,28 @@ class Fitter:
                           for name, tensor in data.items()
                           if name not in self.declared.written}
 
+    def _own_types(self, tensors: Tensors) -> dict[str, object]:
+        """An expression's inputs may differ in type. As in PyTorch, its
+        results then take the widest."""
+        types = {name: tensor.dtype for name, tensor in tensors.items()
+                 if self.type_keys.get(name) == "dtype"}
+        floats = [each for each in types.values()
+                  if each in (torch.bfloat16, torch.float16, torch.float32)]
+        if (self.keys.get("kernel") != "expr" or "dtype" in self.keys
+                or not floats or len(set(types.values())) == 1):
+            return {}
+        widest = functools.reduce(torch.promote_types, floats)
+        given = self.keys.get("types", "").strip("[]")
+        return {"dtype": widest, "types": ",".join(filter(None, [given, *(
+            f"{name}:{each}" for name, each in types.items()
+            if each != widest)]))}
+
     def _follow_types(self, tensors: Tensors) -> TypedKernel:
         """A key that the user left out follows the first of its tensors."""
         typed, settled = self.declared, set(self.keys)
+        if keys := self._own_types(tensors):
+            typed = typed.with_keys(**keys)
+            settled.add("dtype")
         for name, key in self.type_keys.items():
             if key in settled or name not in tensors:
                 continue

@@ -44,12 +44,15 @@ def refuse_transforms(typed: TypedKernel, tensors: Tensors,
                         f"{typed.kernel.name} has no forward-mode derivative")
 
 
-def _allocate(typed: TypedKernel, given: Tensors) -> Tensors:
+def _allocate(typed: TypedKernel, given: Tensors,
+              numbers: Numbers) -> Tensors:
     """Makes the outputs that are not given."""
     first, made = next(iter(given.values())), {}
     for name, output in typed.infer(given).items():
-        made[name] = first.new_empty_strided(output.shape, output.strides,
-                                             dtype=output.dtype)
+        made[name] = (
+            first.new_empty(numbers[name], dtype=output.dtype)
+            if name in numbers else first.new_empty_strided(
+                output.shape, output.strides, dtype=output.dtype))
         if typed.parameters[name].has_gaps:
             made[name].zero_()
     return made
@@ -59,10 +62,10 @@ def launch_now(typed: TypedKernel, given: Tensors,
                numbers: Numbers) -> Tensors:
     """Gives the outputs that are not given."""
     loaded = typed.load(next(iter(given.values())).device)
-    made = loaded.launch({**given, **numbers})
+    made = loaded.launch({**numbers, **given})
     if made is not None:
         return made
-    made = _allocate(typed, given)
+    made = _allocate(typed, given, numbers)
     # A launch checks its own tensors, but cannot see behind a copy.
     bound = typed.bind(given | made, with_addresses=True)
     bound.check_overlap()
@@ -72,7 +75,7 @@ def launch_now(typed: TypedKernel, given: Tensors,
         copies = {name: tensor.new_empty(tensor.shape).copy_(tensor)
                   for name, tensor in (given | made).items() if name in copied
                   or tensor.is_neg() or tensor._is_zerotensor()}
-        if loaded.launch({**given, **made, **copies, **numbers}) is None:
+        if loaded.launch({**numbers, **given, **made, **copies}) is None:
             raise Error(f"{typed.kernel.name} cannot broadcast "
                         f"{', '.join(copied)}; expand and copy it first")
         for name in typed.written.intersection(copies):
@@ -86,15 +89,32 @@ def _pack(typed: TypedKernel, tensors: Tensors,
     reads = {n: t for n, t in tensors.items() if n not in typed.written}
     writes = {n: t for n, t in tensors.items() if n in typed.written}
     reals = {n: v for n, v in numbers.items() if isinstance(v, float)}
-    integers = {n: v for n, v in numbers.items() if n not in reals}
+    integers = {n: v for n, v in numbers.items()
+                if n in typed.scalars and n not in reals}
+    shapes = {n: v for n, v in numbers.items()
+              if n in typed.written and n not in tensors}
     # The compiler merges calls whose arguments are equal, as 0.0 and -0.0 are.
     # Their texts tell them apart, and `unpack` stops at the last name.
     zeros = [repr(value) for value in reals.values() if value == 0]
     return (
         typed.text,
-        " ".join([*integers, *reals, *reads, *writes, *zeros]),
-        *(list(part.values()) for part in (integers, reals, reads, writes)),
+        " ".join([*integers, *reals, *reads, *writes, *zeros])
+        + "".join(f";{name} {len(shape)}" for name, shape in shapes.items()),
+        [*(size for shape in shapes.values() for size in shape),
+         *integers.values()],
+        *(list(part.values()) for part in (reals, reads, writes)),
     )
+
+
+def name_arguments(names: str, integers: list[int], reals: list[float],
+                   tensors: list[torch.Tensor]) -> dict[str, Any]:
+    """After each ; in `names` come an output and the rank of its shape."""
+    names, *outputs = names.split(";")
+    shapes = {}
+    for name, rank in map(str.split, outputs):
+        shapes[name] = tuple(integers[:int(rank)])
+        integers = integers[int(rank):]
+    return dict(zip(names.split(), (*integers, *reals, *tensors)), **shapes)
 
 
 #: A graph holds only a kernel's text, and may be run again at any time.
@@ -104,10 +124,10 @@ graphs_kernel = functools.cache(typed_kernel)
 def unpack(text: str, names: str, integers: list[int], reals: list[float],
            *tensors: list[torch.Tensor]
            ) -> tuple[TypedKernel, Tensors, Numbers]:
-    order, numbers = names.split(), [*integers, *reals]
-    return (graphs_kernel(text),
-            dict(zip(order[len(numbers):], sum(tensors, []))),
-            dict(zip(order, numbers)))
+    given = name_arguments(names, integers, reals, sum(tensors, []))
+    found = {n: v for n, v in given.items() if isinstance(v, torch.Tensor)}
+    return (graphs_kernel(text), found,
+            {n: v for n, v in given.items() if n not in found})
 
 
 def _compute(*packed: Any) -> list[torch.Tensor]:
@@ -115,7 +135,7 @@ def _compute(*packed: Any) -> list[torch.Tensor]:
 
 
 def _compute_shapes(*packed: Any) -> list[torch.Tensor]:
-    return list(_allocate(*unpack(*packed)[:2]).values())
+    return list(_allocate(*unpack(*packed)).values())
 
 
 def _update(*packed: Any) -> None:
@@ -144,7 +164,7 @@ def run(typed: TypedKernel, inputs: Tensors, numbers: Numbers) -> Tensors:
     if are_plain(inputs):
         return launch_now(typed, inputs, numbers)
     if typed.written.intersection(inputs):
-        outputs = _allocate(typed, inputs)
+        outputs = _allocate(typed, inputs, numbers)
         torch.ops.lanewise.update(*_pack(typed, inputs | outputs, numbers))
         return outputs
     names = typed.infer(inputs)

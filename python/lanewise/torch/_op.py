@@ -21,7 +21,7 @@ from .. import _core
 from .._core import Error
 from .._kernel import Kernel, name_tensors
 from .._trace import as_kernel
-from ._autograd import needs_gradients, run_with_gradients
+from ._autograd import Recorder, needs_gradients, run_with_gradients
 from ._fitting import Fitter
 from ._launch import LIBRARY, are_plain, is_watched, refuse_transforms, run
 from ._typed import Numbers, Tensors, recent_kernel
@@ -64,7 +64,8 @@ class Op(CustomOpDef):
             for name, scalar in declared.scalars.items()
             if not scalar.is_on_device}
         # It has code for each of the types and devices that it has met.
-        self._loaded: list[_core.TorchKernel] = []
+        self._loaded: list[_core.TorchKernel | Recorder] = []
+        self._met: set[tuple[str, torch.device, bool]] = set()
         self._opoverload = self._register()
 
     def _register(self) -> Any:
@@ -139,14 +140,16 @@ class Op(CustomOpDef):
         """Gives the outputs that the launch makes."""
         refuse_transforms(self._fitter.declared, given)
         typed, tensors = self._fitter.fit(given, scalars)
-        if needs_gradients(tensors):
-            return run_with_gradients(typed, tensors, scalars)
-        outputs = run(typed, tensors, scalars)
+        is_recorded = needs_gradients(tensors)
+        outputs = (run_with_gradients if is_recorded else run)(
+            typed, tensors, scalars)
         # A kernel for a drawn seed takes other arguments than the op.
         if are_plain(tensors) and len(tensors) == len(given):
-            loaded = typed.load(next(iter(tensors.values())).device)
-            if loaded not in self._loaded:
-                self._loaded.append(loaded)
+            device = next(iter(tensors.values())).device
+            if (kind := (typed.text, device, is_recorded)) not in self._met:
+                self._met.add(kind)
+                self._loaded.append(Recorder(typed, device) if is_recorded
+                                    else typed.load(device))
         return outputs
 
     def __call__(self, /, *ordered: Any, **named: Any) -> Any:

@@ -17,6 +17,7 @@ from .._kernel import Kernel
 from . import _devices
 
 Tensors = dict[str, torch.Tensor]
+#: Scalars by name, and the shapes of any summed outputs that are to be made.
 Numbers = Mapping[str, Any]
 
 
@@ -105,7 +106,7 @@ class TypedKernel:
         return _core.Bound(self.layout, {
             name: (self.parameters[name].type, tuple(map(_example, shape)),
                    (), 0)
-            for name, shape in shapes.items()})
+            for name, shape in shapes.items() if name in self.parameters})
 
     def infer(self, tensors: Tensors) -> dict[str, Output]:
         """Checks the tensors, and gives those that a launch would add."""
