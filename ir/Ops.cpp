@@ -122,14 +122,21 @@ static void findRepeatedOutputs(KernelOp kernel, Signature &signature) {
     if (store.getPart() < Stored().size())
       stored[store.getViewName()][store.getPart()] = {store.getValue(),
                                                       store.getTruncate()};
+  // An output that copies an input repeats that.
+  for (LoadOp load : kernel.getOps<LoadOp>())
+    if (const View *view = signature.findView(load.getViewName());
+        view && view->role == Role::Input && load.getPart() < Stored().size())
+      stored[load.getViewName()][load.getPart()] = {load, false};
   for (const View &view : signature.views) {
     if (view.role != Role::Output || !view.scatter.empty())
       continue;
     auto first = llvm::find_if(signature.views, [&](const View &other) {
-      if (stored.lookup(other.name) != stored.lookup(view.name))
+      if (other.role == Role::InPlace ||
+          stored.lookup(other.name) != stored.lookup(view.name))
         return false;
       View renamed = other;
       renamed.name = view.name;
+      renamed.role = view.role;
       return renamed == view;
     });
     if (first != signature.views.end() && first->name != view.name)

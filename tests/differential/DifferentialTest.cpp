@@ -29,9 +29,10 @@ static PlainBody withDeadNodesZeroed(PlainBody body) {
 /// alone judge it. RandomKernelIntervals shows that they are narrow enough.
 static Result<CheckReport> measureByIntervals(const Reference &reference,
                                               Runner &runner,
-                                              Grouping grouping = {}) {
+                                              Grouping grouping = {},
+                                              const Saved &saved = {}) {
   LW_ASSIGN(CheckReport report, measure(reference, runner, {.samples = 512},
-                                        NanPolicy::Excuse, grouping));
+                                        NanPolicy::Excuse, grouping, saved));
   report.faults.erase(CheckFault::Unmeasured);
   return report;
 }
@@ -72,6 +73,26 @@ protected:
     Runner runner = valueOf(Runner::load(kernel, target));
     EXPECT_THAT(judge(random.body, runner), PassesCheck());
     return runner;
+  }
+
+  /// The true gradient comes from the generator's own list of ops.
+  void expectTrueGradients(const GradientOptions &options) {
+    Kernel backward = valueOf(kernel.backward(options));
+    const char *targets[] = {"cpu", "gfx942", "cpu", "sm_90"};
+    Runner runner = valueOf(Runner::load(backward, targets[GetParam() % 4]));
+    TargetFamily family = runner.target().family;
+    const Signature &signature = runner.signature();
+    Saved saved = findSaved(valueOf(readPlainBody(kernel)), kernel.signature(),
+                            signature, family);
+    PlainBody steps = valueOf(readPlainBody(backward));
+    allowForSaving(steps, signature, saved);
+    Reference reference = gradientReference(
+        withDeadNodesZeroed(random.body), kernel.signature(),
+        saved.extend(signature), bodyReference(steps, family), family);
+    EXPECT_THAT(measureByIntervals(reference, runner,
+                                   findGrouping(random.body, signature, family),
+                                   saved),
+                PassesCheck());
   }
 
   RandomKernel random = RandomKernel::generate(GetParam());
@@ -120,18 +141,30 @@ TEST_P(RandomKernels, SfpuReductions) {
     expectWithinIntervals(chip);
 }
 
-// The true gradient comes from the generator's own list of ops.
+TEST_P(RandomKernels, SumsAcrossRows) {
+  random = RandomKernel::generateRows(GetParam());
+  kernel = valueOf(random.build());
+  const char *targets[] = {"cpu", "gfx942", "sm_90"};
+  expectWithinIntervals(targets[GetParam() % std::size(targets)]);
+}
+
 TEST_P(RandomKernels, Backward) {
   random = RandomKernel::generate(GetParam(), /*isDifferentiable=*/true);
   kernel = valueOf(random.build());
-  Kernel backward = valueOf(kernel.backward());
-  const char *targets[] = {"cpu", "gfx942", "cpu", "sm_90"};
-  Runner runner = valueOf(Runner::load(backward, targets[GetParam() % 4]));
-  TargetFamily family = runner.target().family;
-  Reference reference = gradientReference(
-      withDeadNodesZeroed(random.body), kernel.signature(), runner.signature(),
-      bodyReference(valueOf(readPlainBody(backward)), family), family);
-  EXPECT_THAT(measureByIntervals(reference, runner), PassesCheck());
+  expectTrueGradients({});
+}
+
+TEST_P(RandomKernels, BackwardThroughReductions) {
+  random = RandomKernel::generateRows(GetParam());
+  kernel = valueOf(random.build());
+  if (GetParam() % 3 == 0)
+    kernel = valueOf(kernel.savingReductions());
+  GradientOptions options;
+  for (const View &view : random.views)
+    if (view.isRead() && isFloat(view.type) && &view != random.views.data())
+      (getenv("UNRED") ? options.unreduced : options.summed)
+          .push_back(view.name);
+  expectTrueGradients(options);
 }
 
 // Compilation starts from the text, so the same text gives the same code.

@@ -1,5 +1,7 @@
 #include "tests/differential/RandomKernel.h"
 
+#include "builders/Conversion.h"
+
 #include <algorithm>
 #include <random>
 
@@ -20,6 +22,7 @@ public:
 
   RandomKernel generate();
   RandomKernel generateShared(bool isForSfpu);
+  RandomKernel generateRows();
 
 private:
   size_t below(size_t limit) { return random() % limit; }
@@ -47,13 +50,16 @@ private:
   void addViews(Role role, size_t count);
   void giveHeads(bool isForSfpu);
   void giveIndices();
+  void broadcast(View &view);
   size_t reduction();
+  size_t rowStep();
   void addSteps();
   void storeEverything();
 
   std::mt19937_64 random;
   bool isDifferentiable;
   bool mayDraw = true;
+  bool hasRowSteps = false;
   RandomKernel kernel;
   /// The values that later steps may take, and whether one has.
   std::map<ValueType, std::vector<size_t>> pools;
@@ -184,7 +190,48 @@ size_t Generator::reduction() {
   return add(F32, {oneOf({Add, Mul}), {pick(F32), total}});
 }
 
+/// The steps that norms and softmax are made of.
+size_t Generator::rowStep() {
+  auto over = [&](OpKind kind, size_t value) {
+    return add(F32, {kind, {value}, static_cast<double>(scopes.front())});
+  };
+  auto call = [&](const char *name, size_t value) {
+    return add(
+        F32, {.kind = Call, .operands = {value}, .callee = findFunction(name)});
+  };
+  auto mean = [&](size_t value) {
+    return add(F32,
+               {Div, {over(ReduceAdd, value), over(ReduceAdd, constant(1))}});
+  };
+  size_t x = pick(F32);
+  switch (below(6)) {
+  case 0:
+    return add(F32, {Mul, {add(F32, {Detach, {x}}), pick(F32)}});
+  case 1:
+    pools[I32].push_back(add(I32, {ColumnIndex}));
+    return add(F32,
+               {Select,
+                {add(Bool, {Compare, {pick(I32), integer(below(40))}, Less}), x,
+                 operand()}});
+  case 2:
+    return add(F32, {Sub, {x, mean(x)}});
+  case 3: {
+    size_t square = mean(add(F32, {Mul, {x, x}}));
+    return add(
+        F32,
+        {Mul, {x, call("rsqrt", add(F32, {Add, {square, constant(0.01)}}))}});
+  }
+  default:
+    size_t shifted = add(F32, {Sub, {x, over(ReduceMax, x)}});
+    size_t power = call("exp", shifted), total = over(ReduceAdd, power);
+    return oneIn(2) ? add(F32, {Div, {power, total}})
+                    : add(F32, {Sub, {shifted, call("log", total)}});
+  }
+}
+
 size_t Generator::step() {
+  if (hasRowSteps && oneIn(3))
+    return rowStep();
   if (!scopes.empty() && oneIn(4))
     return reduction();
   size_t choice = below(20);
@@ -308,12 +355,54 @@ RandomKernel Generator::generateShared(bool isForSfpu) {
   return kernel;
 }
 
+void Generator::broadcast(View &view) {
+  using enum Indexing;
+  view.indexing = oneOf({Element, Element, Column, Column, Row, Single});
+  if (view.indexing == Row || view.indexing == Single)
+    view.access = Access::Plain;
+  view.batched &= oneIn(2);
+  Extent n0(1, {"n0"}), n1(1, {"n1"});
+  if (view.indexing == Element || (view.indexing == Row && oneIn(2)))
+    view.rowMap = oneOf<std::vector<RowTerm>>(
+        {{{n0, 0}}, {{1, n0}}, {{n0, n1}}, {{{4, {"n0"}}, 0}, {1, 4}}});
+}
+
+RandomKernel Generator::generateRows() {
+  using Type = ElementType;
+  kernel.options.aligned = oneIn(4);
+  addViews(Role::Input, 1);
+  if (oneIn(3))
+    kernel.views.push_back(
+        {.name = "whole",
+         .type = oneOf({Type::Bool, Type::U8, Type::I32, Type::I64}),
+         .indexing = oneOf({Indexing::Element, Indexing::Row})});
+  addViews(Role::Output, 1);
+  size_t fullSize = kernel.views.size();
+  addViews(Role::Input, 1 + below(2));
+  addViews(Role::Output, below(2));
+  bool isBatched = oneIn(4);
+  for (size_t index = 0; index < kernel.views.size(); ++index) {
+    View &view = kernel.views[index];
+    view.batched = isBatched;
+    view.summed = index >= fullSize && view.isWritten();
+    if (index >= fullSize)
+      broadcast(view);
+  }
+  scopes = {oneOf({0, 0, 0, 32, 96})};
+  hasRowSteps = true;
+  addSteps();
+  return kernel;
+}
+
 void Generator::addSteps() {
   for (size_t index = 0; index < kernel.views.size(); ++index)
     for (unsigned part = 0; part < kernel.views[index].parts(); ++part)
-      if (kernel.views[index].isRead() && !kernel.views[index].holdsIndices())
-        pools[F32].push_back(
-            add(F32, {Load, {}, static_cast<double>(cellOf(index, part))}));
+      if (const View &view = kernel.views[index];
+          view.isRead() && !view.holdsIndices()) {
+        ValueType type = valueTypeOf(view.type);
+        pools[type].push_back(
+            add(type, {Load, {}, static_cast<double>(cellOf(index, part))}));
+      }
   if (oneIn(3))
     pools[F32].push_back(add(F32, {.kind = FloatScalar, .scalarName = "s"}));
 
@@ -333,6 +422,10 @@ void Generator::addSteps() {
 
 RandomKernel RandomKernel::generateShared(uint64_t seed, bool isForSfpu) {
   return Generator(seed, /*isDifferentiable=*/false).generateShared(isForSfpu);
+}
+
+RandomKernel RandomKernel::generateRows(uint64_t seed) {
+  return Generator(seed, /*isDifferentiable=*/true).generateRows();
 }
 
 RandomKernel RandomKernel::generate(uint64_t seed, bool isDifferentiable) {
@@ -388,6 +481,10 @@ static Value buildNode(Builder &b, const PlainOp &node, ValueType type,
     return type == F32 ? b.constant(node.immediate) : b.integer(node.immediate);
   case FloatScalar:
     return b.scalar({node.scalarName});
+  case ColumnIndex:
+    return b.column();
+  case Detach:
+    return b.detach(operands[0]);
   case Threefry:
     return b.random(Rng::Threefry, node.immediate);
   default:

@@ -18,6 +18,10 @@ struct RandomKernel {
   /// the SFPU, it keeps to what that has.
   static RandomKernel generateShared(uint64_t seed, bool isForSfpu);
 
+  /// A differentiable one with reductions, the column's index, stops for
+  /// gradients, integer inputs, broadcasts of every kind and summed outputs.
+  static RandomKernel generateRows(uint64_t seed);
+
   /// Calls the builder in an order that `shuffle` picks among the valid ones.
   /// 0 is the order of `body`.
   Result<Kernel> build(uint64_t shuffle = 0) const;

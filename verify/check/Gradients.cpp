@@ -56,7 +56,7 @@ public:
   GradientReference(Evaluator evaluator, const Signature &forward,
                     const Signature &backward, Reference steps)
       : ForwardRun(std::move(evaluator), forward, backward),
-        steps(std::move(steps)) {}
+        steps(std::move(steps)), backward(backward) {}
 
   void operator()(const Row &row, Grid<Expected> &stored);
 
@@ -67,6 +67,7 @@ private:
   void accumulate(size_t node, Adjoint adjoint);
 
   Reference steps;
+  Signature backward;
   const Grid<Estimate> *allValues = nullptr;
   /// By node, and by the backward kernel's cell.
   Grid<std::optional<Adjoint>> allAdjoints, gradients;
@@ -268,10 +269,17 @@ void GradientReference::visit(size_t index, const Row &row, int64_t column) {
   Cell cell = gradientCells[own];
   if (!cell)
     return;
-  if (node.kind == Load)
-    gradients[column][*cell] = adjoints[index];
-  else if (startsElement(forward.views[own / 2], row.firstColumn + column))
-    accumulate(node.operands[0], {row.loaded[column][*cell]});
+  if (node.kind != Load) {
+    if (startsElement(forward.views[own / 2], row.firstColumn + column))
+      accumulate(node.operands[0], {row.loaded[column][*cell]});
+    return;
+  }
+  // A gradient by group is judged at the group's first column.
+  const View &view = backward.views[*cell / 2];
+  if (view.indexing == Indexing::Group)
+    column -= view.groupSize > 0 ? column % view.groupSize : column;
+  if (std::optional<Adjoint> &total = gradients[column][*cell]; adjoints[index])
+    total = total.value_or(Adjoint()) + *adjoints[index];
 }
 
 /// On the SFPU, SiLU's derivative has no promised value at an infinite input.

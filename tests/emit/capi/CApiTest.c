@@ -240,6 +240,32 @@ static void buildsReductions(void) {
   CHECK(!finish(b) && failedWith(LW_INVALID_ARGUMENT, "kernel with heads"));
 }
 
+static void buildsRowFunctions(void) {
+  const LwKey keys[] = {{"body", "fmod(softmax(x), var(x, 32)) + "
+                                 "remainder(log_softmax(x), "
+                                 "detach(logsumexp(x))) * column()"},
+                        {"save_reductions", "true"},
+                        {NULL, NULL}};
+  const LwKey summed[] = {{"summed", "bias"}, {NULL, NULL}};
+  const LwKey biased[] = {{"bias", "true"}, {NULL, NULL}};
+  LwBuilder *b = lwBuilderCreate("expr", keys + 1);
+  LwValue x = lwLoad(b, lwInput(b, "x", "bf16"), 0);
+  LwValue first = lwFmod(b, lwSoftmax(b, x, LW_OVER_ROW, 0),
+                         lwVariance(b, x, LW_OVER_GROUP, 32));
+  LwValue second = lwRemainder(b, lwLogSoftmax(b, x, LW_OVER_ROW, 0),
+                               lwDetach(b, lwLogSumExp(b, x, LW_OVER_ROW, 0)));
+  LwKernel *forward, *backward;
+  second = lwBinary(b, LW_MUL, second, lwUnary(b, LW_TO_FLOAT, lwColumn(b)));
+  lwStore(b, lwOutput(b, "y", "bf16"), 0, lwBinary(b, LW_ADD, first, second));
+  CHECK(areSame(finish(b), lwKernelLoad("expr", keys, status)));
+
+  forward = lwKernelLoad("gelu", biased, status);
+  backward = lwKernelBackwardWith(forward, summed, status);
+  CHECK(holds(lwKernelIr(backward), "\"dbias\" : bf16 by column summed"));
+  lwKernelDestroy(forward);
+  lwKernelDestroy(backward);
+}
+
 static void buildsAScatteredStore(void) {
   const LwKey keys[] = {{"width", "4"}, {NULL, NULL}};
   LwBuilder *b = lwBuilderCreate("k", keys);
@@ -392,6 +418,7 @@ int main(void) {
   void (*const tests[])(void) = {buildsWhatTheLibraryHas,
                                  buildsViewsScalarsAndDropout,
                                  buildsReductions,
+                                 buildsRowFunctions,
                                  buildsAScatteredStore,
                                  operatorsKeepTheirNumbers,
                                  keepsTheBuildersFirstError,
