@@ -47,7 +47,7 @@ static Json describe(const View &view) {
   if (!view.scatter.empty())
     entry["scatter"] = view.scatter;
   if (view.chunk > 0)
-    entry["chunk"] = view.chunk;
+    entry[view.chunksSlots ? "slot_chunk" : "chunk"] = view.chunk;
   if (!view.fallback.empty())
     entry["fallback"] = view.fallback;
   if (!view.contents.empty())

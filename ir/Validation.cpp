@@ -180,17 +180,22 @@ static Status validateRowMap(const View &view) {
 static Status validateHeads(const View &view) {
   if (view.heads.empty())
     return {};
-  LW_TRY(require(llvm::is_contained({Indexing::Element, Indexing::Column},
-                                    view.indexing) &&
-                     view.heads.size() <= 2 &&
-                     (view.heads.front() != HeadGroup() ||
-                      view.heads.back() != HeadGroup()),
-                 "a view with heads is indexed by element or column, and has "
-                 "one or two groups"));
+  bool isByRow = view.indexing == Indexing::Row && !view.scatter.empty();
+  LW_TRY(require(
+      (isByRow || llvm::is_contained({Indexing::Element, Indexing::Column},
+                                     view.indexing)) &&
+          view.heads.size() <= 2 &&
+          (view.heads.front() != HeadGroup() ||
+           view.heads.back() != HeadGroup()),
+      "a view with heads is indexed by element or column, or is scattered by "
+      "row, and has "
+      "one or two groups"));
   for (const HeadGroup &group : view.heads) {
     if (group == HeadGroup())
       continue;
     LW_TRY(validateName("tensor", group.name));
+    LW_TRY(require(!isByRow || group == HeadGroup{group.name, 1},
+                   "a head of a view by row is 1 channel at 0"));
     LW_TRY(require(inRange(group.headDim, 1, maxHeadDim) &&
                        inRange(group.offset, 0, group.headDim),
                    formatText("a head has from 1 to {0} channels, and its "
@@ -204,7 +209,7 @@ static Status validateHeads(const View &view) {
                    "channels and an offset of {2}",
                    quote(group.name), group.headDim, group.offset)));
     LW_TRY(require(
-        view.chunk <= 0 || group.headDim % view.chunk == 0,
+        view.chunk <= 0 || view.chunksSlots || group.headDim % view.chunk == 0,
         formatText("a head of {0} channels is not made of chunks of {1}",
                    group.headDim, view.chunk)));
   }
@@ -212,13 +217,17 @@ static Status validateHeads(const View &view) {
 }
 
 static Status validateScatter(const View &view) {
+  bool isByElement = view.indexing == Indexing::Element;
   LW_TRY(require(view.scatter.empty() ||
-                     (view.role == Role::Output &&
-                      view.indexing == Indexing::Element && view.shape.empty()),
-                 "only an output indexed by element can be scattered"));
-  return require(view.chunk == 0 ||
+                     (view.role == Role::Output && view.shape.empty() &&
+                      (isByElement || (view.indexing == Indexing::Row &&
+                                       !view.heads.empty()))),
+                 "only an output indexed by element, or by row with heads, can "
+                 "be scattered"));
+  return require((view.chunk == 0 && !view.chunksSlots) ||
                      (!view.scatter.empty() && !view.heads.empty() &&
-                      view.chunk > 0 && llvm::isPowerOf2_64(view.chunk)),
+                      isByElement && view.chunk > 0 &&
+                      llvm::isPowerOf2_64(view.chunk)),
                  "only a scattered view with heads has chunks, whose size is a "
                  "power of two");
 }
@@ -375,7 +384,7 @@ static Status validateFit(const View &view, const Signature &signature) {
                               quote(other.name))));
   for (const HeadGroup &group : view.heads)
     LW_TRY(
-        require(group.name.empty() ||
+        require(group.name.empty() || view.indexing == Indexing::Row ||
                     group.offset + view.parts() * width <= group.headDim,
                 formatText("{0} channels from {1} do not fit a head of {2}",
                            view.parts() * width, group.offset, group.headDim)));

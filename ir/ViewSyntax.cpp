@@ -129,6 +129,10 @@ static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
                    parser.parseKeyword("or") || parser.parseKeyword("skip"));
   if (next("chunk"))
     return parser.parseInteger(view.chunk);
+  if (next("slot_chunk")) {
+    view.chunksSlots = true;
+    return parser.parseInteger(view.chunk);
+  }
   if (next("fallback"))
     return parseList(parser, view.fallback);
   if (next("heads"))
@@ -251,7 +255,7 @@ void lw::printView(AsmPrinter &printer, const View &view) {
     printer << " or skip";
   }
   if (view.chunk > 0)
-    printer << " chunk " << view.chunk;
+    printer << (view.chunksSlots ? " slot_chunk " : " chunk ") << view.chunk;
   printList(printer, "fallback", view.fallback);
   printList(printer, "axes", view.axes);
   printList(printer, "row_map", view.rowMap);

@@ -35,7 +35,8 @@ static void constrainTensor(KernelAbi &abi, const IndexMap &map,
       abi.arguments[dimension.stride.index()].multipleOf =
           alignment / byteSize(map.type);
     if (dimension.source == Source::Held && !dimension.digits.empty())
-      abi.arguments[dimension.size.index()].limit = maxDividedIndex;
+      for (size_t variable : dimension.size.variables())
+        abi.arguments[variable].limit = maxDividedIndex;
   }
 }
 

@@ -202,7 +202,27 @@ Status Binder::measure(size_t index) {
   return {};
 }
 
+/// A page's slots may be spread over several dimensions.
+Status Binder::settlePageSize() {
+  for (auto [index, map] : llvm::enumerate(layout.tensors)) {
+    if (!splits[index] || !map.lookup || !map.isWritten())
+      continue;
+    int64_t slots = 1;
+    for (auto [dimension, run] :
+         llvm::drop_begin(llvm::zip_equal(map.dimensions, splits[index]->each)))
+      slots *= dimension.source == Source::Held ? run.size : 1;
+    const Formula &pageSize = map.dimensions.front().digits.front().divisor;
+    learn(pageSize, {slots, 0, {index}});
+    if (slots != evaluate(pageSize) &&
+        !map.find(Source::Held)->size.isVariable())
+      return wrongShape(index,
+                        formatText("a page has {0} slots", evaluate(pageSize)));
+  }
+  return {};
+}
+
 Status Binder::settleSizes() {
+  LW_TRY(settlePageSize());
   // A size that only 1 has stood for so far is 1.
   for (size_t index = 0; index < splits.size(); ++index)
     for (const Formula *size : {&layout.width, &layout.batches})

@@ -33,6 +33,7 @@ private:
   Status learnCallersShapes();
   Status splitTensor(size_t index);
   Status measure(size_t index);
+  Status settlePageSize();
   Status settleSizes();
   Status fitRows(size_t index);
   Status fitTensor(size_t index);

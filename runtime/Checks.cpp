@@ -1,6 +1,7 @@
 #include "runtime/Checks.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -32,15 +33,21 @@ static std::vector<Check> checkValues(const KernelAbi &abi) {
         argument.multipleOf > 1)
       checks.push_back(checkMultiple(argument, argument.limit.has_value()));
   }
-  auto scattered =
-      std::ranges::find_if(abi.layout.tensors, [](const IndexMap &map) {
-        return map.lookup && map.isWritten();
-      });
-  if (scattered != abi.layout.tensors.end())
-    checks.push_back(
-        {scattered->find(Source::Held)->size,
-         "times pages must be at most " + std::to_string(maxDividedIndex),
-         {AtMost, {scattered->lookup->limit, maxDividedIndex}}});
+  bool isFirst = true;
+  for (const IndexMap &map : abi.layout.tensors) {
+    if (!map.lookup || !map.isWritten())
+      continue;
+    const Formula &pageSize = map.dimensions.front().digits.front().divisor;
+    if (std::exchange(isFirst, false))
+      checks.push_back(
+          {pageSize,
+           "times pages must be at most " + std::to_string(maxDividedIndex),
+           {AtMost, {map.lookup->limit, maxDividedIndex}}});
+    if (std::optional<uint64_t> chunk = map.find(Source::Held)->size.constant())
+      checks.push_back({pageSize,
+                        "must be a multiple of " + std::to_string(*chunk),
+                        {Equal, {{BitAnd, {pageSize, *chunk - 1}}, 0}}});
+  }
   return checks;
 }
 

@@ -56,9 +56,11 @@ static uint64_t fromEnvironment(const char *name, uint64_t fallback) {
   return text ? std::stoull(text) : fallback;
 }
 
-testing::internal::ParamGenerator<uint64_t> lanewise::randomSeeds() {
+testing::internal::ParamGenerator<uint64_t>
+lanewise::randomSeeds(uint64_t step) {
   uint64_t first = fromEnvironment("LANEWISE_FIRST_SEED", 0);
   return testing::Range(first,
                         first + fromEnvironment("LANEWISE_RANDOM_KERNELS",
-                                                wantsLargeTests() ? 200 : 30));
+                                                wantsLargeTests() ? 200 : 30),
+                        step);
 }

@@ -26,8 +26,9 @@ bool reducesRows(const std::string &name);
 /// LANEWISE_LARGE_TESTS=1 turns on the tests that take many seconds or GiB.
 bool wantsLargeTests();
 
-/// LANEWISE_RANDOM_KERNELS seeds, from LANEWISE_FIRST_SEED on.
-testing::internal::ParamGenerator<uint64_t> randomSeeds();
+/// LANEWISE_RANDOM_KERNELS seeds, from LANEWISE_FIRST_SEED on. A slow test
+/// takes a larger `step` through them.
+testing::internal::ParamGenerator<uint64_t> randomSeeds(uint64_t step = 1);
 
 /// A fixture whose tests run once for each of the distinct targets.
 class OnEachTarget : public testing::TestWithParam<std::string> {

@@ -20,7 +20,7 @@ static constexpr double resultError = 0x1p-12;
 /// It keeps a group of zeros from dividing by zero.
 static constexpr double leastAmax = 1e-10;
 
-static float largestOf(ElementType type) {
+float lanewise::largestOf(ElementType type) {
   return isFloat(type)
              ? llvm::APFloat::getLargest(*floatSemantics(type)).convertToFloat()
              : INT8_MAX;

@@ -39,6 +39,9 @@ private:
   Rounding rounding;
 };
 
+/// The largest finite value of a quantised type.
+float largestOf(ElementType type);
+
 /// The inverse of a new run-time scale of that name.
 Value invertScalar(Builder &b, std::string name);
 

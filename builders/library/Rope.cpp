@@ -12,7 +12,8 @@ using namespace lanewise;
 
 namespace {
 enum class Norm { None, Rms, RmsPlusOne };
-enum class Cache { None, Paged, Split, Mla };
+enum class Cache { None, Paged, Split, Mla, Shuffled };
+enum class CacheScales { Scalar, Token };
 enum class CosSin { Table, Tensors };
 
 /// The two channels that turn together.
@@ -41,15 +42,18 @@ private:
   Pair normalise(Builder &b, Pair x) const;
   Pair rotate(Builder &b, Pair x) const;
   void writeCaches(Builder &b, Pair k) const;
-  void writeCache(Builder &b, HeadGroup tensor, int64_t chunk,
-                  const char *scale, Pair x) const;
+  View cacheView(HeadGroup tensor) const;
+  Value findInverseScale(Builder &b, const char *name, Pair x) const;
+  void writeCache(Builder &b, const View &view, const char *scale,
+                  Pair x) const;
 
   ElementType type;
   RopeConfig config;
   Norm norm;
   double eps;
   Cache cache;
-  ElementType cacheType;
+  ElementType cacheType, slotType;
+  CacheScales cacheScales;
   int64_t vHeadDim;
   bool isInPlace;
   CosSin cosSin;
@@ -62,11 +66,14 @@ RopeKernel::RopeKernel(KeyReader &keys, bool backward)
   using enum ElementType;
   norm = keys.choice("qk_norm", Norm::None, {"none", "rms", "rms_plus_one"});
   eps = keys.number("eps", 1e-6, 0, 1);
-  cache =
-      keys.choice("kv_cache", Cache::None, {"none", "paged", "split", "mla"});
+  cache = keys.choice("kv_cache", Cache::None,
+                      {"none", "paged", "split", "mla", "shuffled"});
   cacheType = keys.optionalType("cache_dtype",
                                 {BF16, F16, F32, F8E4M3FN, F8E4M3FNUZ, F8E5M2})
                   .value_or(type);
+  cacheScales =
+      keys.choice("cache_scales", CacheScales::Scalar, {"scalar", "token"});
+  slotType = keys.type("slot_dtype", I64, {I32, I64});
   vHeadDim = keys.integer("v_head_dim", config.kHeadDim, 2, 65536);
   isInPlace = keys.flag("in_place", true);
   cosSin = keys.choice("cos_sin", CosSin::Table, {"table", "tensors"});
@@ -93,9 +100,13 @@ void RopeKernel::checkKeys(KeyReader &keys, bool backward) const {
   refuseIf(cache != Cache::None && backward, "kv_cache has no backward kernel");
   refuseIf(keys.has("cache_dtype") && cache == Cache::None,
            "cache_dtype needs kv_cache");
-  refuseIf(keys.has("v_head_dim") && cache != Cache::Paged &&
-               cache != Cache::Split,
-           "v_head_dim needs kv_cache=paged or split");
+  refuseIf(keys.has("slot_dtype") && cache == Cache::None,
+           "slot_dtype needs kv_cache");
+  refuseIf(keys.has("cache_scales") && !isFp8(cacheType),
+           "cache_scales needs an fp8 cache_dtype");
+  refuseIf(keys.has("v_head_dim") &&
+               (cache == Cache::None || cache == Cache::Mla),
+           "v_head_dim needs kv_cache=paged, split or shuffled");
 }
 
 /// `check` has a formula for the gradient of the plain kernel alone.
@@ -192,19 +203,40 @@ Pair RopeKernel::rotate(Builder &b, Pair x) const {
   return turned;
 }
 
-void RopeKernel::writeCache(Builder &b, HeadGroup tensor, int64_t chunk,
-                            const char *scale, Pair x) const {
+View RopeKernel::cacheView(HeadGroup tensor) const {
   View view = pairsView(tensor.name, Role::Output);
   view.type = cacheType;
   view.heads = {{}, std::move(tensor)};
   view.batched = false;
   view.scatter = "slots";
-  view.chunk = cache == Cache::Split ? chunk : 0;
+  return view;
+}
+
+/// A scale for each token and head is declared and stored here.
+Value RopeKernel::findInverseScale(Builder &b, const char *name, Pair x) const {
+  if (cacheScales == CacheScales::Scalar)
+    return invertScalar(b, name);
+  // As in AITER, it keeps a head of zeros from dividing by zero.
+  constexpr double leastAmax = 1e-8;
+  Value amax =
+      b.reduce(Combiner::Max, b.max(b.abs(x[0]), b.abs(x[1])), Scope::head());
+  Value scale = b.div(b.max(amax, leastAmax), largestOf(cacheType));
+  View view = cacheView({name, 1});
+  view.type = ElementType::F32;
+  view.access = Access::Plain;
+  view.indexing = Indexing::Row;
+  b.store(b.declare(view), scale);
+  return b.rcp(scale);
+}
+
+void RopeKernel::writeCache(Builder &b, const View &view, const char *scale,
+                            Pair x) const {
+  ViewRef declared = b.declare(view);
   if (isFp8(cacheType)) {
-    Value inverse = invertScalar(b, scale);
+    Value inverse = findInverseScale(b, scale, x);
     x = {b.mul(x[0], inverse), b.mul(x[1], inverse)};
   }
-  storePair(b, b.declare(view), x);
+  storePair(b, declared, x);
 }
 
 /// The threads that turn a head of k also copy that head of v.
@@ -215,15 +247,20 @@ void RopeKernel::writeCaches(Builder &b, Pair k) const {
     view.heads = {{}, {"v", vHeadDim, 0, /*whole=*/true}};
     v = loadPair(b, b.declare(view));
   }
-  constexpr unsigned keyChunkBytes = 16;
-  writeCache(
-      b, {"key_cache", config.kHeadDim, config.kRotaryOffset, /*whole=*/true},
-      keyChunkBytes / byteSize(cacheType), "k_scale", k);
+  View keys = cacheView(
+      {"key_cache", config.kHeadDim, config.kRotaryOffset, /*whole=*/true});
+  View values = cacheView({"value_cache", vHeadDim, 0, /*whole=*/true});
+  if (cache == Cache::Split || cache == Cache::Shuffled) {
+    constexpr unsigned chunkBytes = 16;
+    keys.chunk = chunkBytes / byteSize(cacheType);
+    values.chunksSlots = cache == Cache::Shuffled;
+    values.chunk = values.chunksSlots ? keys.chunk : 1;
+  }
+  writeCache(b, keys, "k_scale", k);
   if (cache != Cache::Mla)
-    writeCache(b, {"value_cache", vHeadDim, 0, /*whole=*/true}, 1, "v_scale",
-               v);
+    writeCache(b, values, "v_scale", v);
   b.declare({.name = "slots",
-             .type = ElementType::I64,
+             .type = slotType,
              .indexing = Indexing::Slot,
              .batched = isBatched});
 }
@@ -241,9 +278,10 @@ void RopeKernel::build(Builder &b) const {
 
 std::string_view lanewise::findRopeTypeKey(const View &view, const KeyMap &) {
   if (!view.scatter.empty())
-    return "cache_dtype";
+    return view.indexing == Indexing::Element ? "cache_dtype" : "";
   if (view.holdsIndices())
-    return view.indexing == Indexing::Position ? "position_dtype" : "";
+    return view.indexing == Indexing::Position ? "position_dtype"
+                                               : "slot_dtype";
   return view.heads.empty() ? "table_dtype" : view.isRead() ? "dtype" : "";
 }
 

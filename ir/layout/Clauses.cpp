@@ -175,13 +175,24 @@ std::vector<Dimension> LayoutBuilder::dimensionsOf(const View &view,
     Formula pageSize = size("page_size");
     Dimension place = {Held, pageSize, rowStride(), {{1, pageSize}}};
     all.push_back({Held, size("pages"), stride("page_stride"), {{pageSize}}});
-    if (view.chunk == 0) {
+    if (view.chunk == 0 && view.indexing == Indexing::Element) {
       all.push_back(place);
       addHead();
       addChannels();
       return all;
     }
     addHead();
+    if (view.indexing == Indexing::Row) {
+      all.push_back(place);
+      return all;
+    }
+    if (view.chunksSlots) {
+      Formula chunks = ceilDiv(pageSize, view.chunk);
+      all.push_back({Held, chunks, rowStride(), {{view.chunk, chunks}}});
+      all.push_back({Channel, map.channels.total, stride("group_stride")});
+      all.push_back({Held, view.chunk, inner(), {{1, view.chunk}}});
+      return all;
+    }
     all.push_back({Channel,
                    map.channels.total / view.chunk,
                    stride("group_stride"),

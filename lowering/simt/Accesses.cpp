@@ -335,7 +335,7 @@ void Accesses::store(ArrayRef<PieceBody> bodies, ArrayRef<Operation *> stores,
                                                 : addresses.isInRange(*map));
       // One piece stores a value that several share.
       if (int64_t sharing = map->sharingColumns(); sharing != 1)
-        mask = mask & (sharing == team.columns
+        mask = mask & (sharing == team.columns || sharing == 0
                            ? team.lane.isZero() & piece.leads
                            : (piece.column.lane % sharing).isZero());
       for (unsigned part :

@@ -141,7 +141,11 @@ TEST_P(RandomKernels, SfpuReductions) {
     expectWithinIntervals(chip);
 }
 
-TEST_P(RandomKernels, SumsAcrossRows) {
+using RandomRows = RandomKernels;
+INSTANTIATE_TEST_SUITE_P(Seed, RandomRows, randomSeeds(5),
+                         testing::PrintToStringParamName());
+
+TEST_P(RandomRows, SumsAcrossRows) {
   random = RandomKernel::generateRows(GetParam());
   kernel = valueOf(random.build());
   const char *targets[] = {"cpu", "gfx942", "sm_90"};
@@ -154,7 +158,7 @@ TEST_P(RandomKernels, Backward) {
   expectTrueGradients({});
 }
 
-TEST_P(RandomKernels, BackwardThroughReductions) {
+TEST_P(RandomRows, Backward) {
   random = RandomKernel::generateRows(GetParam());
   kernel = valueOf(random.build());
   if (GetParam() % 3 == 0)
@@ -162,8 +166,7 @@ TEST_P(RandomKernels, BackwardThroughReductions) {
   GradientOptions options;
   for (const View &view : random.views)
     if (view.isRead() && isFloat(view.type) && &view != random.views.data())
-      (getenv("UNRED") ? options.unreduced : options.summed)
-          .push_back(view.name);
+      options.summed.push_back(view.name);
   expectTrueGradients(options);
 }
 

@@ -165,6 +165,40 @@ TEST_P(CacheCases, FewerSlotsThanTokens) {
   EXPECT_THAT(slice(results.at("q"), 8, 4), areNear(k3));
 }
 
+// Two heads of 16 channels go to place 18 of page 1, of 32 places.
+TEST_P(CacheCases, ShuffledValuesWithAScaleForEachHead) {
+  const char *words = "rope head_dim=16 kv_cache=shuffled cache_dtype=e4m3fn "
+                      "cache_scales=token slot_dtype=i32";
+  auto ramp = [](int64_t i) { return i == 3 ? -7 : i == 21 ? 3.5 : 0; };
+  TensorMap inputs = {{"q", Tensor(BF16, {1, 1, 16})},
+                      {"k", Tensor(BF16, {1, 2, 16}, {0, 14})},
+                      {"v", tabulate(BF16, {1, 2, 16}, ramp)},
+                      {"positions", Tensor(I64, {1})},
+                      {"slots", Tensor(I32, {1}, {50})},
+                      {"key_cache", Tensor(F8E4M3FN, {2, 2, 1, 32, 16})},
+                      {"value_cache", Tensor(F8E4M3FN, {2, 2, 2, 16, 16})},
+                      {"k_scale", Tensor(F32, {2, 2, 32})},
+                      {"v_scale", Tensor(F32, {2, 2, 32})}};
+  TensorMap results = runWords(words, target(), inputs);
+  Values values(2048), keyScales(128), valueScales(128);
+  values[1024 + 256 + 3 * 16 + 2] = -448;
+  values[1536 + 256 + 5 * 16 + 2] = 448;
+  keyScales[64 + 18] = 14.0 / 448;
+  keyScales[96 + 18] = 1e-8 / 448;
+  valueScales[64 + 18] = 7.0 / 448;
+  valueScales[96 + 18] = 3.5 / 448;
+  EXPECT_EQ(all(results.at("value_cache")), values);
+  EXPECT_EQ(results.at("key_cache").get(1024 + 18 * 16 + 1), 448);
+  EXPECT_THAT(all(results.at("v_scale")), areNear(valueScales, 1e-8));
+  EXPECT_THAT(all(results.at("k_scale")), areNear(keyScales, 1e-8));
+  EXPECT_NEAR(results.at("k_scale").get(96 + 18), keyScales[96 + 18], 1e-16);
+
+  inputs["key_cache"] = Tensor(F8E4M3FN, {2, 2, 1, 24, 16});
+  inputs["k_scale"] = inputs["v_scale"] = Tensor(F32, {2, 2, 24});
+  EXPECT_THAT(runKernel(valueOf(kernelFrom(words)), target(), inputs),
+              FailsWith("a page has 24 slots"));
+}
+
 TEST_P(CacheCases, KeysAndValuesInOneBuffer) {
   Tensor k = tabulate(F32, {1, 2, 4}, [](int64_t i) { return i % 4 + 1; }),
          v = filledTensor(F32, {1, 2, 4}, 10);

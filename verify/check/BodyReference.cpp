@@ -388,10 +388,13 @@ Estimate Evaluator::reduce(const PlainOp &node, int64_t start,
   return total;
 }
 
+static bool mayBeInfinite(const Estimate &x) {
+  return x.bounds.low == -infinity || x.bounds.high == infinity;
+}
+
 static bool leavesRange(const Estimate &x) {
-  bool mayBeInfinite = x.bounds.low == -infinity || x.bounds.high == infinity;
   bool mayVanish = x.value != 0 && std::abs(x.value) < tinyValue;
-  return (mayBeInfinite && std::abs(x.value) > 1 / tinyValue &&
+  return (mayBeInfinite(x) && std::abs(x.value) > 1 / tinyValue &&
           std::isfinite(x.value)) ||
          mayVanish;
 }
@@ -415,7 +418,11 @@ void Evaluator::traceRange(size_t index) {
     result.nanIsExempt =
         result.rangeLoss == RangeLoss::InArithmetic ||
         (result.rangeLoss == RangeLoss::InFunction && !isUnary[index]);
-  if (result.rangeLoss == RangeLoss::None && leavesRange(result))
+  // What terms that cancel leave may overflow, though its true value is 0.
+  bool overflows = node.kind == Mul && mayBeInfinite(result) &&
+                   !mayBeInfinite(operand(node, 0)) &&
+                   !mayBeInfinite(operand(node, 1));
+  if (result.rangeLoss == RangeLoss::None && (overflows || leavesRange(result)))
     result.rangeLoss = node.kind == Call || node.kind == Pow
                            ? RangeLoss::InFunction
                            : RangeLoss::InArithmetic;

@@ -94,9 +94,15 @@ std::optional<size_t> Elements::scatter(Place place, int64_t channel) const {
   int64_t target = readIndex(place, 0), pageSize = sizes.named.at("page_size");
   if (target < 0 || target >= sizes.named.at("pages") * pageSize)
     return std::nullopt;
-  if (view.chunk == 0)
+  if (view.chunk == 0 && view.indexing != Indexing::Row)
     return (target * heads + place.head) * slice.headDim + channel;
   int64_t head = target / pageSize * heads + place.head;
+  int64_t slot = head * pageSize + target % pageSize;
+  if (view.indexing == Indexing::Row)
+    return slot;
+  if (view.chunksSlots)
+    return (slot / view.chunk * slice.headDim + channel) * view.chunk +
+           slot % view.chunk;
   int64_t chunk = (head * slice.headDim + channel) / view.chunk;
   return (chunk * pageSize + target % pageSize) * view.chunk +
          channel % view.chunk;

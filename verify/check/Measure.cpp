@@ -137,6 +137,7 @@ void Measurement::tally(CheckTally &tally, double error, const Output &output,
   // Of equal errors, the smallest input says best where a fault begins.
   bool isWorst = !tally.sample || error > tally.worstError ||
                  (error == tally.worstError && !inputs.empty() &&
+                  !tally.sample->inputs.empty() &&
                   std::abs(loaded[inputs[0].cell]) <
                       std::abs(tally.sample->inputs[0].second));
   if (!isWorst)

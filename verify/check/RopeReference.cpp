@@ -31,6 +31,9 @@ private:
   void store(std::span<Expected> stored, Cell cell, unsigned part,
              Finished result, double scale = 1) const;
 
+  void storeCache(const Row &row, Grid<Expected> &stored, Cell cache,
+                  const char *scaleName, std::vector<Finished> head) const;
+
   Signature signature;
   bool isStaged, isBackward;
   double eps, weightOffset;
@@ -121,22 +124,53 @@ void RopeReference::store(std::span<Expected> stored, Cell cell, unsigned part,
     expected = {roundTo(type, expected.value), Kind::Exact};
 }
 
+/// The head's largest magnitude, of at least 1e-8, maps to the type's largest.
+static Term findScale(const std::vector<Finished> &head, ElementType type) {
+  double largest = type == ElementType::F8E5M2     ? 57344
+                   : type == ElementType::F8E4M3FN ? 448
+                                                   : 240;
+  double amax = 1e-8, slack = 0;
+  for (const auto &[term, isExact] : head) {
+    if (term.mayOverflow || std::abs(term.value) > FLT_MAX / 2)
+      return unspecified();
+    amax = std::isnan(term.value) ? term.value
+                                  : std::max(amax, std::abs(term.value));
+    slack = std::max(slack, term.slack);
+  }
+  return {amax / largest, (amax * 0x1p-11 + slack) / largest};
+}
+
+/// `head` has both parts of each column in turn.
+void RopeReference::storeCache(const Row &row, Grid<Expected> &stored,
+                               Cell cache, const char *scaleName,
+                               std::vector<Finished> head) const {
+  if (!cache)
+    return;
+  Term scale = floatScalar(row.scalars, scaleName, 1);
+  if (Cell scales = findCell(signature, scaleName)) {
+    scale = findScale(head, signature.views[*cache / 2].type);
+    stored[0][*scales] = expect(scale);
+  }
+  for (auto [index, result] : llvm::enumerate(head))
+    store(stored[index / 2], cache, index % 2,
+          scale.mayOverflow ? Finished{scale} : result, scale.value);
+}
+
 void RopeReference::operator()(const Row &row, Grid<Expected> &stored) const {
   Term normaliser = weight ? findNormaliser(row) : 1;
+  std::vector<Finished> keys, values;
   for (int64_t column = 0; column < row.columns(); ++column) {
     Instance instance = row[column];
     for (unsigned part : {0, 1}) {
-      Finished result = finish(instance, part, normaliser,
-                               instance.column < signature.options.width);
-      store(stored[column], out ? out : x, part, result);
-      store(stored[column], keyCache, part, result,
-            floatScalar(row.scalars, "k_scale", 1));
+      keys.push_back(finish(instance, part, normaliser,
+                            instance.column < signature.options.width));
+      store(stored[column], out ? out : x, part, keys.back());
       if (v)
-        store(stored[column], valueCache, part,
-              {instance.loaded[*v + part], true},
-              floatScalar(row.scalars, "v_scale", 1));
+        values.push_back({instance.loaded[*v + part], true});
     }
   }
+  storeCache(row, stored, keyCache, "k_scale", std::move(keys));
+  storeCache(row, stored, valueCache, "v_scale", std::move(values));
 }
 
 Reference check::ropeReference(KeyReader &keys, const Signature &signature) {

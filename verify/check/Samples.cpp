@@ -22,7 +22,12 @@ static constexpr int64_t tableRows = 61;
 /// The heads of q and of k: unequal, and no powers of two.
 static constexpr int64_t headCounts[] = {5, 3};
 
-static constexpr int64_t pageSize = 5;
+static int64_t choosePageSize(const Signature &signature) {
+  int64_t chunk = 0;
+  for (const View &view : signature.views)
+    chunk = std::max(chunk, view.chunksSlots ? view.chunk : 0);
+  return chunk > 0 ? 3 * chunk : 5;
+}
 
 static int64_t countBatches(const Signature &signature) {
   return signature.isBatched() ? 3 : 1;
@@ -30,6 +35,7 @@ static int64_t countBatches(const Signature &signature) {
 
 Sizes check::sampleSizes(const Signature &signature, const Trial &trial) {
   int64_t batches = countBatches(signature);
+  int64_t pageSize = choosePageSize(signature);
   Sizes sizes = {batches,
                  trial.rows,
                  trial.width,
@@ -314,7 +320,8 @@ void Sampler::fillTable(Tensor &table) {
 
 /// No two are equal, and some are out of range at either end.
 void Sampler::fillSlots(Tensor &slots) {
-  int64_t count = sampleSizes(signature, trial).named.at("pages") * pageSize;
+  int64_t count = sampleSizes(signature, trial).named.at("pages") *
+                  choosePageSize(signature);
   std::vector<int64_t> unused(count);
   std::iota(unused.begin(), unused.end(), 0);
   int64_t outside[] = {-1, count, -count,

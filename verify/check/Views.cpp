@@ -104,6 +104,14 @@ std::vector<check::Axis> check::axesOf(const View &view, size_t group,
   if (!view.scatter.empty()) {
     Axis pages = {sizes.named.at("pages"), "page_stride"};
     Axis places = {sizes.named.at("page_size"), "row_stride"};
+    if (view.indexing == Row)
+      return {pages, heads, places};
+    if (view.chunksSlots)
+      return {pages,
+              heads,
+              {places.size / view.chunk, "row_stride"},
+              {channels.size, "group_stride"},
+              {view.chunk, inner}};
     if (view.chunk > 0)
       return {pages,
               heads,

@@ -45,7 +45,8 @@ void KeySweep::chooseRopeKeys() {
     maybe(2, {"qk_norm=rms", "qk_norm=rms_plus_one"});
   if (!isSfpu(target) && !has("backward"))
     maybe(2, {"kv_cache=paged", "kv_cache=split cache_dtype=e4m3fn",
-              "kv_cache=mla"});
+              "kv_cache=mla", "kv_cache=shuffled slot_dtype=i32",
+              "kv_cache=shuffled cache_dtype=e4m3fnuz cache_scales=token"});
 }
 
 void KeySweep::chooseActivationKeys() {
