@@ -8,13 +8,23 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::recipes;
 
-void Expansion::chooseRecipes() {
+std::vector<double> Expansion::findTolerances(ArrayRef<Operation *> functions) {
   Precision precision(kernel, e.machine());
-  Accuracy accuracy = kernel.getOptions().accuracy;
+  std::vector<double> tolerances;
+  for (Operation *function : functions)
+    tolerances.push_back(precision.toleranceOf(function));
+  return tolerances;
+}
+
+void Expansion::chooseRecipes() {
+  SmallVector<Operation *> functions;
   for (Operation &op : *kernel.getBody())
     if (isFunction(&op) && !isAbsorbed(&op))
-      chosen[&op] =
-          chooseRecipe(&op, e.machine(), accuracy, precision.toleranceOf(&op));
+      functions.push_back(&op);
+  Accuracy accuracy = kernel.getOptions().accuracy;
+  for (auto [function, tolerance] :
+       llvm::zip_equal(functions, findTolerances(functions)))
+    chosen[function] = chooseRecipe(function, e.machine(), accuracy, tolerance);
 }
 
 void Expansion::lower(Operation *op) {

@@ -20,8 +20,11 @@ public:
   void run();
 
 protected:
-  /// Gives each function the cheapest recipe that its uses allow.
+  /// Gives each function the cheapest recipe that its tolerance allows.
   virtual void chooseRecipes();
+  /// For each of `functions`, the relative error that its uses allow.
+  virtual std::vector<double>
+  findTolerances(llvm::ArrayRef<mlir::Operation *> functions);
   virtual void lowerStore(lw::StoreOp store) = 0;
   /// Folds or expands any other op. The builder stands just before it.
   virtual void lower(mlir::Operation *op);

@@ -35,7 +35,7 @@ Precision::Precision(lw::KernelOp kernel, recipes::MachineKind machine)
     auto store = dyn_cast<lw::StoreOp>(op);
     double budget = store ? budgetOf(store) : budgets.lookup(op.getResult(0));
     if (auto stated = dyn_cast<lw::TolerateOp>(op))
-      budget = stated.getError().convertToFloat();
+      budget = std::max<double>(budget, stated.getError().convertToFloat());
     spend(&op, budget);
   }
 }
@@ -78,10 +78,13 @@ void Precision::collectOffers(Operation *op) {
       sum = combine(sum, offers[operand], /*errorsAdd=*/true);
     worstTerm = combine(worstTerm, sum, /*errorsAdd=*/false);
   }
-  // Its error is spent, whatever its users can afford.
+  // Its error is spent, whatever its users can afford. They may afford more.
   if (auto stated = dyn_cast<lw::TolerateOp>(op);
-      stated && worstTerm.size() > 1)
-    worstTerm = {{stated.getError().convertToFloat()}};
+      stated && worstTerm.size() > 1) {
+    double spent = stated.getError().convertToFloat();
+    for (Offer &offer : worstTerm)
+      offer.error = std::max(offer.error, spent);
+  }
   offers[op->getResult(0)] =
       combine(worstTerm, ownOffers(op), /*errorsAdd=*/true);
 }

@@ -9,7 +9,7 @@ namespace lanewise::recipes {
 
 /// s(u) * s(-u), for u = rate * x.
 static Value bell(RecipeBuilder &e, Value x, float rate) {
-  if (!e.isFullPrecision()) {
+  if (!e.isFullPrecision() && !e.onSfpu()) {
     Value s = gpu::sigmoid(e, e.mul(x, rate));
     Value decay = gpu::scaledExponential(e, e.mul(x, rate), -1);
     return e.mul(e.mul(e.atMost(decay, largestFloat), s), s);
@@ -89,13 +89,18 @@ RecipeSet recipesOf(lw::SlopeOp op) {
     return std::vector{unguarded(steps, error).withGain().costing(cycles)};
   };
   bool isCoded = isBf16Input(op.getOperand());
+  auto bells = [&](Steps cheap, Steps fine) {
+    std::vector<Recipe> both = narrow(cheap, 1.3e-3, 18);
+    both.push_back(unguarded(fine, 6e-4).costing(24));
+    return both;
+  };
   switch (op.getCurve()) {
   case lw::Curve::Sigmoid:
     return {guarded(sigmoidSlope), unguarded(sigmoidSlope, 4e-5),
-            narrow(sfpu::sigmoidSlope, 1.3e-3, 18)};
+            bells(sfpu::sigmoidSlope, sigmoidSlope)};
   case lw::Curve::Tanh:
     return {guarded(tanhSlope), unguarded(tanhSlope, 4e-5),
-            narrow(sfpu::tanhSlope, 1.3e-3, 18)};
+            bells(sfpu::tanhSlope, tanhSlope)};
   case lw::Curve::Silu:
     return {guarded(siluSlope), unguarded(siluSlope, 4e-5),
             narrow(sfpu::siluSlope, isCoded ? 1.95e-3 : 1.5e-3, 18)};

@@ -6,6 +6,7 @@
 #include "mlir/IR/Matchers.h"
 #include "llvm/ADT/TypeSwitch.h"
 
+#include <bit>
 #include <cmath>
 
 using namespace mlir;
@@ -49,9 +50,14 @@ static Value compareWithBound(RecipeBuilder &e, Comparison test) {
       !e.rangeOf(test.x).mayBeNaN() ||
       (size != 0 && (size < 0x1p-100 || size > 0x1p100)))
     return {};
-  float outward = below ? smallestNormal : -smallestNormal;
+  // Where x is a bf16, the next one serves, and fits an immediate.
+  uint32_t bits = std::bit_cast<uint32_t>(test.bound);
+  uint32_t step =
+      e.rangeOf(test.x).fitsBf16 && (bits & 0xffff) == 0 ? 0x10000 : 1;
   float next =
-      size == 0 ? outward : std::nextafter(test.bound, outward * infinity);
+      size == 0 ? (below ? smallestNormal : -smallestNormal)
+                : std::bit_cast<float>(below == (test.bound > 0) ? bits + step
+                                                                 : bits - step);
   return e.isBeyond(test.x, test.holdsIf(Comparison::Equal) ? next : test.bound,
                     below);
 }

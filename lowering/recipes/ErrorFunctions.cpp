@@ -59,10 +59,11 @@ static Value narrowErrorFunction(RecipeBuilder &e, Value x) {
 }
 
 RecipeSet recipesOf(math::ErfOp) {
-  return {
-      .full = guarded(errorFunction),
-      .gpu = guarded(narrowErrorFunction, 1.5e-4),
-      .sfpu = {unguarded(sfpu::errorFunction, 1.2e-3).withScale().costing(10)}};
+  return {.full = guarded(errorFunction),
+          .gpu = guarded(narrowErrorFunction, 1.5e-4),
+          .sfpu = {unguarded(sfpu::errorFunction, 1.2e-3, NaNResult::Bare)
+                       .withScale()
+                       .costing(10)}};
 }
 
 RecipeSet recipesOf(math::ErfcOp) {

@@ -28,10 +28,6 @@ static Value logarithmNearOne(RecipeBuilder &e, Value f) {
   return e.fma(e.mul(f, f), e.horner(f, coefficients::logTail), f);
 }
 
-static Value assemble(RecipeBuilder &e, Value n, Value f) {
-  return e.fma(n, ln2, logarithmNearOne(e, f));
-}
-
 /// Puts in the results for an argument that is infinite, zero or negative.
 static Value withSpecialCases(RecipeBuilder &e, Value argument, Value y) {
   y = e.select(e.less(largestFloat, argument), infinity, y);
@@ -69,12 +65,12 @@ static Value wideExponentOf(RecipeBuilder &e, Value x, Value shifted) {
       e.onBits<arith::ShRUIOp>(shifted, 23U), bitsOfBase));
   Value bias = e.value(-std::bit_cast<float>(bitsOfBase + 127));
   if (e.rangeOf(x).hi == infinity || e.rangeOf(x).mayBeNaN())
-    bias = e.fma(x, wideUnit, bias);
+    bias = e.fma(x, wideUnit / 2, bias);
   if (e.rangeOf(x).mayBeZero())
     bias =
         e.fma(e.onWormhole() ? e.value(e.onBits<arith::SubIOp>(0xff800000U, x))
                              : e.neg(e.apply<lw::RcpEstimateOp>(x)),
-              wideUnit, bias);
+              wideUnit / 2, bias);
   return e.add(wide, bias);
 }
 
@@ -83,29 +79,42 @@ static Value withPlainZero(RecipeBuilder &e, Value x) {
   return e.rangeOf(x).mayBeZero() ? e.normalised(x) : x;
 }
 
-Value logarithm(RecipeBuilder &e, Value x) {
+static Value logarithmBy(UnarySteps nearOne, RecipeBuilder &e, Value x) {
   if (!e.onSfpu()) {
     auto [normal, n, f] = Factored(e, x);
-    return withSpecialCases(e, normal, assemble(e, n, f));
+    return withSpecialCases(e, normal, e.fma(n, ln2, nearOne(e, f)));
   }
   x = withPlainZero(e, x);
   return e.fma(wideExponentOf(e, x, centerBinade(e, x)), ln2 * wideUnit,
-               logarithmNearOne(e, Factored(e, x).f));
+               nearOne(e, Factored(e, x).f));
+}
+
+Value logarithm(RecipeBuilder &e, Value x) {
+  return logarithmBy(logarithmNearOne, e, x);
+}
+
+Value narrowLogarithm(RecipeBuilder &e, Value x) {
+  auto nearOne = [](RecipeBuilder &e, Value f) {
+    return e.mul(f, e.horner(f, coefficients::narrowLog));
+  };
+  return logarithmBy(nearOne, e, x);
 }
 
 /// With x = 2^n * m, the line n + m - 1 is exact at the powers of two, and
 /// (m - 1) (m - 2) times a polynomial bends it. Neither term cancels near 1.
+/// All of these are halved, since a last factor above 1 leaves a NaN bare.
 template <const auto &Bend>
 static Value bentLine(RecipeBuilder &e, Value x) {
   x = withPlainZero(e, x);
-  double scale = std::numbers::ln2 * e.gain();
-  Value m = e.applyWith<lw::SetExponentOp>(x, 127), f = e.add(m, -1.0F);
-  Value line = e.fma(wideExponentOf(e, x, x), wideUnit, f);
+  double scale = 2 * std::numbers::ln2 * e.gain();
+  Value m = e.applyWith<lw::SetExponentOp>(x, 126);
+  Value toEnd = e.add(m, -1.0F), f = e.add(m, -0.5F);
+  Value line = e.fma(wideExponentOf(e, x, x), wideUnit / 2, f);
   SmallVector<float> bend;
   for (float term : Bend)
-    bend.push_back(sfpu::shortened(term * scale, bend.empty() ? 23 : 11));
-  return e.fma(line, float(scale),
-               e.mul(e.mul(f, e.add(m, -2.0F)), e.horner(f, bend)));
+    bend.push_back(sfpu::shortened(term * scale * (2 << bend.size()),
+                                   bend.empty() ? 23 : 11));
+  return e.fma(line, float(scale), e.mul(e.mul(f, toEnd), e.horner(f, bend)));
 }
 
 /// Near 0, where 1 + x would lose too many bits, the logarithm is x.
@@ -129,7 +138,8 @@ static Value logarithmOfOnePlus(RecipeBuilder &e, Value x) {
   Value scale = e.onBits<arith::SubIOp>(
       0x80000000U, e.onBits<arith::AndIOp>(centered, 0x7f800000U));
   Value f = e.fma(e.mul(x, 0.25F), scale, e.fma(scale, 0.25F, -1.0F));
-  Value y = e.copySign(assemble(e, exponentOf(e, centered), f), x);
+  Value y = e.copySign(
+      e.fma(exponentOf(e, centered), ln2, logarithmNearOne(e, f)), x);
   return withSpecialCases(e, argument, y);
 }
 
@@ -143,21 +153,17 @@ static Value softplus(RecipeBuilder &e, Value x) {
   return e.add(e.fma(e.mul(t, t), tail, t), ramp);
 }
 
-static Value narrowLogarithm(RecipeBuilder &e, Value x) {
-  auto [normal, n, f] = Factored(e, x);
-  return withSpecialCases(
-      e, normal, e.fma(f, e.horner(f, coefficients::narrowLog), e.mul(n, ln2)));
-}
-
 static constexpr UnarySteps roughLine = bentLine<coefficients::roughLogBend>;
 static constexpr UnarySteps fineLine = bentLine<coefficients::logBend>;
 
 RecipeSet recipesOf(math::LogOp) {
-  return {.full = guarded(logarithm),
-          .gpu = guarded(narrowLogarithm, 1e-4),
-          .sfpu = {unguarded(roughLine, 1.3e-3).withScale().costing(17),
-                   unguarded(fineLine, 5e-4).withScale().costing(19),
-                   unguarded(logarithm).costing(35)}};
+  return {
+      .full = guarded(logarithm),
+      .gpu = guarded(narrowLogarithm, 1e-4),
+      .sfpu = {
+          unguarded(roughLine, 1.3e-3, NaNResult::Bare).withScale().costing(17),
+          unguarded(fineLine, 5e-4, NaNResult::Bare).withScale().costing(19),
+          unguarded(logarithm).costing(35)}};
 }
 
 RecipeSet recipesOf(math::Log1pOp) {

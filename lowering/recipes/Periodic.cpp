@@ -148,7 +148,8 @@ static RecipeSet recipesOfWave(Operation *op) {
       isOnlySquared ? wave<IsCosine, false> : wave<IsCosine, true>;
   return {.full = unguarded(steps),
           .gpu = unguarded(steps, 2e-4),
-          .sfpu = {unguarded(steps, 3e-4).withScale().costing(52)}};
+          .sfpu = {
+              unguarded(steps, 3e-4, NaNResult::Bare).withScale().costing(52)}};
 }
 
 RecipeSet recipesOf(math::SinOp op) { return recipesOfWave<false>(op); }

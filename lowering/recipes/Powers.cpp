@@ -57,10 +57,28 @@ static Value power(RecipeBuilder &e, Value x, Value y) {
   return e.select(e.equal(y, e.value(0.0F)), 1.0F, result);
 }
 
-RecipeSet recipesOf(math::PowFOp) {
+/// For a small y that is not whole. The logarithm then has every special case
+/// but that of -infinity, and a short polynomial serves it.
+static Value fractionalPower(RecipeBuilder &e, Value x, Value y) {
+  if (e.rangeOf(x).lo == -infinity)
+    x = e.select(e.isZero(e.onBits<arith::XOrIOp>(x, e.value(-infinity))),
+                 infinity, x);
+  Value log = narrowLogarithm(e, x);
+  return exponential(e, e.mul(e.onSfpu() ? log : e.keepNaN(x, log), y));
+}
+
+RecipeSet recipesOf(math::PowFOp op) {
+  Recipe full = unguarded(power<exactPower>, 0, NaNResult::Sturdy);
+  if (float y = constantOf(op.getRhs()).value_or(0);
+      std::abs(y) < 8 && y != std::trunc(y) &&
+      !op->getParentOfType<lw::KernelOp>().getFast())
+    return {
+        .full = full,
+        .gpu = unguarded(fractionalPower, 2.2e-4),
+        .sfpu = {unguarded(fractionalPower, 5.5e-4).withGain().costing(40)}};
   constexpr BinarySteps narrow = power<narrowPower<exponential>>;
   constexpr BinarySteps rough = power<narrowPower<sfpu::roughExponential>>;
-  return {.full = unguarded(power<exactPower>, 0, NaNResult::Sturdy),
+  return {.full = full,
           .gpu = unguarded(narrow, 6e-5),
           .sfpu = {unguarded(rough, 1.8e-3, NaNResult::Sturdy).costing(9),
                    unguarded(narrow, 4e-4, NaNResult::Sturdy).costing(10)}};

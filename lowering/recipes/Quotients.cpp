@@ -56,26 +56,36 @@ static Value reciprocalOnSfpu(RecipeBuilder &e, Value d) {
   return e.keepNaN(d, e.mul(boundedReciprocal(e, mantissa, e.gain()), power));
 }
 
-static Value divideOnSfpu(RecipeBuilder &e, Value a, Value b) {
-  // The largest divisors have no normal reciprocal, which shows only if the
-  // quotient can be above 2^-116. Then both operands are divided by 4 wherever
-  // |b| is at least 2. One bit of b tells that, and by itself is the float 2.
-  if (magnitude(e.rangeOf(a)).hi > 0x1p8 &&
-      magnitude(e.rangeOf(b)).hi > 0x1p125) {
-    Value two = e.value(e.onBits<arith::AndIOp>(b, 0x40000000U));
-    e.assume(two, FloatRange::between(0, 2));
-    Value scale = e.fma(two, -0.375F, 1.0F);
-    a = e.mul(a, scale);
-    b = e.mul(b, scale);
-  }
-  return e.mul(a, reciprocalOnSfpu(e, b));
+/// The largest divisors have no normal reciprocal. So this divides both
+/// operands by 4 wherever |b| is at least 2. One bit of b tells that, and by
+/// itself is the float 2.
+static Value divideScaled(RecipeBuilder &e, Value a, Value b) {
+  if (magnitude(e.rangeOf(b)).hi <= 0x1p125)
+    return e.mul(a, reciprocalOnSfpu(e, b));
+  Value two = e.value(e.onBits<arith::AndIOp>(b, 0x40000000U));
+  e.assume(two, FloatRange::between(0, 2));
+  Value scale = e.fma(two, -0.375F, 1.0F);
+  return e.mul(e.mul(a, scale), reciprocalOnSfpu(e, e.mul(b, scale)));
+}
+
+/// Whether the kernel takes 1 / b and a / b, as the quotient's derivative does.
+/// They then share their steps.
+static bool isSharedDivisor(Value b) {
+  return llvm::any_of(b.getUsers(), llvm::IsaPred<lw::RcpOp>) &&
+         llvm::any_of(b.getUses(), [](OpOperand &use) {
+           return isa<arith::DivFOp>(use.getOwner()) &&
+                  use.getOperandNumber() == 1;
+         });
 }
 
 static Value divide(RecipeBuilder &e, Value a, Value b) {
   if (e.machine() == MachineKind::Portable)
     return e.apply<arith::DivFOp>(a, b);
+  // A quotient below 2^-116 may vanish.
   if (e.onSfpu() && !e.isUniform(b))
-    return divideOnSfpu(e, a, b);
+    return magnitude(e.rangeOf(a)).hi > 0x1p8 || isSharedDivisor(b)
+               ? divideScaled(e, a, b)
+               : e.mul(a, reciprocalOnSfpu(e, b));
   // A power of two keeps both b and its reciprocal normal.
   Value scale = e.select(e.less(0x1p96F, e.abs(b)), 0x1p-32F,
                          ifSubnormal(e, b, 0x1p24, 1));
@@ -89,15 +99,22 @@ static Value reciprocal(RecipeBuilder &e, Value x) {
   return divide(e, e.value(1.0F), x);
 }
 
+static Recipe narrowOnSfpu(Steps steps, Value divisor) {
+  Recipe recipe = unguarded(steps, 1.5e-4).costing(58);
+  // A gain in one of them would keep them from sharing.
+  recipe.takesGain = !isSharedDivisor(divisor);
+  return recipe;
+}
+
 RecipeSet recipesOf(lw::RcpOp op) {
   return {.full = unguarded(reciprocal),
           .gpu = unguarded(isOnlyStored(op) ? gpu::reciprocal : reciprocal),
-          .sfpu = {unguarded(reciprocal, 1.5e-4).withGain().costing(58)}};
+          .sfpu = {narrowOnSfpu(reciprocal, op.getOperand())}};
 }
 
-RecipeSet recipesOf(arith::DivFOp) {
+RecipeSet recipesOf(arith::DivFOp op) {
   return {.full = unguarded(divide),
-          .sfpu = {unguarded(divide, 1.5e-4).withGain().costing(58)}};
+          .sfpu = {narrowOnSfpu(divide, op.getRhs())}};
 }
 
 } // namespace lanewise::recipes

@@ -64,7 +64,7 @@ static Value roughInverseRoot(RecipeBuilder &e, Value x) {
   Value factor = e.horner(guess.product, coefficients::roughInverseRoot,
                           excess * e.gain());
   // On Wormhole the clamp would lose a NaN, so one test finds those too.
-  bool testsNaN = e.onWormhole() && range.hi == infinity && e.mustKeepNaN(x);
+  bool testsNaN = e.onWormhole() && e.mustKeepNaN(x);
   if (range.hi == infinity)
     factor = e.apply<lw::OrderedMaxOp>(factor, 0.0F);
   Value y = e.mul(e.mul(guess.inverse, factor), 1 / excess);
@@ -102,13 +102,19 @@ static Value root(RecipeBuilder &e, Value x) {
 
 RecipeSet recipesOf(math::SqrtOp) {
   return {.full = unguarded(root<false>),
-          .sfpu = {unguarded(narrowRoot, 3e-5).withScale().costing(12)}};
+          .sfpu = {unguarded(narrowRoot, 3e-5, NaNResult::Bare)
+                       .withScale()
+                       .costing(12)}};
 }
 
 RecipeSet recipesOf(math::RsqrtOp) {
   return {.full = unguarded(root<true>),
-          .sfpu = {unguarded(roughInverseRoot, 6.6e-4).withGain().costing(14),
-                   unguarded(narrowInverseRoot, 3e-5).withScale().costing(20)}};
+          .sfpu = {unguarded(roughInverseRoot, 6.6e-4, NaNResult::Sturdy)
+                       .withGain()
+                       .costing(14),
+                   unguarded(narrowInverseRoot, 3e-5, NaNResult::Bare)
+                       .withScale()
+                       .costing(20)}};
 }
 
 } // namespace lanewise::recipes

@@ -61,6 +61,8 @@ Value raisedOneMinusExponential(RecipeBuilder &e, Value t);
 
 /// To f32 accuracy in every tier.
 Value logarithm(RecipeBuilder &e, Value x);
+/// Within a relative 6e-5, and an absolute 2e-5 beside its rounding.
+Value narrowLogarithm(RecipeBuilder &e, Value x);
 
 /// log(x) = n ln 2 + rest, for a whole n. At 0 and infinity, `rest` is
 /// infinite.

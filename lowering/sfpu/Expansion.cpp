@@ -2,6 +2,8 @@
 
 #include "lowering/Comparison.h"
 #include "lowering/sfpu/Plan.h"
+#include "lowering/sfpu/Proof.h"
+#include "mlir/IR/OwningOpRef.h"
 #include "llvm/ADT/MapVector.h"
 
 using namespace mlir;
@@ -11,6 +13,8 @@ using namespace lanewise::recipes;
 /// Whether the store is likely to go to the load's own cell of Dst.
 static bool isReplacedBy(Value value, lw::StoreOp store) {
   auto load = value.getDefiningOp<lw::LoadOp>();
+  if (!load)
+    return false;
   Signature signature = load.getParentOp().getSignature();
   return load.getViewName() == signature.views.front().name &&
          load.getPart() == store.getPart() &&
@@ -23,38 +27,58 @@ static bool isReplacedBy(Value value, lw::StoreOp store) {
 namespace {
 class SfpuExpansion : public Expansion {
 public:
-  using Expansion::Expansion;
+  /// With `trial`, it takes those tolerances, and rounds no stored value.
+  SfpuExpansion(lw::KernelOp kernel, MachineKind machine,
+                const Tolerances *trial = nullptr)
+      : Expansion(kernel, machine), trial(trial) {}
 
 private:
   void chooseRecipes() override;
+  Tolerances findTolerances(ArrayRef<Operation *> functions) override;
   void lowerStore(lw::StoreOp store) override;
   Value expand(Operation *op) override;
   Value expandFunction(Operation *function, const Recipe &recipe) override;
 
   Value testSign(const Comparison &test);
-  void deferNaNs(Value load);
+  void deferNaNs(Value source);
   void orderNaNsFirst(lw::ReduceOp reduce);
 
+  const Tolerances *trial;
+  /// A copy of the kernel from before the passthrough was split off.
+  OwningOpRef<lw::KernelOp> original;
   SfpuPlan plan;
   std::optional<Passthrough> passthrough;
-  /// Each load that the body assumes is not NaN, and the test that the stores
+  /// Each value that the body assumes is not NaN, and the test that the stores
   /// make of it instead.
   llvm::MapVector<Value, Value> deferredNaNs;
 };
 } // namespace
 
+Tolerances SfpuExpansion::findTolerances(ArrayRef<Operation *> functions) {
+  if (trial)
+    return *trial;
+  Tolerances tolerances = Expansion::findTolerances(functions);
+  if (kernel.getFast())
+    return tolerances;
+  return raiseByProof(*original, e.machine(), functions, tolerances,
+                      [&](lw::KernelOp copy, const Tolerances &tried) {
+                        SfpuExpansion(copy, e.machine(), &tried).run();
+                      });
+}
+
 void SfpuExpansion::chooseRecipes() {
+  original = trial ? nullptr : kernel.clone();
   passthrough = Passthrough::split(kernel);
   Expansion::chooseRecipes();
   plan = planForSfpu(kernel, e, passthrough, chosen);
-  for (Value load : plan.deferredNaNs)
-    deferredNaNs[load] = {};
+  for (Value source : plan.deferredNaNs)
+    deferredNaNs[source] = {};
 }
 
-void SfpuExpansion::deferNaNs(Value load) {
-  builder.setInsertionPointAfterValue(load);
-  deferredNaNs[load] = e.isNaN(load);
-  e.assume(load, e.rangeOf(load).withNaN(NaNKind::Never));
+void SfpuExpansion::deferNaNs(Value source) {
+  builder.setInsertionPointAfterValue(source);
+  deferredNaNs[source] = e.isNaN(source);
+  e.assume(source, e.rangeOf(source).withNaN(NaNKind::Never));
 }
 
 /// The SFPU compares bits, so a NaN wins only if it has the right sign.
@@ -95,16 +119,21 @@ Value SfpuExpansion::expand(Operation *op) {
 }
 
 void SfpuExpansion::lowerStore(lw::StoreOp store) {
-  prepareStore(e, store, plan.endings.lookup_or(store, Ending::Round));
+  Ending ending = plan.endings.lookup_or(store, Ending::Round);
+  if (trial)
+    store.getValueMutable().assign(
+        e.mul(store.getValue(), float(1 / gainOf(ending))));
+  else
+    prepareStore(e, store, ending);
   // A NaN may have either sign, so the test can come before a sign is set,
   // while |x| is still at hand.
   auto sign = store.getValue().getDefiningOp<math::CopySignOp>();
   Value value = sign ? sign.getLhs() : store.getValue();
   // The first input's test goes last, where it can be the store's own flag.
-  for (auto [load, isNaN] : llvm::reverse(deferredNaNs)) {
-    assert(isNaN && "every load comes before the stores");
-    value = !sign && isReplacedBy(load, store)
-                ? e.select(isNaN, load, value)
+  for (auto [source, isNaN] : llvm::reverse(deferredNaNs)) {
+    assert(isNaN && "every source comes before the stores");
+    value = !sign && isReplacedBy(source, store)
+                ? e.select(isNaN, source, value)
                 : e.select(isNaN, quietNaN, value);
   }
   value = sign ? e.copySign(value, sign.getRhs()) : value;

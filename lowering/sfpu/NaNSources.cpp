@@ -10,9 +10,9 @@
 using namespace mlir;
 using namespace lanewise;
 
-/// One bit for each load. Loads past the last bit are not followed.
-using LoadSet = uint64_t;
-static constexpr unsigned maxLoads = 64;
+/// One bit for each source. Sources past the last bit are not followed.
+using SourceSet = uint64_t;
+static constexpr unsigned maxSources = 64;
 
 bool lanewise::ridesInProduct(Operation *function, Value operand) {
   auto product = function->hasOneUse()
@@ -29,15 +29,22 @@ bool lanewise::ridesInProduct(Operation *function, Value operand) {
          (factor && std::isnormal(*factor) && other == multiple.getLhs());
 }
 
+/// A sum such as x + bias makes NaNs of its own, so it stands in for its terms.
+static bool isSource(Operation *op) {
+  auto isLoad = [](Value value) { return value.getDefiningOp<lw::LoadOp>(); };
+  return isa<lw::LoadOp>(op) || (isa<arith::AddFOp, arith::SubFOp>(op) &&
+                                 llvm::all_of(op->getOperands(), isLoad));
+}
+
 namespace {
-/// For each value, the loads whose NaN is certain to make it NaN.
+/// For each value, the sources whose NaN is certain to make it NaN.
 class Poisoning {
 public:
-  /// A constant NaN counts for every load.
-  LoadSet of(Value value) const { return sets.lookup(value); }
+  /// A constant NaN counts for every source.
+  SourceSet of(Value value) const { return sets.lookup(value); }
 
-  LoadSet ofAnyOperand(Operation *op) const {
-    LoadSet any = 0;
+  SourceSet ofAnyOperand(Operation *op) const {
+    SourceSet any = 0;
     for (Value operand : op->getOperands())
       any |= constantOf(operand) ? 0 : of(operand);
     return any;
@@ -47,32 +54,33 @@ public:
     if (op->getNumResults() == 0)
       return;
     Value result = op->getResult(0);
-    if (isa<lw::LoadOp>(op) && loads.size() < maxLoads) {
-      sets[result] = LoadSet{1} << loads.size();
-      loads.push_back(result);
+    if (isSource(op) && sources.size() < maxSources) {
+      sets[result] = SourceSet{1} << sources.size();
+      sources.push_back(result);
     } else if (result.getType().isInteger(1)) {
       verdicts[result] = judge(op);
     } else if (auto select = dyn_cast<arith::SelectOp>(op)) {
       sets[result] =
           choose(select, of(select.getTrueValue()), of(select.getFalseValue()));
     } else if (matchPattern(result, m_NaNFloat())) {
-      sets[result] = ~LoadSet{0};
+      sets[result] = ~SourceSet{0};
     } else if (lw::passesNaNOn(op)) {
       sets[result] = ofAnyOperand(op);
     }
   }
 
-  SmallVector<Value> loads;
+  SmallVector<Value> sources;
 
 private:
-  /// The loads whose NaN is certain to make a condition hold, and to make it
+  /// The sources whose NaN is certain to make a condition hold, and to make it
   /// fail.
   struct Verdict {
-    LoadSet holds = 0, fails = 0;
+    SourceSet holds = 0, fails = 0;
   };
 
-  /// The loads that are in the set of the arm which their NaN selects.
-  LoadSet choose(arith::SelectOp select, LoadSet first, LoadSet second) const {
+  /// The sources that are in the set of the arm which their NaN selects.
+  SourceSet choose(arith::SelectOp select, SourceSet first,
+                   SourceSet second) const {
     Verdict test = verdicts.lookup(select.getCondition());
     return (first & second) | (test.holds & first) | (test.fails & second);
   }
@@ -83,7 +91,7 @@ private:
                  ? Verdict{.holds = ofAnyOperand(op)}
                  : Verdict{.fails = ofAnyOperand(op)};
     if (!isa<arith::AndIOp, arith::OrIOp, arith::XOrIOp, arith::SelectOp>(op))
-      return {.holds = matchPattern(op, m_One()) ? ~LoadSet{0} : 0};
+      return {.holds = matchPattern(op, m_One()) ? ~SourceSet{0} : 0};
     Verdict a = verdicts.lookup(op->getOperands().take_back(2).front());
     Verdict b = verdicts.lookup(op->getOperands().back());
     if (auto select = dyn_cast<arith::SelectOp>(op))
@@ -97,7 +105,7 @@ private:
   }
 
   DenseMap<Value, Verdict> verdicts;
-  DenseMap<Value, LoadSet> sets;
+  DenseMap<Value, SourceSet> sets;
 };
 } // namespace
 
@@ -108,19 +116,22 @@ lanewise::findNaNSources(lw::KernelOp kernel,
   if (!kernel.getOps<lw::ReduceOp>().empty())
     return {};
   Poisoning poisoning;
-  std::array<int, maxLoads> costs = {};
-  LoadSet inEveryStore = ~LoadSet{0};
+  std::array<int, maxSources> costs = {};
+  SourceSet inEveryStore = ~SourceSet{0};
   for (Operation &op : *kernel.getBody()) {
     poisoning.visit(&op);
+    // A quotient tests only its divisor.
+    SourceSet tested = isa<arith::DivFOp>(op) ? poisoning.of(op.getOperand(1))
+                                              : poisoning.ofAnyOperand(&op);
     if (int cost = costOf(&op))
-      for (LoadSet rest = poisoning.ofAnyOperand(&op); rest; rest &= rest - 1)
+      for (SourceSet rest = tested; rest; rest &= rest - 1)
         costs[llvm::countr_zero(rest)] += cost;
     if (isa<lw::StoreOp>(op))
       inEveryStore &= poisoning.ofAnyOperand(&op);
   }
-  SmallVector<Value> sources;
-  for (auto [bit, load] : llvm::enumerate(poisoning.loads))
+  SmallVector<Value> worthwhile;
+  for (auto [bit, source] : llvm::enumerate(poisoning.sources))
     if (costs[bit] >= cyclesOfNaNTest && inEveryStore >> bit & 1)
-      sources.push_back(load);
-  return sources;
+      worthwhile.push_back(source);
+  return worthwhile;
 }

@@ -11,9 +11,10 @@ namespace lanewise {
 /// function's `operand` is, as in x * f(x).
 bool ridesInProduct(mlir::Operation *function, mlir::Value operand);
 
-/// The loads whose NaN makes every stored value NaN, and costs the ops on its
-/// way more cycles than one test at the stores. The body may then assume that
-/// they are not NaN. `costOf` gives the cycles that an op spends on NaN.
+/// The loads, and sums of two loads, whose NaN makes every stored value NaN,
+/// and costs the ops on its way more cycles than one test at the stores. The
+/// body may then assume that they are not NaN. `costOf` gives the cycles that
+/// an op spends on NaN.
 llvm::SmallVector<mlir::Value>
 findNaNSources(lw::KernelOp kernel,
                llvm::function_ref<int(mlir::Operation *)> costOf);

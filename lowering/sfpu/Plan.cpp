@@ -43,12 +43,12 @@ struct Planner {
   void planNaNs();
   int costOfNaN(Operation *op) const;
   RangeAnalysis foreseeRanges();
-  Ending chooseEnding(Value stored, FloatRange range);
+  Ending chooseEnding(Value stored, const RangeAnalysis &ranges);
   void absorbScales();
   bool hasTwin(Operation *function) const;
   std::optional<Takers> findTakers(OpOperand &use, int depth = 4) const;
   void giveGain(Operation *function, double gain);
-  void placeGain(lw::StoreOp store, FloatRange range);
+  void placeGain(lw::StoreOp store, const RangeAnalysis &ranges);
 
   lw::KernelOp kernel;
   const RecipeBuilder &e;
@@ -124,25 +124,40 @@ RangeAnalysis Planner::foreseeRanges() {
         if (FloatRange x = ranges.rangeOf(argumentOf(gate)); x.lo > -infinity)
           ranges.assume(op.getResult(0),
                         ranges.rangeOf(op.getResult(0)).withNaN(x.nan));
-    if (!isa<lw::LoadOp>(op))
-      continue;
-    Value load = op.getResult(0);
-    if (passthrough && load == passthrough->changedInput())
-      ranges.assume(load,
-                    passthrough->narrow(ranges.rangeOf(load), e.machine()));
-    else if (llvm::is_contained(plan.deferredNaNs, load))
-      ranges.assume(load, ranges.rangeOf(load).withNaN(NaNKind::Never));
+    for (Value result : op.getResults()) {
+      FloatRange range = ranges.rangeOf(result);
+      if (passthrough && result == passthrough->changedInput())
+        ranges.assume(result, passthrough->narrow(range, e.machine()));
+      else if (llvm::is_contained(plan.deferredNaNs, result))
+        ranges.assume(result, range.withNaN(NaNKind::Never));
+    }
   }
   ranges.suppose({});
   return ranges;
 }
 
-Ending Planner::chooseEnding(Value stored, FloatRange range) {
+/// On Wormhole, a product with a constant above 1 leaves a NaN bare.
+static bool hasBareNaNs(Value value, const RangeAnalysis &ranges) {
+  auto isBare = [&](Value arm) {
+    auto product = arm.getDefiningOp<arith::MulFOp>();
+    return !ranges.rangeOf(arm).mayBeNaN() ||
+           (product &&
+            std::abs(constantOf(product.getRhs()).value_or(0)) * awayGain > 1);
+  };
+  auto select = value.getDefiningOp<arith::SelectOp>();
+  return select
+             ? isBare(select.getTrueValue()) && isBare(select.getFalseValue())
+             : isBare(value);
+}
+
+Ending Planner::chooseEnding(Value stored, const RangeAnalysis &ranges) {
+  FloatRange range = ranges.rangeOf(stored);
   if (!e.onWormhole() || !range.mayBeNaN() || mayLoseNaNs(kernel))
     return Ending::Truncate;
   auto function = chosen.find(stored.getDefiningOp());
   if (function == chosen.end())
-    return Ending::NormaliseAndAway;
+    return hasBareNaNs(stored, ranges) ? Ending::Away
+                                       : Ending::NormaliseAndAway;
   NaNResult nan = function->second.nan;
   if (nan == NaNResult::Lost || nan == NaNResult::Sturdy)
     return Ending::Truncate;
@@ -220,15 +235,15 @@ std::optional<Takers> Planner::findTakers(OpOperand &use, int depth) const {
   return first;
 }
 
-void Planner::placeGain(lw::StoreOp store, FloatRange range) {
+void Planner::placeGain(lw::StoreOp store, const RangeAnalysis &ranges) {
   // A lone product or constant stays correctly rounded.
-  if (!needsRounding(e, store) || range.fitsBf16 ||
+  if (!needsRounding(e, store) || ranges.rangeOf(store.getValue()).fitsBf16 ||
       (!passthrough && chosen.empty()) || constantOf(store.getValue()))
     return;
   std::optional<Takers> takers = findTakers(store.getValueMutable());
   if (!takers)
     return;
-  Ending ending = plan.endings[store] = chooseEnding(store.getValue(), range);
+  Ending ending = plan.endings[store] = chooseEnding(store.getValue(), ranges);
   for (OpOperand *taker : *takers) {
     if (constantOf(taker->get()))
       scaleConstant(*taker, gainOf(ending));
@@ -248,6 +263,6 @@ SfpuPlan lanewise::planForSfpu(lw::KernelOp kernel, const RecipeBuilder &e,
   RangeAnalysis ranges = planner.foreseeRanges();
   planner.absorbScales();
   for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
-    planner.placeGain(store, ranges.rangeOf(store.getValue()));
+    planner.placeGain(store, ranges);
   return std::move(planner.plan);
 }

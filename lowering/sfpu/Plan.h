@@ -13,7 +13,7 @@ namespace lanewise {
 struct SfpuPlan {
   /// The functions that may lose a NaN, since it rides in their other factor.
   llvm::DenseSet<mlir::Operation *> ridingNaNs;
-  /// The loads that the body assumes are not NaN. The stores test them.
+  /// The values that the body assumes are not NaN. The stores test them.
   llvm::SmallVector<mlir::Value> deferredNaNs;
   /// The comparisons that go by the sign bit.
   llvm::DenseSet<mlir::Operation *> signTests;

@@ -89,17 +89,17 @@ void lanewise::splitSumsBySign(lw::KernelOp kernel) {
   lw::canonicalizeOrder(kernel);
 }
 
-/// The values that reach only bf16 stores, and only as factors.
-static DenseSet<Value> findStoredFactors(lw::KernelOp kernel) {
+DenseSet<Value> lanewise::findStoredFactors(lw::KernelOp kernel) {
   DenseSet<Value> factors;
   auto isStoredFactor = [&](Operation *user) {
     if (auto store = dyn_cast<lw::StoreOp>(user))
-      return store.getView().type == ElementType::BF16 && !store.getTruncate();
+      return isRoundedToBf16(store);
     return isa<arith::MulFOp, arith::NegFOp, arith::SelectOp>(user) &&
            factors.contains(user->getResult(0));
   };
   for (Operation &op : llvm::reverse(*kernel.getBody()))
-    if (llvm::all_of(op.getUsers(), isStoredFactor))
+    if (llvm::all_of(op.getUsers(), isStoredFactor) &&
+        llvm::all_of(op.getResultTypes(), std::mem_fn(&Type::isF32)))
       factors.insert(op.result_begin(), op.result_end());
   return factors;
 }

@@ -18,6 +18,13 @@ mlir::Value foldForSfpu(mlir::Operation *op, const RangeAnalysis &ranges);
 /// Makes a select of each sum whose terms vanish on opposite sides of zero.
 void splitSumsBySign(lw::KernelOp kernel);
 
+inline bool isRoundedToBf16(lw::StoreOp store) {
+  return store.getView().type == ElementType::BF16 && !store.getTruncate();
+}
+
+/// The values that reach only such stores, and only as factors.
+llvm::DenseSet<mlir::Value> findStoredFactors(lw::KernelOp kernel);
+
 /// Joins constant factors whose roundings a bf16 store will hide.
 void mergeScalings(lw::KernelOp kernel);
 

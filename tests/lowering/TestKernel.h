@@ -3,7 +3,7 @@
 #ifndef LANEWISE_TESTS_LOWERING_TESTKERNEL_H
 #define LANEWISE_TESTS_LOWERING_TESTKERNEL_H
 
-#include "Interpreter.h"
+#include "MachineModel.h"
 
 #include "ir/Diagnostics.h"
 #include "lanewise/ir/Passes.h"

@@ -72,7 +72,7 @@ lw.kernel @square(input "x" : bf16, output "y" : bf16) {
 // SFPU-NOT:  arith.select
 // SFPU:      %[[Y:.*]] = arith.select
 // SFPU-NEXT: lw.store %[[Y]]
-lw.kernel @one_guard(input "x" : bf16, output "y" : bf16) {
+lw.kernel @one_guard(input "x" : f32, output "y" : bf16) {
   %floor = arith.constant -64.0 : f32
   %x = lw.load "x" : f32
   %m = arith.maximumf %x, %floor : f32

@@ -78,7 +78,8 @@ static Stream fillHomes(Chip chip, const Plan &plan,
     if (id == std::ssize(plan.homes) || !isIncluded(reg) ||
         (*plan.graph)[id].splat->builtIn == reg)
       continue;
-    stream.appendFill(*plan.graph, id, isGeneral(reg) ? reg : 0);
+    for (const Issued &load : fillOf(*plan.graph, id, isGeneral(reg) ? reg : 0))
+      stream.append(load);
     if (!isGeneral(reg))
       stream.append(
           {{.opcode = Opcode::SFPCONFIG, .vd = reg}, {}, "keep @r", id});
@@ -130,7 +131,7 @@ TileProgram assemble(const Body &body, const Plan &plan, int replaySlots) {
       .advancesPrng = llvm::any_of(graph, [](const Node &node) {
         return node.computation && node.computation->advancesPrng;
       })};
-  program.layout.spillTiles = plan.trip.spillTiles;
+  program.layout.spillTiles = plan.problem.spillTiles;
 
   program.init.push_back(Step{{.opcode = Opcode::SFPCONFIG,
                                .vd = lreg::kMinusOne,

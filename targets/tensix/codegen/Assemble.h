@@ -4,6 +4,7 @@
 #define LANEWISE_TARGETS_TENSIX_CODEGEN_ASSEMBLE_H
 
 #include "targets/tensix/codegen/Allocate.h"
+#include "targets/tensix/codegen/Splats.h"
 
 namespace lanewise::tensix {
 
@@ -13,8 +14,8 @@ struct Plan {
   std::shared_ptr<const Graph> graph;
   int copies = 1;
   Homes homes;
-  /// The graph's computations, as scheduled.
-  std::vector<NodeId> order;
+  LoopProblem problem;
+  LoopSolution solution;
   Trip trip;
 };
 

@@ -52,26 +52,6 @@ bool drawsFromPrng(const Graph &graph) {
   });
 }
 
-/// A store waits for the loads of its cells. The order in which the generator
-/// advances only matters to a kernel that draws from it.
-static void orderEffects(Graph &graph) {
-  bool draws = drawsFromPrng(graph);
-  std::optional<NodeId> lastAdvance;
-  llvm::DenseMap<std::pair<int, int>, llvm::SmallVector<NodeId, 2>> loads;
-  for (auto [id, node] : llvm::enumerate(graph)) {
-    const Computation *computation = node.computation.get();
-    if (!computation)
-      continue;
-    if (computation->isLoad())
-      loads[{node.copy, *computation->address}].push_back(id);
-    if (computation->isStore())
-      node.after = loads.lookup({node.copy, *computation->address});
-    if (draws && computation->advancesPrng)
-      if (std::optional<NodeId> earlier = std::exchange(lastAdvance, id))
-        node.after.push_back(*earlier);
-  }
-}
-
 Graph unroll(const Graph &graph, int copies) {
   Graph result;
   std::vector<NodeId> current(graph.size());
@@ -86,7 +66,6 @@ Graph unroll(const Graph &graph, int copies) {
         operand = current[operand];
     }
   }
-  orderEffects(result);
   return result;
 }
 

@@ -54,8 +54,6 @@ struct Computation {
 
   /// The address that it loads or stores.
   std::optional<int> address;
-  /// Whether the next instruction would have to wait for the result.
-  bool isSlow = false;
   bool advancesPrng = false;
   bool draws = false;
 
@@ -86,8 +84,6 @@ struct Node {
   std::shared_ptr<const Splat> splat;
   std::shared_ptr<const Computation> computation;
   llvm::SmallVector<NodeId, 4> operands;
-  /// What must be issued earlier, beside the operands.
-  llvm::SmallVector<NodeId, 1> after;
   /// Comments call its result by these two.
   int number = 0;
   int copy = 0;
@@ -107,8 +103,7 @@ struct Body {
 /// register in between.
 Graph withReloads(const Graph &graph);
 
-/// Several steps in a row, which share their splats. It also fills in
-/// Node::after.
+/// Several steps in a row, which share their splats.
 Graph unroll(const Graph &graph, int copies);
 
 /// The registers that the graph's lookups need.

@@ -35,15 +35,19 @@ static std::string listHomes(const Plan &plan) {
 
 static std::string listSchedule(const Plan &plan) {
   std::string text;
-  for (NodeId id : plan.order)
-    text += listNode(*plan.graph, id);
+  for (int task : orderOf(plan.solution.times)) {
+    bool isTail = plan.solution.times[task] >= std::ssize(plan.problem.tasks);
+    for (const Issued &issued : plan.problem.tasks[task].code)
+      text += fillComment(issued.comment, *plan.graph, issued.node) +
+              (isTail ? " (the vector before)\n" : "\n");
+  }
   return text;
 }
 
 static std::string listAllocation(const Plan &plan) {
   std::string text =
       formatText("; cycles in a trip: {0}; tiles for spills: {1}\n",
-                 plan.trip.stream.cycles(), plan.trip.spillTiles);
+                 plan.trip.stream.cycles(), plan.problem.spillTiles);
   if (plan.trip.prologue)
     text += "; pipelined: it ends one vector, and starts the next\n";
   for (const Step &step : withComments(plan.trip.stream, *plan.graph))

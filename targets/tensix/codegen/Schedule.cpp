@@ -1,198 +1,309 @@
-// A list scheduler. The longest chain goes first, which makes unrolled copies
-// advance in turn. A node may jump the queue only if the rest of the queue can
-// still be finished in the registers, so the schedule never paints itself into
-// a corner.
+// A local search, whose one step exchanges two neighbours in the trip. It first
+// fills each wait with a later task, and then anneals. A pipelined loop starts
+// from the best weave of its halves. All arithmetic is on
+// integers, from fixed seeds, so every host finds the same schedule.
 
 #include "targets/tensix/codegen/Schedule.h"
 
-#include "llvm/ADT/ArrayRef.h"
-#include "llvm/ADT/STLExtras.h"
+#include "targets/tensix/codegen/Allocate.h"
+#include "targets/tensix/codegen/Weave.h"
 #include "llvm/ADT/Sequence.h"
 
-#include <deque>
+#include <random>
 
 namespace lanewise::tensix {
 namespace {
 
-/// How far down the queue to look, which keeps the time linear.
-constexpr size_t kWindow = 80;
+/// These keep the search short.
+constexpr int kLookAhead = 80;
+constexpr int kUsualMove = 4;
+constexpr int kMaxCuts = 32;
+constexpr int kMaxFailedAllocations = 60;
 
-class Scheduler {
-public:
-  Scheduler(const Graph &graph, const Homes &homes, int margin);
+constexpr int kCostOfWait = 12;
+constexpr int kCostOfShortage = 8;
+constexpr int kFirstHeat = 6;
 
-  std::vector<NodeId> run();
+struct Cost {
+  /// A pipelined loop's halves also run alone, once each.
+  int waits = 0, waitsOutside = 0;
+  /// The registers lacking, summed over the places.
+  int shortage = 0;
 
-private:
-  struct Facts {
-    /// The splats that have to be loaded for it.
-    llvm::SmallVector<NodeId, 2> loaded;
-    /// Cycles from its issue to the end of its longest chain.
-    int height = 0;
-    int usesLeft = 0;
-    bool hasResult = false;
-    bool isIssued = false;
-    /// Its operands that are not splats, each once.
-    llvm::SmallVector<NodeId, 3> values;
-  };
-
-  void hurryReaders();
-  bool isReady(NodeId id) const;
-  bool sharesSplats(NodeId id) const;
-  bool wouldWait(NodeId id) const;
-  int retire(NodeId id, int &liveCount);
-  int shortage(size_t end, std::optional<NodeId> first);
-  size_t choose();
-
-  const Graph &graph;
-  std::vector<Facts> facts;
-  std::deque<NodeId> queue;
-  std::vector<NodeId> order;
-  int registers;
-  int live = 0;
+  int total() const {
+    return kCostOfWait * waits + waitsOutside + kCostOfShortage * shortage;
+  }
+  /// In cycles, for a tile.
+  int ofCall() const { return 32 * waits + waitsOutside; }
 };
 
-llvm::SmallVector<NodeId, 2>
-splatsToLoad(const Graph &graph, const Homes &homes, const Node &node) {
-  std::optional<llvm::SmallVector<NodeId, 2>> fewest;
-  for (const Variant &variant : node.computation->variants) {
-    llvm::SmallVector<NodeId, 2> splats;
-    for (const Port &port : variant.ports)
-      if (port.hasOperand())
-        if (NodeId operand = node.operands[port.operand];
-            graph[operand].splat && !canServe(homes[operand], port))
-          splats.push_back(operand);
-    if (!fewest || splats.size() < fewest->size())
-      fewest = std::move(splats);
-  }
-  return *fewest;
+/// What the search asks of each task, again and again.
+struct Neighbours {
+  llvm::SmallVector<Dependence, 4> outgoing, slow;
+  llvm::SmallVector<const Web *, 4> webs;
+  int births = 0;
+  bool readsFirst = false;
+};
+
+/// An order that keeps every dependence, with its cost.
+class Timetable {
+public:
+  Timetable(const LoopProblem &problem, llvm::ArrayRef<Neighbours> facts,
+            std::vector<int> times);
+
+  /// Moves the task at `from` towards `to`, and gives the place that it
+  /// reaches.
+  int move(int from, int to);
+  /// Makes the first task of the trip its last, or the last its first, if that
+  /// leaves both a head and a tail.
+  bool turn(int direction);
+  void fillWaits();
+
+  std::vector<int> times;
+  Cost cost;
+
+private:
+  bool isTail(int task) const { return times[task] >= size; }
+  int liveBefore(int place) const { return live[(place ? place : size) - 1]; }
+  int deathsAt(int task) const;
+  int shortageAt(int place) const;
+  void countWaits(const Dependence &dependence, int sign);
+  void countAround(int place, int sign);
+  bool exchange(int place);
+  void measure();
+
+  llvm::ArrayRef<Neighbours> facts;
+  int size, registers;
+  bool isPipelined;
+  /// For each place, its task and the webs that are live after it.
+  std::vector<int> order, live;
+  /// For each task, its place among those of its own half.
+  std::vector<int> ranks;
+};
+
+Timetable::Timetable(const LoopProblem &problem,
+                     llvm::ArrayRef<Neighbours> facts, std::vector<int> times)
+    : times(std::move(times)), facts(facts), size(facts.size()),
+      registers(problem.registers.count()), isPipelined(isTail(size - 1)),
+      live(size), ranks(size) {
+  measure();
 }
 
-Scheduler::Scheduler(const Graph &graph, const Homes &homes, int margin)
-    : graph(graph), facts(graph.size()),
-      registers(kGeneralRegisterCount - margin -
-                llvm::count_if(homes, isGeneral)) {
-  for (NodeId id : llvm::reverse(llvm::seq<NodeId>(graph.size()))) {
-    const Node &node = graph[id];
-    if (node.splat)
-      continue;
-    queue.push_front(id);
-    Facts &own = facts[id];
-    own.loaded = splatsToLoad(graph, homes, node);
-    own.hasResult = node.computation->hasResult();
-    own.height += node.computation->variants.front().code.size() +
-                  node.computation->isSlow;
-    for (NodeId operand : node.operands) {
-      if (graph[operand].splat || llvm::is_contained(own.values, operand))
-        continue;
-      own.values.push_back(operand);
-      ++facts[operand].usesLeft;
+int Timetable::deathsAt(int task) const {
+  return llvm::count_if(facts[task].webs, [&](const Web *web) {
+    return llvm::all_of(web->users,
+                        [&](int user) { return times[user] <= times[task]; });
+  });
+}
+
+int Timetable::shortageAt(int place) const {
+  const Neighbours &task = facts[order[place]];
+  int needed = task.readsFirst ? live[place] : liveBefore(place) + task.births;
+  return std::max(needed - registers, 0);
+}
+
+void Timetable::countWaits(const Dependence &dependence, int sign) {
+  auto [from, to, latency, distance] = dependence;
+  cost.waits += sign * std::max(latency - (times[to] - times[from]), 0);
+  if (isPipelined && isTail(from) == isTail(to))
+    cost.waitsOutside +=
+        sign * std::max(latency - (ranks[to] - ranks[from]), 0);
+}
+
+void Timetable::measure() {
+  order = orderOf(times);
+  std::array<int, 2> counts = {};
+  // The webs that the head leaves to the tail are live as a trip begins.
+  int count = 0;
+  for (int place : llvm::seq(size)) {
+    int task = order[place];
+    ranks[task] = counts[isTail(task)]++;
+    live[place] = facts[task].births - deathsAt(task);
+    count += isTail(task) ? 0 : live[place];
+  }
+  for (int &each : live)
+    each = count += each;
+  cost = {};
+  for (int place : llvm::seq(size)) {
+    cost.shortage += shortageAt(place);
+    for (const Dependence &dependence : facts[order[place]].slow)
+      if (dependence.to == order[place])
+        countWaits(dependence, 1);
+  }
+}
+
+/// Adds or removes all the cost that the tasks at `place` and after it bear on.
+void Timetable::countAround(int place, int sign) {
+  for (int each : {place, place + 1}) {
+    cost.shortage += sign * shortageAt(each);
+    for (const Dependence &dependence : facts[order[each]].slow)
+      countWaits(dependence, sign);
+  }
+}
+
+bool Timetable::exchange(int place) {
+  int first = order[place], second = order[place + 1];
+  for (const Dependence &dependence : facts[first].outgoing)
+    if (dependence.to == second &&
+        times[second] + dependence.distance * size == times[first] + 1)
+      return false;
+  countAround(place, -1);
+  std::swap(order[place], order[place + 1]);
+  ++times[first];
+  --times[second];
+  if (isTail(first) == isTail(second))
+    std::swap(ranks[first], ranks[second]);
+  live[place] = liveBefore(place) + facts[second].births - deathsAt(second);
+  countAround(place, 1);
+  return true;
+}
+
+int Timetable::move(int from, int to) {
+  while (from != to && exchange(from < to ? from : from - 1))
+    from += from < to ? 1 : -1;
+  return from;
+}
+
+bool Timetable::turn(int direction) {
+  int task = direction > 0 ? order.back() : order.front();
+  if (isTail(task) == (direction > 0) || llvm::count_if(order, [&](int other) {
+                                           return isTail(other) == isTail(task);
+                                         }) == 1)
+    return false;
+  for (int &time : times)
+    time += direction;
+  measure();
+  return true;
+}
+
+void Timetable::fillWaits() {
+  for (int place : llvm::seq(1, size)) {
+    auto waits = [&](const Dependence &dependence) {
+      return dependence.to == order[place] &&
+             times[dependence.to] - times[dependence.from] < dependence.latency;
+    };
+    for (int later = place + 1; later < std::min(place + kLookAhead, size) &&
+                                llvm::any_of(facts[order[place]].slow, waits);
+         ++later) {
+      // The gap that the task leaves may wait in turn, and is filled later.
+      Cost before = cost;
+      int reached = move(later, place);
+      if (reached != place || cost.shortage > before.shortage ||
+          cost.waits > before.waits)
+        move(reached, later);
     }
-    for (NodeId earlier : llvm::concat<const NodeId>(node.operands, node.after))
-      facts[earlier].height = std::max(facts[earlier].height, own.height);
   }
-  hurryReaders();
 }
 
-bool mustOverwrite(const Node &node, NodeId value) {
-  return llvm::all_of(node.computation->variants, [&](const Variant &variant) {
-    return llvm::any_of(variant.ports, [&](const Port &port) {
-      return port.use == Use::Overwrite && node.operands[port.operand] == value;
-    });
-  });
-}
+class Search {
+public:
+  Search(const LoopProblem &problem, bool pipelines);
 
-/// A value need not be copied if it is overwritten after all who only read it.
-void Scheduler::hurryReaders() {
-  std::vector<int> overwriterHeights(graph.size());
-  for (NodeId id : queue)
-    for (NodeId value : facts[id].values)
-      if (mustOverwrite(graph[id], value))
-        overwriterHeights[value] =
-            std::max(overwriterHeights[value], facts[id].height);
-  for (NodeId id : queue)
-    for (NodeId value : facts[id].values)
-      if (overwriterHeights[value] >= facts[id].height &&
-          !mustOverwrite(graph[id], value))
-        facts[id].height = overwriterHeights[value] + 1;
-}
+  Timetable start();
+  void anneal(Timetable table, int moves);
 
-bool Scheduler::isReady(NodeId id) const {
-  auto isIssued = [&](NodeId other) { return facts[other].isIssued; };
-  return llvm::all_of(facts[id].values, isIssued) &&
-         llvm::all_of(graph[id].after, isIssued);
-}
+  std::optional<LoopSolution> best;
 
-/// Whether its splats were loaded for the last node.
-bool Scheduler::sharesSplats(NodeId id) const {
-  return !order.empty() && !facts[id].loaded.empty() &&
-         facts[id].loaded == facts[order.back()].loaded;
-}
+private:
+  void consider(const Timetable &table);
 
-/// Loading a splat fills the gap as well as anything.
-bool Scheduler::wouldWait(NodeId id) const {
-  return !order.empty() && graph[order.back()].computation->isSlow &&
-         llvm::is_contained(facts[id].values, order.back()) &&
-         (facts[id].loaded.empty() || sharesSplats(id));
-}
+  const LoopProblem &problem;
+  int size;
+  bool pipelines;
+  std::vector<Neighbours> facts;
+  int leastCost = INT_MAX;
+  int failuresLeft = kMaxFailedAllocations;
+};
 
-/// Gives the registers that are lacking while the node issues.
-int Scheduler::retire(NodeId id, int &liveCount) {
-  int needed = liveCount + facts[id].loaded.size();
-  for (NodeId value : facts[id].values)
-    liveCount -= --facts[value].usesLeft == 0;
-  liveCount += facts[id].hasResult;
-  return std::max(std::max(needed, liveCount) - registers, 0);
-}
-
-/// The registers lacking over the queue up to `end`, if `first` led it.
-int Scheduler::shortage(size_t end, std::optional<NodeId> first) {
-  auto prefix = llvm::make_range(queue.begin(), queue.begin() + end);
-  int liveCount = live;
-  int lacking = first ? retire(*first, liveCount) : 0;
-  for (NodeId id : prefix)
-    if (id != first)
-      lacking += retire(id, liveCount);
-  for (NodeId id : prefix)
-    for (NodeId value : facts[id].values)
-      ++facts[value].usesLeft;
-  return lacking;
-}
-
-/// The place in the queue of the node to issue next.
-size_t Scheduler::choose() {
-  llvm::SmallVector<size_t, 16> ready;
-  for (size_t place : llvm::seq(std::min(queue.size(), kWindow)))
-    if (isReady(queue[place]))
-      ready.push_back(place);
-  auto rank = [&](size_t place) {
-    NodeId id = queue[place];
-    return std::tuple(wouldWait(id), !sharesSplats(id), -facts[id].height,
-                      place);
-  };
-  llvm::sort(ready, [&](size_t a, size_t b) { return rank(a) < rank(b); });
-  return *llvm::find_if(ready, [&](size_t place) {
-    return place == 0 || shortage(place + 1, queue[place]) <=
-                             shortage(place + 1, std::nullopt);
-  });
-}
-
-std::vector<NodeId> Scheduler::run() {
-  while (!queue.empty()) {
-    auto next = queue.begin() + choose();
-    retire(*next, live);
-    facts[*next].isIssued = true;
-    order.push_back(*next);
-    queue.erase(next);
+Search::Search(const LoopProblem &problem, bool pipelines)
+    : problem(problem), size(problem.tasks.size()), pipelines(pipelines),
+      facts(size) {
+  for (const Dependence &dependence : problem.dependences) {
+    facts[dependence.from].outgoing.push_back(dependence);
+    if (dependence.latency > 1)
+      for (int task : {dependence.from, dependence.to})
+        facts[task].slow.push_back(dependence);
   }
-  return std::move(order);
+  for (const Web &web : problem.webs) {
+    ++facts[web.users.front()].births;
+    for (int user : web.users)
+      facts[user].webs.push_back(&web);
+  }
+  for (auto [task, own] : llvm::zip_equal(problem.tasks, facts))
+    own.readsFirst = task.readsFirst();
+}
+
+/// Keeps `table` if it is the best so far, and its webs can have registers.
+void Search::consider(const Timetable &table) {
+  if (table.cost.shortage > 0 || table.cost.ofCall() >= leastCost)
+    return;
+  if (std::optional<std::vector<int>> registers =
+          allocate(problem, table.times)) {
+    best = {table.times, std::move(*registers)};
+    leastCost = table.cost.ofCall();
+  } else {
+    --failuresLeft;
+  }
+}
+
+Timetable Search::start() {
+  if (!pipelines) {
+    auto inOrder = llvm::seq(size);
+    Timetable table(problem, facts, {inOrder.begin(), inOrder.end()});
+    consider(table);
+    return table;
+  }
+  std::optional<Timetable> first;
+  for (int cut = size - 1; cut > 0; cut -= 1 + size / kMaxCuts) {
+    Timetable table(problem, facts, weave(problem, cut));
+    consider(table);
+    if (!first || table.cost.total() < first->cost.total())
+      first = std::move(table);
+  }
+  return std::move(*first);
+}
+
+void Search::anneal(Timetable table, int moves) {
+  // A longer search of the same problem takes another path.
+  std::minstd_rand random(moves + 1);
+  table.fillWaits();
+  consider(table);
+  for (int left = moves; left > 0 && leastCost > 0 && failuresLeft > 0;
+       --left) {
+    // Each further unit of cost halves the chance, and more so as it cools.
+    int limit =
+        table.cost.total() + llvm::countr_zero(uint32_t(random())) *
+                                 (1 + kFirstHeat * int64_t{left} / moves);
+    int from = random() % size, direction = random() % 2 ? 1 : -1;
+    int reach = pipelines && random() % 4 == 0 ? size : kUsualMove;
+    int to = from + direction * int(1 + random() % reach);
+    // A move may go round the end of a pipelined trip.
+    int last = direction > 0 ? size - 1 : 0, first = size - 1 - last;
+    int reached = table.move(from, std::clamp(to, 0, size - 1));
+    bool turns =
+        pipelines && reached == last && to != last && table.turn(direction);
+    if (turns)
+      reached = table.move(first, to - direction * size);
+    // A long loop would never be rid of every shortage at once.
+    if (table.cost.total() > limit || (!pipelines && table.cost.shortage > 0)) {
+      if (turns) {
+        table.move(std::exchange(reached, last), first);
+        table.turn(-direction);
+      }
+      table.move(reached, from);
+    }
+    if (left % (1 + size / kMaxTasksToPipeline * 64) == 0 || left == 1)
+      consider(table);
+  }
 }
 
 } // namespace
 
-std::vector<NodeId> schedule(const Graph &graph, const Homes &homes,
-                             int margin) {
-  return Scheduler(graph, homes, margin).run();
+std::optional<LoopSolution> schedule(const LoopProblem &problem, bool pipelines,
+                                     int effort) {
+  Search search(problem, pipelines);
+  search.anneal(search.start(), effort * problem.tasks.size());
+  return std::move(search.best);
 }
 
 } // namespace lanewise::tensix

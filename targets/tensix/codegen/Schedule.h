@@ -1,17 +1,20 @@
-// Orders a graph so that no instruction waits for the one before it.
+// Orders a loop so that no instruction waits for the one before it.
 
 #ifndef LANEWISE_TARGETS_TENSIX_CODEGEN_SCHEDULE_H
 #define LANEWISE_TARGETS_TENSIX_CODEGEN_SCHEDULE_H
 
-#include "targets/tensix/codegen/Splats.h"
+#include "targets/tensix/codegen/LoopProblem.h"
 
 namespace lanewise::tensix {
 
-/// The computations, in the order to issue them. It departs from the graph's
-/// own order only as far as the registers that are no splat's home allow, less
-/// `margin` of them.
-std::vector<NodeId> schedule(const Graph &graph, const Homes &homes,
-                             int margin);
+/// Longer loops have few waits that only another vector could fill.
+inline constexpr int kMinTasksToPipeline = 4, kMaxTasksToPipeline = 128;
+
+/// The solution with the fewest waits that the search finds, if any has enough
+/// registers. A pipelined loop overlaps the end of one vector with the start of
+/// the next. `effort` is the number of random moves for each task.
+std::optional<LoopSolution> schedule(const LoopProblem &problem, bool pipelines,
+                                     int effort);
 
 } // namespace lanewise::tensix
 

@@ -12,33 +12,35 @@ static llvm::ArrayRef<int> formatsOf(DstMode mode) {
   return mode == DstMode::BF16 ? llvm::ArrayRef<int>(kHalves) : kWhole;
 }
 
-static void transfer(Stream &stream, DstMode mode, Issued access) {
+static Transfer transfer(DstMode mode, Issued access) {
+  Transfer accesses;
   for (int format : formatsOf(mode)) {
     access.instruction.mod = format;
-    stream.append(access);
+    accesses.push_back(access);
     access.instruction.imm += kVectorAddresses;
   }
+  return accesses;
 }
 
-void SpillArea::store(Stream &stream, NodeId value, int reg) {
+Transfer SpillArea::store(NodeId value, int reg) {
   if (released.empty()) {
     released.push_back(start + size);
     size += formatsOf(mode).size() * kVectorAddresses;
   }
   int address = places[value] = released.pop_back_val();
-  transfer(stream, mode,
-           {{.opcode = Opcode::SFPSTORE, .vd = reg, .imm = address},
-            {},
-            "spill @r",
-            value});
+  return transfer(mode,
+                  {{.opcode = Opcode::SFPSTORE, .vd = reg, .imm = address},
+                   {},
+                   "spill @r",
+                   value});
 }
 
-void SpillArea::load(Stream &stream, NodeId value, int reg) const {
-  transfer(stream, mode,
-           {{.opcode = Opcode::SFPLOAD, .vd = reg, .imm = places.at(value)},
-            {},
-            "reload @r",
-            value});
+Transfer SpillArea::load(NodeId value, int reg) const {
+  return transfer(
+      mode, {{.opcode = Opcode::SFPLOAD, .vd = reg, .imm = places.at(value)},
+             {},
+             "reload @r",
+             value});
 }
 
 void SpillArea::release(NodeId value) {

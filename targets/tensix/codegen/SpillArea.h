@@ -15,8 +15,8 @@ public:
       : mode(layout.mode), start(layout.dataTiles * kTileAddresses) {}
 
   bool holds(NodeId value) const { return places.contains(value); }
-  void store(Stream &stream, NodeId value, int reg);
-  void load(Stream &stream, NodeId value, int reg) const;
+  Transfer store(NodeId value, int reg);
+  Transfer load(NodeId value, int reg) const;
   void release(NodeId value);
 
   /// For a loop that moves the counter by `stride` at a time.

@@ -1,7 +1,7 @@
 #include "targets/tensix/codegen/Splats.h"
 
+#include "lowering/sfpu/Arithmetic.h"
 #include "support/Text.h"
-#include "targets/tensix/isa/FloatBits.h"
 
 #include <bit>
 
@@ -68,6 +68,13 @@ Splat scalarSplat(std::string name, unsigned high, unsigned low) {
   splat.fill[0].immediate = high;
   splat.fill[1].immediate = low;
   return splat;
+}
+
+RegisterSet workingRegisters(const Homes &homes) {
+  RegisterSet working = RegisterSet().set();
+  for (int home : llvm::make_filter_range(homes, isGeneral))
+    working.reset(home);
+  return working;
 }
 
 bool canServe(int home, const Port &port) {

@@ -25,6 +25,9 @@ inline bool isGeneral(int reg) {
   return reg >= 0 && reg < kGeneralRegisterCount;
 }
 
+/// The general registers that are no home.
+RegisterSet workingRegisters(const Homes &homes);
+
 /// Whether `port` can name a splat's home as it is, without a copy.
 bool canServe(int home, const Port &port);
 

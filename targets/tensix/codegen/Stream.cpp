@@ -47,12 +47,13 @@ void Stream::follow(llvm::ArrayRef<const Stream *> others) {
   std::rotate(issued.begin(), issued.end() - 1, issued.end());
 }
 
-void Stream::appendFill(const Graph &graph, NodeId splat, int reg) {
+Transfer fillOf(const Graph &graph, NodeId splat, int reg) {
+  Transfer loads;
   for (const Step &step : graph[splat].splat->fill) {
-    Issued load{step.instruction, step.immediate, step.comment, splat};
-    load.instruction.vd = reg;
-    append(load);
+    loads.push_back({step.instruction, step.immediate, step.comment, splat});
+    loads.back().instruction.vd = reg;
   }
+  return loads;
 }
 
 } // namespace lanewise::tensix

@@ -17,14 +17,27 @@ struct Issued {
   NodeId node = 0;
 };
 
+/// One value's way into or out of a register.
+using Transfer = llvm::SmallVector<Issued, 2>;
+
+/// The SFPLOADIs of a splat.
+Transfer fillOf(const Graph &graph, NodeId splat, int reg);
+
+/// Puts `rename(n)` in the place of each register kRegisterCount + n.
+inline void renameVirtualRegisters(Instruction &instruction,
+                                   llvm::function_ref<int(int)> rename) {
+  for (int *field :
+       {&instruction.vd, &instruction.va, &instruction.vb, &instruction.vc})
+    if (*field >= kRegisterCount)
+      *field = rename(*field - kRegisterCount);
+}
+
 class Stream {
 public:
   explicit Stream(Chip chip) : chip(chip) {}
 
   /// Puts SFPNOPs first where the instruction would otherwise come too early.
   void append(const Issued &next);
-  /// The SFPLOADIs of a splat.
-  void appendFill(const Graph &graph, NodeId splat, int reg);
   /// Adds a gap at the end, if `next` could not come straight after.
   void leadInto(const Stream &next);
   /// Adds a gap at the start, if this could not come straight after one of

@@ -4,8 +4,8 @@
 #include "targets/tensix/codegen/Uniforms.h"
 
 #include "lanewise/ir/Dialect.h"
+#include "lowering/sfpu/Arithmetic.h"
 #include "targets/tensix/dialect/Dialect.h"
-#include "targets/tensix/isa/FloatBits.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;

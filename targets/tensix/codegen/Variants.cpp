@@ -4,9 +4,9 @@
 
 #include "targets/tensix/codegen/Variants.h"
 
+#include "lowering/sfpu/Arithmetic.h"
 #include "support/Text.h"
 #include "targets/tensix/codegen/Splats.h"
-#include "targets/tensix/isa/FloatBits.h"
 #include "targets/tensix/isa/InstructionTable.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -419,7 +419,6 @@ Encodings Encoder::run() && {
   Computation &computation = result.computation;
   const Form &last =
       formOf(computation.variants.front().code.back().instruction);
-  computation.isSlow = last.timing == Timing::MultiplyAdd;
   computation.advancesPrng = last.has(kAdvancesPrng);
   return std::move(result);
 }

@@ -23,31 +23,34 @@ struct Path {
 };
 
 /// With one more, for the end.
-std::vector<Facts> findFacts(const Chain &chain, int cut) {
-  size_t size = chain.tasks.size();
+std::vector<Facts> findFacts(const LoopProblem &problem, int cut) {
+  size_t size = problem.tasks.size();
   std::vector<Facts> facts(size + 1);
   std::vector<int> born(size), dying(size);
-  for (Web web : chain.webs) {
-    ++born[web.first];
-    ++dying[web.last];
-    int &tails = facts[web.first].tailsBefore;
-    tails = std::max(tails, web.last - cut + 1);
+  for (const Web &web : problem.webs) {
+    ++born[web.users.front()];
+    ++dying[web.users.back()];
   }
-  for (auto [place, task] : llvm::enumerate(chain.tasks)) {
+  for (auto [from, to, latency, distance] : problem.dependences) {
+    facts[to].waits |= latency > 1 && to == from + 1;
+    if (distance > 0)
+      facts[to].tailsBefore = std::max(facts[to].tailsBefore, from - cut + 1);
+  }
+  for (auto [place, task] : llvm::enumerate(problem.tasks)) {
     Facts &own = facts[place];
     facts[place + 1].live = own.live + born[place] - dying[place];
-    own.peak = task.size() > 1 ? own.live + born[place]
-                               : std::max(own.live, facts[place + 1].live);
-    own.waits = place > 0 && mustWait(chain.tasks[place - 1], task);
+    own.peak = task.readsFirst() ? std::max(own.live, facts[place + 1].live)
+                                 : own.live + born[place];
   }
   return facts;
 }
 
 } // namespace
 
-std::vector<int> weave(const Chain &chain, int cut, int registers) {
-  std::vector<Facts> facts = findFacts(chain, cut);
-  int tails = std::ssize(chain.tasks) - cut;
+std::vector<int> weave(const LoopProblem &problem, int cut) {
+  std::vector<Facts> facts = findFacts(problem, cut);
+  int size = problem.tasks.size(), tails = size - cut;
+  int registers = problem.registers.count();
   std::vector<Path> paths(size_t{2} * (cut + 1) * (tails + 1));
   auto at = [&](int head, int tail, bool endsInHead) -> Path & {
     return paths[2 * (head * (tails + 1) + tail) + endsInHead];
@@ -73,15 +76,15 @@ std::vector<int> weave(const Chain &chain, int cut, int registers) {
     }
   }
 
-  std::vector<int> order;
+  std::vector<int> times(size);
   bool isHead = at(cut, tails, true).cost < at(cut, tails, false).cost;
   for (int head = cut, tail = tails; head + tail > 0;) {
     bool wasHead = at(head, tail, isHead).cameFromHead;
-    order.push_back(isHead ? --head : cut + --tail);
+    int task = isHead ? --head : cut + --tail;
+    times[task] = head + tail + (isHead ? 0 : size);
     isHead = wasHead;
   }
-  std::ranges::reverse(order);
-  return order;
+  return times;
 }
 
 } // namespace lanewise::tensix

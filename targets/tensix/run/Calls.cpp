@@ -1,6 +1,6 @@
 #include "targets/tensix/run/Calls.h"
 
-#include "targets/tensix/isa/FloatBits.h"
+#include "lowering/sfpu/Arithmetic.h"
 
 namespace lanewise::tensix {
 

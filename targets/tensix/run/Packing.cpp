@@ -2,7 +2,7 @@
 
 #include "targets/tensix/run/Packing.h"
 
-#include "targets/tensix/isa/FloatBits.h"
+#include "lowering/sfpu/Arithmetic.h"
 
 #include <bit>
 #include <cmath>

@@ -9,32 +9,9 @@ namespace lanewise::tensix {
 
 constexpr uint32_t kFp16Rebias = kExponentBias - 15;
 
-uint32_t approximateReciprocal(uint32_t x) {
-  uint32_t sign = x & kSignBit;
-  int exponent = exponentField(x);
-  if (exponent == 0)
-    return sign | kExponentBits;
-  int reciprocalExponent = 2 * kExponentBias - 1 - exponent;
-  if (reciprocalExponent <= 0)
-    return sign;
-  // Each entry of the chip's table is the reciprocal of the middle of one of
-  // 128 intervals of [1, 2), rounded to 8 bits. The middle is in 256ths.
-  uint32_t middle = 257 + 2 * (x >> 16 & 127);
-  uint32_t entry = (256 * 256 + middle / 2) / middle;
-  return withExponent(sign | (entry & 127) << 16, reciprocalExponent);
-}
-
 uint32_t integerToFloat(uint32_t x) {
   auto magnitude = static_cast<float>(static_cast<int32_t>(x & ~kSignBit));
   return (x & kSignBit) | std::bit_cast<uint32_t>(magnitude);
-}
-
-static uint32_t roundToBf16(uint32_t x) {
-  if (exponentField(x) == 0)
-    return 0;
-  if (exponentField(x) == 255)
-    return x & ~kMantissaBits;
-  return (x + 0x8000) & 0xffff0000;
 }
 
 /// Saturates at `limit`, NaNs too, and never gives a negative zero.

@@ -3,26 +3,10 @@
 #ifndef LANEWISE_TARGETS_TENSIX_SIM_ARITHMETIC_H
 #define LANEWISE_TARGETS_TENSIX_SIM_ARITHMETIC_H
 
-#include "targets/tensix/isa/FloatBits.h"
+#include "lowering/sfpu/Arithmetic.h"
 #include "targets/tensix/sim/Dst.h"
 
 namespace lanewise::tensix {
-
-/// `x` with the low 8 bits of `exponent` as its exponent field.
-constexpr uint32_t withExponent(uint32_t x, uint32_t exponent) {
-  return (x & ~kExponentBits) | (exponent << kMantissaWidth & kExponentBits);
-}
-
-constexpr bool isNegative(uint32_t x) { return (x & kSignBit) != 0; }
-
-constexpr uint32_t flushDenormal(uint32_t x) {
-  return exponentField(x) == 0 ? x & kSignBit : x;
-}
-
-/// Orders floats by sign and magnitude: -NaN < -inf < -0 < +0 < inf < NaN.
-constexpr int32_t orderKey(uint32_t x) {
-  return static_cast<int32_t>(isNegative(x) ? x ^ ~kSignBit : x);
-}
 
 /// Converts sign and magnitude to two's complement, and back.
 constexpr uint32_t swapIntegerForm(uint32_t x) {
@@ -42,11 +26,12 @@ constexpr uint32_t stepPrng(uint32_t x) {
   return ~(x >> 31 ^ x >> 21 ^ x >> 1 ^ x) << 31 | x >> 1;
 }
 
-/// a * b + c in each lane. It is only partly fused, and differs between chips.
-Lanes multiplyAdd(Chip chip, const Lanes &a, const Lanes &b, const Lanes &c);
-
-/// SFPARECIP's reciprocal, good to about 7 bits.
-uint32_t approximateReciprocal(uint32_t x);
+inline Lanes multiplyAdd(Chip chip, const Lanes &a, const Lanes &b,
+                         const Lanes &c) {
+  Lanes results;
+  multiplyAdd(chip == Chip::Wormhole, a.data(), b.data(), c.data(), results);
+  return results;
+}
 
 /// SFPCAST: a sign and magnitude to the nearest float.
 uint32_t integerToFloat(uint32_t x);

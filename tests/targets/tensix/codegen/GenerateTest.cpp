@@ -95,6 +95,54 @@ TEST_P(SfpuCode, StaysWithinItsLimitsWithDefaultKeys) {
         << limit.kernel;
 }
 
+TEST_P(SfpuCode, EveryFunctionIsCheapAndRight) {
+  struct Limit {
+    const char *kernel;
+    int wormhole, blackhole;
+  };
+  for (Limit limit :
+       {Limit{"expr body=log(x)", 810, 620},
+        {"expr body=sqrt(x)", 480, 420},
+        {"expr body=rsqrt(x)", 610, 480},
+        {"expr body=sin(x)", 600, 560},
+        {"expr body=erf(x)", 560, 500},
+        {"expr body=a/b", 800, 620},
+        {"expr body=pow(x,1.5)", 770, 680},
+        {"expr body=x+sin(a*x)^2/a", 1960, 1430},
+        {"expr body=1.0507*elu(x,1.6733)", 650, 580},
+        {"expr body=1.0507*(max(0,x)+min(0,1.6733*(exp(x)-1)))", 650, 580},
+        {"expr body=x>0?1.0507*x:1.7581*exp(x)-1.7581", 650, 580},
+        {"expr body=4*tanh(g/4)*sigmoid(g)*25*tanh(u/25)", 2040, 1850},
+        {"relu backward=true", 320, 320},
+        {"quick_gelu backward=true", 1200, 1000},
+        {"silu bias=true backward=true", 1070, 940},
+        {"mish backward=true", 1900, 1500}}) {
+    EXPECT_LE(costOf(limit.kernel),
+              target() == "wormhole" ? limit.wormhole : limit.blackhole)
+        << limit.kernel;
+    EXPECT_THAT(checkKernel(valueOf(kernelFrom(limit.kernel)), target(),
+                            {.samples = 1 << 16}),
+                PassesCheck())
+        << limit.kernel;
+  }
+}
+
+/// The budget refuses a cheap sine before any sum. With a second input, no
+/// proof can show that the first sum never cancels. The last one does cancel.
+TEST_P(SfpuCode, RunningEveryInputProvesACheaperRecipe) {
+  auto stepsOf = [&](const std::string &body) {
+    std::string lowered = valueOf(emit(valueOf(kernelFrom("expr body=" + body)),
+                                       Format::Lowered, target()));
+    EXPECT_THAT(checkKernel(valueOf(kernelFrom("expr body=" + body)), target(),
+                            {.samples = 1 << 16}),
+                PassesCheck())
+        << body;
+    return llvm::StringRef(lowered).count("math.fma");
+  };
+  EXPECT_LT(stepsOf("x+0.5*sin(x)"), stepsOf("b+0.5*sin(x)"));
+  EXPECT_EQ(stepsOf("x-0.999*sin(x)"), stepsOf("b-0.999*sin(x)"));
+}
+
 TEST_P(SfpuCode, AnInfiniteGateGivesTheLimit) {
   constexpr double inf = INFINITY;
   Tensor x(ElementType::BF16, {1, 6}, {-inf, inf, -0.0, 2, -2, 2});
@@ -113,7 +161,7 @@ TEST_P(SfpuCode, AConstantPowerCostsWhatItsStepsDo) {
   EXPECT_EQ(costOf("expr body=pow(x,3)"), costOf("expr body=x*x*x"));
   EXPECT_LE(costOf("expr body=pow(x,2) backward=true"),
             costOf("expr body=x*x backward=true"));
-  EXPECT_LE(costOf("expr body=pow(x,1.5)"), 2900);
+  EXPECT_LE(costOf("expr body=pow(x,2.7)"), 1850);
 }
 
 TEST_P(SfpuCode, AnExpressionCostsWhatTheLibraryDoes) {

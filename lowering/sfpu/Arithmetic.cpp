@@ -3,7 +3,7 @@
 // The simulator spends most of its time here, so every step is free of branches
 // and the loop over lanes vectorises.
 
-#include "targets/tensix/sim/Arithmetic.h"
+#include "lowering/sfpu/Arithmetic.h"
 
 #include "llvm/Support/Compiler.h"
 
@@ -66,10 +66,10 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE Term add(Term x, Term y) {
 
 /// The magnitude of the result: zero, normal or infinite. The host's conversion
 /// from integer to float does the normalising and the rounding.
-template <Chip chip>
+template <bool OnWormhole>
 LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t roundMagnitude(Term sum) {
   // When the sum carries twice, Wormhole forgets the second bit shifted out.
-  if constexpr (chip == Chip::Wormhole)
+  if constexpr (OnWormhole)
     sum.magnitude &= sum.magnitude >= 4 << kFractionBits ? ~2 : ~0;
   auto nearest = static_cast<float>(sum.magnitude);
   auto bits = std::bit_cast<uint32_t>(nearest);
@@ -77,7 +77,7 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t roundMagnitude(Term sum) {
   int32_t exponent = exponentField(bits) + scale;
   uint32_t result = exponent <= 0 ? 0 : withExponent(bits, exponent);
   result = exponent >= kMaxExponent ? kInfinity : result;
-  if constexpr (chip == Chip::Blackhole) {
+  if constexpr (!OnWormhole) {
     // Blackhole rounds every tiny sum as if it lay just under the smallest
     // normal, which it reaches if its first 24 bits are ones.
     uint32_t truncated = bits - (static_cast<int32_t>(nearest) > sum.magnitude);
@@ -87,14 +87,14 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t roundMagnitude(Term sum) {
   return sum.magnitude == 0 ? 0 : result;
 }
 
-template <Chip chip>
+template <bool OnWormhole>
 LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t multiplyAddLane(uint32_t a, uint32_t b,
                                                       uint32_t c) {
   Term product = multiply(a, b);
   Term addend = {c & kSignBit, exponentField(c),
                  static_cast<int32_t>(significand(c) << kGuardBits)};
   Term sum = add(product, addend);
-  uint32_t magnitude = roundMagnitude<chip>(sum);
+  uint32_t magnitude = roundMagnitude<OnWormhole>(sum);
 
   bool hugeFactor =
       std::max(exponentField(a), exponentField(b)) == kMaxExponent;
@@ -104,11 +104,11 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t multiplyAddLane(uint32_t a, uint32_t b,
   bool badProduct = isNaN(a) || isNaN(b) || (hugeFactor && zeroFactor);
   bool opposed = c == (kInfinity | (product.sign ^ kSignBit));
 
-  bool unsignedZero = chip == Chip::Wormhole && magnitude == 0;
+  bool unsignedZero = OnWormhole && magnitude == 0;
   uint32_t result = unsignedZero ? 0 : sum.sign | magnitude;
   result = hugeProduct ? product.sign | kInfinity : result;
   result = hugeAddend ? c : result;
-  if constexpr (chip == Chip::Blackhole) {
+  if constexpr (!OnWormhole) {
     bool invalid = badProduct || isNaN(c) || (opposed && hugeFactor);
     return invalid ? kBlackholeNaN : result;
   } else {
@@ -119,39 +119,62 @@ LLVM_ATTRIBUTE_ALWAYS_INLINE uint32_t multiplyAddLane(uint32_t a, uint32_t b,
   }
 }
 
-template <Chip chip>
-LLVM_ATTRIBUTE_ALWAYS_INLINE Lanes multiplyAddLanes(const Lanes &a,
-                                                    const Lanes &b,
-                                                    const Lanes &c) {
-  Lanes result;
-  for (int lane = 0; lane < kLaneCount; ++lane)
-    result[lane] = multiplyAddLane<chip>(a[lane], b[lane], c[lane]);
-  return result;
+template <bool OnWormhole>
+LLVM_ATTRIBUTE_ALWAYS_INLINE void
+multiplyAddLanes(const uint32_t *a, const uint32_t *b, const uint32_t *c,
+                 std::span<uint32_t> results) {
+  for (size_t lane = 0; lane < results.size(); ++lane)
+    results[lane] = multiplyAddLane<OnWormhole>(a[lane], b[lane], c[lane]);
 }
 
 #ifdef __x86_64__
 /// The same loop, with the per-lane shifts that baseline x86-64 lacks.
-template <Chip chip>
-[[gnu::target("avx2")]] Lanes
-multiplyAddWithAvx2(const Lanes &a, const Lanes &b, const Lanes &c) {
-  return multiplyAddLanes<chip>(a, b, c);
+template <bool OnWormhole>
+[[gnu::target("avx2")]] void
+multiplyAddWithAvx2(const uint32_t *a, const uint32_t *b, const uint32_t *c,
+                    std::span<uint32_t> results) {
+  multiplyAddLanes<OnWormhole>(a, b, c, results);
 }
 #endif
 
-template <Chip chip>
-Lanes multiplyAddOn(const Lanes &a, const Lanes &b, const Lanes &c) {
+template <bool OnWormhole>
+void multiplyAddOn(const uint32_t *a, const uint32_t *b, const uint32_t *c,
+                   std::span<uint32_t> results) {
 #ifdef __x86_64__
   if (__builtin_cpu_supports("avx2"))
-    return multiplyAddWithAvx2<chip>(a, b, c);
+    return multiplyAddWithAvx2<OnWormhole>(a, b, c, results);
 #endif
-  return multiplyAddLanes<chip>(a, b, c);
+  multiplyAddLanes<OnWormhole>(a, b, c, results);
 }
 
 } // namespace
 
-Lanes multiplyAdd(Chip chip, const Lanes &a, const Lanes &b, const Lanes &c) {
-  return chip == Chip::Wormhole ? multiplyAddOn<Chip::Wormhole>(a, b, c)
-                                : multiplyAddOn<Chip::Blackhole>(a, b, c);
+void multiplyAdd(bool onWormhole, const uint32_t *a, const uint32_t *b,
+                 const uint32_t *c, std::span<uint32_t> results) {
+  (onWormhole ? multiplyAddOn<true> : multiplyAddOn<false>)(a, b, c, results);
+}
+
+uint32_t approximateReciprocal(uint32_t x) {
+  uint32_t sign = x & kSignBit;
+  int exponent = exponentField(x);
+  if (exponent == 0)
+    return sign | kExponentBits;
+  int reciprocalExponent = 2 * kExponentBias - 1 - exponent;
+  if (reciprocalExponent <= 0)
+    return sign;
+  // Each entry of the chip's table is the reciprocal of the middle of one of
+  // 128 intervals of [1, 2), rounded to 8 bits. The middle is in 256ths.
+  uint32_t middle = 257 + 2 * (x >> 16 & 127);
+  uint32_t entry = (256 * 256 + middle / 2) / middle;
+  return withExponent(sign | (entry & 127) << 16, reciprocalExponent);
+}
+
+uint32_t roundToBf16(uint32_t x) {
+  if (exponentField(x) == 0)
+    return 0;
+  if (exponentField(x) == 255)
+    return x & ~kMantissaBits;
+  return (x + 0x8000) & 0xffff0000;
 }
 
 } // namespace lanewise::tensix
