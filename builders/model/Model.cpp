@@ -43,6 +43,7 @@ static std::vector<Kernel *> kernelsOf(Owner &model) {
   llvm::append_range(all, llvm::make_pointer_range(model.activationVariants));
   llvm::append_range(all, llvm::make_pointer_range(model.softcaps));
   llvm::append_range(all, llvm::make_pointer_range(model.fusedForms));
+  llvm::append_range(all, llvm::make_pointer_range(model.layerSteps));
   return all;
 }
 
@@ -238,6 +239,7 @@ Result<Model> lanewise::readModel(std::string_view configText,
   readRopes(reader, layers, userKeys, model);
   readActivation(reader, userKeys, model);
   readSoftcaps(reader, model);
+  readLayerSteps(reader, model);
   const Json *quantization = nullptr;
   for (const Level &level : levels)
     quantization = quantization ? quantization

@@ -20,6 +20,9 @@ void readActivation(ConfigReader &reader, const KeyMap &userKeys, Model &model);
 
 void readSoftcaps(ConfigReader &reader, Model &model);
 
+/// Lists the norms and the residual sums of a layer, if the type's are known.
+void readLayerSteps(ConfigReader &reader, Model &model);
+
 /// The keys that make a kernel's fused form. Empty if there is none.
 struct Fusions {
   std::vector<Finding> norm;

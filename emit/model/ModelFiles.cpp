@@ -33,8 +33,9 @@ static void replaceF16(Model &model, const Target &target) {
 }
 
 /// Drops the forms that the target lacks, and gives gfx942 its own fp8.
-static void fitFusedForms(Model &model, const Target &target) {
-  std::erase_if(model.fusedForms, [&](ModelKernel &form) {
+static void fitForms(std::vector<ModelKernel> &forms, Model &model,
+                     const Target &target) {
+  std::erase_if(forms, [&](ModelKernel &form) {
     if (form.find("quant") && target.name == "gfx942")
       form.set({"out_dtype", "e4m3fnuz", "the fp8 of gfx942"});
     Result<Kernel> kernel = buildKernel(form.spec());
@@ -67,9 +68,10 @@ static Result<CompiledKernel> addKernel(const ModelKernel &kernel,
     LW_TRY(add(Format::Object, name + ".o"));
     return compiled;
   }
-  // On Tensix the header is the code, and tt-metal has a rule for its name.
-  LW_TRY(
-      add(Format::Header, Json::parse(manifest).value("header", name + ".h")));
+  // On Tensix the header is the code, and tt-metal has a rule for its name. A
+  // kernel in stages has none.
+  if (Json entries = Json::parse(manifest); !entries.contains("stages"))
+    LW_TRY(add(Format::Header, entries.value("header", name + ".h")));
   if (target.family == TargetFamily::Amdgpu)
     LW_TRY(add(Format::Hsaco, name + ".hsaco"));
   else if (target.family == TargetFamily::Nvptx)
@@ -163,7 +165,8 @@ lanewise::writeModelFiles(Model &model, const Target &target,
                           const std::string &folder, int64_t positions) {
   if (target.family == TargetFamily::Tensix)
     replaceF16(model, target);
-  fitFusedForms(model, target);
+  fitForms(model.fusedForms, model, target);
+  fitForms(model.layerSteps, model, target);
   Files files;
   for (ModelRope &rope : model.ropes) {
     Result<CompiledKernel> compiled =

@@ -148,7 +148,8 @@ def test_a_model_from_a_dict_or_a_folder(tmp_path):
     (tmp_path / "config.json").write_text("\ufeff" + json.dumps(LLAMA))
     for config in (LLAMA, tmp_path):
         specs = [k.spec for k in lanewise.model(config).kernels.values()]
-        assert [spec["kernel"] for spec in specs] == ["rope", "silu_and_mul"]
+        assert [spec["kernel"] for spec in specs] == [
+            "rope", "silu_and_mul", "rms_norm", "add_rms_norm", "expr"]
         assert (specs[0]["head_dim"], float(specs[0]["theta"])) == ("64", 5e5)
 
 

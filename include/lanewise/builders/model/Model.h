@@ -45,8 +45,8 @@ struct ModelRope : ModelKernel {
 };
 
 struct Model {
-  /// The RoPEs, the activation and its variants, the softcaps, and then the
-  /// fused forms.
+  /// The RoPEs, the activation and its variants, the softcaps, the fused forms,
+  /// and then the layer's other steps.
   std::vector<ModelKernel *> kernels();
   std::vector<const ModelKernel *> kernels() const;
   /// Gives the warnings as an error if the model `isStrict`.
@@ -72,6 +72,9 @@ struct Model {
   /// and each activation with the scale of an fp8 checkpoint.
   std::vector<ModelKernel> fusedForms;
   bool isStrict = false;
+  /// The norm of the hidden state, that norm after the sum with the residual,
+  /// and that sum alone.
+  std::vector<ModelKernel> layerSteps;
 };
 
 /// `keys` override what the config says. RoPE's keys go to each RoPE, those
