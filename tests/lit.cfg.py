@@ -30,6 +30,8 @@ if shutil.which("nvcc"):
     config.available_features.add("nvcc")
 if os.environ.get("LANEWISE_TTSIM"):
     config.available_features.add("ttsim")
+if os.environ.get("LANEWISE_TTNN_PYTHON"):
+    config.available_features.add("ttnn")
 
 # Host projects use g++, whatever built the library. Only the library's own
 # compiler has the runtime for its sanitizers, and mlir-opt has none.

@@ -88,12 +88,13 @@ static Value roundForSfpu(RecipeBuilder &e, lw::StoreOp store, Ending ending) {
 }
 
 bool needsRounding(const RecipeBuilder &e, lw::StoreOp store) {
-  bool packerRounds =
+  bool isRoundedLater =
       e.onSfpu() &&
-      store->getParentOfType<lw::KernelOp>().getOptions().dstMode ==
-          DstChoice::FP32;
+      (store.getView().summed ||
+       store->getParentOfType<lw::KernelOp>().getOptions().dstMode ==
+           DstChoice::FP32);
   return store.getView().type == ElementType::BF16 && !store.getTruncate() &&
-         !packerRounds;
+         !isRoundedLater;
 }
 
 void prepareStore(RecipeBuilder &e, lw::StoreOp store, Ending ending) {

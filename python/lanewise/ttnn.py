@@ -42,15 +42,15 @@ class Op:
         return function
 
     def __call__(self, /, *tensors: Any, **arguments: Any) -> Any:
-        named = (arguments.get(name) for name in self.kernel.inputs)
-        first = next((each for each in (*tensors, *named, *arguments.values())
-                      if callable(getattr(each, "device", None))), None)
-        if first is None or first.device() is None:
+        given = [each for each in (*tensors, *arguments.values())
+                 if callable(getattr(each, "device", None))]
+        if not given or given[0].device() is None:
             raise Error(
                 f"'{self.kernel.inputs[0]}' must be a ttnn.Tensor on a device"
             )
-        key = (first.device().arch().name.lower().removesuffix("_b0"),
-               self._finds_type and first.dtype.name == "FLOAT32")
+        key = (given[0].device().arch().name.lower().removesuffix("_b0"),
+               self._finds_type
+               and any(each.dtype.name == "FLOAT32" for each in given))
         if key not in self._functions:
             self._functions[key] = self._load(*key)
         try:
@@ -63,7 +63,7 @@ def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
        **keys: object) -> Op:
     """An op from a kernel, its name or file, or a function to trace.
 
-    The keys are the command's. Without `dtype`, the first tensor gives it.
+    The keys are the command's. Without `dtype`, it is f32 if any tensor is.
     """
     made = as_kernel(source, keys)
     return Op(made, made.spec is not None and "dtype" not in made.spec)

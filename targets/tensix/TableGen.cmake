@@ -10,7 +10,9 @@ lanewise_tablegen(${sfpu}/Ops.td ${sfpu}/Ops.cpp.inc -gen-op-defs)
 lanewise_tablegen(targets/tensix/select/Passes.td
   targets/tensix/select/Passes.h.inc -gen-pass-decls -name=Sfpu)
 
-foreach(file output/tile_calls.h op/arguments.py op/program.py op/walk.h
-    op/move.h op/compute.h)
-  lanewise_embed(targets/tensix/${file})
+lanewise_embed(targets/tensix/output/tile_calls.h)
+file(GLOB parts_of_ops CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${CMAKE_CURRENT_LIST_DIR}/op/*.py ${CMAKE_CURRENT_LIST_DIR}/op/[a-z]*.h)
+foreach(file ${parts_of_ops})
+  lanewise_embed(${file})
 endforeach()

@@ -19,8 +19,24 @@ std::set<int> DstLayout::tilesOf(llvm::ArrayRef<Placement> placements) const {
   return tiles;
 }
 
+/// Four slots fill a tile of 32-bit cells, which lies over two of 16-bit cells.
+constexpr int kSlotsPerTile = 4;
+
+int DstLayout::tilesOfSlots(int slots) const {
+  return llvm::divideCeilSigned(slots, kSlotsPerTile) *
+         (mode == DstMode::BF16 ? 2 : 1);
+}
+
+int DstLayout::addressOfSlot(int slot, bool isIncoming) const {
+  if (isIncoming)
+    slot += llvm::alignTo(keptSlots, kSlotsPerTile);
+  return slot / kSlotsPerTile * kTileAddresses +
+         slot % kSlotsPerTile / 2 * kDstColumns + slot % 2 * kVectorAddresses;
+}
+
 void DstLayout::countTiles() {
-  dataTiles = 0;
+  dataTiles = tilesOfSlots(keptSlots) +
+              (stage == StageKind::Merge ? tilesOfSlots(partialSlots) : 0);
   for (const Placement &placement : llvm::concat<Placement>(inputs, outputs))
     dataTiles = std::max(dataTiles, tileRange(placement).second + 1);
 }
@@ -64,16 +80,23 @@ Result<DstMode> chooseMode(const Signature &signature) {
                      quote(view.name)));
     if (view.holdsIndices())
       continue;
-    if (!llvm::is_contained({BF16, F32, I32, Bool}, view.type))
+    if (view.summed && (view.indexing != Indexing::Column || view.batched))
+      return unsupported(formatText(
+          "the SFPU sums only across all rows, into a value for each column, "
+          "and {0} is summed in another way",
+          quote(view.name)));
+    if (!llvm::is_contained({BF16, F32, I32, Bool}, view.type) &&
+        (view.type != I64 || view.isWritten()))
       return unsupported(formatText(
           "the SFPU has no {0}, the type of {1}; valid choices: bf16, f32",
           nameOf(view.type), quote(view.name)));
-    if (view.type != F32 && view.type != I32)
+    if (!view.summed && (view.type == BF16 || view.type == Bool))
       continue;
     if (choice == DstChoice::BF16)
-      return unsupported(formatText("dst_mode=bf16 cannot hold {0}, which is "
-                                    "{1}; valid choices: auto, fp32",
-                                    quote(view.name), nameOf(view.type)));
+      return unsupported(formatText(
+          "dst_mode=bf16 cannot hold {0}, which is "
+          "{1}; valid choices: auto, fp32",
+          quote(view.name), view.summed ? "summed in f32" : nameOf(view.type)));
     mode = DstMode::FP32;
   }
   return mode;
@@ -102,7 +125,8 @@ static Status validateSide(const DstLayout &layout, const Signature &signature,
           llvm::count_if(placements, [&, at = index](const Placement &each) {
             return each.view == at && each.part == part;
           });
-      if (count != int(isNeeded))
+      if (count != int(isNeeded) &&
+          (count != 0 || layout.stage == StageKind::Whole))
         return invalidArgument(formatText("the tiling has {0} places for part "
                                           "{1} of {2} as an {3}, and needs {4}",
                                           count, part, quote(view.name),
@@ -110,6 +134,11 @@ static Status validateSide(const DstLayout &layout, const Signature &signature,
     }
   }
   std::set<int> taken;
+  if (llvm::any_of(placements, [&](const Placement &placement) {
+        return placement.column / kTileSide <
+               layout.tilesOfSlots(layout.keptSlots);
+      }))
+    return invalidArgument("the tiling puts a view over the kept slots");
   for (const Placement &placement : placements) {
     const View &view = signature.views[placement.view];
     for (int column : llvm::seq(layout.columns))
@@ -121,8 +150,7 @@ static Status validateSide(const DstLayout &layout, const Signature &signature,
       return invalidArgument(
           formatText("the tiling takes whole tiles of {0}, which has no heads",
                      quote(view.name)));
-    if (placement.negated && (!isInput || view.type == ElementType::I32 ||
-                              view.type == ElementType::Bool))
+    if (placement.negated && (!isInput || !isFloat(view.type)))
       return invalidArgument("the tiling can negate only an input of floats");
   }
   return {};

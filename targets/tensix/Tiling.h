@@ -31,6 +31,26 @@ struct Placement {
   bool negated = false;
 };
 
+/// The part that a program plays in a kernel. See select/Stages.h.
+enum class StageKind : uint8_t {
+  /// The kernel has no other.
+  Whole,
+  /// One call for 32 rows, on the values that a row's columns share.
+  Row,
+  /// A call for each `columns` columns.
+  Sweep,
+  /// Stands in for the sweep before it in a last call that has fewer columns.
+  ShortSweep,
+  /// Adds to that sweep's results those of another core, which has other
+  /// columns of the same rows.
+  Merge,
+};
+
+/// The scalars that stages may have beside the kernel's: the width of the whole
+/// row, and the column at which this core's part of it starts.
+inline constexpr std::string_view kWidthScalar = "lanewise_width";
+inline constexpr std::string_view kFirstColumnScalar = "lanewise_first_column";
+
 /// In FP32 mode a bf16 is held as the f32 of the same value. A bool is 1.0 or
 /// 0.0, and an i32 is its two's complement bits.
 struct DstLayout {
@@ -45,7 +65,24 @@ struct DstLayout {
   /// The tiles from 0 that inputs and outputs take, and the scratch after them.
   int dataTiles = 0;
   int spillTiles = 0;
+  /// The Dst columns from one of the call's columns to the next, as in each
+  /// placement.
+  int step = 1;
 
+  StageKind stage = StageKind::Whole;
+  /// A slot is a vector of 32-bit cells for each four rows, whatever the mode.
+  /// The stages keep this many before their other tiles, and the first few are
+  /// the partial results of a sweep.
+  int keptSlots = 0;
+  int partialSlots = 0;
+
+  /// The tiles that this many slots take.
+  int tilesOfSlots(int slots) const;
+  /// The 32-bit address of a slot. Another core's follow the kept tiles.
+  int addressOfSlot(int slot, bool isIncoming) const;
+  bool sweeps() const {
+    return stage == StageKind::Sweep || stage == StageKind::ShortSweep;
+  }
   /// The first and last tile that a placement has cells in.
   std::pair<int, int> tileRange(const Placement &placement) const;
   /// The tiles that any of `placements` has cells in.
@@ -68,9 +105,7 @@ struct Tiling {
   /// group, and all vectors of the tile are treated alike.
   bool byRows = false;
 
-  /// The Dst columns from one of the call's columns to the next. All
-  /// placements have the same.
-  int columnStep() const { return layout.outputs.front().step; }
+  int columnStep() const { return layout.step; }
   /// What one step works on.
   std::vector<ColumnGroup> groups() const;
   /// How far a step moves the Dst counter.
@@ -92,7 +127,7 @@ inline bool fitsHalfOfDst(const DstLayout &layout) {
 bool fillsTiles(const DstLayout &layout);
 
 /// Whether the placements hold each part of each view, once and apart from the
-/// others, within Dst.
+/// others, within Dst. A stage may leave views out.
 Status validate(const Tiling &tiling, const Signature &signature);
 
 /// The scalars that random draws bring: seed, offset and column_offset, or

@@ -66,17 +66,17 @@ Result<std::unique_ptr<Executable>> loadUnscheduled(const Kernel &kernel,
     addLoweringPasses(passes, target);
     backendOf(target).addPasses(passes, target);
   }));
-  LW_ASSIGN(Body body, readBody(*source.module));
+  LW_ASSIGN(Body body, readBody(source.kernel()));
 
   Sequence trip;
   for (auto [id, node] : llvm::enumerate(body.graph))
     appendNode(node, id, trip);
   trip.push_back(Step{stepCounter(body.tiling.stride())});
   return createTileExecutable(
-      {.chip = body.chip,
-       .layout = body.tiling.layout,
-       .uniforms = body.uniforms,
-       .call = loopOverTile(body.tiling, 1, std::move(trip))},
+      {{.chip = body.chip,
+        .layout = body.tiling.layout,
+        .uniforms = body.uniforms,
+        .call = loopOverTile(body.tiling, 1, std::move(trip))}},
       kernel.signature(),
       [chip = body.chip,
        registers = std::vector<Lanes>(registerOf(body.graph.size()))](

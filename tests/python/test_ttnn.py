@@ -6,6 +6,7 @@ import sys
 import types
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lanewise
@@ -34,6 +35,7 @@ def test_an_op_follows_its_tensors():
     y = op(x, up=x)
     assert (y.shape, y.dtype) == ([3, 40, 64], ttnn.float32)
     assert "for the SFPU of blackhole" in sources()[2]
+    assert op(tensor(5), tensor(5, dtype=ttnn.float32)).dtype == ttnn.float32
     op(tensor(5), tensor(5))
     assert "for the SFPU of wormhole" in sources()[2]
 
@@ -41,7 +43,8 @@ def test_an_op_follows_its_tensors():
 def test_every_core_gets_an_even_share():
     lanewise.ttnn.op("silu")(tensor(32 * 10, 32 * 13))
     table = ttnn.launched.pop().kernels[0].runtime_args
-    shares = sorted(words[:2] for column in table for words in column)
+    shares = sorted((row * 13 + first, count) for column in table
+                    for count, _, _, row, first in column)
     assert len(shares) == 8 * 7 and {n for _, n in shares} == {2, 3}
     assert [first for first, _ in shares] + [130] \
         == [0] + [first + count for first, count in shares]
@@ -58,9 +61,9 @@ def test_scalars_and_sizes_are_not_in_the_sources():
     ({"x": tensor(4, 64, layout=ttnn.ROW_MAJOR_LAYOUT)}, "'x' is Layout.ROW"),
     ({"x": tensor(4, 63)}, r"'x' has shape \[4, 63\]"),
     ({"x": tensor(4, 64, device=None)}, "'x' must be .* on a device"),
-    ({"bias": tensor(64, dtype=ttnn.float32)}, "'bias' is DataType.FLOAT32"),
+    ({"bias": tensor(64, dtype=ttnn.int32)}, "'bias' is DataType.INT32"),
     ({"bias": tensor(32)}, "'bias' .* last dimension must be 64"),
-    ({"bias": tensor(4, 64)}, r"'bias' .* leading dimensions must be \[1\]"),
+    ({"bias": tensor(4, 64)}, r"'bias' .* must broadcast to \[1\]"),
     ({"bias": 1.0}, "'bias' must be a ttnn.Tensor, not float"),
     ({"bias": tensor(64, device=ttnn.Device(ttnn.Arch.BLACKHOLE))},
      "'bias' is on Arch.BLACKHOLE"),
@@ -69,6 +72,11 @@ def test_scalars_and_sizes_are_not_in_the_sources():
     ({"seed": 0.5}, "'seed' must be a whole number"),
     ({"column_offset": 8}, "'column_offset' .* multiple of 32"),
     ({"dtype": ttnn.float32}, "'dtype' is DataType.FLOAT32"),
+    ({"bias": tensor(3, 1, 64), "x": tensor(2, 4, 64)},
+     r"'bias' .* must broadcast to \[2, 1\]"),
+    ({"output_tensor": tensor(4, 64)}, r"for 'y' has shape \[4, 64\]"),
+    ({"output_tensor": [tensor(4, 32)] * 2}, "'output_tensor' has 2 tensors"),
+    ({"output_tensor": tensor(4, 32, dtype=ttnn.bfloat4_b)}, "'y' is Data"),
     ({"bais": 1}, "unexpected keyword argument 'bais'"),
 ])
 def test_a_wrong_argument_is_named(changes, message):
@@ -87,6 +95,50 @@ def test_a_wrong_k_leaves_q_alone():
     assert not ttnn.launched
 
 
+@pytest.mark.parametrize("q, table, layout, message", [
+    ((2, 32, 64), (2, 32, 64), None, "could stand for .* name the layout"),
+    ((2, 2, 40, 64), (2, 40, 64), "prefill", "could stand for"),
+    ((1, 8, 4, 64), (1, 1, 64, 64), "decode", r"need \[1, users, 1, R\] for"),
+    ((1, 8, 4, 64), (1, 8, 1, 64), "prefill", "tokens or more"),
+    ((1, 8, 65, 64), (2, 32, 64), "blocks", r"need \[blocks, 32, R\]"),
+    ((1, 8, 4, 64), (4, 64), "Decode", "'layout' is 'Decode', and must be"),
+])
+def test_a_table_is_not_guessed_at(q, table, layout, message):
+    op = lanewise.ttnn.op("rope", head_dim=64)
+    with pytest.raises(lanewise.Error, match=message):
+        op(tensor(*q), None, tensor(*table), tensor(*table), layout=layout)
+
+
+def test_a_result_replaces_only_what_its_call_has_read():
+    x = tensor(4, 64)
+    assert lanewise.ttnn.op("silu")(x, output_tensor=x) is x
+    w = tensor(1, 64)
+    swapped = lanewise.ttnn.op("silu_and_mul", backward=True)
+    assert swapped(x, tensor(4, 32), output_tensor=x) is x
+    with pytest.raises(lanewise.Error, match="'a' is written, and overlaps"):
+        lanewise.ttnn.op("expr", body="a = x; b = -x;", outputs="a,b")(
+            tensor(1, 64), output_tensor=(w, w))
+
+
+def test_interleaved_gating_takes_both_kinds_of_columns():
+    lanewise.ttnn.op("silu_and_mul", gating="interleaved")(tensor(4, 128))
+    reader, _, compute = sources()
+    assert "separateColumns<1>(0);" in compute
+    assert "Pieces pieces" not in reader
+
+
+def test_a_reduction_counts_no_repeats():
+    op = lanewise.ttnn.op("expr", body="x * sum(r)")
+    with pytest.raises(lanewise.Error, match="last dimension must be 64"):
+        op(tensor(4, 64), tensor(4, 1))
+
+
+def test_dropout_on_a_mesh_needs_a_current_ttnn():
+    x = tensor(4, 64, device=ttnn.Device(ttnn.Arch.WORMHOLE_B0, chips=2))
+    with pytest.raises(lanewise.Error, match="dropout on a mesh"):
+        lanewise.ttnn.op("dropout")(x, p=0.5)
+
+
 def test_one_tensor_is_not_turned_twice():
     op, table = lanewise.ttnn.op("rope", head_dim=64), tensor(1, 32, 64)
     q = tensor(1, 1, 32, 64)
@@ -101,13 +153,15 @@ def test_a_scalar_keeps_the_sign_of_its_zero():
     op = lanewise.ttnn.op("expr", body="x * s", scalars="s=-0.0")
     for scalars, bits in [({}, 2**31), ({"s": 0.0}, 0), ({"s": -0.0}, 2**31)]:
         op(tensor(4), **scalars)
-        assert ttnn.launched.pop().kernels[2].common_runtime_args[-1] == bits
+        words = ttnn.launched.pop().kernels[2].common_runtime_args
+        assert (2**31 in words) == (bits != 0)
 
 
 def test_names_that_differ_by_an_underscore():
     of_cpp = ("and break class continue else for if not or return try while"
               .split())
-    names = [name for name in [*keyword.kwlist, "dtype", "cores"]
+    names = [name for name in [*keyword.kwlist, "dtype", "cores",
+                               "output_tensor"]
              if name not in of_cpp]
     for name in names:
         op = lanewise.ttnn.op("expr", body=f"{name} * {name}_")
@@ -149,3 +203,10 @@ def test_no_name_disturbs_the_file():
     op = lanewise.ttnn.op("expr", body="lambda * dtype + pass", name="in",
                           scalars="pass")
     assert op(lambda_=tensor(4), dtype_=tensor(4), pass_=2).shape == [4]
+
+
+def test_the_error_of_a_streamed_sum_does_not_grow():
+    x = np.full((1, 2**16), 0.1, np.float32)
+    kernel = lanewise.kernel("expr", body="sum(x)", per_row="y", dtype="f32")
+    total = kernel.run("wormhole", x=x)["y"].item()
+    assert abs(total / (2**16 * float(x[0, 0])) - 1) < 2**-22

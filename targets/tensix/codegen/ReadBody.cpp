@@ -96,10 +96,9 @@ void BodyReader::read(Operation *op) {
 
 } // namespace
 
-Result<Body> readBody(ModuleOp module) {
-  lw::KernelOp kernel = *module.getOps<lw::KernelOp>().begin();
+Result<Body> readBody(lw::KernelOp kernel) {
   LW_ASSIGN(Tiling tiling, getTiling(kernel));
-  BodyReader reader(*parseChip(lw::getTarget(module)->name));
+  BodyReader reader(*parseChip(lw::getTarget(kernel)->name));
   for (Operation &op : *kernel.getBody())
     reader.read(&op);
   return std::move(reader).finish(std::move(tiling));

@@ -3,16 +3,13 @@
 #ifndef LANEWISE_TARGETS_TENSIX_CODEGEN_READBODY_H
 #define LANEWISE_TARGETS_TENSIX_CODEGEN_READBODY_H
 
+#include "lanewise/ir/Dialect.h"
 #include "targets/tensix/codegen/Graph.h"
-
-namespace mlir {
-class ModuleOp;
-} // namespace mlir
 
 namespace lanewise::tensix {
 
-/// `module` holds one kernel, after the back end's passes.
-Result<Body> readBody(mlir::ModuleOp module);
+/// `kernel` has been through the back end's passes.
+Result<Body> readBody(lw::KernelOp kernel);
 
 } // namespace lanewise::tensix
 

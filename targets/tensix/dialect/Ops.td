@@ -53,6 +53,14 @@ def Sfpu_CellFormat : Sfpu_Enum<"CellFormat", "format of a Dst cell", [
   I32EnumAttrCase<"Bits", 4, "bits32">,
 ]>;
 
+def Sfpu_Stage : Sfpu_Enum<"Stage", "part that a kernel plays in a row", [
+  I32EnumAttrCase<"Whole", 0, "whole">,
+  I32EnumAttrCase<"Row", 1, "row">,
+  I32EnumAttrCase<"Sweep", 2, "sweep">,
+  I32EnumAttrCase<"ShortSweep", 3, "short_sweep">,
+  I32EnumAttrCase<"Merge", 4, "merge">,
+]>;
+
 def Sfpu_PlaceAttr : AttrDef<Sfpu_Dialect, "Place"> {
   let mnemonic = "place";
   let summary = "Where one part of a view lies in Dst";
@@ -81,6 +89,10 @@ def Sfpu_TilingAttr : AttrDef<Sfpu_Dialect, "Tiling"> {
     columns of four rows; otherwise it takes one vector of each part. With
     `spans`, those columns are one whole head or group.
 
+    A kernel whose rows do not fit Dst becomes several, each with a `stage`.
+    They share `kept` slots at the start of Dst, of which the first `partial`
+    hold the reductions that are under way.
+
     ```mlir
     #sfpu.tiling<mode = bf16, columns = 32
         in [<view = "x", column = 0>, <view = "x", part = 1, column = 32>]
@@ -93,11 +105,14 @@ def Sfpu_TilingAttr : AttrDef<Sfpu_Dialect, "Tiling"> {
     DefaultValuedParameter<"int", "1">:$step,
     DefaultValuedParameter<"bool", "false">:$by_rows,
     DefaultValuedParameter<"bool", "false">:$spans,
+    DefaultValuedParameter<"::lanewise::sfpu::Stage", "Stage::Whole">:$stage,
+    DefaultValuedParameter<"int", "0">:$kept,
+    DefaultValuedParameter<"int", "0">:$partial,
     OptionalArrayRefParameter<"PlaceAttr">:$inputs,
-    ArrayRefParameter<"PlaceAttr">:$outputs);
+    OptionalArrayRefParameter<"PlaceAttr">:$outputs);
   let assemblyFormat = [{
-    `<` struct($mode, $columns, $step, $by_rows, $spans)
-    (`in` ` ` `[` $inputs^ `]`)? `out` ` ` `[` $outputs `]` `>`
+    `<` struct($mode, $columns, $step, $by_rows, $spans, $stage, $kept, $partial)
+    (`in` ` ` `[` $inputs^ `]`)? (`out` ` ` `[` $outputs^ `]`)? `>`
   }];
   let genVerifyDecl = 1;
 }
@@ -169,6 +184,26 @@ def Sfpu_StoreOp : Sfpu_Op<"store", "SFPSTORE, where all conditions hold",
     $value `,` $label $format `at` $address (`if` $conditions^)? attr-dict
   }];
   let hasVerifier = 1;
+}
+
+def Sfpu_RecallOp : Sfpu_Op<"recall", "What an earlier call kept in a slot"> {
+  let description = [{
+    A slot holds 32 bits for each lane of each row, which all the columns of a
+    step share. With `incoming`, it is another core's. Like `keep`, this op is
+    for the stages of a kernel before selection.
+  }];
+  let arguments = (ins Sfpu_Between<0, 1023>:$slot, UnitAttr:$incoming);
+  let results = (outs AnyTypeOf<[F32, I32]>:$result);
+  let assemblyFormat =
+    "(`incoming` $incoming^)? $slot attr-dict `:` type($result)";
+}
+
+def Sfpu_KeepOp : Sfpu_Op<"keep", "Leaves a value in a slot, for later calls",
+                          [MemoryEffects<[MemWrite]>]> {
+  let arguments = (ins
+    AnyTypeOf<[F32, I32]>:$value, Sfpu_Between<0, 1023>:$slot);
+  let results = (outs);
+  let assemblyFormat = "$value `in` $slot attr-dict `:` type($value)";
 }
 
 def Sfpu_TestOp : Sfpu_Op<"test", "SFPSETCC, issued again for each use"> {

@@ -5,6 +5,7 @@
 #include "ir/layout/IndexMap.h"
 #include "support/Text.h"
 #include "targets/tensix/dialect/Dialect.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -23,14 +24,17 @@ LogicalResult PlaceAttr::verify(function_ref<InFlightDiagnostic()> emitError,
 
 LogicalResult TilingAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  CellFormat mode, int columns, int step, bool,
-                                 bool, ArrayRef<PlaceAttr>,
-                                 ArrayRef<PlaceAttr>) {
+                                 bool, sfpu::Stage, int kept, int partial,
+                                 ArrayRef<PlaceAttr>, ArrayRef<PlaceAttr>) {
   if (mode == CellFormat::Bits)
     return emitError() << "mode must be bf16 or fp32";
   if (columns < 1 || columns > kMaxColumns)
     return emitError() << "columns must be from 1 to " << kMaxColumns;
   if (step != 1 && step != 2)
     return emitError() << "step must be 1 or 2";
+  if (partial < 0 || kept < partial || kept > kMaxColumns)
+    return emitError() << "partial and kept must rise from 0 to at most "
+                       << kMaxColumns;
   return success();
 }
 
@@ -48,6 +52,7 @@ void tensix::setTiling(lw::KernelOp kernel, const Tiling &tiling) {
           context,
           layout.mode == DstMode::BF16 ? CellFormat::Bfloat : CellFormat::Float,
           layout.columns, tiling.columnStep(), tiling.byRows, layout.takesSpans,
+          sfpu::Stage(layout.stage), layout.keptSlots, layout.partialSlots,
           llvm::map_to_vector(layout.inputs, toAttr),
           llvm::map_to_vector(layout.outputs, toAttr)));
 }
@@ -74,7 +79,11 @@ Result<Tiling> tensix::getTiling(lw::KernelOp kernel) {
   DstLayout layout{.mode = attr.getMode() == CellFormat::Bfloat ? DstMode::BF16
                                                                 : DstMode::FP32,
                    .columns = attr.getColumns(),
-                   .takesSpans = attr.getSpans()};
+                   .takesSpans = attr.getSpans(),
+                   .step = attr.getStep(),
+                   .stage = StageKind(attr.getStage()),
+                   .keptSlots = attr.getKept(),
+                   .partialSlots = attr.getPartial()};
   LW_ASSIGN(layout.inputs,
             readPlaces(kernel, attr.getInputs(), attr.getStep()));
   LW_ASSIGN(layout.outputs,
@@ -115,15 +124,43 @@ Result<int> tensix::findSpanColumns(lw::KernelOp kernel) {
                : heads.front().columns;
   if (levels.empty())
     return 0;
-  if (levels.back() == lw::Levels::wholeRow &&
-      (width == 0 || width > kMaxColumns))
-    return unsupported("the SFPU has no reduction over a row of any width, "
-                       "since Dst must hold it; "
-                       "reduce over a head or a group, as in sum(x, 128)");
   if (levels.size() > 1)
     return unsupported(
         "the SFPU has no reductions over groups of two sizes in one kernel");
-  return levels.back() ? levels.back() : width;
+  if (levels.back() == lw::Levels::wholeRow)
+    return width == 0 || width > kMaxColumns ? kAnyWidth : int(width);
+  if (signature.readsColumn)
+    return unsupported(
+        "the SFPU has no column's index beside reductions over groups");
+  return levels.back();
+}
+
+/// Whether all that the body reads and writes has a place.
+static Status validatePlaces(lw::KernelOp kernel, const DstLayout &layout) {
+  auto lacks = [&](auto access, ArrayRef<Placement> placements) {
+    return llvm::none_of(placements, [&](const Placement &each) {
+      return kernel.getView(each.view).name == access.getViewName() &&
+             each.part == access.getPart();
+    });
+  };
+  for (Operation &op : *kernel.getBody())
+    if (TypeSwitch<Operation *, bool>(&op)
+            .Case([&](lw::LoadOp load) { return lacks(load, layout.inputs); })
+            .Case(
+                [&](lw::StoreOp store) { return lacks(store, layout.outputs); })
+            .Case([&](RecallOp recall) {
+              return int(recall.getSlot()) >= (recall.getIncoming()
+                                                   ? layout.partialSlots
+                                                   : layout.keptSlots);
+            })
+            .Case([&](KeepOp keep) {
+              return int(keep.getSlot()) >= layout.keptSlots;
+            })
+            .Default(false))
+      return invalidArgument(
+          formatText("the tiling has no place for what a {0} needs",
+                     op.getName().getStringRef()));
+  return {};
 }
 
 Status tensix::validateTilingOf(lw::KernelOp kernel) {
@@ -132,9 +169,17 @@ Status tensix::validateTilingOf(lw::KernelOp kernel) {
   LW_TRY(validate(signature));
   LW_ASSIGN(Tiling tiling, getTiling(kernel));
   LW_TRY(validate(tiling, signature));
-  LW_ASSIGN(int span, findSpanColumns(kernel));
+  LW_TRY(validatePlaces(kernel, tiling.layout));
+  bool isStage = tiling.layout.stage != StageKind::Whole;
+  if ((isStage || signature.readsColumn) && !tiling.byRows)
+    return invalidArgument("a stage, or a kernel that reads the column's "
+                           "index, must go by rows");
+  LW_ASSIGN(int span, isStage ? Result<int>(0) : findSpanColumns(kernel));
   bool takesSpans = tiling.layout.takesSpans && tiling.byRows &&
                     tiling.layout.columns == span;
+  if (span == kAnyWidth)
+    return invalidArgument("a kernel that reduces rows of any width must be "
+                           "cut into stages");
   if (span > 0 && !takesSpans)
     return invalidArgument(formatText(
         "the tiling must go by rows, and take spans of {0} columns", span));

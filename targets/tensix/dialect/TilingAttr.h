@@ -18,8 +18,10 @@ Result<Tiling> getTiling(lw::KernelOp kernel);
 /// Whether the body depends on where in a tile an element lies.
 bool needsRows(lw::KernelOp kernel);
 
+inline constexpr int kAnyWidth = -1;
+
 /// How many columns a call must take at once, to have a whole head or group. 0
-/// if that is free. Refuses what no call can hold.
+/// if that is free, and `kAnyWidth` for a row that no call could hold.
 Result<int> findSpanColumns(lw::KernelOp kernel);
 
 /// Whether the kernel's tiling suits its body.

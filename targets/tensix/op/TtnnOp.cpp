@@ -6,8 +6,7 @@
 #include "ir/layout/IndexMap.h"
 #include "runtime/Abi.h"
 #include "support/Text.h"
-#include "targets/tensix/output/Header.h"
-#include "targets/tensix/output/Interface.h"
+#include "targets/tensix/op/Steps.h"
 #include "targets/tensix/output/TileSources.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/Sequence.h"
@@ -18,21 +17,57 @@
 namespace lanewise::tensix {
 namespace {
 
-constexpr llvm::StringLiteral kArguments =
+/// Each uses only what comes before it.
+constexpr llvm::StringLiteral kModules[] = {
+#include "targets/tensix/op/description.py.inc"
+    ,
 #include "targets/tensix/op/arguments.py.inc"
-    ;
-constexpr llvm::StringLiteral kProgram =
+    ,
+#include "targets/tensix/op/ports.py.inc"
+    ,
+#include "targets/tensix/op/results.py.inc"
+    ,
+#include "targets/tensix/op/sums.py.inc"
+    ,
+#include "targets/tensix/op/work.py.inc"
+    ,
+#include "targets/tensix/op/source.py.inc"
+    ,
+#include "targets/tensix/op/movers.py.inc"
+    ,
+#include "targets/tensix/op/compute.py.inc"
+    ,
 #include "targets/tensix/op/program.py.inc"
-    ;
-constexpr llvm::StringLiteral kWalk =
+    ,
+#include "targets/tensix/op/call.py.inc"
+};
+
+constexpr std::pair<const char *, llvm::StringLiteral> kHeaders[] = {
+    {
+        "WALK",
 #include "targets/tensix/op/walk.h.inc"
-    ;
-constexpr llvm::StringLiteral kMove =
+    },
+    {
+        "MOVE",
 #include "targets/tensix/op/move.h.inc"
-    ;
-constexpr llvm::StringLiteral kCompute =
+    },
+    {
+        "COMPUTE",
 #include "targets/tensix/op/compute.h.inc"
-    ;
+    },
+    {
+        "DST",
+#include "targets/tensix/op/dst.h.inc"
+    },
+    {
+        "SUMS",
+#include "targets/tensix/op/sums.h.inc"
+    },
+    {
+        "EXCHANGE",
+#include "targets/tensix/op/exchange.h.inc"
+    },
+};
 
 /// Wormhole has 32 circular buffers, and one is for scratch.
 constexpr size_t kMaxTiles = 31;
@@ -40,15 +75,17 @@ constexpr size_t kMaxTiles = 31;
 constexpr llvm::StringLiteral kKeywords =
     "False None True as assert async await def del elif except finally from "
     "global import in is lambda nonlocal pass raise with yield";
-constexpr llvm::StringLiteral kOptions = "cores dtype memory_config";
+constexpr llvm::StringLiteral kOptions =
+    "cores dtype layout memory_config output_tensor";
 /// What those files take from the module's scope, with what the methods that
 /// `dataclass` writes for them take.
 constexpr llvm::StringLiteral kGlobals =
-    "Any Callable Mapping NotImplemented Sequence TypeError ValueError all any "
-    "dataclass dict "
-    "enumerate hasattr hash isinstance len list map math max min next numbers "
-    "range "
-    "str sum super ttnn tuple type zip";
+    "Any Callable Counter Iterator Mapping NotImplemented Sequence TypeError "
+    "ValueError all any cached_property contextmanager dataclass dict divmod "
+    "enumerate hasattr hash isinstance iter itertools len list map math max "
+    "min next numbers property range replace repr set sorted staticmethod str "
+    "sum super "
+    "ttnn tuple type zip";
 
 /// Python's own way around a name that is taken is a trailing underscore.
 std::string avoid(const std::string &name, llvm::StringRef others) {
@@ -59,49 +96,6 @@ std::string avoid(const std::string &name, llvm::StringRef others) {
 
 llvm::StringRef afterImports(llvm::StringRef module) {
   return module.substr(module.find("\n\n\n"));
-}
-
-/// Python would read "-0" as the integer 0, and "inf" as a name.
-std::string spellFloat(double value) {
-  std::string text = formatNumber(value);
-  if (!std::isfinite(value))
-    return "float(\"" + text + "\")";
-  return text == "-0" ? "-0.0" : text;
-}
-
-const char *spell(bool value) { return value ? "True" : "False"; }
-
-std::string spellColumns(llvm::ArrayRef<std::optional<int64_t>> columns) {
-  if (!llvm::is_contained(columns, std::nullopt)) {
-    int64_t first = *columns[0], step = *columns[1] - first;
-    if (llvm::all_of(llvm::enumerate(columns), [&](const auto &cell) {
-          return cell.value() == first + step * int64_t(cell.index());
-        }))
-      return step == 0 ? formatText("[{0}] * 32", first)
-                       : formatText("range({0}, {1}, {2})", first,
-                                    first + step * kTileSide, step);
-  }
-  auto spellOne = [](std::optional<int64_t> column) {
-    return column ? std::to_string(*column) : "None";
-  };
-  return "[" + llvm::join(llvm::map_range(columns, spellOne), ", ") + "]";
-}
-
-std::string spellTile(const TileSource &source) {
-  std::string text = formatText("_Tile({0}, _t_{1}, {2}", source.tile,
-                                source.tensor, spellColumns(source.columns));
-  auto add = [&](bool isSet, const char *field, auto value) {
-    if (isSet)
-      text += formatText(", {0}={1}", field, value);
-  };
-  add(bool(source.wholeTile()), "whole", source.wholeTile().value_or(0));
-  add(source.advance != 0, "advance", source.advance);
-  add(source.divisor != 1, "divisor", source.divisor);
-  add(bool(source.half), "half", source.half.value_or(0));
-  add(source.end != 0, "end", source.end);
-  add(bool(source.fill), "fill", spellFloat(source.fill.value_or(0)));
-  add(source.negated, "negated", "True");
-  return text + ")";
 }
 
 std::string spellScalars(llvm::ArrayRef<Scalar> scalars) {
@@ -120,47 +114,41 @@ std::string spellScalars(llvm::ArrayRef<Scalar> scalars) {
   return "[" + text + "]";
 }
 
-/// The last two dimensions of a tensor, as Python in `rows` and `width`. Its
-/// caller has looked up a table's rows, and a row map is a broadcast.
-std::pair<std::string, std::string> spellSizes(const IndexMap &map) {
-  bool hasColumns = map.has(Source::Channel) || map.has(Source::Column);
-  return {map.lookup || map.has(Source::Row) ? "rows" : "1",
-          hasColumns ? map.dimensions.back().size.print("_") : "1"};
-}
+/// Its caller has looked up a table's rows, and a row map is a broadcast.
+bool hasRows(const IndexMap &map) { return map.lookup || map.has(Source::Row); }
 
-/// Whether its leading dimensions may be 1 where the results' are not.
-bool broadcasts(const IndexMap &map, const Layout &maps) {
-  return map.lookup ||
-         (map.has(Source::Row) && !map.isWritten() &&
-          (!map.isDense() || (!map.group && !maps.heads.empty())));
+/// The last dimension of a tensor, as Python in `width`.
+std::string spellLastSize(const IndexMap &map) {
+  bool hasColumns = map.has(Source::Channel) || map.has(Source::Column);
+  return hasColumns ? map.dimensions.back().size.print("_") : "1";
 }
 
 class OpPrinter {
 public:
-  OpPrinter(const TileProgram &program, const Signature &signature);
+  explicit OpPrinter(const Signature &signature);
 
   std::string printFunction() const;
-  std::string printDescription() const;
+  std::string printDescription(llvm::ArrayRef<Routine> routines) const;
 
 private:
-  std::string printTiles(llvm::ArrayRef<Placement> placements,
-                         size_t group) const;
   std::string printDocstring() const;
   std::string nameParameter(const std::string &name) const;
+  bool hasTables() const {
+    return llvm::any_of(maps.tensors, [](const IndexMap &map) {
+      return map.lookup.has_value();
+    });
+  }
 
-  const TileProgram &program;
   const Signature &signature;
   Layout maps;
-  size_t groups;
   /// In the order of the arguments.
   llvm::MapVector<std::string, const IndexMap *,
                   std::map<std::string, unsigned>>
       tensors;
 };
 
-OpPrinter::OpPrinter(const TileProgram &program, const Signature &signature)
-    : program(program), signature(signature), maps(layoutOf(signature)),
-      groups(std::max<size_t>(1, maps.heads.size())) {
+OpPrinter::OpPrinter(const Signature &signature)
+    : signature(signature), maps(layoutOf(signature)) {
   for (const IndexMap &map : maps.tensors)
     for (unsigned part : llvm::seq(map.holdsIndices ? 0 : map.channels.parts))
       tensors[tensorOf(signature.views[map.view], part, map.group.value_or(0),
@@ -171,44 +159,43 @@ std::string OpPrinter::printDocstring() const {
   std::string text = formatText(
       "    \"\"\"Runs {0} on tiled tensors, interleaved or sharded.\n\n",
       signature.name);
-  for (const auto &[name, map] : tensors) {
-    auto [rows, columns] = spellSizes(*map);
+  for (const auto &[name, map] : tensors)
     text +=
-        formatText("    {0,-8} {1,-10} {2} [{3}{4}]{5}{6}\n", nameOf(map->role),
-                   name, nameOf(map->type), rows == "1" ? "" : "..., rows, ",
-                   llvm::StringRef(columns).ltrim('_'),
-                   map->lookup ? ", a row for each position" : "",
-                   broadcasts(*map, maps) ? ", broadcast" : "");
-  }
-  return text + R"(
-    A bf16 tensor may also be bfloat8_b, and a bool is 1.0 or 0.0 in bfloat16.
-    It returns what it writes. New tensors take their type and memory from the
-    first input, unless `dtype` or `memory_config` is given. `cores` is a
-    CoreRangeSet to run on, in place of all.
-    """
+        formatText("    {0,-8} {1,-10} {2} [{3}{4}]{5}\n", nameOf(map->role),
+                   name, nameOf(map->type), hasRows(*map) ? "..., rows, " : "",
+                   llvm::StringRef(spellLastSize(*map)).ltrim('_'),
+                   map->lookup ? ", a row for each position" : "");
+  text += R"(
+    Inputs broadcast as in NumPy. A float tensor may also be of a narrower type,
+    and a bool is 1.0 or 0.0 in bfloat16. It returns what it writes. New tensors
+    take their type and memory from the first input, unless `dtype`,
+    `memory_config` or `output_tensor` is given. `cores` is a CoreRangeSet to
+    run on, in place of all.
 )";
+  if (hasTables())
+    text += "    `layout` is that of the tables: \"prefill\", \"decode\" or "
+            "\"blocks\".\n";
+  return text + "    \"\"\"\n";
 }
 
 /// No name of a kernel has two underscores in a row, so the second is enough.
 std::string OpPrinter::nameParameter(const std::string &name) const {
-  std::string other = avoid(name, kOptions);
+  std::string other =
+      name == "layout" && !hasTables() ? name : avoid(name, kOptions);
   bool isTaken = tensors.contains(other) || signature.findScalar(other) ||
                  llvm::is_contained(signature.ignoredScalars, other);
   return other != name && isTaken ? other + "_" : other;
 }
 
 std::string OpPrinter::printFunction() const {
-  std::vector<std::string> parameters, values, results;
+  std::vector<std::string> parameters, values;
   auto take = [&](const std::string &name, const std::string &suffix) {
     parameters.push_back(nameParameter(name) + suffix);
     values.push_back(formatText("\"{0}\": {1}", name, nameParameter(name)));
   };
-  for (const auto &[name, map] : tensors) {
+  for (const auto &[name, map] : tensors)
     if (map->role != Role::Output)
       take(name, "");
-    if (map->isWritten())
-      results.push_back("\"" + name + "\"");
-  }
   parameters.emplace_back("*");
   for (const Scalar &scalar : signature.scalars)
     take(scalar.name,
@@ -218,59 +205,49 @@ std::string OpPrinter::printFunction() const {
              : "=" + std::to_string(int64_t(*scalar.defaultValue)));
   for (const std::string &name : signature.ignoredScalars)
     parameters.push_back(nameParameter(name) + "=None");
+  if (hasTables())
+    parameters.emplace_back("layout=None");
   return formatText(
-      "def {0}({1}, dtype=None, memory_config=None, cores=None):\n{2}"
+      "def {0}({1}, dtype=None, memory_config=None, output_tensor=None, "
+      "cores=None):\n{2}"
       "    return _run(_KERNEL, {{{3}},\n"
-      "                [{4}], dtype, memory_config, cores)\n",
+      "                output_tensor, _Options(dtype, memory_config, cores, "
+      "{4}))\n",
       avoid(signature.name, kGlobals), llvm::join(parameters, ", "),
-      printDocstring(), llvm::join(values, ", "), llvm::join(results, ", "));
+      printDocstring(), llvm::join(values, ", "),
+      hasTables() ? "layout" : "None");
 }
 
-std::string OpPrinter::printTiles(llvm::ArrayRef<Placement> placements,
-                                  size_t group) const {
-  std::string text;
-  for (const TileSource &source :
-       findTileSources(program.layout, placements, group, signature))
-    text += "\n            " + spellTile(source) + ",";
-  return text;
-}
-
-std::string OpPrinter::printDescription() const {
-  const DstLayout &layout = program.layout;
-  std::string text, launches;
+std::string
+OpPrinter::printDescription(llvm::ArrayRef<Routine> routines) const {
+  const TileProgram &program = routines.front().program;
+  std::string text = printCodes(routines) + "\n", results;
   for (const auto &[name, map] : tensors) {
-    auto [rows, columns] = spellSizes(*map);
-    text += formatText("_t_{0} = _Tensor(\"{0}\", \"{1}\", lambda rows: {2}, "
-                       "lambda width: {3}{4}{5})\n",
-                       name, nameOf(map->type), rows, columns,
-                       broadcasts(*map, maps) ? ", broadcasts=True" : "",
-                       map->lookup ? ", is_table=True" : "");
+    text += formatText(
+        "_t_{0} = _Tensor(\"{0}\", \"{1}\", lambda width: {2}{3}{4}{5})\n",
+        name, nameOf(map->type), spellLastSize(*map),
+        hasRows(*map) ? "" : ", has_rows=False",
+        map->lookup ? ", is_table=True" : "",
+        signature.views[map->view].summed ? ", is_summed=True" : "");
+    if (map->isWritten())
+      results += "\"" + name + "\", ";
   }
-  for (size_t group : llvm::seq(groups))
-    launches += formatText(
-        "\n        _Launch(reads=[{0}\n        ], writes=[{1}\n        ]),",
-        printTiles(layout.inputs, group), printTiles(layout.outputs, group));
   llvm::ArrayRef<Scalar> draws = drawScalars(signature);
-  std::vector<Parameter> parameters = parametersOf(program, signature);
   return text +
          formatText(
              R"(_KERNEL = _Kernel(
-    "{0}", "{1}", _HEADER, fp32_dst={2}, full_dst={3},
-    width={4}, call_columns={5}, whole_spans={6},
-    launches=[{7}],
-    scalars={8},
-    draw_scalars={9},
-    takes_place={10}, seeds_generator={11})
+    "{0}", "{1}", width={2}, results=[{3}],
+    {4},
+    scalars={5},
+    draw_scalars={6},
+    seeds_generator={7})
 )",
-             signature.name, chipName(program.chip),
-             spell(layout.mode == DstMode::FP32), spell(!fitsHalfOfDst(layout)),
-             signature.options.width, layout.columns, spell(layout.takesSpans),
-             launches,
+             signature.name, chipName(program.chip), signature.options.width,
+             llvm::StringRef(results).rtrim(", "),
+             printWork(routines, signature),
              spellScalars(
                  llvm::ArrayRef(signature.scalars).drop_back(draws.size())),
-             spellScalars(draws),
-             spell(!parameters.empty() && !parameters.back().isPrepared),
-             spell(program.drawsFromPrng));
+             spellScalars(draws), spellBool(program.drawsFromPrng));
 }
 
 /// Shapes can say which digits of the row a tensor lacks, but not their order.
@@ -282,15 +259,21 @@ bool isBroadcastByShape(const View &view) {
   });
 }
 
-Status checkCanBeOp(const DstLayout &layout, const Signature &signature) {
-  if (layout.inputs.empty())
+Status checkCanBeOp(llvm::ArrayRef<Routine> routines,
+                    const Signature &signature) {
+  if (llvm::all_of(routines, [](const Routine &routine) {
+        return routine.program.layout.inputs.empty();
+      }))
     return unsupported("a ttnn op needs an input, to give it a shape");
-  size_t tiles = layout.tilesOf(layout.inputs).size() +
-                 layout.tilesOf(layout.outputs).size();
-  if (tiles > kMaxTiles)
-    return unsupported(formatText("a ttnn op moves at most {0} tiles for each "
-                                  "call, and this kernel needs {1}",
-                                  kMaxTiles, tiles));
+  for (const Routine &routine : routines) {
+    const DstLayout &layout = routine.program.layout;
+    size_t tiles = layout.tilesOf(layout.inputs).size() +
+                   layout.tilesOf(layout.outputs).size();
+    if (tiles > kMaxTiles)
+      return unsupported(formatText("a ttnn op moves at most {0} tiles for "
+                                    "each call, and this kernel needs {1}",
+                                    kMaxTiles, tiles));
+  }
   for (const View &view : signature.views) {
     if (!isBroadcastByShape(view))
       return unsupported(
@@ -309,14 +292,10 @@ Status checkCanBeOp(const DstLayout &layout, const Signature &signature) {
 
 } // namespace
 
-Result<std::string> printTtnnOp(const TileProgram &program,
-                                const Signature &signature, CallCost cost) {
-  LW_TRY(checkCanBeOp(program.layout, signature));
-  OpPrinter printer(program, signature);
-  std::string header = printHeader(program, signature, cost);
-  llvm::StringRef pragma = "#pragma once\n\n";
-  header.erase(header.find(pragma), pragma.size());
-
+Result<std::string> printTtnnOp(llvm::ArrayRef<Routine> routines,
+                                const Signature &signature) {
+  LW_TRY(checkCanBeOp(routines, signature));
+  OpPrinter printer(signature);
   std::string text = formatText(
       R"("""{0} as a ttnn op, for {1}. Generated by Lanewise.
 
@@ -324,11 +303,15 @@ The function comes first. Then come its checks, its program, and the sources of
 the program's three kernels.
 """
 
+import itertools
 import math
 import numbers
 import struct
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import ttnn
@@ -337,17 +320,15 @@ __all__ = ["{2}"]
 
 
 )",
-      signature.name, chipName(program.chip), avoid(signature.name, kGlobals));
+      signature.name, chipName(routines.front().program.chip),
+      avoid(signature.name, kGlobals));
   text += llvm::StringRef(printer.printFunction()).rtrim();
-  text += afterImports(kArguments).rtrim();
-  text += afterImports(kProgram);
-  for (auto [name, source] :
-       {std::pair<const char *, llvm::StringRef>("WALK", kWalk),
-        {"MOVE", kMove},
-        {"COMPUTE", kCompute},
-        {"HEADER", header}})
+  for (llvm::StringRef module : kModules)
+    text += afterImports(module).rtrim();
+  text += "\n";
+  for (auto [name, source] : kHeaders)
     text += formatText("\n\n_{0} = r\"\"\"\n{1}\"\"\"\n", name, source);
-  return text + "\n" + printer.printDescription();
+  return text + "\n" + printer.printDescription(routines);
 }
 
 } // namespace lanewise::tensix

@@ -3,12 +3,12 @@
 #ifndef LANEWISE_TARGETS_TENSIX_OP_TTNNOP_H
 #define LANEWISE_TARGETS_TENSIX_OP_TTNNOP_H
 
-#include "targets/tensix/TileProgram.h"
+#include "targets/tensix/output/Routine.h"
 
 namespace lanewise::tensix {
 
-Result<std::string> printTtnnOp(const TileProgram &program,
-                                const Signature &signature, CallCost cost);
+Result<std::string> printTtnnOp(llvm::ArrayRef<Routine> routines,
+                                const Signature &signature);
 
 } // namespace lanewise::tensix
 

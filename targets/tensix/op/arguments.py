@@ -1,90 +1,27 @@
-"""The first part of every ttnn op: what a kernel takes, and the checks."""
+"""Part of every ttnn op: the checks of a call's arguments, and its sizes."""
 
-import math
 import numbers
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import ttnn
 
+from description import _SIDE, _ceil_div, _Group, _Kernel, _Scalar, _Tensor
 
-_SIDE = 32
+
+# tt-metal 0.59 has no TensorAccessor, and keeps its enums elsewhere.
+_IS_CURRENT = hasattr(ttnn, "TensorAccessorArgs")
+_NARROW_FLOATS = (ttnn.bfloat16, ttnn.bfloat8_b)
+_INTEGERS = (ttnn.int32, ttnn.uint32)
 # The first is what a result has, unless `dtype` or the inputs say otherwise.
-_DTYPES = {"bf16": (ttnn.bfloat16, ttnn.bfloat8_b), "bool": (ttnn.bfloat16,),
-           "f32": (ttnn.float32,), "i32": (ttnn.int32,)}
-
-
-def _ceil_div(count: int, step: int) -> int:
-    return -(-count // step)
-
-
-@dataclass(frozen=True)
-class _Tensor:
-    """`rows` gives each leading dimension, from that of the results."""
-
-    name: str
-    type: str
-    rows: Callable[[int], int]
-    columns: Callable[[int], int]
-    broadcasts: bool = False  # A leading dimension may also be 1.
-    is_table: bool = False  # It may have rows to spare.
-
-
-@dataclass(frozen=True)
-class _Tile:
-    """In a row's call j, column c of this Dst tile is the tensor's column
-    (columns[c] + j * advance + half * width) // divisor."""
-
-    index: int
-    tensor: _Tensor
-    columns: Sequence[int | None]
-    whole: int | None = None  # If it is a tile of the tensor, which in call 0.
-    advance: int = 0
-    divisor: int = 1
-    half: int | None = None
-    end: int = 0
-    fill: float | None = None
-    negated: bool = False
-
-
-@dataclass(frozen=True)
-class _Launch:
-    """A kernel with heads has one for q, and one for k."""
-
-    reads: Sequence[_Tile]
-    writes: Sequence[_Tile]
-
-
-@dataclass(frozen=True)
-class _Scalar:
-    name: str
-    type: str
-    least: float = -math.inf
-    most: float = math.inf
-    multiple: int = 1
-
-
-@dataclass(frozen=True)
-class _Kernel:
-    name: str
-    chip: str
-    header: str
-    fp32_dst: bool
-    full_dst: bool
-    width: int  # 0 if the tensors give it.
-    call_columns: int
-    whole_spans: bool
-    launches: Sequence[_Launch]
-    scalars: Sequence[_Scalar] = ()
-    draw_scalars: Sequence[_Scalar] = ()
-    takes_place: bool = False
-    seeds_generator: bool = False
-
-
-def _tensors_of(tiles: Sequence[_Tile]) -> list[_Tensor]:
-    return list(dict.fromkeys(tile.tensor for tile in tiles))
+_DTYPES = {"bf16": _NARROW_FLOATS, "f32": (ttnn.float32, *_NARROW_FLOATS),
+           "bool": (ttnn.bfloat16,), "i32": _INTEGERS, "i64": _INTEGERS}
+_SCALAR_RANGES = {"f32": (-3.4028235e38, 3.4028235e38), "i64": (0, 2**64 - 1),
+                  "i32": (-2**31, 2**31 - 1)}
+_TABLE_LAYOUTS = {"prefill": "[..., tokens or more, R]",
+                  "decode": "[1, users, 1, R]", "blocks": "[blocks, 32, R]"}
 
 
 def _scalar_bits(scalar: _Scalar, value: Any) -> int:
@@ -92,8 +29,7 @@ def _scalar_bits(scalar: _Scalar, value: Any) -> int:
     if not isinstance(value, numbers.Real if is_float else numbers.Integral):
         raise TypeError(f"'{scalar.name}' must be a "
                         f"{'' if is_float else 'whole '}number, not {value!r}")
-    least, most = {"f32": (-3.4028235e38, 3.4028235e38), "i64": (0, 2**64 - 1),
-                   "i32": (-2**31, 2**31 - 1)}[scalar.type]
+    least, most = _SCALAR_RANGES[scalar.type]
     least, most = max(least, scalar.least), min(most, scalar.most)
     number: Any = value
     if not least <= number <= most:
@@ -107,85 +43,158 @@ def _scalar_bits(scalar: _Scalar, value: Any) -> int:
     return int(number) % (1 << (64 if scalar.type == "i64" else 32))
 
 
-def _check_tensor(kernel: _Kernel, tensor: _Tensor, value: Any) -> None:
-    name = f"'{tensor.name}'"
-    if not isinstance(value, ttnn.Tensor):
-        raise TypeError(
-            f"{name} must be a ttnn.Tensor, not {type(value).__name__}")
-    if value.dtype not in _DTYPES[tensor.type]:
-        raise TypeError(f"{name} is {value.dtype}, and must be "
-                        + " or ".join(map(str, _DTYPES[tensor.type])))
-    if value.layout != ttnn.TILE_LAYOUT:
-        raise ValueError(f"{name} is {value.layout}, and must be TILE_LAYOUT")
-    shape = _padded(value.shape, 2)
-    shape[-2:] = (size + -size % _SIDE for size in shape[-2:])
-    if list(value.tile.tile_shape) != [_SIDE, _SIDE] \
-            or list(value.padded_shape) != shape:
-        raise ValueError(f"{name} must have tiles of 32 by 32, and no more "
-                         "padding than they need")
-    if value.storage_type() != ttnn.StorageType.DEVICE \
-            or not value.is_allocated():
-        raise ValueError(f"{name} must be on a device")
-    if kernel.chip not in str(value.device().arch()).lower():
-        raise ValueError(f"{name} is on {value.device().arch()}, and "
-                         f"{kernel.name} was generated for {kernel.chip}")
-
-
-def _check_overlap(tensors: Mapping[str, Any], written: Sequence[str]) -> None:
-    """Tensors that share memory in ttnn share a buffer, and so its address."""
-    if not any(name in tensors for name in written):
-        return
-    places = {name: (value.memory_config().buffer_type, value.buffer_address())
-              for name, value in tensors.items() if all(list(value.shape))}
-    for name, place in places.items():
-        for other in places:
-            if name in written and other != name and places[other] == place:
-                raise ValueError(f"'{name}' is written, and overlaps "
-                                 f"'{other}'; pass a copy")
-
-
 def _padded(sizes: Sequence[int], rank: int) -> list[int]:
     return [1] * (rank - len(sizes)) + list(sizes)
 
 
-def _shape_of(tensor: _Tensor, value: Any) -> list[int]:
+def _check_dtype(name: str, dtype: Any, choices: Sequence[Any]) -> None:
+    if dtype not in choices:
+        raise TypeError(f"'{name}' is {dtype}, and must be "
+                        + " or ".join(map(str, choices)))
+
+
+def _check_on_device(name: str, value: Any) -> None:
+    if not isinstance(value, ttnn.Tensor):
+        raise TypeError(
+            f"'{name}' must be a ttnn.Tensor, not {type(value).__name__}")
+    if value.storage_type() != ttnn.StorageType.DEVICE \
+            or not value.is_allocated():
+        raise ValueError(f"'{name}' must be on a device")
+
+
+def _check_tensor(kernel: _Kernel, tensor: _Tensor, value: Any,
+                  is_written: bool) -> None:
+    name, choices = tensor.name, _DTYPES[tensor.type]
+    if tensor.is_summed:
+        choices = choices[:1]
+    if not is_written and ttnn.bfloat8_b in choices:
+        choices += (ttnn.bfloat4_b,)
+    _check_dtype(name, value.dtype, choices)
+    if kernel.chip not in str(value.device().arch()).lower():
+        raise ValueError(f"'{name}' is on {value.device().arch()}, and "
+                         f"{kernel.name} was generated for {kernel.chip}")
+    if value.layout != ttnn.TILE_LAYOUT:
+        if is_written or tensor.has_rows or value.memory_config().is_sharded():
+            raise ValueError(
+                f"'{name}' is {value.layout}, and must be TILE_LAYOUT. Only "
+                "an interleaved weight or bias may be row-major")
+        return
+    shape = _padded(value.shape, 2)
+    shape[-2:] = (size + -size % _SIDE for size in shape[-2:])
+    if list(value.tile.tile_shape) != [_SIDE, _SIDE] \
+            or list(value.padded_shape) != shape:
+        raise ValueError(f"'{name}' must have tiles of 32 by 32, and no more "
+                         "padding than they need")
+
+
+def _shape_of(value: Any) -> list[int]:
     shape = _padded(value.shape, 1)
-    # `lanewise table` cuts the positions into blocks of a tile's height.
-    if tensor.is_table and len(shape) == 3 and shape[1] == _SIDE:
-        return [shape[0] * _SIDE, shape[2]]
+    # The weight of ttnn's own norms is one row, cut into rows of 32.
+    if value.layout != ttnn.TILE_LAYOUT and len(shape) > 1 \
+            and shape[-1] == _SIDE and set(shape[:-2]) <= {1}:
+        return [shape[-2] * _SIDE]
     return shape
 
 
-def _measure(kernel: _Kernel, tensors: Sequence[_Tensor],
-             values: Mapping[str, Any]) -> tuple[list[int], int, _Tensor, int]:
-    """The results' dimensions before the last, of which there is at least one,
-    and the width. Then the tensor that results follow, and their rank."""
-    shapes = {each: _shape_of(each, values[each.name]) for each in tensors}
-    rank = max(2, *map(len, shapes.values()))
-    shapes = {each: _padded(shape, rank) for each, shape in shapes.items()}
-    full = [each for each in tensors
-            if each.rows(2) == 2 and not each.broadcasts]
-    rows = shapes[full[0]][:-1] if full else [
-        max(sizes) for sizes in zip(*shapes.values())][:-1]
-    wide = [each for each in tensors if each.columns(2) > each.columns(1)]
-    width = kernel.width or next(
-        (shapes[each][-1] // each.columns(1) for each in wide), 1)
-    for tensor, (*sizes, last) in shapes.items():
+def _broadcasts(sizes: Sequence[int], rows: Sequence[int]) -> bool:
+    return all(size in (1, each)
+               for size, each in zip(sizes, rows, strict=True))
+
+
+def _read_table(name: str, shape: list[int], rows: list[int],
+                layout: str | None) -> list[int]:
+    """A table's shape, with a dimension for each of those of q. Its own shape
+    does not always say what its dimensions stand for."""
+    *sizes, last = shape
+    while len(sizes) > len(rows) and sizes[0] == 1:
+        del sizes[0]
+    aligned = _padded(sizes, len(rows))
+    readings = [("prefill", aligned)]
+    if len(sizes) == 2 and len(rows) == 3:
+        # The tables of transformers have no dimension for the heads.
+        readings.append(("prefill", [sizes[0], 1, sizes[1]]))
+    if aligned[-1] == 1:
+        readings.append(("decode", aligned))
+    if len(shape) == 3 and shape[1] == _SIDE:
+        readings.append(("blocks", _padded([shape[0] * _SIDE], len(rows))))
+    fits = {tuple(each): kind for kind, each in readings
+            if layout in (None, kind) and len(each) == len(rows)
+            and _broadcasts(each[:-1], rows[:-1])
+            and (kind == "decode" or each[-1] >= rows[-1])}
+    has = f"'{name}' has shape {shape}"
+    if not fits:
+        raise ValueError(
+            f"{has}, and heads whose leading dimensions are {rows} need "
+            + " or ".join(f"{form} for layout='{kind}'"
+                          for kind, form in _TABLE_LAYOUTS.items()
+                          if layout in (None, kind)))
+    if len(fits) > 1:
+        raise ValueError(
+            f"{has}, which could stand for "
+            + " or ".join(f"{[*each, last]} with layout='{kind}'"
+                          for each, kind in fits.items())
+            + "; name the layout, or give the table that shape")
+    return [*next(iter(fits)), last]
+
+
+@dataclass(frozen=True)
+class _Sizes:
+    rows: list[int]  # The results' dimensions before the last; at least one.
+    width: int
+    shapes: dict[_Tensor, list[int]]  # Each has one more than `rows`.
+    lead: _Tensor  # The input that new tensors follow.
+    rank: int  # That of new tensors.
+
+    def result_shape(self, tensor: _Tensor) -> list[int]:
+        rank = 1 if tensor.is_summed else self.rank
+        return [*self.rows, tensor.columns(self.width)][-rank:]
+
+    def calls_across(self, kernel: _Kernel) -> int:
+        return _ceil_div(self.width, kernel.call_columns)
+
+
+def _common_size(sizes: Sequence[int]) -> int:
+    return next((size for size in sizes if size != 1), 1)
+
+
+def _measure(kernel: _Kernel, group: _Group, values: Mapping[str, Any],
+             layout: str | None) -> _Sizes:
+    """Inputs broadcast against each other, as in NumPy."""
+    inputs, written = group.tensors(False), group.tensors(True)
+    given = {each: _shape_of(values[each.name]) for each in inputs}
+    data = [each for each in inputs if not each.is_table] or inputs
+    data.sort(key=lambda each: (each not in written, not each.has_rows))
+    rank = max(len(given[each]) for each in data)
+    shapes = {each: _padded(given[each], max(2, rank)) for each in data}
+    rows = [_common_size(sizes) for sizes in zip(*shapes.values())][:-1]
+    wide = [each for each in data if each.columns(2) > each.columns(1)]
+    width = kernel.width or _common_size(
+        [shapes[each][-1] // each.columns(1) for each in wide])
+    for tensor in inputs:
+        if tensor not in data:
+            shapes[tensor] = _read_table(tensor.name, given[tensor], rows,
+                                         layout)
+        *sizes, last = shapes[tensor]
         has = f"'{tensor.name}' has shape {list(values[tensor.name].shape)}"
-        wanted = list(map(tensor.rows, rows))
-        if tensor.is_table:
-            sizes[-1] = min(sizes[-1], rows[-1])
-        if any(size != each and not (tensor.broadcasts and size == 1)
-               for size, each in zip(sizes, wanted)):
-            verb = "broadcast to" if tensor.broadcasts else "be"
+        wanted = rows if tensor.has_rows else [*rows[:-1], 1]
+        if tensor in written and sizes != wanted \
+                or tensor in data and not _broadcasts(sizes, wanted):
+            verb = "be" if tensor in written else "broadcast to"
             raise ValueError(
                 f"{has}, and its leading dimensions must {verb} {wanted}")
-        if last != tensor.columns(width):
+        # A reduction would count a repeated column once for each repeat.
+        is_one_column = last == tensor.columns(1) == 1 \
+            and not (kernel.slots or kernel.whole_spans)
+        if last != tensor.columns(width) \
+                and (tensor in written or not is_one_column):
             raise ValueError(f"{has}, and its last dimension must be "
                              f"{tensor.columns(width)}")
         if tensor in wide and kernel.whole_spans \
                 and width % kernel.call_columns:
             raise ValueError(f"{has}, and must hold whole groups of "
                              f"{kernel.call_columns} columns")
-    return rows, width, (full or tensors)[0], max(
-        1, *(len(values[each.name].shape) for each in full or tensors))
+    for tensor in written:
+        shapes[tensor] = [*rows, tensor.columns(width)]
+    lead = next((each for each in data
+                 if shapes[each] == [*rows, each.columns(width)]), data[0])
+    return _Sizes(rows, width, shapes, lead, rank)

@@ -1,46 +1,60 @@
-// The reader and the writer. Each Dst tile has a circular buffer of two pages.
-
-#if __has_include("api/dataflow/dataflow_api.h")
-#include "api/dataflow/dataflow_api.h"
-#endif
+// How the reader and the writer move tiles.
 
 constexpr uint32_t kSide = 32, kFaceSide = 16, kNone = ~0U;
 
-// What each page of a buffer was last given. A bias or a table repeats, and is
-// then not read again.
-struct Contents {
-  uint32_t page[2] = {kNone, kNone}, column[2] = {}, turn = 0;
+using Locate = uint64_t(uint32_t address, uint32_t pageBytes, uint32_t page);
 
-  bool change(uint32_t newPage, uint32_t newColumn) {
-    turn ^= 1;
-    bool differs = page[turn] != newPage || column[turn] != newColumn;
-    page[turn] = newPage;
-    column[turn] = newColumn;
-    return differs;
+NOINLINE void readBytes(uint64_t from, uint32_t to, uint32_t count) {
+  noc_async_read(from, to, count);
+}
+
+NOINLINE void writeBytes(uint32_t from, uint64_t to, uint32_t count) {
+  noc_async_write(from, to, count);
+}
+
+// A tensor whose pages are tiles, of which the first `usedBytes` matter.
+struct Tiled {
+  Locate *locate;
+  uint32_t address, pageBytes, usedBytes;
+
+  void read(uint32_t tile, uint32_t to) const {
+    readBytes(locate(address, pageBytes, tile), to, usedBytes);
+  }
+
+  void write(uint32_t tile, uint32_t from) const {
+    writeBytes(from, locate(address, pageBytes, tile), usedBytes);
+  }
+
+  // Puts what `sumTile` has left in a row of the workspace that sums.h
+  // explains.
+  NOINLINE void writeSum(uint32_t firstTile, uint32_t number,
+                         uint32_t from) const {
+    constexpr uint32_t kRow = 2 * kFaceSide, kFace = kRow * kFaceSide;
+    uint64_t to = locate(address, pageBytes, firstTile + number / kFaceSide) +
+                  number % kFaceSide * kRow;
+    for (uint32_t face = 0; face < 4; ++face)
+      writeBytes(from + face % 2 * kFace + face / 2 * 4 * kRow,
+                 to + face * kFace, kRow);
   }
 };
 
-// A Dst tile that is one of the tensor's own.
-template <typename Tensor>
-struct WholeTile {
-  uint32_t buffer, pageBytes;
-  Tensor tensor;
-  Affine page;
-  Contents contents = {};
+// A tensor whose pages are rows. Each 32 cells make the first row of a tile.
+template <uint32_t kCellBytes>
+struct RowMajor {
+  Locate *locate;
+  uint32_t address, pageBytes, tilesInPage;
 
-  void read(const Walk &walk) {
-    if (uint32_t at = page.at(walk); contents.change(at, 0))
-      noc_async_read(tensor.get_noc_addr(at), get_write_ptr(buffer), pageBytes);
-  }
-
-  void write(const Walk &walk) {
-    noc_async_write(get_read_ptr(buffer), tensor.get_noc_addr(page.at(walk)),
-                    pageBytes);
+  NOINLINE void read(uint32_t tile, uint32_t to) const {
+    constexpr uint32_t kHalf = kFaceSide * kCellBytes;
+    readBytes(locate(address, pageBytes, tile / tilesInPage) +
+                  tile % tilesInPage * 2 * kHalf,
+              to, 2 * kHalf);
+    // Blackhole reads DRAM at multiples of 64 bytes, so the second face's half
+    // cannot come straight from there.
+    noc_async_read_barrier();
+    readBytes(get_noc_addr(to + kHalf), to + kFaceSide * kHalf, kHalf);
   }
 };
-
-template <typename Tensor>
-WholeTile(uint32_t, uint32_t, Tensor, Affine) -> WholeTile<Tensor>;
 
 // A tile is four faces of 16 by 16.
 constexpr uint32_t cellOf(uint32_t row, uint32_t column) {
@@ -51,21 +65,23 @@ constexpr uint32_t cellOf(uint32_t row, uint32_t column) {
 template <typename Bits>
 struct PlainCells {
   using Cell = Bits;
-  static constexpr uint32_t kPageBytes = kSide * kSide * sizeof(Cell);
 
   static Cell get(uint32_t page, uint32_t cell) {
     return reinterpret_cast<volatile Cell *>(page)[cell];
   }
 };
 
-// Bfp8_b has an exponent for each 16 cells. They are read as bf16, exactly.
-struct Bfp8Cells {
+// A block float has an exponent for each 16 cells. They make bf16, exactly.
+template <uint32_t kBits>
+struct BlockCells {
   using Cell = uint16_t;
-  static constexpr uint32_t kExponents = 64, kPageBytes = 1024 + kExponents;
+  static constexpr uint32_t kExponents = 64;
 
   static Cell get(uint32_t page, uint32_t cell) {
     auto *bytes = reinterpret_cast<volatile uint8_t *>(page);
-    uint32_t byte = bytes[kExponents + cell], digits = byte << 1 & 0xff;
+    uint32_t byte = bytes[kExponents + cell * kBits / 8] >> cell * kBits % 8
+                                                                << (8 - kBits);
+    uint32_t digits = byte << 1 & 0xff;
     int exponent = bytes[cell / kFaceSide];
     for (; digits != 0 && digits < 0x80; digits <<= 1)
       --exponent;
@@ -75,115 +91,83 @@ struct Bfp8Cells {
   }
 };
 
-// Which of a tensor's columns each of a Dst tile's is, from the call's first.
-struct Columns {
-  uint32_t offsets[kSide];
-  uint32_t divisor;
-  bool repeatsRow, fills, negates;
-  uint32_t fillBits;
-};
-
-// Any other Dst tile. The RISC-V core copies its cells one by one.
+// A tile that is none of the tensor's own. The RISC-V core copies its cells one
+// by one, from or to pages that it holds in `scratch`.
 template <typename Cells, typename Tensor>
-struct GatheredTile {
+struct Pieces {
   using Cell = typename Cells::Cell;
+  static constexpr uint32_t kBits = 8 * sizeof(Cell);
 
-  uint32_t buffer;
-  Cells cells;
-  const Columns &columns;
   Tensor tensor;
-  Affine rowPage, firstColumn;
-  uint32_t endColumn, scratch;
-  Contents contents = {};
+  volatile Cell *tile;
+  uint32_t scratch, rowPage, firstColumn, endColumn, divisor, rows;
+  bool repeatsRow, negates;
 
-  // Calls copy(column of the Dst tile, column of the page) with each page that
-  // holds some of them in `scratch`.
-  template <typename Copy>
-  void forEachColumn(const Walk &walk, bool writes, Copy copy) {
-    uint32_t row = rowPage.at(walk), first = firstColumn.at(walk), held = kNone;
+  Pieces(Cells, Tensor tensor, uint32_t tile, uint32_t scratch,
+         uint32_t rowPage, uint32_t firstColumn, uint32_t endColumn,
+         uint32_t divisor, uint32_t rows, bool repeatsRow, bool negates)
+      : tensor(tensor), tile(reinterpret_cast<volatile Cell *>(tile)),
+        scratch(scratch), rowPage(rowPage), firstColumn(firstColumn),
+        endColumn(endColumn), divisor(divisor), rows(rows),
+        repeatsRow(repeatsRow), negates(negates) {}
+
+  NOINLINE void fill(uint32_t bits) const {
+    auto *words = reinterpret_cast<volatile uint32_t *>(tile);
+    uint32_t word = kBits == 32 ? bits : (bits >> 16) * 0x10001;
+    uint32_t count = (cellOf(rows - 1, kSide - 1) + 1) * kBits / 32;
+#pragma GCC unroll 8
+    for (uint32_t each = 0; each < count; ++each)
+      words[each] = word;
+  }
+
+  // Calls copy(column of the tile, column of the page) with each page that has
+  // some of them in `scratch`.
+  template <bool kWrites, typename Copy>
+  void forEachColumn(uint32_t own, uint32_t ownStep, uint32_t offset,
+                     uint32_t offsetStep, uint32_t count, Copy copy) const {
+    uint32_t held = kNone;
     auto hold = [&](uint32_t page) {
-      if (writes && held != kNone) {
-        noc_async_write(scratch, tensor.get_noc_addr(held), Cells::kPageBytes);
+      if constexpr (kWrites) {
+        if (held != kNone)
+          tensor.write(held, scratch);
         noc_async_write_barrier();
       }
       if ((held = page) != kNone) {
-        noc_async_read(tensor.get_noc_addr(held), scratch, Cells::kPageBytes);
+        tensor.read(held, scratch);
         noc_async_read_barrier();
       }
     };
-    for (uint32_t own = 0; own < kSide; ++own) {
-      uint32_t column = (first + columns.offsets[own]) / columns.divisor;
-      if (columns.offsets[own] == kNone || column >= endColumn)
+    for (; count-- > 0; own += ownStep, offset += offsetStep) {
+      uint32_t column = (firstColumn + offset) / divisor;
+      if (column >= endColumn)
         continue;
-      if (row + column / kSide != held)
-        hold(row + column / kSide);
+      if (rowPage + column / kSide != held)
+        hold(rowPage + column / kSide);
       copy(own, column % kSide);
     }
     hold(kNone);
   }
 
-  static void repeatFirstRow(volatile Cell *tile) {
-    constexpr uint32_t kWords = kFaceSide * sizeof(Cell) / sizeof(uint32_t);
-    for (uint32_t column = 0; column < kSide; column += kFaceSide) {
-      auto wordsOf = [&](uint32_t row) {
-        return reinterpret_cast<volatile uint32_t *>(tile +
-                                                     cellOf(row, column));
-      };
-      for (uint32_t word = 0; word < kWords; ++word)
-        for (uint32_t row = 1, bits = wordsOf(0)[word]; row < kSide; ++row)
-          wordsOf(row)[word] = bits;
-    }
-  }
-
-  __attribute__((noinline)) void read(const Walk &walk) {
-    if (!contents.change(rowPage.at(walk), firstColumn.at(walk)))
-      return;
-    auto *tile = reinterpret_cast<volatile Cell *>(get_write_ptr(buffer));
-    constexpr uint32_t kBits = 8 * sizeof(Cell);
-    uint32_t rows = columns.repeatsRow ? 1 : kSide;
-    uint32_t flip = uint32_t(columns.negates) << (kBits - 1);
-    for (uint32_t cell = 0; columns.fills && cell < rows * kSide; ++cell)
-      tile[cellOf(cell / kSide, cell % kSide)] =
-          columns.fillBits >> (32 - kBits);
-    forEachColumn(walk, false, [&](uint32_t own, uint32_t other) {
-      for (uint32_t row = 0; row < rows; ++row)
-        tile[cellOf(row, own)] = Cells::get(scratch, cellOf(row, other)) ^ flip;
-    });
-    if (columns.repeatsRow)
-      repeatFirstRow(tile);
+  NOINLINE void read(uint32_t own, uint32_t ownStep, uint32_t offset,
+                     uint32_t offsetStep, uint32_t count) const {
+    uint32_t flip = uint32_t(negates) << (kBits - 1);
+    forEachColumn<false>(
+        own, ownStep, offset, offsetStep, count,
+        [&](uint32_t to, uint32_t from) {
+          for (uint32_t row = 0; row < rows; ++row)
+            tile[cellOf(row, to)] =
+                Cells::get(scratch, cellOf(repeatsRow ? 0 : row, from)) ^ flip;
+        });
   }
 
   // No other core has a share in these rows, so none changes their pages.
-  __attribute__((noinline)) void write(const Walk &walk) {
-    noc_async_write_barrier();
+  NOINLINE void write(uint32_t own, uint32_t ownStep, uint32_t offset,
+                      uint32_t offsetStep, uint32_t count) const {
     auto *page = reinterpret_cast<volatile Cell *>(scratch);
-    uint32_t tile = get_read_ptr(buffer);
-    forEachColumn(walk, true, [&](uint32_t own, uint32_t other) {
-      for (uint32_t row = 0; row < kSide; ++row)
-        page[cellOf(row, other)] = Cells::get(tile, cellOf(row, own));
-    });
+    forEachColumn<true>(own, ownStep, offset, offsetStep, count,
+                        [&](uint32_t from, uint32_t to) {
+                          for (uint32_t row = 0; row < kSide; ++row)
+                            page[cellOf(row, to)] = tile[cellOf(row, from)];
+                        });
   }
 };
-
-template <typename Cells, typename Tensor>
-GatheredTile(uint32_t, Cells, const Columns &, Tensor, Affine, Affine, uint32_t,
-             uint32_t) -> GatheredTile<Cells, Tensor>;
-
-template <typename... Tiles>
-void readAll(Walk &walk, Tiles &...tiles) {
-  for (; walk.left > 0; walk.step()) {
-    ((cb_reserve_back(tiles.buffer, 1), tiles.read(walk)), ...);
-    noc_async_read_barrier();
-    (cb_push_back(tiles.buffer, 1), ...);
-  }
-}
-
-template <typename... Tiles>
-void writeAll(Walk &walk, Tiles &...tiles) {
-  for (; walk.left > 0; walk.step()) {
-    ((cb_wait_front(tiles.buffer, 1), tiles.write(walk)), ...);
-    noc_async_writes_flushed();
-    (cb_pop_front(tiles.buffer, 1), ...);
-  }
-  noc_async_write_barrier();
-}

@@ -1,47 +1,57 @@
+// How all three kernels walk through a core's share of the calls.
+
 #include <cstdint>
 
-// The run-time arguments that all cores share, in order.
-struct Arguments {
-  uint32_t taken = 0;
+#if __has_include("api/dataflow/dataflow_api.h") && !defined(COMPILE_FOR_TRISC)
+#include "api/dataflow/dataflow_api.h"
+#endif
 
-  uint32_t operator()() { return get_common_arg_val<uint32_t>(taken++); }
-};
+// A core has only a few KiB for its stack and data, so numbers stay among the
+// kernel's arguments. Code space is scarce too.
+#define NOINLINE __attribute__((noinline))
+using Words = const uint32_t *;
 
-// This core's share of the calls, as an index into nested loops.
-struct Walk {
-  uint32_t left = get_arg_val<uint32_t>(1);
-  uint32_t extent[kLoops];
-  uint32_t index[kLoops];
+#define sharedWords() reinterpret_cast<Words>(get_common_arg_addr(0))
+#define ownWords() reinterpret_cast<Words>(get_arg_addr(0))
 
-  explicit Walk(Arguments &next) {
-    for (uint32_t &each : extent)
-      each = next();
-    uint32_t first = get_arg_val<uint32_t>(0);
-    for (uint32_t loop = kLoops; loop-- > 0; first /= extent[loop])
-      index[loop] = first % extent[loop];
-  }
-
-  void step() {
-    --left;
-    for (uint32_t loop = kLoops; loop-- > 0 && ++index[loop] == extent[loop];)
-      index[loop] = 0;
-  }
-};
-
-// A number that grows evenly with each loop's index. It stays among the
-// arguments, since a core has only a few KiB of stack.
+// A number that grows evenly from each call of a run to the next.
 struct Affine {
-  uint32_t place;
+  uint32_t first, step;
 
-  explicit Affine(Arguments &next) : place(next.taken) {
-    next.taken += 1 + kLoops;
+  uint32_t operator()(uint32_t call) const { return first + call * step; }
+};
+
+// The calls come in runs along the innermost loop, inside kOuter others.
+template <uint32_t kOuter>
+struct Walk {
+  Words extents, own;
+  uint32_t left, calls;
+  uint32_t index[kOuter + 1];
+
+  Walk(Words shared, Words own) : extents(shared), own(own), left(own[0]) {
+    for (uint32_t loop = 0; loop <= kOuter; ++loop)
+      index[loop] = own[3 + loop];
+    countCalls();
   }
 
-  uint32_t at(const Walk &walk) const {
-    Arguments next{place};
-    uint32_t sum = next();
-    for (uint32_t index : walk.index)
-      sum += index * next();
-    return sum;
+  void countCalls() {
+    uint32_t toEnd = own[2] - index[kOuter];
+    calls = left < toEnd ? left : toEnd;
+  }
+
+  void next() {
+    left -= calls;
+    index[kOuter] = own[1];
+    for (uint32_t loop = kOuter; loop-- > 0 && ++index[loop] == extents[loop];)
+      index[loop] = 0;
+    countCalls();
+  }
+
+  // `words` has a number's first value, and then its stride along each loop.
+  Affine at(Words words) const {
+    uint32_t sum = words[0];
+    for (uint32_t loop = 0; loop <= kOuter; ++loop)
+      sum += index[loop] * words[1 + loop];
+    return {sum, words[1 + kOuter]};
   }
 };

@@ -44,7 +44,8 @@ static const char *modeName(DstMode mode) {
 static int resultTiles(const DstLayout &layout, const Signature &signature) {
   llvm::ArrayRef<Placement> outputs = layout.outputs;
   bool hasHeads = !layoutOf(signature).heads.empty();
-  return layout.tilesOf(hasHeads ? outputs : outputs.take_front()).size();
+  return std::max<int>(
+      1, layout.tilesOf(hasHeads ? outputs : outputs.take_front()).size());
 }
 
 static CallCost perTile(CallCost cost, int tiles) {
@@ -104,6 +105,8 @@ static Json describeDst(const DstLayout &layout, const Signature &signature) {
       {"spill_tiles", rangeOf(layout.dataTiles, tiles - 1)}};
   if (layout.takesSpans)
     dst["spans"] = true;
+  if (layout.stage != StageKind::Whole)
+    dst["kept_tiles"] = rangeOf(0, layout.tilesOfSlots(layout.keptSlots) - 1);
   return dst;
 }
 
@@ -170,6 +173,8 @@ static std::string explainPlacement(const DstLayout &layout,
     text += ", negated";
   if (map.lookup)
     text += ", at each row's position";
+  else if (view.summed)
+    text += ", each row's term of the sum, in f32";
   else if (!map.has(Source::Row) || !map.has(Source::Channel))
     text += ", repeated to fill the tile";
   if (view.type == ElementType::Bool)
@@ -205,7 +210,8 @@ static std::string explainRopeTiles(const DstLayout &layout,
 
 static std::string explainTable(const DstLayout &layout,
                                 const Signature &signature) {
-  if (llvm::none_of(signature.views, [&](const View &view) {
+  if (layout.stage != StageKind::Whole ||
+      llvm::none_of(signature.views, [&](const View &view) {
         return isRopeTable(view, signature);
       }))
     return "";
@@ -222,6 +228,9 @@ static std::string explainDst(const DstLayout &layout,
       formatText("Dst, in {0} mode, from the tile `index`. A call covers 32 "
                  "rows of {1} columns.\n",
                  modeName(layout.mode), layout.columns);
+  if (layout.keptSlots > 0)
+    text += formatText("  kept    {0,-11} what the stages leave each other\n",
+                       nameTiles(0, layout.tilesOfSlots(layout.keptSlots) - 1));
   for (bool isInput : {true, false}) {
     for (const Placement &placement :
          isInput ? layout.inputs : layout.outputs) {

@@ -69,11 +69,16 @@ std::string printListing(const TileProgram &program, const Signature &signature,
          list(program.call);
 }
 
-Result<std::string> printWords(const TileProgram &program,
+Result<std::string> printWords(llvm::ArrayRef<Routine> routines,
                                const ScalarValues &scalars) {
-  LW_ASSIGN(Json init, listWords(program, program.init, scalars));
-  LW_ASSIGN(Json call, listWords(program, program.call, scalars));
-  return printJson({{"init", init}, {"call", call}});
+  Json stages = Json::array();
+  for (const auto &[program, signature, cost] : routines) {
+    LW_ASSIGN(Json init, listWords(program, program.init, scalars));
+    LW_ASSIGN(Json call, listWords(program, program.call, scalars));
+    stages.push_back({{"init", init}, {"call", call}});
+  }
+  return printJson(routines.front().isStage() ? Json{{"stages", stages}}
+                                              : stages.front());
 }
 
 } // namespace lanewise::tensix

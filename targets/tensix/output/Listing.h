@@ -4,7 +4,7 @@
 #define LANEWISE_TARGETS_TENSIX_OUTPUT_LISTING_H
 
 #include "lanewise/runtime/Launch.h"
-#include "targets/tensix/TileProgram.h"
+#include "targets/tensix/output/Routine.h"
 
 namespace lanewise::tensix {
 
@@ -12,8 +12,9 @@ namespace lanewise::tensix {
 std::string printListing(const TileProgram &program, const Signature &signature,
                          CallCost cost);
 
-/// JSON, with the loops unrolled and the scalars filled in.
-Result<std::string> printWords(const TileProgram &program,
+/// JSON, with the loops unrolled and the scalars filled in. Stages come as a
+/// list, in the manifest's order.
+Result<std::string> printWords(llvm::ArrayRef<Routine> routines,
                                const ScalarValues &scalars);
 
 } // namespace lanewise::tensix

@@ -39,12 +39,17 @@ namespace {
 class PlacedPart {
 public:
   PlacedPart(const DstLayout &layout, const Placement &placement, size_t group,
-             const Signature &signature);
+             const Signature &signature, std::optional<int64_t> firstColumn);
 
   /// What all of its tiles have in common.
   TileSource source() const;
   /// The tensor's column at a column of Dst, in call 0.
   std::optional<int64_t> columnAt(int dstColumn) const;
+  /// Whether the view has all of the call's columns that lie in the tile.
+  bool covers(int tile) const {
+    return placement.column + placement.step * covered >=
+           (tile + 1) * kTileSide;
+  }
 
 private:
   const DstLayout &layout;
@@ -59,15 +64,18 @@ private:
   int64_t width;
   /// Of one call's columns, those that the view has.
   int64_t covered;
+  std::optional<int64_t> firstColumn;
 };
 } // namespace
 
 PlacedPart::PlacedPart(const DstLayout &layout, const Placement &placement,
-                       size_t group, const Signature &signature)
+                       size_t group, const Signature &signature,
+                       std::optional<int64_t> firstColumn)
     : layout(layout), placement(placement), group(group), signature(signature),
       view(signature.views[placement.view]), maps(layoutOf(signature)),
       map(*maps.find(view.name, group)), hasHeads(!maps.heads.empty()),
-      width(hasHeads ? signature.options.width : 0), covered(layout.columns) {
+      width(hasHeads ? signature.options.width : 0), covered(layout.columns),
+      firstColumn(firstColumn) {
   // A pair's cosine is read at its first channel, and its sine at its second,
   // where no table negates it.
   if (isRopeTable(view, signature))
@@ -76,20 +84,22 @@ PlacedPart::PlacedPart(const DstLayout &layout, const Placement &placement,
           return each.group.has_value();
         })->channels.interleaved;
   if (hasHeads && map.has(Source::Channel))
-    covered = std::min(covered, map.channels.countColumns(width));
+    covered = std::clamp<int64_t>(
+        map.channels.countColumns(width) - firstColumn.value_or(0), 0, covered);
 }
 
 TileSource PlacedPart::source() const {
   TileSource source{.tensor = tensorOf(view, placement.part, group, signature),
                     .view = &view,
                     .negated = placement.negated};
-  if (layout.takesSpans && covered < layout.columns && view.isRead())
+  if ((layout.takesSpans || firstColumn) && covered < layout.columns &&
+      view.isRead())
     source.fill = view.fallback.empty() ? 0 : view.fallback[placement.part];
   if (map.sharingColumns() > 1) {
     source.advance = layout.columns;
     source.divisor = map.sharingColumns();
   }
-  if (!map.has(Source::Channel))
+  if (!map.has(Source::Channel) || firstColumn)
     return source;
   int64_t step = map.channels.columnStep();
   if (signature.options.width == 0 || signature.options.width > layout.columns)
@@ -112,23 +122,32 @@ std::optional<int64_t> PlacedPart::columnAt(int dstColumn) const {
     return std::nullopt;
   if (!map.has(Source::Channel))
     return map.sharingColumns() > 1 ? column : 0;
-  return hasHeads ? map.channels.at(width, column, placement.part)
-                  : column * map.channels.columnStep();
+  return hasHeads ? map.channels.at(width, firstColumn.value_or(0) + column,
+                                    placement.part)
+                  : column * map.channels.columnStep() +
+                        (map.channels.interleaved ? placement.part : 0);
 }
 
 std::vector<TileSource> findTileSources(const DstLayout &layout,
                                         llvm::ArrayRef<Placement> placements,
                                         size_t group,
-                                        const Signature &signature) {
+                                        const Signature &signature,
+                                        std::optional<int64_t> firstColumn) {
   std::map<int, TileSource> sources;
   for (const Placement &placement : placements) {
-    PlacedPart part(layout, placement, group, signature);
+    PlacedPart part(layout, placement, group, signature, firstColumn);
     auto [first, last] = layout.tileRange(placement);
     for (int tile : llvm::seq(first, last + 1)) {
-      TileSource &source = sources[tile] = part.source();
+      // The parts of an interleaved view share their tiles.
+      TileSource own = part.source();
+      TileSource &source = sources.try_emplace(tile, own).first->second;
       source.tile = tile;
+      source.end = std::max(source.end, own.end);
       for (auto [cell, column] : llvm::enumerate(source.columns))
-        column = part.columnAt(tile * kTileSide + int(cell));
+        if (auto found = part.columnAt(tile * kTileSide + int(cell)))
+          column = found;
+      if (part.covers(tile))
+        source.fill.reset();
     }
   }
   auto inOrder = llvm::make_second_range(sources);

@@ -41,10 +41,12 @@ std::string tensorOf(const View &view, unsigned part, size_t group,
                      const Signature &signature);
 
 /// One for each tile that `placements` cover. They point into `signature`.
-std::vector<TileSource> findTileSources(const DstLayout &layout,
-                                        llvm::ArrayRef<Placement> placements,
-                                        size_t group,
-                                        const Signature &signature);
+/// With `firstColumn`, they are those of one call on a head, which starts
+/// there.
+std::vector<TileSource>
+findTileSources(const DstLayout &layout, llvm::ArrayRef<Placement> placements,
+                size_t group, const Signature &signature,
+                std::optional<int64_t> firstColumn = std::nullopt);
 
 } // namespace lanewise::tensix
 

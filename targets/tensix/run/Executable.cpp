@@ -5,25 +5,72 @@
 #include "targets/tensix/run/Calls.h"
 #include "targets/tensix/run/Packing.h"
 
+#include <deque>
+
 namespace lanewise::tensix {
 namespace {
+
+/// Makes one program's calls, on an SFPU that its init has set up.
+class Caller {
+public:
+  Caller(const TileProgram &program, const Signature &signature,
+         const Layout &maps, const Launch &launch, const CallRunner &runner,
+         Simulator ready)
+      : layout(program.layout), simulator(std::move(ready)),
+        packer(layout, signature, maps, launch), runner(runner),
+        trace(program, program.call), rows(packer.get(maps.rows)),
+        draws(signature.draws()) {
+    for (auto [scalar, value] :
+         llvm::zip_equal(signature.scalars, maps.scalars))
+      scalars[scalar.name] = value.evaluate(launch.arguments);
+    if (auto seed = scalars.find(seedScalar); seed != scalars.end())
+      simulator.seedPrng(seed->second);
+    if (layout.stage != StageKind::Whole)
+      scalars[std::string(kWidthScalar)] = packer.get(maps.width);
+    trace.bind(scalars);
+  }
+
+  Status call(llvm::ArrayRef<Strip> strips);
+
+  const DstLayout &layout;
+  Simulator simulator;
+  Packer packer;
+
+private:
+  const CallRunner &runner;
+  Trace trace;
+  int64_t rows;
+  bool draws;
+  ScalarValues scalars;
+};
+
+Status Caller::call(llvm::ArrayRef<Strip> strips) {
+  if (draws) {
+    ScalarValues moved = scalars;
+    moved[std::string(offsetScalar)] +=
+        strips.front().batch * rows + strips.front().row;
+    moved[std::string(columnOffsetScalar)] += strips.front().column;
+    trace.bind(moved);
+  }
+  packer.copyIn(strips, simulator.state().dst);
+  if (runner) {
+    simulator.enterWrapper();
+    LW_TRY(runner(trace.instructions(), simulator.state()));
+  } else {
+    LW_TRY(runCall(simulator, trace).status());
+  }
+  packer.copyOut(strips, simulator.state().dst);
+  return {};
+}
 
 /// One launch: cuts it into strips, and runs them 32 at a time. Tiles go in
 /// row-major order, which the SFPU's own generator makes visible.
 class TileRun {
 public:
-  TileRun(const TileProgram &program, const Signature &signature,
-          const Layout &maps, const Launch &launch, const CallRunner &runner,
-          Simulator simulator)
-      : program(program), maps(maps), runner(runner),
-        simulator(std::move(simulator)), call(program, program.call),
-        packer(program.layout, signature, maps, launch),
-        rows(packer.get(maps.rows)), width(packer.get(maps.width)),
-        draws(signature.draws()) {
-    for (auto [scalar, value] :
-         llvm::zip_equal(signature.scalars, maps.scalars))
-      scalars[scalar.name] = value.evaluate(launch.arguments);
-  }
+  TileRun(std::deque<Caller> &callers, const Layout &maps, bool draws)
+      : callers(callers), layout(callers.front().layout),
+        packer(callers.front().packer), maps(maps), rows(packer.get(maps.rows)),
+        width(packer.get(maps.width)), draws(draws) {}
 
   Status run();
 
@@ -32,23 +79,18 @@ private:
   Status addBlocks(Strip first);
   Status addStrip(const Strip &strip);
   Status flush();
+  Status runStages();
 
-  const TileProgram &program;
+  std::deque<Caller> &callers;
+  const DstLayout &layout;
+  const Packer &packer;
   const Layout &maps;
-  const CallRunner &runner;
-  Simulator simulator;
-  Trace call;
-  Packer packer;
   int64_t rows, width;
   bool draws;
-  ScalarValues scalars;
   std::vector<Strip> strips;
 };
 
 Status TileRun::run() {
-  if (auto seed = scalars.find(seedScalar); seed != scalars.end())
-    simulator.seedPrng(seed->second);
-  call.bind(scalars);
   for (int64_t batch = 0; batch < packer.get(maps.batches); ++batch)
     for (int64_t row = 0; row < rows && width > 0; row += kTileSide)
       LW_TRY(addHeads(batch, row));
@@ -67,10 +109,11 @@ Status TileRun::addHeads(int64_t batch, int64_t firstRow) {
 Status TileRun::addBlocks(Strip first) {
   // Blocks of few rows share a call, unless it matters where a strip lies.
   bool keepsBlocksApart =
-      draws ||
-      llvm::any_of(program.layout.outputs, std::mem_fn(&Placement::natural));
+      draws || llvm::any_of(layout.outputs, std::mem_fn(&Placement::natural));
+  // Stages take a strip's whole row.
+  int64_t columns = layout.stage == StageKind::Whole ? layout.columns : width;
   int64_t endRow = std::min(first.row + kTileSide, rows);
-  for (; first.column < width; first.column += program.layout.columns) {
+  for (; first.column < width; first.column += columns) {
     for (Strip strip = first; strip.row < endRow; ++strip.row)
       LW_TRY(addStrip(strip));
     if (keepsBlocksApart)
@@ -91,55 +134,75 @@ Status TileRun::addStrip(const Strip &strip) {
 Status TileRun::flush() {
   if (strips.empty())
     return {};
-  if (draws) {
-    ScalarValues moved = scalars;
-    moved[std::string(offsetScalar)] +=
-        strips.front().batch * rows + strips.front().row;
-    moved[std::string(columnOffsetScalar)] += strips.front().column;
-    call.bind(moved);
-  }
-  packer.copyIn(strips, simulator.state().dst);
-  if (runner) {
-    simulator.enterWrapper();
-    LW_TRY(runner(call.instructions(), simulator.state()));
-  } else {
-    LW_TRY(runCall(simulator, call).status());
-  }
-  packer.copyOut(strips, simulator.state().dst);
+  LW_TRY(layout.stage == StageKind::Whole ? callers.front().call(strips)
+                                          : runStages());
   strips.clear();
+  return {};
+}
+
+Status TileRun::runStages() {
+  int64_t all = maps.heads.empty() ? width : maps.heads.front().columns;
+  Caller *last = &callers.front();
+  auto callAt = [&](Caller &caller, int64_t column) {
+    if (last != &caller)
+      caller.simulator.state().dst =
+          std::exchange(last, &caller)->simulator.state().dst;
+    for (Strip &strip : strips)
+      strip.column = column;
+    return caller.call(strips);
+  };
+  for (auto [index, caller] : llvm::enumerate(callers)) {
+    if (caller.layout.stage == StageKind::Row)
+      LW_TRY(callAt(caller, 0));
+    if (caller.layout.stage != StageKind::Sweep)
+      continue;
+    bool hasShort = index + 1 < callers.size() &&
+                    callers[index + 1].layout.stage == StageKind::ShortSweep;
+    for (int64_t column = 0; column < all; column += caller.layout.columns)
+      LW_TRY(callAt(hasShort && column + caller.layout.columns > all
+                        ? callers[index + 1]
+                        : caller,
+                    column));
+  }
   return {};
 }
 
 class TileExecutable : public Executable {
 public:
-  TileExecutable(TileProgram program, Signature signature, CallRunner runner)
-      : program(std::move(program)), signature(std::move(signature)),
+  TileExecutable(std::vector<TileProgram> programs, Signature signature,
+                 CallRunner runner)
+      : programs(std::move(programs)), signature(std::move(signature)),
         maps(layoutOf(this->signature)), runner(std::move(runner)) {}
 
   Status run(const Launch &launch, DeviceMath) override {
     StandardFloats standardFloats;
-    const DstLayout &layout = program.layout;
+    const DstLayout &layout = programs.front().layout;
     uint64_t width = maps.width.evaluate(launch.arguments);
     if (layout.takesSpans && maps.heads.empty() && width % layout.columns != 0)
       return unsupported(formatText("the SFPU has no short last group: the "
                                     "width {0} must be a multiple of {1}",
                                     width, layout.columns));
-    LW_ASSIGN(Simulator simulator,
-              runner ? Simulator(program.chip, program.layout.mode)
-                     : runInit(program));
-    return TileRun(program, signature, maps, launch, runner,
-                   std::move(simulator))
-        .run();
+    std::deque<Caller> callers;
+    for (const TileProgram &program : programs) {
+      LW_ASSIGN(Simulator simulator, runner
+                                         ? Simulator(program.chip, layout.mode)
+                                         : runInit(program));
+      callers.emplace_back(program, signature, maps, launch, runner,
+                           std::move(simulator));
+    }
+    LW_TRY(TileRun(callers, maps, signature.draws()).run());
+    callers.back().packer.writeSums();
+    return {};
   }
 
   std::string method() const override {
     return formatText("{0}, in Lanewise's {1} simulator",
                       runner ? "unencoded instructions" : "the encoded words",
-                      chipName(program.chip));
+                      chipName(programs.front().chip));
   }
 
 private:
-  TileProgram program;
+  std::vector<TileProgram> programs;
   Signature signature;
   Layout maps;
   CallRunner runner;
@@ -147,10 +210,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<Executable> createTileExecutable(TileProgram program,
-                                                 const Signature &signature,
-                                                 CallRunner runner) {
-  return std::make_unique<TileExecutable>(std::move(program), signature,
+std::unique_ptr<Executable>
+createTileExecutable(std::vector<TileProgram> programs,
+                     const Signature &signature, CallRunner runner) {
+  return std::make_unique<TileExecutable>(std::move(programs), signature,
                                           std::move(runner));
 }
 

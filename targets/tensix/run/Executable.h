@@ -16,10 +16,11 @@ namespace lanewise::tensix {
 /// unrolled and run-time immediates filled in, and they need not be encodable.
 using CallRunner = std::function<Status(llvm::ArrayRef<Instruction>, State &)>;
 
-/// Without a runner, it runs the encoded words in the simulator.
-std::unique_ptr<Executable> createTileExecutable(TileProgram program,
-                                                 const Signature &signature,
-                                                 CallRunner runner = {});
+/// `programs` are a kernel's stages, or its only one. Without a runner, it runs
+/// their encoded words in the simulator.
+std::unique_ptr<Executable>
+createTileExecutable(std::vector<TileProgram> programs,
+                     const Signature &signature, CallRunner runner = {});
 
 } // namespace lanewise::tensix
 

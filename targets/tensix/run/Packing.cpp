@@ -29,6 +29,8 @@ uint32_t widen(ElementType type, const std::byte *element) {
     return uint32_t{read<uint16_t>(element)} << 16;
   if (type == ElementType::Bool)
     return read<uint8_t>(element) != 0 ? kOne : 0;
+  if (type == ElementType::I64)
+    return std::clamp<int64_t>(read<int64_t>(element), INT32_MIN, INT32_MAX);
   return read<uint32_t>(element);
 }
 
@@ -63,6 +65,23 @@ struct Packer::Span {
   int64_t columnStep = 1;
   int64_t count = 0;
 };
+
+static float fold(const std::array<float, kVectorRows> &terms) {
+  return (terms[0] + terms[1]) + (terms[2] + terms[3]);
+}
+
+void Packer::Sum::add(float term, const Strip &strip) {
+  std::array<int64_t, 3> own = {strip.batch, strip.head, strip.row / kTileSide};
+  if (place && place != own)
+    finish();
+  place = own;
+  rows[strip.row % kVectorRows] += term;
+}
+
+float Packer::Sum::finish() {
+  tiles[tileCount++ % kVectorRows] += fold(std::exchange(rows, {}));
+  return fold(tiles);
+}
 
 Packer::Packer(const DstLayout &layout, const Signature &signature,
                const Layout &maps, const Launch &launch)
@@ -144,8 +163,8 @@ Packer::Span Packer::locate(const Placement &placement, const Strip &strip,
           .count = before + after};
 }
 
-/// `visit` gets a cell and its element. For a cell that has none, it gets null
-/// and the number that stands for the element.
+/// `visit` gets a strip, a cell and its element. For a cell that has none, it
+/// gets null and the number that stands for the element.
 template <typename Visitor>
 void Packer::forEachCell(const Placement &placement,
                          llvm::ArrayRef<Strip> strips, Visitor visit) {
@@ -160,13 +179,15 @@ void Packer::forEachCell(const Placement &placement,
     int64_t channelBytes = inner ? get(inner->stride) * byteSize(map.type) : 0;
     int64_t all = inner || maps.heads.empty() ? map.channels.countColumns(width)
                                               : maps.heads[strip.group].columns;
-    int64_t covered = std::min<int64_t>(layout.columns, all - strip.column);
+    int64_t covered =
+        std::clamp<int64_t>(all - strip.column, 0, layout.columns);
     Reach reach = findReach(map, strip);
     int64_t columns = reach == Reach::Inside ? covered : 0;
     for (int first = columns; first < layout.columns && !placement.natural;
          ++first) {
       size_t column = placement.column + placement.step * first;
-      visit(tiles[column / kTileSide][row * kTileSide + column % kTileSide],
+      visit(strip,
+            tiles[column / kTileSide][row * kTileSide + column % kTileSide],
             nullptr,
             reach == Reach::PastEnd && first < covered ? NAN
             : fallback.empty() ? 0.0F
@@ -179,7 +200,8 @@ void Packer::forEachCell(const Placement &placement,
           components.empty() ? 0 : components[strip.column + first]);
       for (int64_t index = 0; index < span.count; ++index) {
         size_t column = span.column + index * span.columnStep;
-        visit(tiles[column / kTileSide][row * kTileSide + column % kTileSide],
+        visit(strip,
+              tiles[column / kTileSide][row * kTileSide + column % kTileSide],
               data + (span.channel + index * span.channelStep) * channelBytes,
               0);
       }
@@ -193,13 +215,14 @@ void Packer::copyIn(llvm::ArrayRef<Strip> strips, Dst &dst) {
   for (const Placement &placement : layout.inputs) {
     ElementType type = signature.views[placement.view].type;
     uint32_t flip = placement.negated ? kSignBit : 0;
-    forEachCell(placement, strips,
-                [=](uint32_t &cell, std::byte *element, float missing) {
-                  cell = ((element ? widen(type, element)
-                                   : std::bit_cast<uint32_t>(missing)) ^
-                          flip) >>
-                         shift;
-                });
+    forEachCell(
+        placement, strips,
+        [=](const Strip &, uint32_t &cell, std::byte *element, float missing) {
+          cell = ((element ? widen(type, element)
+                           : std::bit_cast<uint32_t>(missing)) ^
+                  flip) >>
+                 shift;
+        });
   }
   for (int tile : layout.tilesOf(layout.inputs))
     dst.writeTile(layout.mode, tile, tiles[tile]);
@@ -210,12 +233,32 @@ void Packer::copyOut(llvm::ArrayRef<Strip> strips, const Dst &dst) {
     tiles[tile] = dst.readTile(layout.mode, tile);
   int shift = cellShift(layout.mode);
   for (const Placement &placement : layout.outputs) {
-    ElementType type = signature.views[placement.view].type;
-    forEachCell(placement, strips,
-                [=](uint32_t cell, std::byte *element, float) {
-                  if (element)
-                    narrow(type, element, cell << shift);
-                });
+    const View &view = signature.views[placement.view];
+    forEachCell(
+        placement, strips,
+        [&](const Strip &strip, uint32_t cell, std::byte *element, float) {
+          if (element && view.summed)
+            sums[element].add(std::bit_cast<float>(cell), strip);
+          else if (element)
+            narrow(view.type, element, cell << shift);
+        });
+  }
+}
+
+void Packer::writeSums() {
+  for (const IndexMap &map : maps.tensors) {
+    if (!signature.views[map.view].summed ||
+        llvm::none_of(layout.outputs, [&](const Placement &placement) {
+          return placement.view == map.view && placement.part == 0;
+        }))
+      continue;
+    const Dimension &channels = map.dimensions.back();
+    for (int64_t channel = 0; channel < get(channels.size); ++channel) {
+      std::byte *element = firstChannel(map, {}, 0) +
+                           channel * get(channels.stride) * byteSize(map.type);
+      narrow(map.type, element,
+             std::bit_cast<uint32_t>(sums[element].finish()));
+    }
   }
 }
 

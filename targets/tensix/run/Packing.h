@@ -7,6 +7,7 @@
 #include "lanewise/runtime/Launch.h"
 #include "targets/tensix/Tiling.h"
 #include "targets/tensix/sim/Dst.h"
+#include "llvm/ADT/DenseMap.h"
 
 namespace lanewise::tensix {
 
@@ -39,8 +40,22 @@ public:
   /// Strip n goes to row n of the tiles, and comes from there.
   void copyIn(llvm::ArrayRef<Strip> strips, Dst &dst);
   void copyOut(llvm::ArrayRef<Strip> strips, const Dst &dst);
+  /// After the last call, writes the summed tensors that it has a place for.
+  void writeSums();
 
 private:
+  /// A sum across rows, in the order in which a ttnn op forms it.
+  class Sum {
+  public:
+    void add(float term, const Strip &strip);
+    float finish();
+
+  private:
+    std::array<float, kVectorRows> rows = {}, tiles = {};
+    /// The batch, the head and the row of tiles that `rows` is of.
+    std::optional<std::array<int64_t, 3>> place;
+    size_t tileCount = 0;
+  };
   struct Span;
   /// Where a row's indices lie, with respect to a table.
   enum class Reach { Inside, Padding, PastEnd };
@@ -64,6 +79,7 @@ private:
   const Launch &launch;
   int64_t width;
   std::vector<Tile> tiles;
+  llvm::DenseMap<std::byte *, Sum> sums;
 };
 
 } // namespace lanewise::tensix

@@ -9,10 +9,12 @@
 //       out [<view = "y", column = 0>]>
 
 #include "ir/Diagnostics.h"
+#include "ir/Levels.h"
 #include "ir/layout/IndexMap.h"
 #include "support/Text.h"
 #include "targets/tensix/dialect/TilingAttr.h"
 #include "targets/tensix/select/Passes.h"
+#include "targets/tensix/select/Stages.h"
 
 namespace lanewise::tensix {
 
@@ -27,26 +29,62 @@ static int tilesFor(int columns) {
 }
 
 /// Each part has tiles to itself, and outputs replace inputs from the first.
-static DstLayout layOutApart(const Signature &signature, DstMode mode,
-                             int span = 0) {
-  DstLayout layout{
-      .mode = mode, .columns = span ? span : kTileSide, .takesSpans = span > 0};
-  int stride = tilesFor(layout.columns) * kTileSide;
-  for (auto [index, view] : llvm::enumerate(signature.views)) {
-    if (view.holdsIndices())
-      continue;
+/// With a step of 2, the parts of an interleaved view share theirs instead, and
+/// lie as they do in the tensor. So does the sine of a RoPE table.
+static DstLayout placeApart(lw::KernelOp kernel, DstLayout layout) {
+  Signature signature = kernel.getSignature();
+  Layout maps = layoutOf(signature);
+  auto place = [&](unsigned index, std::vector<Placement> &list) {
+    const View &view = signature.views[index];
     for (unsigned part : llvm::seq(view.parts())) {
-      auto addTo = [&, number = unsigned(index)](std::vector<Placement> &list) {
-        list.push_back({number, part, int(list.size()) * stride});
-      };
-      if (view.isRead())
-        addTo(layout.inputs);
-      if (view.isWritten())
-        addTo(layout.outputs);
+      bool isOdd = layout.step == 2 && part == 1;
+      int tile = list.empty() ? layout.tilesOfSlots(layout.keptSlots)
+                              : layout.tileRange(list.back()).second + 1;
+      int column = isOdd && maps.firstOf(view.name).channels.interleaved
+                       ? list.back().column
+                       : tile * kTileSide;
+      list.push_back({index, part, column + isOdd, layout.step});
     }
+  };
+  auto isNeeded = [&](const View &view, auto accesses) {
+    return layout.stage == StageKind::Whole
+               ? !view.holdsIndices()
+               : llvm::any_of(accesses, [&](auto access) {
+                   return access.getViewName() == view.name;
+                 });
+  };
+  for (auto [index, view] : llvm::enumerate(signature.views)) {
+    if (view.isRead() && isNeeded(view, kernel.getOps<lw::LoadOp>()))
+      place(index, layout.inputs);
+    if (view.isWritten() && isNeeded(view, kernel.getOps<lw::StoreOp>()))
+      place(index, layout.outputs);
   }
   layout.countTiles();
   return layout;
+}
+
+/// Adjacent columns share a lane, so interleaved heads can stay as they are.
+static int chooseStep(const Signature &signature) {
+  Layout maps = layoutOf(signature);
+  auto liesInPairs = [](const IndexMap &map) {
+    return !map.group ||
+           (map.channels.interleaved && map.channels.first % kTileSide == 0);
+  };
+  return !maps.heads.empty() && !signature.draws() &&
+                 llvm::all_of(maps.tensors, liesInPairs)
+             ? 2
+             : 1;
+}
+
+static DstLayout layOutApart(lw::KernelOp kernel, DstMode mode, int span = 0) {
+  auto withStep = [&](int step) {
+    return placeApart(kernel, {.mode = mode,
+                               .columns = span ? span : kTileSide / step,
+                               .takesSpans = span > 0,
+                               .step = step});
+  };
+  DstLayout layout = withStep(chooseStep(kernel.getSignature()));
+  return layout.dataTiles <= dstTileCount(mode) ? layout : withStep(1);
 }
 
 /// A head's tiles come as they are, and are worked on in place. A table's
@@ -59,7 +97,8 @@ static DstLayout layOutHead(const Signature &signature, unsigned head,
   int width = signature.options.width;
   bool comesInTiles = width * step % kTileSide == 0;
   DstLayout layout{.mode = mode,
-                   .columns = comesInTiles ? kTileSide / step : width};
+                   .columns = comesInTiles ? kTileSide / step : width,
+                   .step = step};
 
   for (unsigned part : llvm::seq(channels.parts))
     layout.outputs.push_back({head, part,
@@ -87,7 +126,8 @@ static DstLayout layOutHead(const Signature &signature, unsigned head,
   return layout;
 }
 
-static DstLayout layOut(const Signature &signature, DstMode mode) {
+static DstLayout layOut(lw::KernelOp kernel, DstMode mode) {
+  Signature signature = kernel.getSignature();
   Layout maps = layoutOf(signature);
   bool writesOne =
       llvm::count_if(signature.views, std::mem_fn(&View::isWritten)) == 1;
@@ -104,31 +144,58 @@ static DstLayout layOut(const Signature &signature, DstMode mode) {
     if (layout.dataTiles + spare <= dstTileCount(mode))
       return layout;
   }
-  return layOutApart(signature, mode);
+  return layOutApart(kernel, mode);
 }
 
-static Status checkSupport(const Signature &signature) {
-  if (signature.readsColumn)
-    return unsupported("the SFPU does not have the column's index (lw.column)");
-  for (const View &view : signature.views)
-    if (view.summed)
-      return unsupported(formatText("the SFPU cannot sum across rows, as the "
-                                    "summed output {0} needs",
-                                    quote(view.name)));
+static Status apply(lw::KernelOp kernel, const Tiling &tiling) {
+  LW_TRY(validate(tiling, kernel.getSignature()));
+  setTiling(kernel, tiling);
+  return validateTilingOf(kernel);
+}
+
+static Status tileInStages(lw::KernelOp kernel, DstMode mode) {
+  Signature signature = kernel.getSignature();
+  if (llvm::any_of(kernel.getOps<lw::RandomOp>(), [](lw::RandomOp draw) {
+        return draw.getGenerator() == lw::Generator::Hardware;
+      }))
+    return unsupported("rng=hardware cannot draw the same bits in each pass "
+                       "over a row; valid choices: threefry");
+  for (std::string_view name : {kWidthScalar, kFirstColumnScalar})
+    if (signature.findScalar(name) || signature.findView(name))
+      return unsupported(
+          formatText("the SFPU needs the name {0} for itself", quote(name)));
+
+  int step = chooseStep(signature);
+  Stages stages = splitIntoStages(kernel, kTileSide / step);
+  for (auto [stage, kind] : stages.kernels) {
+    DstLayout layout{.mode = mode,
+                     .columns = kTileSide / step,
+                     .step = step,
+                     .stage = kind,
+                     .keptSlots = stages.keptSlots,
+                     .partialSlots = stages.partialSlots};
+    // One vector has a lane for each of a slot's values.
+    if (!layout.sweeps())
+      std::tie(layout.columns, layout.step) = std::pair(kRowLanes, 2);
+    LW_TRY(apply(stage, {placeApart(stage, layout), /*byRows=*/true}));
+  }
   return {};
 }
 
 static Status tile(lw::KernelOp kernel) {
   Signature signature = kernel.getSignature();
-  LW_TRY(checkSupport(signature));
   LW_ASSIGN(DstMode mode, chooseMode(signature));
   LW_ASSIGN(int span, findSpanColumns(kernel));
+  if (span == kAnyWidth || (span == 0 && signature.readsColumn))
+    return tileInStages(kernel, mode);
   DstLayout layout =
-      span ? layOutApart(signature, mode, span) : layOut(signature, mode);
-  Tiling tiling{layout, span > 0 || needsRows(kernel) || !fillsTiles(layout)};
-  LW_TRY(validate(tiling, signature));
-  setTiling(kernel, tiling);
-  return validateTilingOf(kernel);
+      span ? layOutApart(kernel, mode, span) : layOut(kernel, mode);
+  if (span && layout.dataTiles > dstTileCount(mode) &&
+      llvm::equal(lw::findSharedLevels(kernel),
+                  llvm::ArrayRef(lw::Levels::wholeRow)))
+    return tileInStages(kernel, mode);
+  return apply(kernel,
+               {layout, span > 0 || needsRows(kernel) || !fillsTiles(layout)});
 }
 
 namespace {

@@ -7,8 +7,8 @@ namespace lanewise::tensix {
 static sfpu::CellFormat formatOf(DstMode mode, ElementType type) {
   if (mode == DstMode::BF16)
     return sfpu::CellFormat::Bfloat;
-  return type == ElementType::I32 ? sfpu::CellFormat::Bits
-                                  : sfpu::CellFormat::Float;
+  return isFloat(type) || type == ElementType::Bool ? sfpu::CellFormat::Float
+                                                    : sfpu::CellFormat::Bits;
 }
 
 DstAccess::DstAccess(SfpuBuilder &emit, DstMode mode, const View &view,

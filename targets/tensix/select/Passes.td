@@ -7,7 +7,10 @@ include "mlir/Pass/PassBase.td"
 
 def TilePass : Pass<"sfpu-tile", "::mlir::ModuleOp"> {
   let summary = "Lay the views out in Dst";
-  let description = "Sets `sfpu.tiling` on each kernel that has none.";
+  let description = [{
+    Sets `sfpu.tiling` on each kernel that has none. One whose rows do not fit
+    Dst is first cut into stages, which follow each other in the module.
+  }];
   let dependentDialects = ["::lanewise::sfpu::SfpuDialect"];
 }
 

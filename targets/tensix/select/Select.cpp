@@ -8,6 +8,7 @@
 #include "mlir/IR/Matchers.h"
 #include "mlir/Pass/PassManager.h"
 #include "support/FloatEnvironment.h"
+#include "support/Text.h"
 #include "targets/tensix/dialect/TilingAttr.h"
 #include "targets/tensix/select/DstAccess.h"
 #include "targets/tensix/select/LookupTable.h"
@@ -96,13 +97,14 @@ private:
 /// All of a kernel's lanes are covered, unless a call takes a whole head.
 int Selection::countCoveredLanes(lw::CoversOp op) const {
   int columns = layoutOf(signature).countColumns(op.getViewName(), 0);
-  int columnsPerLane = 2 / layout.outputs.front().step;
+  int columnsPerLane = 2 / layout.step;
   return std::clamp<int>(
       llvm::divideCeilSigned(columns - group.first, columnsPerLane), 0,
       group.lanes);
 }
 
-/// The copies are combined lane by lane, and then a row's eight lanes.
+/// The copies are combined lane by lane, and then a row's eight lanes. A sweep
+/// leaves that last step to the stage after it.
 void Selection::selectReduction(lw::ReduceOp op,
                                 MutableArrayRef<Selection> copies) {
   SfpuBuilder &emit = copies.front().emit;
@@ -114,8 +116,16 @@ void Selection::selectReduction(lw::ReduceOp op,
                                      : emit.make<sfpu::MinOp>(a, b);
   };
   constexpr float identities[] = {0, -infinity, infinity};
+  bool isSweep = copies.front().layout.sweeps();
   Value total;
   for (Selection &copy : copies) {
+    auto product = op.getOperand().getDefiningOp<arith::MulFOp>();
+    if (isSweep && product && total && combiner == Combiner::Add &&
+        copy.group.lanes == kRowLanes) {
+      total = emit.multiplyAdd(copy.lanesOf(product.getLhs()),
+                               copy.lanesOf(product.getRhs()), total);
+      continue;
+    }
     Value x = copy.lanesOf(op.getOperand());
     if (copy.group.lanes < kRowLanes)
       x = emit.select(emit.isFromLane(copy.group.lanes),
@@ -124,7 +134,7 @@ void Selection::selectReduction(lw::ReduceOp op,
   }
   // After a turn by four, lanes four apart are equal, and so on: every lane
   // adds the same pairs, and ends with the same bits.
-  for (int distance = kRowLanes / 2; distance > 0; distance /= 2)
+  for (int distance = kRowLanes / 2; distance > 0 && !isSweep; distance /= 2)
     total = combine(total, emit.rotate(total, distance));
   for (Selection &copy : copies)
     copy.lanes[op] =
@@ -217,6 +227,14 @@ Value Selection::selectArithmetic(Operation *op, ArrayRef<Value> x) {
 Value Selection::selectLanes(Operation *op) {
   if (auto load = dyn_cast<lw::LoadOp>(op))
     return access(load, layout.inputs).load();
+  if (auto recall = dyn_cast<sfpu::RecallOp>(op))
+    return emit.make<sfpu::LoadOp>(
+        formatText("slot {0}", recall.getSlot()), sfpu::CellFormat::Bits,
+        layout.addressOfSlot(recall.getSlot(), recall.getIncoming()));
+  if (isa<lw::ColumnOp>(op))
+    return emit.add(layout.step == 1 ? emit.shift(emit.laneInRow(), 1)
+                                     : emit.laneInRow(),
+                    emit.splatWord(group.first));
   if (auto random = dyn_cast<lw::RandomOp>(op))
     return random.getGenerator() == lw::Generator::Threefry
                ? draws.bitsOf(emit, random.getStream(), group)
@@ -244,6 +262,15 @@ LogicalResult Selection::select(Operation *op) {
                                    "hardware");
   if (auto store = dyn_cast<lw::StoreOp>(op)) {
     selectStore(store);
+    return success();
+  }
+  if (auto keep = dyn_cast<sfpu::KeepOp>(op)) {
+    // Every copy has the same value.
+    if (group.first == 0)
+      sfpu::StoreOp::create(emit, lanesOf(keep.getValue()), ValueRange(),
+                            formatText("slot {0}", keep.getSlot()),
+                            sfpu::CellFormat::Bits,
+                            layout.addressOfSlot(keep.getSlot(), false));
     return success();
   }
   if (op->getNumResults() == 1 && op->getResult(0).getType().isInteger(1)) {

@@ -171,7 +171,6 @@ TEST(RowKernels, OtherFormatsRefuseWhatTheyLackByName) {
            {"expr body=x*column()", "lw.column"},
            {"gelu bias=true backward=true summed=bias", "summed"}}) {
     Kernel kernel = valueOf(kernelFrom(words));
-    EXPECT_THAT(emit(kernel, Format::Words, "wormhole"), FailsWith(cause));
     EXPECT_THAT(emit(kernel, Format::Source, "sm_90"), FailsWith(cause));
   }
 }

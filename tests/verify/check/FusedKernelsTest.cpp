@@ -137,9 +137,9 @@ TEST(FusedCheck, TheSfpuRefusesWhatItLacksByName) {
            {"silu quant=group", "e4m3fn"},
            {"silu experts=true", "experts=true"},
            {"dropout device_scalars=seed", "device_scalars"},
-           {"expr body=x/sum(x)", "reduction over a row"},
+           {"softmax dropout=true rng=hardware", "rng=hardware"},
            {"expr body=sum(x,8)*sum(x,32)", "two sizes"},
-           {"rope qk_norm=rms head_dim=256", "24 tiles"}})
+           {"expr body=x/sum(x,1024)", "32 tiles"}})
     EXPECT_THAT(check(words, "wormhole"), FailsWith(name));
 }
 

@@ -102,11 +102,10 @@ void KeySweep::expectToPass() const {
 }
 
 TEST_P(KeySweep, RowKernelsPassCheck) {
-  target = oneOf<std::string>({"cpu", "cpu", "gfx942", "gfx1100", "sm_90"});
   do
     words = oneOf(libraryKernels()).name;
   while (!reducesRows(words));
-  maybe(2, {"dtype=f32", "dtype=f16"});
+  maybe(2, {"dtype=f32", isSfpu(target) ? "dtype=f32" : "dtype=f16"});
   maybe(2, {"backward=true"});
   maybe(5, {"aligned=true"});
   chooseRowKeys();

@@ -35,7 +35,7 @@ public:
 
   Result<CheckReport> check() const {
     LW_ASSIGN(Runner runner, Runner::load(kernel, "wormhole"));
-    runner.executable() = createTileExecutable(program, runner.signature());
+    runner.executable() = createTileExecutable({program}, runner.signature());
     return checkKernel(kernel, runner, {.samples = 1 << 13});
   }
 

@@ -230,6 +230,13 @@ TEST_P(SfpuCode, RefusesWhatDstCannotHold) {
               FailsWith("need 9 tiles at once, and Dst holds 8"));
 }
 
+TEST_P(SfpuCode, StreamsRowsOfAnyWidth) {
+  for (const char *words :
+       {"add_rms_norm", "rms_norm backward=true", "cross_entropy",
+        "rope head_dim=208 rotary_dim=64 qk_norm=rms pairing=adjacent"})
+    EXPECT_THAT(check(words), PassesCheck()) << words;
+}
+
 // These take every lane offset, with one face or several, and too many for Dst.
 TEST_P(SfpuCode, RotatesAnyEvenWidth) {
   for (int width : {2,  4,  6,  10, 12, 14, 16, 18,  22,  24,

@@ -1,8 +1,8 @@
 // An op broadcasts by shapes, which cannot say all that a row map can.
 
 // RUN: lanewise emit %s --emit ttnn --target wormhole | FileCheck %s
-// CHECK: _t_x = _Tensor("x", "bf16", lambda rows: rows, lambda width: 1, broadcasts=True)
-// CHECK: _t_y = _Tensor("y", "bf16", lambda rows: rows, lambda width: width)
+// CHECK: _t_x = _Tensor("x", "bf16", lambda width: 1)
+// CHECK: _t_y = _Tensor("y", "bf16", lambda width: width)
 
 // DEFINE: %{refuse} = %{exits} 2 lanewise emit %t.mlir --emit ttnn --target wormhole | FileCheck %s --check-prefix=NO
 // RUN: sed 's/4 mod 3/1 mod 3, 3 mod 3/' %s > %t.mlir && %{refuse}

@@ -72,7 +72,7 @@ void expectReads(View b, unsigned part, const IndexOf &indexOf) {
                       {"b", {values.data(), kStride}},
                       {"y", {y.data(), kStride}}}};
   ASSERT_THAT(
-      createTileExecutable(program, signature)->run(launch.of(signature)),
+      createTileExecutable({program}, signature)->run(launch.of(signature)),
       IsOk());
   EXPECT_EQ(y, expected);
 }
@@ -105,9 +105,9 @@ TEST(TensixPacking, HoldsBf16AndBoolInBothModes) {
                        {{"a", {a.bytes().data()}},
                         {"b", {b.bytes().data()}},
                         {"y", {y.bytes().data()}}}};
-    ASSERT_THAT(
-        createTileExecutable(adder(mode), signature)->run(launch.of(signature)),
-        IsOk());
+    ASSERT_THAT(createTileExecutable({adder(mode)}, signature)
+                    ->run(launch.of(signature)),
+                IsOk());
     EXPECT_EQ(y, Tensor(BF16, {3}, {1.5, -3, 65}));
   }
 }
@@ -147,7 +147,7 @@ TEST(TensixPacking, TakesHeadsAndTableRowsAndSkipsPadding) {
        {"t", {.data = table.data(), .rowStride = 2, .tableRows = 3}},
        {"at", {positions.data(), 4}}}};
   ASSERT_THAT(
-      createTileExecutable(program, signature)->run(launch.of(signature)),
+      createTileExecutable({program}, signature)->run(launch.of(signature)),
       IsOk());
   EXPECT_THAT(q, testing::Pointwise(testing::NanSensitiveFloatEq(), expected));
 }
@@ -174,7 +174,7 @@ TEST(TensixPacking, GivesEachCallItsOrigin) {
                      {{"y", {y.data(), kWidth}}},
                      {{"seed", 0}, {"offset", 5}, {"column_offset", 1024}}};
   ASSERT_THAT(
-      createTileExecutable(program, signature)->run(launch.of(signature)),
+      createTileExecutable({program}, signature)->run(launch.of(signature)),
       IsOk());
   for (int at = 0; at < kRows * kWidth; ++at)
     ASSERT_EQ(y[at], 1029 + at / kWidth / 32 * 32 + at % kWidth / 32 * 32);

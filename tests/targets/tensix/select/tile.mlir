@@ -56,3 +56,28 @@ lw.kernel @given(input "x" : bf16, output "y" : bf16) attributes {
   %x = lw.load "x" : f32
   lw.store %x, "y" : f32
 }
+
+// -----
+
+// A row of any width is streamed. The maximum waits in slot 0 while the sweep
+// forms it, and in slot 1 once it is known.
+// CHECK-LABEL: @streamed
+// CHECK: stage = row, kept = 2, partial = 1
+// CHECK: sfpu.keep %{{.*}} in 0
+// CHECK: stage = sweep, {{.*}} in [<view = "x", column = 64>]>
+// CHECK: lw.reduce max
+// CHECK: stage = short_sweep
+// CHECK: lw.column
+// CHECK: stage = merge
+// CHECK: sfpu.recall incoming 0
+// CHECK: stage = row
+// CHECK: %[[TOP:.*]] = lw.reduce max
+// CHECK: sfpu.keep %[[TOP]] in 1
+// CHECK: stage = sweep, {{.*}} out [<view = "y", column = 64>]>
+// CHECK: sfpu.recall 1
+lw.kernel @streamed(input "x" : bf16, output "y" : bf16) {
+  %x = lw.load "x" : f32
+  %top = lw.reduce max %x over row
+  %y = arith.subf %x, %top : f32
+  lw.store %y, "y" : f32
+}

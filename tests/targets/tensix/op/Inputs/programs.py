@@ -8,26 +8,19 @@ from pathlib import Path
 import torch
 import ttnn
 
-from harness import Kernel, assert_same, lanewise, main, put, random
+from harness import (
+    IS_CURRENT, Kernel, assert_same, compare_rope, cores, device, get,
+    lanewise, launches, main, moves_cells, needs, needs_wide_cells, put,
+    random, refused, sharded)
 
 EXAMPLES = Path(__file__).parents[5] / "examples/tt-metal"
-
-
-def cores(x, y):
-    return ttnn.CoreRangeSet(
-        [ttnn.CoreRange(ttnn.CoreCoord(0, 0), ttnn.CoreCoord(x - 1, y - 1))])
-
-
-def sharded(layout, shape):
-    return ttnn.MemoryConfig(
-        getattr(ttnn.TensorMemoryLayout, layout), ttnn.BufferType.L1,
-        ttnn.ShardSpec(cores(2, 2), shape, ttnn.ShardOrientation.ROW_MAJOR))
 
 
 def test_every_activation():
     listed = re.findall(r"(?m)^  (\w+)", lanewise("list").split("\n\n")[0])
     names = [
-        name for name in listed if name not in ("expr", "rope", "dropout")
+        name for name in listed
+        if not re.search("expr|rope|dropout|norm|entropy", name)
     ]
     assert len(names) > 15
     for name in names:
@@ -42,11 +35,25 @@ def test_shapes():
 
 
 def test_swiglu_and_its_backward():
-    for keys, width in ([], 64), ([], 50), (["gating=interleaved"], 48):
+    for width in 64, 50:
         x, dy = random(70, 2 * width), random(70, width)
-        Kernel("silu_and_mul", *keys).compare({"x": x})
-        Kernel("silu_and_mul", "backward=true", *keys).compare(
-            {"x": x, "dy": dy})
+        Kernel("silu_and_mul").compare({"x": x})
+        Kernel("silu_and_mul", "backward=true").compare({"x": x, "dy": dy})
+
+
+def test_interleaved_gating_stays_in_dst():
+    for mode in "bf16", "fp32":
+        keys = "silu_and_mul", "gating=interleaved", f"dst_mode={mode}"
+        forward = Kernel(*keys, "bias=true")
+        backward = Kernel(*keys, "backward=true")
+        # The last call of the second has only one tile of x.
+        for width in 64, 40:
+            x, dy = random(70, 2 * width), random(70, width)
+            x[1, :2] = torch.nan
+            with launches() as programs:
+                forward.compare({"x": x, "bias": random(2 * width)})
+                backward.compare({"x": x, "dy": dy})
+            assert not moves_cells(programs)
 
 
 def test_bias_scalars_and_several_outputs():
@@ -57,6 +64,66 @@ def test_bias_scalars_and_several_outputs():
         {"x": random(40, 70), "g": random(40, 1), "w": random(70)}, s=0.25)
 
 
+def test_broadcasts():
+    kernel = Kernel("expr", "body=a * b + c")
+    shape = 3, 2, 40, 70
+    for shapes in [(shape, (3, 1, 1, 1), (2, 1, 70)),
+                   ((3, 1, 40, 1), (70,), (2, 40, 70))]:
+        given = dict(zip("abc", (random(*each) for each in shapes)))
+        for each in given.values():
+            each.view(-1)[0] = torch.nan
+        with launches() as programs:
+            y = kernel.op(*map(put, given.values()))
+        assert tuple(y.shape) == shape and not moves_cells(programs)
+        assert_same(y, kernel.run({name: each.expand(shape)
+                                   for name, each in given.items()})["y"])
+
+
+def test_a_bias_for_each_expert():
+    kernel = Kernel("gelu_tanh_and_mul", "bias=true")
+    x, bias = random(3, 64, 192), random(3, 1, 192)
+    assert_same(kernel.op(put(x), put(bias)), torch.stack([
+        kernel.run({"x": each, "bias": row[0]})["y"]
+        for each, row in zip(x, bias)]))
+
+
+def test_row_major_weights():
+    kernel = Kernel("silu_and_mul", "bias=true")
+    for width, shape in (192, [192]), (192, [1, 1, 6, 32]), (100, [1, 100]):
+        x, bias = random(40, width), random(width)
+        given = ttnn.from_torch(bias.reshape(shape), device=device)
+        assert_same(kernel.op(put(x), given),
+                    kernel.run({"x": x, "bias": bias})["y"])
+
+
+def test_bf16_beside_f32():
+    kernel = Kernel("expr", "body=x * w + r", "per_column=w", "per_row=r",
+                    "dtype=f32")
+    given = {"x": random(40, 70), "w": random(70), "r": random(40, 1)}
+
+    def compare():
+        assert_same(kernel.op(**{name: put(x) for name, x in given.items()}),
+                    kernel.run({name: x.float()
+                                for name, x in given.items()})["y"])
+
+    compare()
+    needs_wide_cells()
+    for names in "x", "wr":
+        for name in names:
+            given[name] = random(*given[name].shape, dtype=torch.float32)
+        compare()
+
+
+def test_output_tensor():
+    kernel = Kernel("expr", "body=a = x + z; b = x * z;", "outputs=a,b")
+    given = {"x": random(40, 70), "z": random(40, 70)}
+    x, z, spare = (put(each) for each in (*given.values(), random(40, 70)))
+    results = kernel.op(x, z, output_tensor=(spare, x))
+    assert results[0] is spare and results[1] is x
+    for result, expected in zip(results, map(kernel.run(given).get, "ab")):
+        assert_same(result, expected)
+
+
 def test_reductions():
     for group, width in (64, 128), (48, 96):
         Kernel("expr", f"body=x * rsqrt(mean(x * x, {group}) + 1e-6)").compare(
@@ -65,10 +132,6 @@ def test_reductions():
 
 def test_fp32_dst():
     Kernel("silu_and_mul", "dst_mode=fp32").compare({"x": random(64, 128)})
-
-
-def test_traced_function():
-    Kernel("traced.mlir").compare({"a": random(64, 96), "b": random(64, 96)})
 
 
 def test_llama_mlp_with_an_epilogue():
@@ -95,6 +158,60 @@ def test_memories():
         assert y.memory_config() == memory
 
 
+def test_shards_stay_where_they_are():
+    needs(IS_CURRENT, "a current ttnn")
+    kernel = Kernel("silu_and_mul", "gating=tensors")
+    # The last shards are short, and some cores have none.
+    for memory in (sharded("HEIGHT_SHARDED", (64, 160), (2, 3), "COL_MAJOR"),
+                   sharded("WIDTH_SHARDED", (192, 64), (2, 2)),
+                   sharded("BLOCK_SHARDED", (128, 64), (4, 3)),
+                   sharded("BLOCK_SHARDED", (128, 64), (3, 4), "COL_MAJOR")):
+        for _ in range(2):
+            with launches() as programs:
+                kept = kernel.compare({"gate": random(3, 40, 150),
+                                       "up": random(3, 40, 150)}, memory)
+            assert kept and [len(each.kernels) for each in programs] == [1]
+
+
+def test_shards_that_disagree():
+    needs(IS_CURRENT, "a current ttnn")
+    kernel = Kernel("silu_and_mul", "bias=true")
+    given = {"x": random(2, 64, 256), "bias": random(256)}
+    expected = kernel.run(given)["y"]
+    x = put(given["x"], memory=sharded("WIDTH_SHARDED", (128, 64)))
+    for options in ({}, {"cores": cores(3, 1)},
+                    {"memory_config": sharded("HEIGHT_SHARDED", (32, 128))}):
+        assert_same(kernel.op(x, put(given["bias"]), **options), expected)
+
+
+def test_stock_sharded_memories():
+    kernel = Kernel("gelu")
+    for name in "WIDTH", "HEIGHT", "BLOCK":
+        memory = getattr(ttnn, f"L1_{name}_SHARDED_MEMORY_CONFIG")
+        y, = kernel.compare({"x": random(96, 192)},
+                            options={"memory_config": memory})
+        assert y.memory_config().memory_layout == memory.memory_layout
+        again = kernel.op(y, memory_config=memory)
+        assert again.memory_config() == y.memory_config()
+
+
+def test_block_floats_as_inputs():
+    kernel = Kernel("silu_and_mul")
+    for dtype, width in ((ttnn.bfloat4_b, 128), (ttnn.bfloat4_b, 100),
+                         (ttnn.bfloat8_b, 100)):
+        x = put(random(40, width), dtype)
+        assert_same(kernel.op(x, dtype=ttnn.bfloat16),
+                    kernel.run({"x": ttnn.to_torch(x).bfloat16()})["y"])
+
+
+def test_padding_has_no_say_in_an_exponent():
+    kernel = Kernel("exp")
+    for width in 40, 59:
+        x = put(torch.full((33, width), -10.0), ttnn.bfloat8_b)
+        error = get(kernel.op(x)) / torch.tensor(-10.0).exp() - 1
+        assert error.abs().max() < 1 / 64
+
+
 def test_bfp8():
     kernel = Kernel("silu_and_mul", "bias=true")
     given = {"x": put(random(64, 128), ttnn.bfloat8_b),
@@ -110,39 +227,30 @@ def test_bfp8():
     assert (error <= 2 * step).all()
 
 
-def compare_rope(*keys, head_dim=128, decode=False, weights=False):
-    kernel = Kernel("rope", f"head_dim={head_dim}", *keys)
+def test_each_batch_turns_by_its_own_positions():
+    kernel = Kernel("rope", "head_dim=64")
     tables = kernel.tables(64)
-    positions = torch.tensor([7, 0, 63, 21]) if decode else torch.arange(40)
-    given = {"q": random(len(positions), 3, head_dim),
-             "k": random(len(positions), 2, head_dim)}
-    extra = {name + "_weight": random(head_dim) for name in given if weights}
-    expected = kernel.run({**given, **extra, "positions": positions})
-
-    def lay_out(x):
-        return x[None] if decode else x.transpose(0, 1)[None]
-
-    memory = sharded("HEIGHT_SHARDED", (32, head_dim)) if decode else None
-    results = kernel.op(
-        **{name: put(lay_out(x), memory=memory) for name, x in given.items()},
-        **{name: put(weight) for name, weight in extra.items()},
-        **{name: put(table.flatten(0, 1)[positions][None, :, None]
-                     if decode else table)
-           for name, table in tables.items()})
-    for name, result in zip(given, results, strict=True):
-        assert_same(result,
-                    lay_out(expected.get(name + "_out", expected.get(name))))
+    q = random(2, 3, 32, 64)
+    expected = kernel.run({
+        "q": q.transpose(1, 2).flatten(0, 1), "k": random(64, 1, 64),
+        "positions": torch.arange(64)})["q"].view(2, 32, 3, 64).transpose(1, 2)
+    arguments = put(q), None, put(tables["cos"]), put(tables["sin"])
+    with refused("could stand for .* name the layout"):
+        kernel.op(*arguments)
+    assert_same(kernel.op(*arguments, layout="prefill")[0], expected)
 
 
 def test_rope_in_prefill():
-    compare_rope()
-    compare_rope("pairing=adjacent")
+    assert not moves_cells(compare_rope())
+    assert not moves_cells(compare_rope("pairing=adjacent"))
+    assert not moves_cells(compare_rope("pairing=adjacent", "in_place=false"))
     compare_rope("rotary_dim=64", "in_place=false")
 
 
 def test_rope_in_decode():
-    compare_rope(decode=True)
-    compare_rope("pairing=adjacent", decode=True)
+    for keys in [], ["pairing=adjacent"]:
+        program, = compare_rope(*keys, decode=True)
+        assert len(program.kernels) == (1 if IS_CURRENT else 2)
 
 
 def test_rope_of_odd_sizes():
@@ -152,9 +260,15 @@ def test_rope_of_odd_sizes():
 
 
 def test_norm_with_rope():
-    compare_rope("qk_norm=rms", weights=True)
-    compare_rope("qk_norm=rms", weights=True, decode=True)
+    for pairing in "half", "adjacent":
+        for decode in False, True:
+            assert not moves_cells(compare_rope(
+                "qk_norm=rms", f"pairing={pairing}", weights=True,
+                decode=decode))
     compare_rope("qk_norm=rms", "rotary_dim=32", head_dim=64, weights=True)
+    # Here every tile is gathered, which takes the most memory.
+    compare_rope("qk_norm=rms", "pairing=adjacent", "rotary_dim=120",
+                 "rotary_offset=8", weights=True)
 
 
 def test_dropout_however_cores_share_it():
@@ -170,13 +284,27 @@ def test_dropout_however_cores_share_it():
         )
 
 
-def test_hardware_dropout_seeds_each_core():
-    kernel = Kernel("dropout", "rng=hardware")
-    kernel.compare({"x": random(64, 64)}, options={"cores": cores(1, 1)},
-                   p=0.5, seed=77)
-    ones = torch.ones(4, 32, 32).bfloat16()
-    masks = ttnn.to_torch(kernel.op(put(ones), p=0.5, seed=77))
-    assert len(masks.float().unique(dim=0)) == 4
+def test_hardware_dropout():
+    def hashed(*words):
+        value = 0x9E3779B9
+        for word in words:
+            value ^= word
+            value = (value ^ value >> 16) * 0x85EBCA6B % 2**32
+            value = (value ^ value >> 13) * 0xC2B2AE35 % 2**32
+            value ^= value >> 16
+        return value
+
+    kernel, x = Kernel("dropout", "rng=hardware"), random(64, 64)
+    assert_same(kernel.op(put(x), cores=cores(1, 1), p=0.5, seed=77, offset=3),
+                kernel.run({"x": x}, p=0.5, seed=hashed(77, 0, 3, 0, 0))["y"])
+    ones = put(torch.ones(4, 32, 32).bfloat16())
+    changes = [*({"seed": seed} for seed in (1, 2, 3, 4, 5, 2**32 + 1)),
+               {"offset": 128}, {"offset": 2**32}, {"column_offset": 32}]
+    masks = torch.cat([get(kernel.op(ones, p=0.5, **{"seed": 1, **each})) > 0
+                       for each in changes]).flatten(1)
+    agreement = (masks[:, None] == masks).float().mean(-1)
+    others = agreement[~torch.eye(len(masks), dtype=torch.bool)]
+    assert others.max() < 0.8 and abs(others.mean() - 0.5) < 0.02
 
 
 def test_new_scalars_and_addresses_compile_nothing():
@@ -192,20 +320,12 @@ def test_new_scalars_and_addresses_compile_nothing():
     assert count_builds() == builds > 0
 
 
-def test_what_unpacking_and_packing_do():
-    # NaN, -0, a subnormal and 2.
-    x = (
-        torch.tensor([[0x7FC0, -0x8000, 1, 0x4000]])
-        .short()
-        .view(torch.bfloat16)
-    )
-    same = ttnn.to_torch(Kernel("expr", "body=x").op(put(x)))
-    assert same.view(torch.int16).tolist() == [[0x7f80, 0, 0, 0x4000]]
-    for mode, arrives in ("bf16", 1), ("fp32", 0):
-        is_nan = Kernel(
-            "expr", "body=select(x != x, 1, 0)", f"dst_mode={mode}"
-        )
-        assert ttnn.to_torch(is_nan.op(put(x)))[0, 0] == arrives
+def test_nan_is_kept():
+    every = torch.arange(2**16).short().view(torch.bfloat16).reshape(256, 256)
+    # These store every cell, only some, and 32-bit cells.
+    for words in (["silu"], ["relu"], ["silu", "dst_mode=fp32"]):
+        y, = Kernel(*words).compare({"x": every})
+        assert get(y)[every.isnan()].isnan().all()
 
 
 main(globals())

@@ -1,9 +1,11 @@
 """Stands in for ttnn 0.59 without a device. It keeps what it is to launch."""
 import enum
+import math
 from types import SimpleNamespace as Record
 
-DataType = enum.Enum("DataType", "BFLOAT16 BFLOAT8_B FLOAT32 INT32")
-bfloat16, bfloat8_b, float32, int32 = DataType
+DataType = enum.Enum(
+    "DataType", "BFLOAT16 BFLOAT8_B BFLOAT4_B FLOAT32 INT32 UINT32 UINT16")
+bfloat16, bfloat8_b, bfloat4_b, float32, int32, uint32, uint16 = DataType
 TILE_LAYOUT, ROW_MAJOR_LAYOUT = enum.Enum("Layout", "TILE ROW_MAJOR")
 Arch = enum.Enum("Arch", "WORMHOLE_B0 BLACKHOLE")
 BufferType = enum.Enum("BufferType", "DRAM L1")
@@ -38,11 +40,13 @@ CBFormatDescriptor = CBDescriptor
 
 
 def MemoryConfig(layout, buffer_type):
-    return Record(buffer_type=buffer_type, is_sharded=lambda: False)
+    return Record(buffer_type=buffer_type, is_sharded=lambda: False,
+                  shard_spec=None)
 
 
-def Device(arch):
-    return Record(arch=lambda: arch,
+def Device(arch, chips=1):
+    return Record(arch=lambda: arch, id=lambda: arch,
+                  get_num_devices=lambda: chips,
                   compute_with_storage_grid_size=lambda: CoreCoord(8, 7))
 
 
@@ -61,9 +65,18 @@ class Tensor:
         self.is_allocated = lambda: True
         self.memory_config = lambda: MemoryConfig(None, BufferType.DRAM)
         self.buffer_address = lambda: id(self) % 2**32
+        self.logical_volume = lambda: math.prod(shape)
+
+    @property
+    def spec(self):
+        return object()
 
 
 allocate_tensor_on_device = Tensor
+
+
+def to_memory_config(tensor, memory):
+    return tensor
 
 
 def generic_op(tensors, program):
