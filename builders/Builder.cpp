@@ -234,6 +234,11 @@ Result<Value> Builder::Body::covers(ViewRef ref) {
 Result<Value> Builder::Body::reduce(Combiner combiner, const Operand &operand,
                                     Scope scope) {
   LW_ASSIGN(mlir::Value value, resolveFloat("reduce", operand));
+  // With heads, each of them is a row of its own.
+  if (scope.kind == Scope::Kind::Row &&
+      llvm::any_of(kernel.getSignature().views,
+                   [](const View &view) { return !view.heads.empty(); }))
+    scope = Scope::head();
   auto op = lw::ReduceOp::create(emitter, combiner, value, scope);
   LW_TRY(verify([&] { return op.verifyInvariants(); }));
   return handleOf(op);

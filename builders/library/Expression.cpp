@@ -159,7 +159,9 @@ Result<Kernel> lanewise::buildExpression(KeyReader &keys,
     keys.reject("a body is required, such as body='x * sigmoid(1.702 * x)'");
   LW_TRY(keys.finish());
 
-  Builder b(common.name, common.options);
+  KernelOptions options = common.options;
+  options.width = tensors.width();
+  Builder b(common.name, options);
   epilogue.obey(tensors);
   Names names(b, epilogue, tensors);
   if (keys.has("gating")) {

@@ -36,6 +36,23 @@ void TensorKeys::readTypes(KeyReader &keys) {
   }
 }
 
+void TensorKeys::readHeads(KeyReader &keys) {
+  for (const std::string &item : keys.names("heads")) {
+    auto [name, partner] = llvm::StringRef(item).split(':');
+    if (partner.empty())
+      keys.reject(formatText("invalid item {0} in heads; each is the names of "
+                             "two tensors, such as q:k",
+                             quote(item)));
+    else if (!partners.try_emplace(name.str(), partner.str()).second)
+      keys.reject(formatText("{0} is in heads twice", quote(name)));
+    unapplied.try_emplace(name.str(), "heads");
+  }
+  headColumns = keys.integer("width", 0, 0, 32768);
+  isBatched = keys.flag("batched", false);
+  if (partners.empty() ? headColumns > 0 || isBatched : headColumns == 0)
+    keys.reject("heads needs a width, and width and batched need heads");
+}
+
 TensorKeys::TensorKeys(KeyReader &keys) {
   readChoice(keys, indexings,
              {{"per_column", Indexing::Column},
@@ -48,6 +65,7 @@ TensorKeys::TensorKeys(KeyReader &keys) {
     unapplied.try_emplace(name, "summed_outputs");
   }
   readTypes(keys);
+  readHeads(keys);
 }
 
 void TensorKeys::apply(View &view) {
@@ -62,6 +80,11 @@ void TensorKeys::apply(View &view) {
     view.access = accesses.at(view.name);
   if (hasType(view.name))
     view.type = types.at(view.name);
+  view.batched |= isBatched && !isBroadcast(view.name);
+  if (auto partner = partners.find(view.name); partner != partners.end()) {
+    int64_t channels = view.parts() * headColumns;
+    view.heads = {{view.name, channels}, {partner->second, channels}};
+  }
 }
 
 Status TensorKeys::checkAllApplied() const {

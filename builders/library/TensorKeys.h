@@ -12,8 +12,8 @@ namespace lanewise {
 
 class TensorKeys {
 public:
-  /// Reads per_column, per_row, single, halves, adjacent, summed_outputs and
-  /// types.
+  /// Reads per_column, per_row, single, halves, adjacent, summed_outputs,
+  /// types, heads, width and batched.
   explicit TensorKeys(KeyReader &keys);
 
   bool hasType(std::string_view name) const { return types.contains(name); }
@@ -21,6 +21,8 @@ public:
     return indexings.contains(name);
   }
   bool isPair(std::string_view name) const { return accesses.contains(name); }
+  /// The columns of a head, or 0 without heads.
+  int64_t width() const { return headColumns; }
 
   /// Changes `view` as the keys say.
   void apply(View &view);
@@ -36,11 +38,16 @@ private:
   readChoice(KeyReader &keys, ByName<T> &chosen,
              std::initializer_list<std::pair<const char *, T>> alternatives);
   void readTypes(KeyReader &keys);
+  void readHeads(KeyReader &keys);
 
   ByName<Indexing> indexings;
   ByName<Access> accesses;
   ByName<ElementType> types;
   std::set<std::string> summed;
+  /// For a tensor with heads, the one that has the further heads.
+  ByName<std::string> partners;
+  int64_t headColumns = 0;
+  bool isBatched = false;
   /// The first key that has each name which is not yet a view's.
   ByName<const char *> unapplied;
 };
