@@ -61,6 +61,16 @@ foreach(entry ${entries})
     ${package}/${entry} SYMBOLIC)
 endforeach()
 
+# torch.compile finds a backend by an entry point, which pyproject.toml has.
+set(pyproject ${PROJECT_SOURCE_DIR}/pyproject.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pyproject})
+file(STRINGS ${pyproject} backend REGEX "^lanewise = .*_backend")
+string(REPLACE "\"" "" backend "${backend}")
+file(WRITE ${package}.dist-info/METADATA
+  "Name: lanewise\nVersion: ${PROJECT_VERSION}\n")
+file(WRITE ${package}.dist-info/entry_points.txt
+  "[torch_dynamo_backends]\n${backend}\n")
+
 if(SKBUILD)
   install(TARGETS _core DESTINATION lanewise COMPONENT python)
   install(FILES ${package}/_core.pyi DESTINATION lanewise COMPONENT python)

@@ -1,7 +1,6 @@
-"""PyTorch's and numpy's functions, as expressions.
+"""The functions that `trace` knows without asking PyTorch.
 
-Each takes the body, and then its namesake's arguments. They are found by name,
-so neither library is imported.
+Each takes the body, and then its namesake's arguments.
 """
 
 from __future__ import annotations
@@ -12,216 +11,75 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ._value import Body, Value
 
-# What `x.dtype` gives. A body computes in f32, whatever its tensors hold.
-OWN_TYPE = "the kernel's type"
-
 
 class Unsupported(Exception):
     """Says which of a call's arguments no kernel can follow."""
 
 
-_UNARY = {
-    **{name: name + "({0})" for name in (
-        "cos erf erfc exp exp2 expm1 floor hardswish log log1p mish relu "
-        "rsqrt sigmoid silu sin sqrt tanh").split()},
-    "clone contiguous positive": "{0}",
-    "float": "1 * {0}",
-    "bfloat16": "round_to_bf16({0})",
-    "neg negative": "-{0}",
+def call_of(name: str, arity: int) -> str:
+    return f"{name}({', '.join(f'{{{place}}}' for place in range(arity))})"
+
+
+_COMMON = "cos exp exp2 expm1 floor log log1p sin sqrt tanh".split()
+
+#: Methods that are functions of expressions, with their numbers of arguments.
+METHODS = dict.fromkeys(
+    _COMMON + "abs erf erfc relu round rsqrt sigmoid".split(), 0) | {"pow": 1}
+SHAPE_ATTRIBUTES = {
+    "shape",
+    "size",
+    "dim",
+    "ndim",
+    "numel",
+    "stride",
+    "device",
+}
+
+_NUMPY_VALUES = {
+    **{name: call_of(name, 1) for name in _COMMON},
+    "absolute": "abs({0})",
+    "negative": "-{0}",
+    "positive": "+{0}",
     "square": "{0} * {0}",
     "reciprocal": "rcp({0})",
     "ceil": "-floor(-{0})",
-    "sign sgn": "{0} > 0 ? 1 : {0} < 0 ? -1 : 0",
+    "rint": "round({0})",
+    "sign": "{0} > 0 ? 1 : {0} < 0 ? -1 : 0",
     "log2": "log({0}) * 1.4426950408889634",
     "log10": "log({0}) * 0.4342944819032518",
-    "special_expit": "sigmoid({0})",
-    "special_erf": "erf({0})",
-    "special_erfc": "erfc({0})",
-    "relu6": "min(6, max({0}, 0))",
-    "hardsigmoid": "min(1, max({0} / 6 + 0.5, 0))",
-    "log_sigmoid": "-softplus(-{0})",
-    "softsign": "{0} / (1 + abs({0}))",
-    "tanhshrink": "{0} - tanh({0})",
-    "selu": "1.0507009873554805 * elu({0}, 1.6732632423543772)",
-    "isnan": "{0} != {0}",
-    "logical_not bitwise_not invert": "!{0}",
-    "zeros_like": "0",
-    "ones_like": "1",
-}
-
-_BINARY = {
-    "mul multiply": "{0} * {1}",
-    "div divide true_divide truediv": "{0} / {1}",
-    "pow power": "pow({0}, {1})",
+    "add": "{0} + {1}",
+    "subtract": "{0} - {1}",
+    "multiply": "{0} * {1}",
+    "divide": "{0} / {1}",
+    "true_divide": "{0} / {1}",
+    "power": "pow({0}, {1})",
     "copysign": "copysign({0}, {1})",
     "maximum": "max({0}, {1})",
     "minimum": "min({0}, {1})",
     "fmax": "maxnum({0}, {1})",
     "fmin": "minnum({0}, {1})",
-    "clamp_min": "max({1}, {0})",
-    "clamp_max": "min({0}, {1})",
-    "lt less": "{0} < {1}",
-    "le less_equal": "{0} <= {1}",
-    "gt greater": "{0} > {1}",
-    "ge greater_equal": "{0} >= {1}",
-    "eq": "{0} == {1}",
-    "ne not_equal": "{0} != {1}",
-    "logical_and bitwise_and and": "{0} && {1}",
-    "logical_or bitwise_or or": "{0} || {1}",
-    "type_as": "1 * {0}",
+    "where": "{0} ? {1} : {2}",
+    "zeros_like": "0",
+    "ones_like": "1",
     "full_like": "{1}",
 }
+_NUMPY_CONDITIONS = {
+    "less": "{0} < {1}", "less_equal": "{0} <= {1}", "greater": "{0} > {1}",
+    "greater_equal": "{0} >= {1}", "equal": "{0} == {1}",
+    "not_equal": "{0} != {1}", "isnan": "{0} != {0}", "logical_not": "!{0}",
+    "invert": "!{0}", "logical_and": "{0} && {1}", "bitwise_and": "{0} && {1}",
+    "logical_or": "{0} || {1}", "bitwise_or": "{0} || {1}"}
 
 
-def _unary(template: str) -> Callable[..., Value]:
-    return lambda body, input: body.define(template, input)
+def _filling(template: str, is_condition: bool) -> Callable[..., Value]:
+    return lambda body, *operands: body.define(template, *operands,
+                                               is_condition=is_condition)
 
 
-def _binary(template: str) -> Callable[..., Value]:
-    return lambda body, input, other: body.define(template, input, other)
-
-
-_SPELLINGS: dict[str, Callable[..., Any]] = {
-    name: make(template)
-    for make, table in [(_unary, _UNARY), (_binary, _BINARY)]
-    for names, template in table.items() for name in names.split()}
-
-
-def find(name: str) -> Callable[..., Any] | None:
-    return _SPELLINGS.get(name)
-
-
-def _spells(names: str) -> Callable[[Callable[..., Any]], None]:
-    return lambda function: _SPELLINGS.update(
-        dict.fromkeys(names.split(), function))
-
-
-def _scaled(body: Body, value: Any, factor: Any) -> Any:
-    is_one = isinstance(factor, (int, float)) and factor == 1
-    return value if is_one else body.define("{0} * {1}", value, factor)
-
-
-@_spells("add")
-def _add(body: Body, input: Any, other: Any, *, alpha: Any = 1) -> Value:
-    return body.define("{0} + {1}", input, _scaled(body, other, alpha))
-
-
-@_spells("sub subtract")
-def _sub(body: Body, input: Any, other: Any, *, alpha: Any = 1) -> Value:
-    return body.define("{0} - {1}", input, _scaled(body, other, alpha))
-
-
-@_spells("addcmul")
-def _addcmul(body: Body, input: Any, tensor1: Any, tensor2: Any, *,
-             value: Any = 1) -> Value:
-    return body.define("{0} + {1} * {2}", input, _scaled(body, tensor1, value),
-                       tensor2)
-
-
-@_spells("lerp")
-def _lerp(body: Body, input: Any, end: Any, weight: Any) -> Value:
-    return body.define("{0} + {2} * ({1} - {0})", input, end, weight)
-
-
-@_spells("abs absolute")
-def _abs(body: Body, input: Value) -> Value:
-    result = body.define("abs({0})", input)
-    result.magnitude_of = body.define("{0}", input)
-    return result
-
-
-def _extreme(name: str) -> Callable[..., Value]:
-    def extreme(body: Body, input: Any, other: Any) -> Any:
-        if isinstance(other, int):
-            raise Unsupported(f"{other} names a dimension here; to compare "
-                              f"with a number, use clamp or {name}")
-        return _SPELLINGS[name](body, input, other)
-    return extreme
-
-
-_spells("max")(_extreme("maximum"))
-_spells("min")(_extreme("minimum"))
-
-
-@_spells("where")
-def _where(body: Body, condition: Any, input: Any, other: Any) -> Value:
-    return body.define("{0} ? {1} : {2}", condition, input, other)
-
-
-@_spells("masked_fill")
-def _masked_fill(body: Body, input: Any, mask: Any, value: Any) -> Value:
-    return body.define("{0} ? {1} : {2}", mask, value, input)
-
-
-@_spells("clamp clip")
-def _clamp(body: Body, input: Any, min: Any = None, max: Any = None) -> Any:
+def _clip(body: Body, input: Any, min: Any = None, max: Any = None) -> Any:
     if min is not None:
         input = body.define("max({1}, {0})", input, min)
     return input if max is None else body.define("min({0}, {1})", input, max)
-
-
-@_spells("hardtanh")
-def _hardtanh(body: Body, input: Any, min_val: Any = -1,
-              max_val: Any = 1) -> Value:
-    # Unlike a clamp, it has no slope at its corners.
-    return body.define("min({2}, max({0}, {1}))", input, min_val, max_val)
-
-
-@_spells("threshold")
-def _threshold(body: Body, input: Any, threshold: Any, value: Any) -> Value:
-    return body.define("{0} <= {1} ? {2} : {0}", input, threshold, value)
-
-
-@_spells("gelu")
-def _gelu(body: Body, input: Any, approximate: str = "none") -> Value:
-    if approximate not in ("none", "tanh"):
-        raise Unsupported("approximate must be 'none' or 'tanh'")
-    return body.define(
-        "gelu({0})" if approximate == "none" else "gelu_tanh({0})", input)
-
-
-@_spells("leaky_relu prelu")
-def _leaky_relu(body: Body, input: Any, negative_slope: Any = 0.01) -> Value:
-    is_fixed = isinstance(negative_slope, (int, float))
-    return body.define("leaky_relu({0}, {1})" if is_fixed
-                       else "{0} > 0 ? {0} : {0} * {1}", input, negative_slope)
-
-
-@_spells("elu")
-def _elu(body: Body, input: Any, alpha: Any = 1) -> Value:
-    return body.define("{0} > 0 ? {0} : expm1({0}) * {1}", input, alpha)
-
-
-@_spells("celu")
-def _celu(body: Body, input: Any, alpha: Any = 1) -> Value:
-    return body.define("{0} > 0 ? {0} : expm1({0} / {1}) * {1}", input, alpha)
-
-
-@_spells("softplus")
-def _softplus(body: Body, input: Any, beta: Any = 1,
-              threshold: float = 20) -> Value:
-    scaled = _scaled(body, input, beta)
-    result = body.define("softplus({0})" if scaled is input
-                         else "softplus({0}) / {1}", scaled, beta)
-    # From 20 up, the two arms are the same in f32.
-    return result if threshold >= 20 else body.define(
-        "{0} > {1} ? {2} : {3}", scaled, threshold, input, result)
-
-
-@_spells("dropout")
-def _dropout(body: Body, input: Any, p: Any = 0.5, training: bool = True,
-             train: bool = True) -> Value:
-    return body.define("dropout({0}, {1})" if training and train else "{0}",
-                       input, p)
-
-
-@_spells("to type")
-def _to(body: Body, input: Any, dtype: Any) -> Value:
-    name = "float32" if dtype is OWN_TYPE else str(dtype).split(".")[-1]
-    if name not in ("float32", "bfloat16"):
-        raise Unsupported("a body has float32, and can round to bfloat16; the "
-                          "key out_dtype sets the result's type")
-    return body.define(_UNARY[name.removesuffix("32")], input)
 
 
 def _check_last(dim: Any, keepdim: bool = True) -> None:
@@ -230,28 +88,28 @@ def _check_last(dim: Any, keepdim: bool = True) -> None:
                           + ("" if keepdim else " and keepdim=True"))
 
 
-def _reduction(template: str) -> Callable[..., Value]:
+def _reduction(name: str) -> Callable[..., Value]:
     def reduce(body: Body, input: Value, dim: Any = None,
                keepdim: bool = False) -> Value:
         _check_last(dim, keepdim)
-        return body.define(template, input)
+        return body.define(call_of(name, 1), input)
     return reduce
 
 
-_spells("sum")(_reduction("sum({0})"))
-_spells("mean")(_reduction("mean({0})"))
+OF_NUMPY: dict[str, Callable[..., Any]] = {
+    **{name: _filling(template, table is _NUMPY_CONDITIONS)
+       for table in (_NUMPY_VALUES, _NUMPY_CONDITIONS)
+       for name, template in table.items()},
+    "clip": _clip}
 
 
-@_spells("amax")
-def _amax(body: Body, input: Value, dim: Any = None,
-          keepdim: bool = False) -> Value:
-    _check_last(dim, keepdim)
-    if input.magnitude_of is None:
-        raise Unsupported("only the largest magnitude is found: x.abs().amax")
-    return body.define("amax({0})", input.magnitude_of)
+def _dropout(body: Body, input: Any, p: Any = 0.5, training: bool = True,
+             inplace: bool = False, train: bool = True) -> Value:
+    result = body.define("dropout({0}, {1})" if training and train else "{0}",
+                         input, p)
+    return input.become(result) if inplace else result
 
 
-@_spells("rms_norm")
 def _rms_norm(
     body: Body,
     input: Any,
@@ -262,10 +120,9 @@ def _rms_norm(
     if len(normalized_shape) != 1 or eps is None:
         raise Unsupported("it must have an eps, and norm the last dimension")
     normed = body.define("{0} * rsqrt(mean({0} * {0}) + {1})", input, eps)
-    return normed if weight is None else _scaled(body, normed, weight)
+    return normed if weight is None else normed * weight
 
 
-@_spells("layer_norm")
 def _layer_norm(
     body: Body,
     input: Any,
@@ -275,12 +132,10 @@ def _layer_norm(
     eps: float = 1e-5,
 ) -> Any:
     centred = body.define("{0} - mean({0})", input)
-    normed = _SPELLINGS["rms_norm"](body, centred, normalized_shape, weight,
-                                    eps)
-    return normed if bias is None else body.define("{0} + {1}", normed, bias)
+    normed = _rms_norm(body, centred, normalized_shape, weight, eps)
+    return normed if bias is None else normed + bias
 
 
-@_spells("chunk")
 def _chunk(body: Body, input: Value, chunks: int,
            dim: int = 0) -> tuple[Value, Value]:
     _check_last(dim)
@@ -290,7 +145,12 @@ def _chunk(body: Body, input: Value, chunks: int,
     return body.define("gate"), body.define("up")
 
 
-@_spells("glu")
 def _glu(body: Body, input: Value, dim: int = -1) -> Value:
-    return body.define("{0} * sigmoid({1})",
-                       *_SPELLINGS["chunk"](body, input, 2, dim))
+    return body.define("{0} * sigmoid({1})", *_chunk(body, input, 2, dim))
+
+
+#: PyTorch cannot decompose these without a shape, or has another generator.
+OF_ROWS: dict[str, Callable[..., Any]] = {
+    "sum": _reduction("sum"), "mean": _reduction("mean"), "dropout": _dropout,
+    "rms_norm": _rms_norm, "layer_norm": _layer_norm, "chunk": _chunk,
+    "glu": _glu}

@@ -49,6 +49,12 @@ def trace(function: Callable[..., Any], /, **keys: object) -> Kernel:
     The keys are those of the kernel `expr`, such as dtype, per_column and
     quant.
     """
+    return trace_with_body(function, keys)[0]
+
+
+def trace_with_body(function: Callable[..., Any],
+                    given: Mapping[str, object]) -> tuple[Kernel, Body]:
+    keys = dict(given)
     parameters = _parameters(function)
     listed = re.findall(r"[^\[\], ]+", spell(keys.pop("scalars", "")))
     scalars = {item.partition("=")[0]: item for item in listed}
@@ -59,8 +65,8 @@ def trace(function: Callable[..., Any], /, **keys: object) -> Kernel:
             scalars[p.name] = f"{p.name}={p.default}"
 
     body = Body(p.name for p in parameters)
-    values = {p.name: Value(body, p.name) for p in parameters
-              if p.default is p.empty or p.name in scalars}
+    values = {p.name: Value(body, p.name, is_scalar=p.name in scalars)
+              for p in parameters if p.default is p.empty or p.name in scalars}
     inputs = [name for name in values if name not in scalars]
     if not inputs:
         raise Error("the function has no parameter for a tensor")
@@ -87,7 +93,7 @@ def trace(function: Callable[..., Any], /, **keys: object) -> Kernel:
         "body": text,
         "inputs": [name for name in inputs if name not in declared] or None,
         "scalars": list(scalars.values()) or None,
-        "outputs": [name for name in results if name] or None, **merged})
+        "outputs": [name for name in results if name] or None, **merged}), body
 
 
 def as_kernel(source: str | os.PathLike[str] | Kernel | Callable[..., Any],

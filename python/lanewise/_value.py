@@ -1,32 +1,19 @@
-"""The values that a traced function computes with.
+"""The values that `trace` calls a function on.
 
 Each operation on one adds a definition to the body of an `expr` kernel. The
-library gives that text its meaning.
+library gives that text its meaning, and PyTorch that of its own functions.
 """
 
 from __future__ import annotations
 
-import functools
+import importlib.util
 import inspect
 import numbers
 from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from . import _spellings
-from ._core import Error
-
-_NOT_THE_USERS = {"lanewise", "torch", "numpy"}
-
-
-def refuse(problem: str) -> NoReturn:
-    """Raises an error that names the line of the user's code."""
-    for caller in inspect.stack():
-        module = caller.frame.f_globals.get("__name__", "")
-        if module.partition(".")[0] not in _NOT_THE_USERS:
-            break
-    source = "".join(f"\n  {line.strip()}"
-                     for line in caller.code_context or ())
-    raise Error(f"{caller.filename}:{caller.lineno}: {problem}{source}")
+from ._lines import refuse
 
 
 class Body:
@@ -37,6 +24,8 @@ class Body:
         self.keys: dict[str, object] = {}
         self.used: set[str] = set()
         self.first_input: Value | None = None
+        self.needs_symbols = False
+        """Whether the function has called any that takes no torch.Tensor."""
         self.prefix = "t"
         names = list(taken_names)
         while any(name.startswith(self.prefix)
@@ -44,12 +33,15 @@ class Body:
                   for name in names):
             self.prefix += "t"
 
-    def define(self, template: str, *operands: object) -> Value:
+    def define(self, template: str, *operands: object,
+               is_condition: bool = False) -> Value:
         """`template` has {0}, {1} and so on for the operands."""
         name = f"{self.prefix}{len(self.definitions)}"
         text = template.format(*map(self.spell, operands))
         self.definitions.append(f"{name} = {text};")
-        return Value(self, name)
+        values = [each for each in operands if isinstance(each, Value)]
+        return Value(self, name, is_condition, is_scalar=bool(values) and all(
+            each.is_scalar for each in values))
 
     def spell(self, operand: Any) -> str:
         if isinstance(operand, Value):
@@ -77,32 +69,32 @@ def _find_body(arguments: Iterable[object]) -> Body:
     refuse("Lanewise's functions take the values of a traced function")
 
 
-def _call(name: str, /, *arguments: Any, **keywords: Any) -> Any:
-    """Applies the function that PyTorch or numpy calls `name`."""
+def _call(name: str, function: Callable[..., Any] | None, /, *arguments: Any,
+          **keywords: Any) -> Any:
+    """Applies a function of numpy's, or else `function`, of PyTorch's."""
     body = _find_body([*arguments, *keywords.values()])
-    in_place = keywords.pop("inplace", False) or (
-        name.endswith("_") and not name.endswith("__"))
-    spelling = _spellings.find(name.strip("_"))
-    if spelling is None:
-        refuse(f"{name} cannot be compiled in a kernel")
+    spelling = (_spellings.OF_NUMPY if function is None
+                else _spellings.OF_ROWS).get(name)
     try:
-        inspect.signature(spelling).bind(body, *arguments, **keywords)
-    except TypeError as error:
-        refuse(f"this call of {name} cannot be compiled: {error}")
-    try:
-        result = spelling(body, *arguments, **keywords)
+        if spelling:
+            try:
+                inspect.signature(spelling).bind(body, *arguments, **keywords)
+            except TypeError as error:
+                raise _spellings.Unsupported(error) from None
+            return spelling(body, *arguments, **keywords)
+        if function is None or not importlib.util.find_spec("torch"):
+            refuse(f"{name} cannot be compiled in a kernel")
+        from .torch._symbols import call_on_values
+        return call_on_values(body, function, arguments, keywords)
     except _spellings.Unsupported as error:
         refuse(f"this call of {name} cannot be compiled: {error}")
-    if not in_place:
-        return result
-    vars(arguments[0]).update(vars(result))
-    return arguments[0]
 
 
 def expression_function(name: str) -> Callable[..., Value]:
     def function(*operands: object) -> Value:
-        places = ", ".join(f"{{{index}}}" for index in range(len(operands)))
-        return _find_body(operands).define(f"{name}({places})", *operands)
+        body = _find_body(operands)
+        body.needs_symbols = True
+        return body.define(_spellings.call_of(name, len(operands)), *operands)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"The function {name} of expressions, for `trace`."
@@ -113,12 +105,32 @@ def _operator(template: str) -> Callable[..., Value]:
     return lambda *operands: operands[0].body.define(template, *operands)
 
 
-def _method(name: str) -> Callable[..., Value]:
-    return lambda *operands: _call(name, *operands)
+def _condition(template: str) -> Callable[..., Value]:
+    return lambda *operands: operands[0].body.define(template, *operands,
+                                                     is_condition=True)
+
+
+def _add(first: Value, second: Any) -> Value:
+    """In PyTorch and numpy, the sum of two masks is their union."""
+    is_union = first.is_condition and getattr(second, "is_condition", False)
+    return first.body.define("{0} || {1}" if is_union else "{0} + {1}", first,
+                             second, is_condition=is_union)
+
+
+def _in_place(operator: Callable[..., Value]) -> Callable[..., Value]:
+    return lambda *operands: operands[0].become(operator(*operands))
 
 
 def _refusal(problem: str) -> Callable[..., NoReturn]:
     return lambda *_: refuse(problem)
+
+
+class OwnType:
+    """What `x.dtype` gives. A body computes in f32, whatever tensors hold."""
+
+    __eq__ = __ne__ = _refusal(
+        "a traced kernel serves several types, so it cannot ask for its own")
+    __hash__ = object.__hash__
 
 
 class Value:
@@ -127,37 +139,39 @@ class Value:
     It has Python's operators, and the elementwise methods of a torch.Tensor.
     """
 
-    dtype = _spellings.OWN_TYPE
+    dtype = OwnType()
 
-    def __init__(self, body: Body, text: str):
+    def __init__(self, body: Body, text: str, is_condition: bool = False,
+                 is_scalar: bool = False):
         self.body = body
         self.text = text
-        # Set on the result of abs, whose maximum is a reduction of its own.
-        self.magnitude_of: Value | None = None
+        self.is_condition = is_condition
+        self.is_scalar = is_scalar
 
-    __add__, __radd__ = _operator("{0} + {1}"), _operator("{1} + {0}")
+    def become(self, other: Value) -> Value:
+        """A step in place shows under each of the value's names."""
+        vars(self).update(vars(other))
+        return self
+
+    __add__, __radd__ = _add, _operator("{1} + {0}")
     __sub__, __rsub__ = _operator("{0} - {1}"), _operator("{1} - {0}")
     __mul__, __rmul__ = _operator("{0} * {1}"), _operator("{1} * {0}")
     __truediv__, __rtruediv__ = _operator("{0} / {1}"), _operator("{1} / {0}")
     __pow__, __rpow__ = _operator("pow({0}, {1})"), _operator("pow({1}, {0})")
-    __iadd__, __isub__ = _method("add_"), _method("sub_")
-    __imul__, __itruediv__ = _method("mul_"), _method("div_")
-    __neg__, __pos__, __abs__ = (
-        _method("neg"),
-        _method("clone"),
-        _method("abs"),
-    )
-    __lt__, __le__ = _method("lt"), _method("le")
-    __gt__, __ge__ = _method("gt"), _method("ge")
-    __and__, __or__ = _method("logical_and"), _method("logical_or")
-    __invert__ = _method("logical_not")
-
-    def __eq__(self, other: object) -> Value:  # type: ignore[override]
-        return self.body.define("{0} == {1}", self, other)
-
-    def __ne__(self, other: object) -> Value:  # type: ignore[override]
-        return self.body.define("{0} != {1}", self, other)
-
+    __mod__ = _operator("remainder({0}, {1})")
+    __rmod__ = _operator("remainder({1}, {0})")
+    __neg__, __abs__ = _operator("-{0}"), _operator("abs({0})")
+    __pos__ = _operator("+{0}")
+    __lt__, __le__ = _condition("{0} < {1}"), _condition("{0} <= {1}")
+    __gt__, __ge__ = _condition("{0} > {1}"), _condition("{0} >= {1}")
+    __eq__: Any = _condition("{0} == {1}")
+    __ne__: Any = _condition("{0} != {1}")
+    __and__, __or__ = _condition("{0} && {1}"), _condition("{0} || {1}")
+    __invert__ = _condition("!{0}")
+    __iadd__, __isub__ = _in_place(__add__), _in_place(__sub__)
+    __imul__, __itruediv__ = _in_place(__mul__), _in_place(__truediv__)
+    __ipow__, __imod__ = _in_place(__pow__), _in_place(__mod__)
+    __iand__, __ior__ = _in_place(__and__), _in_place(__or__)
     __hash__ = object.__hash__
 
     __bool__ = _refusal("a kernel cannot branch on a value, as `if`, `and`, "
@@ -167,28 +181,39 @@ class Value:
     __getitem__ = __setitem__ = __iter__ = __len__ = _refusal(
         "a kernel cannot index a value; x.chunk(2, -1) splits the first input")
     __matmul__ = __rmatmul__ = _refusal("a kernel has no matrix product")
-    __floordiv__ = __rfloordiv__ = __mod__ = __rmod__ = __xor__ = _refusal(
+    __floordiv__ = __rfloordiv__ = __xor__ = _refusal(
         "this operator cannot be compiled in a kernel")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        if _spellings.find(name.strip("_")) is None:
+        if name in _spellings.SHAPE_ATTRIBUTES:
             refuse(f"{name} cannot be compiled in a kernel")
-        return functools.partial(_call, name, self)
+
+        def method(*arguments: Any, **keywords: Any) -> Any:
+            if not keywords and _spellings.METHODS.get(name) == len(arguments):
+                return self.body.define(_spellings.call_of(
+                    name, 1 + len(arguments)), self, *arguments)
+            return _call(name, lambda tensor, *ordered, **named: getattr(
+                tensor, name)(*ordered, **named), self, *arguments, **keywords)
+        return method
 
     @classmethod
     def __torch_function__(cls, function: Any, types: object,
                            arguments: tuple[Any, ...] = (),
                            keywords: dict[str, Any] | None = None) -> Any:
-        return _call(function.__name__, *arguments, **(keywords or {}))
+        return _call(function.__name__, function, *arguments,
+                     **(keywords or {}))
 
     def __array_ufunc__(self, function: Any, method: str, *arguments: Any,
                         **keywords: Any) -> Any:
         name = function.__name__ if method == "__call__" else method
-        return _call(name, *arguments, **keywords)
+        # A number of numpy's goes with a tensor too, in `np.float32(2) * x`.
+        self.body.needs_symbols |= not isinstance(arguments[0], numbers.Real)
+        return _call(name, None, *arguments, **keywords)
 
     def __array_function__(self, function: Any, types: object,
                            arguments: tuple[Any, ...],
                            keywords: dict[str, Any]) -> Any:
-        return _call(function.__name__, *arguments, **keywords)
+        self.body.needs_symbols = True
+        return _call(function.__name__, None, *arguments, **keywords)

@@ -60,7 +60,7 @@ def product(a, b):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_random_elementwise_layouts(seed, device):
-    rng, made = random.Random(seed), op(product)
+    rng, made = random.Random(seed), op(lanewise.trace(product))
     for _ in range(10):
         shape = random_shape(rng)
         a, b = (scatter(sizes, rng, device) for sizes in rng.sample(
@@ -287,14 +287,14 @@ def test_a_reshape_that_no_strides_can_follow_is_copied():
                                     [(3, 8), (3, 4)], [(2, 3, 8), (3, 2, 8)]])
 def test_shapes_that_do_not_broadcast(shapes):
     with pytest.raises(lanewise.Error, match="'b' has shape .* 'a'"):
-        op(product)(*map(torch.ones, shapes))
+        op(lanewise.trace(product))(*map(torch.ones, shapes))
 
 
 @pytest.mark.parametrize("keys, given, wanted", [
     ({}, (10, 8), [2, 5, 8]), ({}, (2, 5, 4), [2, 5, 8]),
     ({"per_row": "b"}, (3, 5), [2, 5, 1])])
 def test_an_error_names_a_shape_that_fits(keys, given, wanted):
-    made, a = op(product, **keys), torch.ones(2, 5, 8)
+    made, a = op(lanewise.trace(product, **keys)), torch.ones(2, 5, 8)
     with pytest.raises(lanewise.Error) as caught:
         made(a, torch.ones(given))
     assert f"must be {wanted}" in str(caught.value)

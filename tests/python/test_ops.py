@@ -201,9 +201,24 @@ def test_python_threads_share_an_op(device):
             assert_close(y, F.mish(x.double()))
 
 
+def test_an_expression_over_two_tensors_of_heads(device):
+    keys = dict(body="q * w / sum(q * q)", heads="q:k,y:z", width=8)
+    q, k = (torch.randn(5, heads, 8, device=device) for heads in (3, 1))
+    w = torch.randn(5, 8, device=device)
+    for y, x in zip(op("expr", **keys)(q, k, w), (q.double(), k.double())):
+        assert_close(y, x * w[:, None] / x.square().sum(-1, keepdim=True))
+    for wrong, message in [({"width": None}, "heads needs a width"),
+                           ({"heads": "q"}, "names of two tensors"),
+                           ({"heads": "q:k,q:v"}, "in heads twice")]:
+        with pytest.raises(lanewise.Error, match=message):
+            op("expr", **keys | wrong)
+
+
 def test_an_op_can_be_copied_and_pickled():
-    made = op(lambda x: x * 3)
+    made = op("expr", body="x * 3")
     assert made is copy.deepcopy(made) is pickle.loads(pickle.dumps(made))
+    tripled = pickle.loads(pickle.dumps(op(lambda x: x * 3)))
+    assert tripled(torch.ones(2)).tolist() == [3, 3]
 
 
 X, BIAS = torch.ones(2, 4), torch.ones(4)

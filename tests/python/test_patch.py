@@ -3,61 +3,32 @@
 import copy
 import functools
 import io
+import sys
 
+import accelerate
 import lanewise.torch
 import pytest
 import torch
 import transformers
+from eager import list_work
+from models import FAMILIES, logits_and_gradients, make_model
+from torch._dynamo.testing import CompileCounter
 
-SIZES = dict(vocab_size=64, hidden_size=64, intermediate_size=96, head_dim=16,
-             num_hidden_layers=2, num_attention_heads=4, num_key_value_heads=2,
-             pad_token_id=0, bos_token_id=1, eos_token_id=2)
-EXPERTS = dict(num_experts=4, num_experts_per_tok=2, moe_intermediate_size=32)
 GATE, ROPE, NORM = "fused with the product", "RoPE", "norm, fused with RoPE"
-# What a family needs beside SIZES, and what must be replaced in it.
-FAMILIES = {
-    "llama": ({}, [GATE, ROPE]),
-    "qwen3": ({}, [GATE, ROPE, NORM]),
-    "qwen3_moe": (EXPERTS, ["SiLU", ROPE, NORM]),
-    "gemma3_text": ({}, [GATE, ROPE, NORM]),
-    "phi3": ({"partial_rotary_factor": 0.5}, [GATE, ROPE]),
-    "phi": ({}, ["GELU", ROPE]),
-    "glm": ({}, [GATE, ROPE]),
-    "cohere": ({"use_qk_norm": True}, [GATE, ROPE]),
-    "gpt_neox": ({}, ["GELU", ROPE]),
-    "gpt_oss": ({"num_local_experts": 4}, [ROPE]),
-    "olmo2": ({}, [GATE, ROPE, "RMS norm"]),
-    # Its last layer norms q and k, and does not rotate them.
-    "exaone4": ({"sliding_window": 4, "sliding_window_pattern": 2},
-                [GATE, ROPE, NORM]),
-    # It norms after rotating.
-    "hunyuan_v1_dense": ({}, [GATE, ROPE]),
-    # Some layers are given no angles.
-    "beam": (EXPERTS | dict(num_hidden_layers=4, n_group=1, topk_group=1),
-             [ROPE, "RMS norm"]),
-    "gpt2": ({}, ["GELU"]),
-}
-
-
-def make_model(family, device="cpu"):
-    if family not in transformers.CONFIG_MAPPING:
-        pytest.skip(f"this transformers has no {family}")
-    config = transformers.AutoConfig.for_model(
-        family, **SIZES | FAMILIES[family][0])
-    model = transformers.AutoModelForCausalLM.from_config(config)
-    with torch.no_grad():
-        for parameter in model.parameters():
-            parameter += 0.1 * torch.randn_like(parameter)
-    return model.to(device).eval()
-
-
-def logits_and_gradients(model, tokens):
-    model.zero_grad()
-    output = model(tokens, labels=tokens)
-    output.loss.backward()
-    return output.logits, {
-        name: p.grad for name, p in model.named_parameters()
-    }
+EXPERTS = "experts' gated product"
+# What must be replaced in a family, beside its norms and its loss.
+PARTS = {
+    "llama": [GATE, ROPE], "qwen3": [GATE, ROPE, NORM],
+    "qwen3_moe": [EXPERTS, ROPE, NORM], "gemma3_text": [GATE, ROPE, NORM],
+    "phi3": [GATE, ROPE], "phi": ["GELU", ROPE], "glm": [GATE, ROPE],
+    "cohere": [GATE, ROPE], "gpt_neox": ["GELU", ROPE],
+    "gpt_oss": [EXPERTS, ROPE], "olmo2": [GATE, ROPE],
+    "exaone4": [GATE, ROPE, NORM], "hunyuan_v1_dense": [GATE, ROPE],
+    "beam": [ROPE], "gpt2": ["GELU"], "deepseek_v3": [GATE, EXPERTS, ROPE],
+    "llama4_text": [ROPE], "qwen4_text": [ROPE]}
+TOKENS = torch.arange(3, 10)[None]
+# In Qwen3, each layer has two norms, a RoPE and a gate. One more norm ends it.
+LAUNCHES = 2 * 4 + 1
 
 
 def assert_agree(a, b):
@@ -65,15 +36,8 @@ def assert_agree(a, b):
 
 
 def count_launches(function):
-    class Counter(torch.utils._python_dispatch.TorchDispatchMode):
-        launches = 0
-
-        def __torch_dispatch__(self, operator, types, arguments, named=None):
-            self.launches += operator.namespace == "lanewise"
-            return operator(*arguments, **named or {})
-    with Counter() as counter, torch.no_grad():
-        function()
-    return counter.launches
+    with torch.no_grad():
+        return list_work(function).count("lanewise")
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -82,9 +46,9 @@ def test_logits_and_gradients_agree(family, device):
     tokens = torch.randint(3, 64, (2, 9), device=device)
     expected, state = logits_and_gradients(model, tokens), model.state_dict()
     report = lanewise.torch.patch(model)
-    for words in FAMILIES[family][1]:
+    for words in [*PARTS[family], "norm", "cross-entropy"]:
         assert any(words in text for text in report.replaced.values()), report
-    assert count_launches(lambda: model(tokens)) >= 2
+    assert count_launches(lambda: model(tokens)) >= 4
     assert_agree(logits_and_gradients(model, tokens), expected)
     torch.testing.assert_close(model.state_dict(), state, rtol=0, atol=0)
 
@@ -95,20 +59,138 @@ def test_one_instance_changes_and_only_once():
     assert not lanewise.torch.patch(model).left
     again = lanewise.torch.patch(model)
     assert not again.replaced and "model.layers.0.self_attn" in again.left
-    assert count_launches(lambda: model(tokens)) == 4
+    assert count_launches(lambda: model(tokens)) == LAUNCHES
     assert count_launches(lambda: other(tokens)) == 0
 
 
 def test_the_report_says_why_a_module_is_left():
-    left = lanewise.torch.patch(make_model("cohere")).left
-    assert "no usual RMS norm" in left["model.layers.1.self_attn.q_norm"]
     model = make_model("llama")
-    model.config.__class__ = type("Config", (type(model.config),),
-                                  {"model_type": "unheard_of"})
-    model.model.layers[0].mlp.act_fn = torch.nn.PReLU()
+    layer = model.model.layers[0]
+    layer.mlp.act_fn = torch.nn.ReLU(inplace=True)
+    layer.input_layernorm = torch.nn.GroupNorm(1, 7)
+    layer.self_attn.forward = layer.self_attn.forward
+    layer.post_attention_layernorm.double()
+    model.loss_function = lambda *given: 0
     left = lanewise.torch.patch(model).left
-    assert "unheard_of" in left["model.layers.0.self_attn"]
-    assert "learned state" in left["model.layers.0.mlp.act_fn"]
+    for name, words in {
+            "mlp.act_fn": "in place", "mlp": "no usual form",
+            "input_layernorm": "last dimension", "self_attn": "replaced",
+            "post_attention_layernorm": "float64"}.items():
+        assert words in left.pop(f"model.layers.0.{name}")
+    assert list(left) == ["loss_function"]
+
+
+def test_a_patch_is_undone():
+    model = make_model("qwen3")
+    before = [(type(each), set(vars(each))) for each in model.modules()]
+    lanewise.torch.patch(model)
+    model(TOKENS)
+    lanewise.torch.unpatch(model)
+    assert [
+        (type(each), set(vars(each))) for each in model.modules()
+    ] == before
+    assert count_launches(lambda: model(TOKENS, labels=TOKENS)) == 0
+
+
+def test_each_module_computes_its_own_function():
+    model, x = make_model("qwen3"), torch.randn(2, 3, 16)
+    layer = model.model.layers[0]
+    modules = layer.self_attn.q_norm, layer.mlp.act_fn
+    expected = [module(x) for module in modules]
+    lanewise.torch.patch(model)
+    model(TOKENS)
+    assert_agree([module(x) for module in modules], expected)
+
+
+def swap_norm(layer, _):
+    norm = torch.nn.RMSNorm(16, 1e-6)
+    norm.load_state_dict(layer.self_attn.q_norm.state_dict())
+    layer.self_attn.q_norm = norm
+
+
+def wrap_modules(layer, _):
+    layer.self_attn.k_norm = torch.nn.Sequential(layer.self_attn.k_norm)
+    layer.mlp.act_fn = torch.nn.Sequential(layer.mlp.act_fn, torch.nn.Tanh())
+
+
+def add_hooks(layer, _):
+    for module in (layer.self_attn.q_norm, layer.mlp.act_fn):
+        module.register_forward_hook(lambda _, x, y: y + 0.5)
+
+
+def replace_forward(layer, _):
+    """As kernelize and Liger do to an instance."""
+    norm = layer.self_attn.q_norm
+    norm.forward = lambda x: 2 * torch.rms_norm(x, (16,), norm.weight)
+
+
+def replace_shared_code(layer, monkeypatch):
+    """As Liger does to all instances."""
+    home = sys.modules[type(layer).__module__]
+    monkeypatch.setattr(home, "apply_rotary_pos_emb", lambda q, k, *_: (-q, k))
+    monkeypatch.setattr(home.Qwen3MLP, "forward", lambda mlp, x: x.sin())
+    monkeypatch.setattr(home.Qwen3RMSNorm, "forward", lambda norm, x: x.tanh())
+
+
+def change_attributes(layer, _):
+    layer.self_attn.q_norm.variance_epsilon = 1
+    layer.input_layernorm.weight = torch.nn.Parameter(torch.arange(64.) / 9)
+
+
+def offload(layer, _):
+    accelerate.cpu_offload(layer, torch.device("cpu"))
+
+
+def step_in_place(layer, _):
+    class Clamped(transformers.models.qwen3.modeling_qwen3.Qwen3MLP):
+        def forward(self, x):
+            gate = self.gate_proj(x)
+            gate.clamp_(max=0.1)
+            return self.down_proj(self.act_fn(gate) * self.up_proj(x))
+    layer.mlp.__class__ = Clamped
+
+
+@pytest.mark.parametrize("comes_first", [True, False])
+@pytest.mark.parametrize("change", [
+    swap_norm, wrap_modules, add_hooks, replace_forward, replace_shared_code,
+    change_attributes, offload, step_in_place])
+def test_a_change_before_or_after(change, comes_first, monkeypatch):
+    model = make_model("qwen3")
+    other = copy.deepcopy(model)
+    if not comes_first:
+        lanewise.torch.patch(model)
+        model(TOKENS)
+    for each in (model, other):
+        change(each.model.layers[0], monkeypatch)
+    lanewise.torch.patch(model)
+    assert_agree(model(TOKENS).logits, other(TOKENS).logits)
+
+
+def test_float64_after_a_patch():
+    model = make_model("qwen3")
+    expected = logits_and_gradients(copy.deepcopy(model).double(), TOKENS)
+    lanewise.torch.patch(model)
+    assert_agree(logits_and_gradients(model.double(), TOKENS), expected)
+
+
+def test_a_replica_uses_its_own_children():
+    model, x = make_model("llama"), torch.ones(1, 64)
+    lanewise.torch.patch(model)
+    mlp = model.model.layers[0].mlp
+    expected = mlp(x)
+    replica = mlp._replicate_for_data_parallel()
+    replica.down_proj = torch.nn.Identity()
+    assert replica(x).shape == (1, 96) and torch.equal(mlp(x), expected)
+
+
+def test_one_graph_serves_all_layers():
+    model, counter = make_model("qwen3"), CompileCounter()
+    expected = model(TOKENS).logits
+    lanewise.torch.patch(model)
+    for layer in model.model.layers:
+        layer.compile(backend=counter, fullgraph=True)
+    assert_agree(model(TOKENS, use_cache=False).logits, expected)
+    assert counter.frame_count == 1
 
 
 def test_an_unusual_mlp_keeps_its_forward():
@@ -136,7 +218,7 @@ def test_decorators_of_attention_still_run(monkeypatch):
     monkeypatch.setattr(attention, "forward", halved)
     expected = model(tokens).logits
     lanewise.torch.patch(model)
-    assert count_launches(lambda: model(tokens)) == 4
+    assert count_launches(lambda: model(tokens)) == LAUNCHES
     assert_agree(model(tokens).logits, expected)
 
 
@@ -150,7 +232,7 @@ def test_a_copy_uses_its_own_weights():
     for parameter in model.parameters():
         parameter.data.zero_()
     for copied in copies:
-        assert count_launches(lambda: copied(tokens)) == 4
+        assert count_launches(lambda: copied(tokens)) == LAUNCHES
         assert_agree(copied(tokens).logits, expected)
 
 
@@ -164,7 +246,7 @@ def test_compiled_checkpointed_and_under_autocast(device):
     model.gradient_checkpointing_enable()
     assert_agree(logits_and_gradients(model, tokens), expected)
     with torch.autocast(device.type, torch.bfloat16):
-        logits, _ = logits_and_gradients(model, tokens)
+        logits, *_ = logits_and_gradients(model, tokens)
     torch.testing.assert_close(logits.float(), expected[0], rtol=0, atol=0.2)
 
 
@@ -178,6 +260,6 @@ def test_a_pretrained_model_gives_the_same_text():
     prompt = transformers.AutoTokenizer.from_pretrained(name)(
         "The three primary colours are", return_tensors="pt")
     expected = model.generate(**prompt, max_new_tokens=24, do_sample=False)
-    assert len(lanewise.torch.patch(model).replaced) == 60
+    assert len(lanewise.torch.patch(model).replaced) == 122
     assert torch.equal(
         model.generate(**prompt, max_new_tokens=24, do_sample=False), expected)

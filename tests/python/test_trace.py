@@ -44,6 +44,9 @@ def test_activations_of_transformers(name):
     lambda x: torch.sub(x, x.exp(), alpha=2).add(1).relu_().lerp(x, 0.25),
     lambda x: x / x.abs().amax(-1, keepdim=True) - x.mean(-1, keepdim=True),
     lambda x: F.rms_norm(x, (64,), eps=1e-3),
+    lambda x: F.softmax(x, -1) + x.abs().sub_(1).amax(-1, True),
+    lambda x: x.var(-1, correction=0, keepdim=True) * x.where(x > 0, x % 2),
+    lambda x: ((x > 0) + (x > 1)) * x.round(),
     lambda x, scale=2: x * scale])
 def test_torch_functions(function):
     assert_computes(function, (8, 64))
@@ -53,6 +56,7 @@ def test_a_change_in_place_reaches_other_names():
     def function(x):
         y = z = x * 2
         y += 1
+        y **= 3
         F.relu(y, inplace=True)
         return z
     assert_computes(function, (4, 16))
@@ -76,6 +80,14 @@ def test_a_split_input_gives_the_librarys_kernel():
             == lanewise.kernel("silu_and_mul"))
 
 
+def test_a_scalar_goes_where_pytorch_takes_a_number():
+    def function(x, slope: float):
+        return F.leaky_relu(x, slope).clamp(max=slope)
+    x = torch.randn(2, 8)
+    y = lanewise.trace(function, dtype="f32").run("cpu", x, slope=0.25)["y"]
+    assert torch.equal(torch.from_numpy(y), function(x, 0.25))
+
+
 def test_scalars_and_several_outputs():
     def function(x, gain: float, shift=1.5):
         return {"scaled": x * gain, "shifted": x + shift}
@@ -89,19 +101,18 @@ def test_scalars_and_several_outputs():
     (lambda x: x if x > 0 else -x, "cannot branch on a value"),
     (lambda x: max(x, 0), "cannot branch on a value"),
     (lambda x: torch.cumsum(x, 0), "cumsum cannot be compiled"),
-    (lambda x: F.softmax(x, -1), "softmax cannot be compiled"),
+    (lambda x: F.softmax(x, 0), "dim=-1"),
+    (lambda x: x if x.dtype == torch.half else -x, "cannot ask for its own"),
+    (lambda x: x.var(-1, keepdim=True), "with a size"),
     (lambda x: x.shape[0], "shape cannot be compiled"),
     (lambda x: math.exp(x), "no Python number"),
     (lambda x: x[0], "cannot index"),
     (lambda x: x @ x, "no matrix product"),
     (lambda x: x.sum(0, keepdim=True), "dim=-1"),
     (lambda x: x.mean(-1), "keepdim=True"),
-    (lambda x: x.amax(-1, True), "largest magnitude"),
-    (lambda x: x.abs().sub_(1).amax(-1, True), "largest magnitude"),
-    (lambda x: x - x.max(-1), "-1 names a dimension"),
-    (lambda x: torch.min(x, 0), "0 names a dimension"),
+    (lambda x: x - x.max(-1), "no kernel has max"),
     (lambda x: x.to(torch.int8), "out_dtype"),
-    (lambda x: torch.div(x, 2, rounding_mode="floor"), "rounding_mode"),
+    (lambda x: torch.div(x, 2, rounding_mode="floor"), "div with these"),
     (lambda x: x * torch.ones(3), "make it an argument"),
     (lambda x: torch.nn.PReLU()(x), "learned state"),
     (lambda x: x + "1; y", "cannot compute with")])

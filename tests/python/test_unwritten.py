@@ -82,7 +82,7 @@ def test_channels_that_a_kernel_leaves_out_are_zero(device):
 def test_rows_with_no_columns(device):
     x = torch.ones(3, 0, device=device)
     for made in (op("silu", quant="row"),
-                 op(lambda x: x.sum(-1, keepdim=True) + 1)):
+                 op("expr", body="sum(x) + 1")):
         with pytest.raises(lanewise.Error, match="for rows with no columns"):
             made(x)
     assert op("silu", quant="group")(x)[1].shape == (3, 0)

@@ -26,6 +26,9 @@ from ._fitting import Fitter
 from ._launch import LIBRARY, are_plain, is_watched, refuse_transforms, run
 from ._typed import Numbers, Tensors, recent_kernel
 
+# PyTorch 2.6 cannot tell an export from another graph.
+_is_exporting = getattr(torch.compiler, "is_exporting", is_compiling)
+
 
 def _escape(name: str) -> str:
     """A schema takes no keyword, and no kernel's name has two underscores."""
@@ -82,7 +85,7 @@ class Op(CustomOpDef):
                else "")
             for index, tensor in enumerate(self._inputs)]
         kinds = dict.fromkeys(self._on_device, "Tensor") | {
-            scalar: "float" if kind is float else "SymInt"
+            scalar: "Scalar" if kind is float else "SymInt"
             for scalar, kind in self._number_types.items()}
         self._escaped = {scalar: _escape(scalar) for scalar in kinds}
         scalars = [f"{kind}? {self._escaped[scalar]}=None"
@@ -125,7 +128,7 @@ class Op(CustomOpDef):
     def _as_number(self, name: str, value: Any) -> Any:
         if self._number_types[name] is float:
             if isinstance(value, (numbers.Real, torch.SymFloat, torch.SymInt)):
-                return float(value)
+                return torch.sym_float(value)
         elif type(value) in (int, torch.SymInt):
             # PyTorch's ops hold 64 bits as a signed number.
             wraps = name == "seed" and 2**63 <= value < 2**64
@@ -138,6 +141,19 @@ class Op(CustomOpDef):
 
     def _apply(self, given: Tensors, scalars: Numbers) -> Tensors:
         """Gives the outputs that the launch makes."""
+        if changing := {name: value for name, value in scalars.items()
+                        if isinstance(value, torch.SymFloat)}:
+            # A graph serves any value of a number only if a tensor holds it.
+            first: Any = next(iter(given.values()))
+            one = first.new_ones((), dtype=torch.float32)
+            return _graphs_op(
+                self.kernel.with_keys(
+                    device_scalars=[*self._on_device, *changing]
+                ).serialized
+            )._apply(
+                given | {name: one * changing[name] for name in changing},
+                {n: v for n, v in scalars.items() if n not in changing},
+            )
         refuse_transforms(self._fitter.declared, given)
         typed, tensors = self._fitter.fit(given, scalars)
         is_recorded = needs_gradients(tensors)
@@ -151,6 +167,18 @@ class Op(CustomOpDef):
                 self._loaded.append(Recorder(typed, device) if is_recorded
                                     else typed.load(device))
         return outputs
+
+    def _call_by_text(self, tensors: Tensors, scalars: Numbers) -> Any:
+        """A process that loads an export may not have defined this op."""
+        reals = [name for name in scalars if self._number_types[name] is float]
+        groups = [
+            {n: v for n, v in scalars.items() if n not in reals},
+            {name: scalars[name] for name in reals},
+            {n: t for n, t in tensors.items() if n not in self._results},
+            {n: t for n, t in tensors.items() if n in self._results}]
+        return torch.ops.lanewise.call(
+            self._text, " ".join([name for group in groups for name in group]),
+            *[list(group.values()) for group in groups])
 
     def __call__(self, /, *ordered: Any, **named: Any) -> Any:
         if not (is_dynamo_compiling() or is_watched()):
@@ -166,6 +194,10 @@ class Op(CustomOpDef):
             from ._sharded import call_on_shards
             outputs = dict(zip(self._made,
                                call_on_shards(self, tensors, scalars)))
+        elif _is_exporting():
+            outputs = dict(
+                zip(self._made, self._call_by_text(tensors, scalars))
+            )
         elif is_compiling() or _is_tracing():
             given = {**tensors, **scalars}
             made = self._opoverload(
@@ -189,7 +221,7 @@ class Op(CustomOpDef):
         return op(self.kernel, **keys)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _op_of, (self._text,)
+        return op_of, (self._text,)
 
     def __repr__(self) -> str:
         return repr(self.kernel).replace("Kernel", "torch.Op", 1)
@@ -199,14 +231,14 @@ _ops: weakref.WeakValueDictionary[str, Op] = weakref.WeakValueDictionary()
 _ops_lock = threading.RLock()
 
 
-def _op_of(text: str) -> Op:
+def op_of(text: str) -> Op:
     """PyTorch takes each op's definition only once, whatever the threads."""
     with _ops_lock:
         return _ops.get(text) or _ops.setdefault(text, Op(text))
 
 
 #: A graph holds only an op's name, and may be run again at any time.
-_graphs_op = functools.cache(_op_of)
+_graphs_op = functools.cache(op_of)
 
 
 def _decompose(text: str, /, *ordered: Any,
@@ -216,9 +248,19 @@ def _decompose(text: str, /, *ordered: Any,
     return list(called._apply(*called._sort(ordered, named)).values())
 
 
+def _call(text: str, names: str, *groups: list[Any]) -> list[torch.Tensor]:
+    return _decompose(text, **dict(zip(names.split(), sum(groups, []))))
+
+
+LIBRARY.define("call(str recipe, str names, SymInt[] integers, float[] reals, "
+               "Tensor[] reads, Tensor(a!)[] writes) -> Tensor[]")
+LIBRARY.impl("call", _call, "CompositeImplicitAutograd")
+
+
 def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
        **keys: object) -> Op:
-    """Makes a library kernel, a file's, a Kernel or a function into an op.
+    """Makes a library kernel, a file's, a Kernel, a function or a module into
+    an op.
 
     It is compiled when it first meets a type and a device. Unless the key
     dtype is given, it follows the tensors.
@@ -226,4 +268,8 @@ def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
         swiglu = op("silu_and_mul", quant="group", out_dtype="e4m3fn")
         y, scale = swiglu(x)
     """
-    return _op_of(as_kernel(source, keys).serialized)
+    if callable(source):
+        # This imports PyTorch's compiler, which a library op does without.
+        from ._function import function_op
+        return function_op(source, keys)
+    return op_of(as_kernel(source, keys).serialized)

@@ -1,175 +1,214 @@
-"""A model's RoPE, and the norm of q and k before it.
+"""A model's RoPE, and the norms of q and k before it.
 
 transformers rotates in a function of the model's Python module, which all
-instances share. So an attention module gets its own forward: the same code,
-with other globals.
+instances share. So an attention module runs its own code with other globals.
 """
 
 from __future__ import annotations
 
+import ast
 import functools
 import inspect
-from dataclasses import dataclass, replace
+import operator
+import re
+import textwrap
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import torch
 
 from .._core import Error
-from .._model import read_config
-from ._op import Op, op
-from ._patch_trials import (ROTATE, Convention, Norm,
-                            always_rotates_normed_heads, check_rotates,
-                            find_convention, find_norm, rotating_names,
-                            with_globals)
+from ._function import LenientOp
+from ._patch_slots import DEFERRAL, runs_whole
 
-_NORMS = ("q_norm", "k_norm")
+NORMS = ("q_norm", "k_norm")
 
 
-def _undecorated_forward(module: torch.nn.Module) -> Any:
-    return inspect.unwrap(type(module).forward)
+def rotating_names(forward: Any) -> list[str]:
+    """The functions that it calls to rotate, globals or not."""
+    code = getattr(inspect.unwrap(forward), "__code__", None)
+    return [name for name in (code.co_names if code else ())
+            if re.match("_?apply_.*(rotary|rope)", name)]
 
 
-def uses_rope(module: torch.nn.Module) -> bool:
-    return bool(rotating_names(_undecorated_forward(module)))
+def _with_globals(function: Any, changes: dict[str, Any]) -> Any:
+    """The same code, for which some global names mean other things."""
+    closure = getattr(function, "__closure__", None)
+    if hasattr(function, "__wrapped__"):
+        inner = types.CellType(function.__wrapped__)
+        if not closure or inner not in closure:
+            raise Error("its forward has a decorator of no usual form")
+        changed = types.CellType(_with_globals(inner.cell_contents, changes))
+        closure = tuple(changed if cell == inner else cell for cell in closure)
+        scope = function.__globals__
+    else:
+        scope = function.__globals__ | changes
+    copy = types.FunctionType(function.__code__, scope, closure=closure,
+                              argdefs=function.__defaults__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy
+
+
+def check_rotates(forward: Any) -> None:
+    names = rotating_names(forward)
+    if inspect.unwrap(forward).__globals__.keys().isdisjoint(names):
+        raise Error(f"{names[0]} is no function of its Python module")
+    _with_globals(forward, {})
 
 
 @dataclass(frozen=True)
-class Rotation:
-    convention: Convention
-    norm: Norm | None
-    ops: dict[tuple[int, int], Op]
-    """By the channels of a head, and those of them that rotate."""
+class NormedRotation:
+    """A call that rotates q and k, and alone sees what their norms give."""
+
+    name: str
+    condition: Any
+    """Code that says whether the call is made. It reads only `self`."""
 
 
-class AttentionForward:
-    def __init__(self, module: Any, rotation: Rotation):
-        self.module, self.rotation = module, rotation
-        self.original = _undecorated_forward(module).__globals__[ROTATE]
-        self.forward = with_globals(type(module).forward,
-                                    {ROTATE: self.rotate})
+def _mentions(tree: ast.AST, name: str) -> int:
+    return sum(name in (getattr(each, "id", None), getattr(each, "attr", None))
+               for each in ast.walk(tree))
+
+
+def _comes_from_norm(statements: list[ast.stmt], variable: str,
+                     norm: str) -> bool:
+    """Whether, since the norm gave it, it has at most been transposed."""
+    swap = r"(\.transpose\(1, 2\))"
+    for statement in reversed(statements):
+        text = ast.unparse(statement)
+        if any(isinstance(each, ast.Return) for each in ast.walk(statement)):
+            return False
+        if isinstance(statement, ast.If) and _mentions(statement, norm):
+            return not _mentions(
+                statement.test, variable
+            ) and _comes_from_norm(statement.body, variable, norm)
+        if isinstance(statement, ast.Assign) and _mentions(statement, norm):
+            call = statement.value
+            if re.search(swap + "$", text):
+                call = call.func.value  # type: ignore[attr-defined]
+            return (text.startswith(f"{variable} = ")
+                    and len(statement.targets) == 1
+                    and isinstance(call, ast.Call) and len(call.args) == 1
+                    and not call.keywords
+                    and ast.unparse(call.func) == f"self.{norm}")
+        if _mentions(statement, variable) and not re.fullmatch(
+                f"{variable} = {variable}{swap}", text):
+            return False
+    return False
+
+
+@functools.cache
+def find_normed_rotation(forward: Any) -> NormedRotation | None:
+    """Finds `q, k = rotate(q, k, ...)` in the source, and the steps before."""
+    try:
+        function: Any = ast.parse(textwrap.dedent(
+            inspect.getsource(forward))).body[0]
+    except (OSError, SyntaxError):
+        return None
+    for place, statement in enumerate(function.body):
+        test: ast.expr = ast.Constant(True)
+        if isinstance(statement, ast.If):
+            test, statement = statement.test, statement.body[0]
+        call = re.match(r"\(?(\w+), (\w+)\)? = (\w+)\(\1, \2, (.*)\)$",
+                        ast.unparse(statement))
+        if (
+            call
+            and call[3] in rotating_names(forward)
+            and not any(
+                isinstance(each, ast.Call)
+                or isinstance(each, ast.Name)
+                and each.id != "self"
+                for each in ast.walk(test)
+            )
+            and sum(_mentions(function, name) for name in NORMS) == 2
+            and _mentions(function, call[3]) == 1
+            and all(
+                _mentions(statement, variable) == 2
+                and _comes_from_norm(function.body[:place], variable, norm)
+                for variable, norm in zip(call.groups(), NORMS)
+            )
+        ):
+            return NormedRotation(call[3], compile(ast.unparse(test),
+                                                   "<condition>", "eval"))
+    return None
+
+
+def fuses_norms(module: torch.nn.Module, forward: Any) -> bool:
+    rotation = find_normed_rotation(forward)
+    norms = set(map(module._modules.get, NORMS))
+    return bool(rotation and len(norms) == 2 and all(map(runs_whole, norms))
+                and eval(rotation.condition, {"self": module}))
+
+
+def _norm_and_rotate(rotate: Callable[..., Any], q_norm: Any, k_norm: Any,
+                     swaps: tuple[bool, ...]) -> Callable[..., Any]:
+    def function(q: Any, k: Any, /, *ordered: Any, **named: Any) -> Any:
+        q, k = q_norm(q), k_norm(k)
+        return rotate(q.transpose(1, 2) if swaps[0] else q,
+                      k.transpose(1, 2) if swaps[1] else k, *ordered, **named)
+    return function
+
+
+class Attention:
+    """An attention module's forward, in which each rotation is an op."""
+
+    def __init__(self, module: Any, forward: Any):
+        self.module, self.original = module, forward
+        inner = inspect.unwrap(forward)
+        self.scope = getattr(inner, "__globals__", {})
+        self.names = [name for name in getattr(getattr(
+            inner, "__code__", None), "co_names", ()) if name in self.scope]
+        self.prepare()
+
+    def prepare(self) -> None:
+        self.known = list(map(self.scope.get, self.names))
+        self.with_norms: dict[Any, LenientOp] = {}
+        try:
+            self.forward = _with_globals(
+                self.original,
+                {
+                    name: functools.partial(
+                        self.rotate, LenientOp(self.scope[name], {})
+                    )
+                    for name in rotating_names(self.original)
+                    if name in self.scope
+                },
+            )
+        except (Error, AttributeError):
+            # Another library has since given the class a forward of its own.
+            self.forward = self.original
 
     def __call__(self, *ordered: Any, **named: Any) -> Any:
-        return self.forward(self.module, *ordered, **named)
+        if not all(map(operator.is_, map(self.scope.get, self.names),
+                       self.known)):
+            self.prepare()
+        outer, DEFERRAL.inputs = DEFERRAL.inputs, {}
+        if self.forward is not self.original and fuses_norms(self.module,
+                                                             self.original):
+            DEFERRAL.inputs = dict.fromkeys(
+                map(self.module._modules.get, NORMS)
+            )
+        try:
+            return self.forward(self.module, *ordered, **named)
+        finally:
+            DEFERRAL.inputs = outer
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return AttentionForward, (self.module, self.rotation)
-
-    def rotate(self, q: Any, k: Any, cos: Any, sin: Any, *more: Any,
-               **named: Any) -> Any:
-        rotation = self.rotation
-        spread = [rotation.convention.spread(t) for t in (cos, sin)]
-        kernel = rotation.ops.get((q.shape[-1], spread[0].shape[-1]))
-        if (kernel is None or more or named or q.dim() != 4 or cos.dim() != 3
-                or k.dtype != q.dtype or k.shape[-1] != q.shape[-1]):
-            if rotation.norm:
-                q, k = (type(norm).forward(norm, x) for norm, x in [
-                    (self.module.q_norm, q), (self.module.k_norm, k)])
-            return self.original(q, k, cos, sin, *more, **named)
-        weights = [] if not rotation.norm else [
-            self.module.q_norm.weight, self.module.k_norm.weight]
-        # With tokens before heads, results lie as the projections left them.
-        q, k = q.transpose(1, 2), k.transpose(1, 2)
-        q, k = kernel(q, k, *[w.to(q.dtype) for w in weights],
-                      *[t.expand(*q.shape[:2], -1) for t in spread])
-        return q.transpose(1, 2), k.transpose(1, 2)
-
-
-def _unchanged(x: torch.Tensor) -> torch.Tensor:
-    return x
-
-
-class Rotations:
-    """Spares the layers of one model the same trials."""
-
-    def __init__(self) -> None:
-        self._found: dict[Any, Rotation | Error] = {}
-
-    def find(self, function: Any, config: Any) -> Rotation:
-        key = function, id(config)
-        if key not in self._found:
-            try:
-                convention = find_convention(function)
-                self._found[key] = Rotation(convention, None, {
-                    sizes: _rope(convention, sizes)
-                    for sizes in _read_sizes(config)})
-            except Error as error:
-                self._found[key] = error
-        found = self._found[key]
-        if isinstance(found, Error):
-            raise found
-        return found
-
-
-def _rope(convention: Convention, sizes: tuple[int, int]) -> Op:
-    return op("rope", head_dim=sizes[0], rotary_dim=sizes[1], in_place=False,
-              pairing=convention.pairing, cos_sin="tensors")
-
-
-def _read_sizes(config: Any) -> set[tuple[int, int]]:
-    sizes = set()
-    # The model brings its own cosines and sines, so only the sizes matter.
-    for _, kernel in read_config(config, ignore="all").kernels():
-        name, keys = kernel.spec or ("", {})
-        if name == "rope":
-            head = int(keys["head_dim"])
-            rotary = int(keys.get("rotary_dim", 0)) or head
-            # Some models cut off the channels that do not rotate.
-            sizes |= {(head, rotary), (rotary, rotary)}
-    if not sizes:
-        raise Error("its config has no RoPE")
-    return sizes
-
-
-def _normalise(module: Any, kernel: Op, x: torch.Tensor) -> Any:
-    return kernel(x, module.weight.to(x.dtype))
-
-
-def _replace_norm(module: torch.nn.Module, norm: Norm) -> None:
-    weight = "w" if norm.kind == "rms" else "(1 + w)"
-    module.forward = functools.partial(_normalise, module, op(
-        "expr", body=f"x * rsqrt(mean(x * x) + {norm.eps}) * {weight}",
-        per_column="w", name="rms_norm"))
-
-
-def _find_rotation(module: Any, config: Any, rotations: Rotations,
-                   norms: dict[str, Norm]) -> Rotation:
-    """With the norms, if they can be fused."""
-    forward = _undecorated_forward(module)
-    if "forward" in vars(module):
-        raise Error("its forward is replaced already")
-    check_rotates(module, forward)
-    rotation = rotations.find(forward.__globals__[ROTATE], config)
-    norm = norms.get("q_norm")
-    if (not norm or norm != norms.get("k_norm")
-            or not always_rotates_normed_heads(module, forward)):
-        return rotation
-    ops = {sizes: kernel.with_keys(qk_norm=norm.kind, eps=norm.eps)
-           for sizes, kernel in rotation.ops.items()
-           if sizes[0] == norm.channels}
-    return replace(rotation, norm=norm, ops=ops) if ops else rotation
-
-
-def patch_attention(module: Any, config: Any, rotations: Rotations
-                    ) -> tuple[dict[str, str], dict[str, str]]:
-    """Gives what was replaced and what was left, by name within `module`."""
-    replaced, left, norms = {}, {}, {}
-    for name, child in module.named_children():
-        if name in _NORMS and not isinstance(child, torch.nn.Identity):
-            try:
-                norms[name] = find_norm(child)
-            except Error as error:
-                left[name] = str(error)
-    fuses_norms = False
-    try:
-        rotation = _find_rotation(module, config, rotations, norms)
-        module.forward = AttentionForward(module, rotation)
-        replaced[""], fuses_norms = "RoPE", rotation.norm is not None
-    except Error as error:
-        left[""] = str(error)
-    for name, norm in norms.items():
-        if fuses_norms:
-            getattr(module, name).forward = _unchanged
-        else:
-            _replace_norm(getattr(module, name), norm)
-        replaced[name] = "RMS norm" + ", fused with RoPE" * fuses_norms
-    return replaced, left
+    def rotate(self, plain: LenientOp, /, *ordered: Any, **named: Any) -> Any:
+        given, DEFERRAL.inputs = DEFERRAL.inputs, {}
+        if all(x is None for x in given.values()):
+            return plain(*ordered, **named)
+        inputs = [turned if x is None else x
+                  for x, turned in zip(given.values(), ordered)]
+        key: Any = (
+            *(torch.clone if x is None else norm for norm, x in given.items()),
+            tuple(
+                x.stride() != turned.stride() or x.shape != turned.shape
+                for x, turned in zip(inputs, ordered)
+            ),
+        )
+        if key not in self.with_norms:
+            self.with_norms = {key: LenientOp(
+                _norm_and_rotate(plain.function, *key), {})}
+        return self.with_norms[key](*inputs, *ordered[2:], **named)

@@ -1,0 +1,250 @@
+"""Writes a graph again, with a launch in the place of each region."""
+
+from __future__ import annotations
+
+import functools
+import operator
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy  # type: ignore[import-untyped]
+import torch
+from torch.fx import Graph, GraphModule, Node
+from torch.fx.node import map_aggregate
+
+from ..._kernel import kernel
+from .._launch import is_watched, run
+from .._op import op_of
+from .._typed import recent_kernel
+from . import aten
+from .aten import value_of
+from .kernels import Call, Operand, Step
+from .outline import Outline, Region
+
+_SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
+
+# These take half as long to call as the same ops of torch.ops do. A kernel's
+# result may not have the strides that a view was traced with, so it reshapes.
+_METHODS = {"view": "reshape", "_unsafe_view": "reshape", "t": "t",
+            "transpose": "transpose", "permute": "permute", "mm": "mm",
+            "unsqueeze": "unsqueeze", "expand": "expand", "bmm": "bmm"}
+
+
+@dataclass
+class Explanation:
+    """What became of the ops of some graphs."""
+
+    fused: list[list[str]] = field(default_factory=list)
+    """For each launch, the ops of ATen that it computes."""
+    left: list[tuple[str, str, str]] = field(default_factory=list)
+    """Each op that PyTorch runs, views aside: its name, why, and its line."""
+
+    def __str__(self) -> str:
+        lines = [f"fused {', '.join(ops)}" for ops in self.fused] + [
+            f"left {name}{' at ' * bool(line)}{line}: {reason}"
+            for name, reason, line in self.left]
+        return "\n".join(
+            line + (f" ({count} times)" if (count := lines.count(line)) > 1
+                    else "") for line in dict.fromkeys(lines))
+
+
+def _find_line(node: Node) -> str:
+    frames = re.findall(r'File "(.*)", line (\d+)', node.stack_trace or "")
+    return ":".join(frames[-1]) if frames else ""
+
+
+def _make_launch(text: str, names: list[str], scalars: list[str],
+                 device: torch.device) -> Callable[..., None]:
+    """The function takes the tensors, outputs included, and then scalars."""
+    typed, every = recent_kernel(text), names + scalars
+    loaded = typed.load(device)
+
+    def launch(*arguments: Any) -> None:
+        if is_watched() or loaded.launch(dict(zip(every, arguments))) is None:
+            run(typed, dict(zip(names, arguments)),
+                dict(zip(scalars, arguments[len(names):])))
+    return launch
+
+
+class _Writer:
+    def __init__(self, graph: Graph, keys: Mapping[str, object],
+                 is_differentiated: bool):
+        self.outline = Outline(graph, is_differentiated)
+        self.keys, self.is_differentiated = keys, is_differentiated
+        self.explanation = Explanation()
+        self.graph = Graph()
+        self.written: dict[Node, Any] = {}
+        self.numbers: dict[Any, Any] = {}
+        """By symbolic expression: its node, or a function that adds that."""
+        # Autograd hands over a list, so that each tensor can be freed early.
+        given = self.graph.placeholder("arguments")
+        for place, node in enumerate(graph.find_nodes(op="placeholder")):
+            self.written[node] = self.call(operator.getitem, given, place)
+            self.offer_numbers(node)
+        self.graph.call_method("clear", (given,))
+        for node in self.outline.nodes:
+            region = self.outline.regions.get(node)
+            if region and node is not region.roots[-1]:
+                continue
+            if region or node.op == "output" or (
+                    node in self.outline.reasons
+                    and not isinstance(value_of(node), _SYMBOLIC)):
+                self.write(node)
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Node:
+        return self.graph.call_function(function, self.arguments(arguments))
+
+    def offer_numbers(self, node: Node) -> None:
+        """Notes where each symbol of an input can be read."""
+        value, written = value_of(node), self.written[node]
+        if isinstance(value, _SYMBOLIC):
+            self.numbers[value.node.expr] = written
+        elif isinstance(value, torch.Tensor) and value.layout == torch.strided:
+            for method in ("size", "stride"):
+                for dim, size in enumerate(getattr(value, method)()):
+                    if (isinstance(size, torch.SymInt)
+                            and size.node.expr not in self.numbers):
+                        self.numbers[size.node.expr] = functools.partial(
+                            self.graph.call_method, method, (written, dim))
+
+    def number(self, expression: Any) -> Any:
+        if isinstance(expression, sympy.Number):
+            return (int if expression.is_Integer else float)(expression)
+        found = self.numbers.get(expression)
+        if found is None:
+            from torch.utils._sympy.interp import sympy_interp
+            from torch.utils._sympy.reference import PythonReferenceAnalysis
+            assert not expression.is_Symbol, "an input shows each symbol"
+            tracer = torch.fx.proxy.GraphAppendingTracer(self.graph)
+            found = sympy_interp(PythonReferenceAnalysis, {
+                symbol: torch.fx.Proxy(self.number(symbol), tracer)
+                for symbol in expression.free_symbols}, expression)
+            found = getattr(found, "node", found)
+        self.numbers[expression] = found = (
+            found() if callable(found) else found
+        )
+        return found
+
+    def arguments(self, arguments: Any) -> Any:
+        def convert(each: Any) -> Any:
+            if isinstance(each, _SYMBOLIC):
+                return self.number(each.node.expr)
+            is_old = isinstance(each, Node) and each.graph is not self.graph
+            return self.write(each) if is_old else each
+        return map_aggregate(arguments, convert)
+
+    def write(self, node: Node) -> Any:
+        if node in self.written:
+            pass
+        elif region := self.outline.regions.get(node):
+            self.write_region(region)
+        else:
+            self.written[node] = self.copy(node)
+        return self.written[node]
+
+    def copy(self, node: Node) -> Any:
+        value = value_of(node)
+        if (isinstance(value, _SYMBOLIC[:2]) and value.node.hint is not None
+                and value.node.expr.free_symbols <= self.numbers.keys()):
+            # Its tensor may no longer be made.
+            return self.arguments(value)
+        arguments, named = self.arguments((node.args, node.kwargs))
+        if node.op == "output":
+            return self.graph.output(arguments[0])
+        if node.op == "get_attr":
+            return self.graph.create_node("get_attr", node.target)
+        method = _METHODS.get(aten.name_of(node))
+        if method and not named and not any(
+                isinstance(each, torch.dtype) for each in arguments):
+            made = self.graph.call_method(method, arguments)
+        else:
+            made = self.graph.create_node(node.op, node.target, arguments,
+                                          dict(named))
+        if (not aten.viewed_by(node) and node.target is not operator.getitem
+                and not getattr(node.target, "is_view", False)
+                and not isinstance(value, (*_SYMBOLIC, int, float))):
+            self.explanation.left.append((
+                aten.name_of(node) or str(node.target),
+                self.outline.reasons.get(node, "it only copies"),
+                _find_line(node)))
+        return made
+
+    def apply(self, tensor: Node, steps: Sequence[Step]) -> Node:
+        for method, arguments in steps:
+            tensor = self.graph.call_method(
+                method, (tensor, *self.arguments(arguments)))
+        return tensor
+
+    def write_input(self, operand: Operand, device: torch.device) -> Node:
+        tensor = value_of(operand.node)
+        is_ready = (tensor.dtype, tensor.device) == (operand.dtype, device)
+        return self.apply(self.write(operand.node), [
+            *[("to", (device, operand.dtype))] * (not is_ready),
+            *operand.views()])
+
+    def write_region(self, region: Region) -> None:
+        device = value_of(region.roots[0]).device
+        inputs = [[self.write_input(each, device) for each in call.inputs]
+                  for call in region.calls]
+        if not self.is_differentiated:
+            for root in region.roots:
+                tensor = value_of(root)
+                self.written[root] = self.graph.call_function(
+                    torch.empty_strided,
+                    self.arguments((tuple(tensor.shape), tensor.stride())),
+                    {"dtype": tensor.dtype, "device": device})
+        for call, given in zip(region.calls, inputs):
+            self.write_call(call, given, device)
+
+    def write_call(self, call: Call, inputs: list[Node],
+                   device: torch.device) -> None:
+        outputs = [] if self.is_differentiated else [
+            self.apply(self.written[each.node], each.views())
+            for each in call.outputs]
+        if not inputs:
+            for tile, number in zip(outputs, call.constants or ()):
+                self.apply(tile, [("fill_", (number,))])
+            return
+        ops = [aten.name_of(node) for node in dict.fromkeys(
+            term.node for term in call.tile.terms if term.node)]
+        self.explanation.fused.append(ops)
+        words = dict.fromkeys(name.strip("_") for name in ops)
+        text = kernel("expr", **{"name": "_".join(["fused", *words][:5])[:40]
+                                 .rstrip("_"),
+                                 **self.keys, **call.write_keys()}).serialized
+        scalars = {f"s{place}": self.call(torch.sym_float, each)
+                   for place, each in enumerate(call.scalars)}
+        if outputs:
+            self.call(_make_launch(text, list(call.operands), list(scalars),
+                                   device), *inputs, *outputs,
+                      *scalars.values())
+            return
+        made = self.graph.call_function(_as_function(op_of(text)),
+                                        tuple(inputs), dict(scalars))
+        for place, output in enumerate(call.outputs):
+            self.written[output.node] = self.apply(
+                made if len(call.outputs) == 1
+                else self.call(operator.getitem, made, place),
+                output.views_back()
+                + [("contiguous", ())] * value_of(output.node).is_contiguous())
+
+
+def _as_function(called: Callable[..., Any]) -> Callable[..., Any]:
+    """A graph names what it calls."""
+    def call_op(*tensors: torch.Tensor, **scalars: Any) -> Any:
+        return called(*tensors, **scalars)
+    return call_op
+
+
+def rewrite(graph: Graph, attributes: torch.nn.Module | dict[str, Any],
+            keys: Mapping[str, object], is_differentiated: bool
+            ) -> tuple[Callable[[list[Any]], Any], Explanation]:
+    """The function takes the graph's inputs in a list, which it empties.
+
+    If it `is_differentiated`, it calls ops that autograd knows. Otherwise it
+    launches into tensors that have the strides that were traced.
+    """
+    writer = _Writer(graph, keys, is_differentiated)
+    return GraphModule(attributes, writer.graph).forward, writer.explanation
