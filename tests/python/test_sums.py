@@ -112,7 +112,7 @@ def test_a_sum_of_nothing_is_zero(shape, device):
 
 def test_a_second_derivative_is_refused_through_a_saved_reduction(device):
     x, w = make_inputs([(3, 8), (3, 8)], device)
-    y = op("expr", body="w * mean(x * x)")(w, x)
+    y = op("expr", body="w * mean(x)")(w, x)
     [dw] = torch.autograd.grad(y.sum(), w, create_graph=True)
     with pytest.raises(lanewise.Error, match="no second derivative"):
         torch.autograd.grad(dw.sum(), x)

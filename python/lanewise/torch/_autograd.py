@@ -1,12 +1,15 @@
 """Records launches in autograd's graph."""
 
+import functools
+import operator
 from collections.abc import Callable
 from typing import Any
 
 import torch
 
 from .._core import Error
-from ._gradients import Gradients, copy_changed, find_gradients, saving_kernel
+from ._gradients import (CallKind, Gradients, Shapes, copy_changed,
+                         find_gradients, saving_kernel)
 from ._launch import (LIBRARY, are_plain, graphs_kernel, is_watched,
                       launch_now, name_arguments, refuse_transforms, run,
                       unpack)
@@ -30,7 +33,8 @@ class _LastDerivative(torch.autograd.Function):
                 *sources: torch.Tensor) -> Any:
         ctx.kernel_name = name
         # Autograd lets no view from a Function be changed in place.
-        return tuple(gradient.detach() for gradient in compute())
+        return tuple(None if each is None else each.detach()
+                     for each in compute())
 
     @staticmethod
     def backward(ctx: Any, *given: torch.Tensor) -> Any:
@@ -38,62 +42,65 @@ class _LastDerivative(torch.autograd.Function):
 
 
 class _Launched(torch.autograd.Function):
-    """Ties the results of a launch that has been made to its inputs.
-
-    Saved reductions are among the results, so that a second derivative finds
-    its way through them.
-    """
+    """Ties the results of a launch that has been made to its inputs."""
 
     @staticmethod
     def forward(ctx: Any, launch: tuple[Any, ...],
                 *inputs: torch.Tensor) -> Any:
         typed, gradients, numbers, results = launch
         every = inputs + results
-        ctx.save_for_backward(*[every[at] for at in gradients.kept_places])
-        ctx.set_materialize_grads(False)
-        ctx.call = typed, gradients, numbers, [each.shape for each in every]
-        return results
+        ctx.save_for_backward(*map(every.__getitem__, gradients.kept_places))
+        if gradients.tied > 1:
+            ctx.set_materialize_grads(False)
+            inputs = every
+        ctx.call = typed, gradients, numbers, [*map(_shape_of, inputs)]
+        return results[:gradients.tied]
 
     @staticmethod
-    def backward(ctx: Any, *given: torch.Tensor | None) -> Any:
+    def backward(ctx: Any, *given: Any) -> Any:
         typed, gradients, numbers, sizes = ctx.call
-        if gradients.refusal:
-            raise Error(gradients.refusal)
-        arrived = [each for each in given if each is not None]
-        if not arrived:
-            return (None,) * (1 + len(gradients.inputs))
         tensors = dict(zip(gradients.kept, ctx.saved_tensors))
-        for name, gradient, shape in zip(gradients.results, given,
-                                         sizes[len(gradients.inputs):]):
-            if f"d{name}" in gradients.taken:
-                # A result that nothing used has one zero for its gradient.
-                tensors[f"d{name}"] = (
-                    arrived[0].new_zeros((), dtype=typed.dtypes[name]).expand(
-                        shape) if gradient is None else gradient)
-        shapes = dict(zip(gradients.inputs, sizes))
-        # Autograd batches gradients with an older vmap of its own.
-        refuse_transforms(typed, tensors, any(
-            map(torch._C._functorch.is_legacy_batchedtensor, arrived)))
-
-        def compute() -> list[torch.Tensor]:
-            found: list[torch.Tensor] = gradients.compute(
-                typed, tensors, numbers, shapes)
-            return found
-
-        if not gradients.taken:
-            # A kernel that takes no gradient gives only zeros.
-            made = [arrived[0].new_zeros(shapes[name],
-                                         dtype=typed.dtypes[name])
-                    for name in gradients.wanted]
-        elif needs_gradients(tensors):
-            apply: Any = _LastDerivative.apply
-            made = apply(typed.kernel.name, compute, *tensors.values())
-        else:
-            made = compute()
-        return None, *map(dict(zip(gradients.wanted, made)).get,
-                          gradients.inputs)
+        for name, gradient in zip(gradients.incoming, given):
+            if name in gradients.taken:
+                tensors[name] = gradient
+        shapes = dict(zip(gradients.kind.inputs, sizes))
+        return None, *(
+            not is_watched() and gradients.launch(tensors, numbers, shapes)
+            or _compute_gradients(ctx, given, tensors, shapes))
 
 
+def _compute_gradients(ctx: Any, given: tuple[Any, ...],
+                       tensors: dict[str, Any], shapes: Shapes) -> Any:
+    typed, gradients, numbers, sizes = ctx.call
+    if gradients.refusal:
+        raise Error(gradients.refusal)
+    inputs = gradients.kind.inputs
+    arrived = [each for each in given if each is not None]
+    if not arrived:
+        return [None] * len(inputs)
+
+    def zeros(name: str, shape: Any) -> Any:
+        return arrived[0].new_zeros(shape, dtype=gradients.dtypes[name])
+
+    if not gradients.taken:
+        return [zeros(name, shapes[name]) if name in gradients.kind.wanted
+                else None for name in inputs]
+    for place, name in enumerate(gradients.incoming, len(inputs)):
+        if name in gradients.taken and tensors[name] is None:
+            # A result that nothing used has one zero for its gradient.
+            tensors[name] = zeros(name[1:], ()).expand(sizes[place])
+    # Autograd batches gradients with an older vmap of its own.
+    refuse_transforms(typed, tensors, any(
+        map(torch._C._functorch.is_legacy_batchedtensor, arrived)))
+    compute = functools.partial(gradients.compute, typed, tensors, numbers,
+                                shapes)
+    if not needs_gradients(tensors):
+        return compute()
+    apply: Any = _LastDerivative.apply
+    return apply(gradients.name, compute, *tensors.values())
+
+
+_shape_of = operator.attrgetter("shape")
 # Function.apply first looks for torch.func's transforms, which ops refuse.
 _tie: Any = super(torch.autograd.Function, _Launched).apply
 
@@ -101,40 +108,33 @@ _tie: Any = super(torch.autograd.Function, _Launched).apply
 def run_with_gradients(typed: TypedKernel, inputs: Tensors,
                        numbers: Numbers) -> Tensors:
     """Gives the outputs that the launch makes."""
-    saving = saving_kernel(typed)
     is_plain = are_plain(inputs)
-    bound = saving.bind(inputs, with_addresses=is_plain)
+    bound = typed.bind(inputs, with_addresses=is_plain)
     if is_plain and not typed.written.isdisjoint(inputs):
         bound.check_overlap()
     with torch.no_grad():
         # Autograd must see a change in place, so the kernel works on copies.
         changed = copy_changed(typed, inputs)
-        made = changed | run(saving, inputs | changed, numbers)
-    gradients = find_gradients(
-        saving, tuple(inputs), tuple(made),
+        made = changed | run(saving_kernel(typed), inputs | changed, numbers)
+    gradients = find_gradients(typed, CallKind(
+        tuple(inputs), tuple(made),
         tuple(name for name in inputs if inputs[name].requires_grad),
-        tuple(bound.repeated()))
-    results = dict(zip(made, _tie(
-        (saving, gradients, numbers, tuple(made.values())), *inputs.values())))
+        tuple(bound.repeated())))
+    tied = _tie((typed, gradients, numbers, tuple(made.values())),
+                *inputs.values())
+    results = dict(zip(made, tied[:gradients.shown]))
     for name in changed:
         inputs[name].copy_(results.pop(name))
-    return {name: results[name] for name in results if name in typed.written}
+    return results
 
 
 class Recorder:
     """Makes calls that need gradients, with most of their work done in C++."""
 
     def __init__(self, typed: TypedKernel, device: torch.device):
-        self._saving = saving_kernel(typed)
-        self._loaded = self._saving.load(device)
-        self._results = typed.written
-        self._known: dict[bytes, tuple[Gradients, int]] = {}
-
-    def _learn(self, kind: bytes) -> tuple[Gradients, int]:
-        gradients = find_gradients(self._saving,
-                                   *map(tuple, self._loaded.describe(kind)))
-        shown = len(self._results.intersection(gradients.results))
-        return self._known.setdefault(kind, (gradients, shown))
+        self._typed = typed
+        self._loaded = saving_kernel(typed).load(device)
+        self._known: dict[bytes, Gradients] = {}
 
     def call(self, ordered: tuple[Any, ...], named: dict[str, Any]) -> Any:
         """As `TorchKernel.call`, it may leave a call to Python."""
@@ -142,12 +142,14 @@ class Recorder:
         if launched is None:
             return None
         kind, inputs, made = launched
-        gradients, shown = self._known.get(kind) or self._learn(kind)
+        if (gradients := self._known.get(kind)) is None:
+            gradients = self._known[kind] = find_gradients(
+                self._typed,
+                CallKind(*map(tuple, self._loaded.describe(kind))))
         numbers = named and {name: value for name, value in named.items()
                              if isinstance(value, (int, float))}
-        results = _tie((self._saving, gradients, numbers, made), *inputs)
-        # Saved reductions come last.
-        return results[0] if shown == 1 else results[:shown]
+        tied = _tie((self._typed, gradients, numbers, made), *inputs)
+        return tied[0] if gradients.shown == 1 else tied[:gradients.shown]
 
 
 def _differentiate(primitive: Any, *packed: Any) -> list[torch.Tensor]:

@@ -1,6 +1,6 @@
 """Which backward kernel a call needs, and how to launch it."""
 
-from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import torch
 
@@ -9,6 +9,18 @@ from ._launch import run
 from ._typed import Numbers, Tensors, TypedKernel, typed_kernel
 
 Shapes = dict[str, torch.Size]
+
+
+class CallKind(NamedTuple):
+    """The names of a call's tensors."""
+
+    inputs: tuple[str, ...]
+    results: tuple[str, ...]
+    """They end with any reductions that are saved."""
+    wanted: tuple[str, ...]
+    """The inputs that need a gradient."""
+    repeated: tuple[str, ...]
+    """The inputs that are broadcast, though their views are not."""
 
 
 def saving_kernel(typed: TypedKernel) -> TypedKernel:
@@ -29,96 +41,38 @@ def copy_changed(typed: TypedKernel, tensors: Tensors) -> Tensors:
             if name in typed.written}
 
 
-class Gradients:
-    """The backward pass of one kind of call.
+def _derive(forward: TypedKernel,
+            kind: CallKind) -> tuple[TypedKernel | None, dict[str, str]]:
+    """The backward kernel, and the tensor that is each wanted gradient.
 
-    `inputs` and `results` name the call's tensors. The `wanted` inputs need a
-    gradient. The `repeated` ones are broadcast, though their views are not.
+    There is no kernel if each of those is one that autograd brings.
     """
+    for name in kind.wanted:
+        parameter = forward.parameters.get(name)
+        if not parameter or parameter.is_looked_up:
+            raise Error(f"'{name}' requires a gradient, which no kernel can "
+                        "give; detach it")
+    # The tensors of one view, such as q and k, get gradients together.
+    views = {forward.parameters[name].view for name in kind.wanted}
+    floats = [p for p in forward.parameters.values() if not p.is_written
+              and forward.dtypes[p.name].is_floating_point]
+    summed = [p.view for p in floats if p.view in views
+              and (p.is_broadcast or p.name in kind.repeated)]
 
-    def __init__(self, forward: TypedKernel, inputs: Sequence[str],
-                 results: Sequence[str], wanted: Sequence[str],
-                 repeated: Sequence[str]):
-        self.inputs, self.results = inputs, results
-        self.wanted, self.repeated = wanted, repeated
-        self.kernel: TypedKernel | None = None
-        #: Why there is no kernel. That is an error only in the backward pass.
-        self.refusal = ""
-        #: For each wanted input, the tensor that is its gradient.
-        self.sources = {name: f"d{name}" for name in wanted}
-        try:
-            self.kernel = self._derive(forward)
-        except Error as error:
-            self.refusal = f"{forward.kernel.name} has no gradient: {error}"
-        names = ({**self.kernel.parameters, **self.kernel.scalars}
-                 if self.kernel else {})
-        every = [*inputs, *results]
-        #: What the backward kernel takes of the inputs and the results.
-        self.kept = [name for name in names if name in every]
-        self.kept_places = [every.index(name) for name in self.kept]
-        #: The gradients of results that are needed.
-        self.taken = {f"d{name}" for name in results}.intersection(
-            [*names, *self.sources.values()])
-        self.sums = [name for name in wanted if self.kernel
-                     and f"d{name}" in self.kernel.parameters
-                     and self.kernel.parameters[f"d{name}"].takes_any_shape]
-        self.sees_full_shape = any(
-            not (p.is_broadcast or p.takes_any_shape or name in repeated)
-            and (name in self.kept or f"d{name}" in self.taken)
-            for name, p in forward.parameters.items() if name in every)
+    def differentiate() -> TypedKernel:
+        return typed_kernel(forward.kernel.backward(
+            no_gradient=[p.view for p in floats if p.view not in views],
+            summed=summed).serialized)
 
-    def _derive(self, forward: TypedKernel) -> TypedKernel | None:
-        """Gives no kernel if each gradient is one that autograd brings."""
-        for name in self.wanted:
-            parameter = forward.parameters.get(name)
-            if not parameter or parameter.is_looked_up:
-                raise Error(f"'{name}' requires a gradient, which no kernel "
-                            "can give; detach it")
-        # The tensors of one view, such as q and k, get gradients together.
-        views = {forward.parameters[name].view for name in self.wanted}
-        floats = [p for p in forward.parameters.values() if not p.is_written
-                  and forward.dtypes[p.name].is_floating_point]
-        summed = [p.view for p in floats if p.view in views
-                  and (p.is_broadcast or p.name in self.repeated)]
-
-        def derive() -> TypedKernel:
-            return typed_kernel(forward.kernel.backward(
-                summed=summed, no_gradient=[
-                    p.view for p in floats if p.view not in views]).serialized)
-
-        kernel = derive()
-        # A sum's terms have one gradient, which is written only once.
-        copies = {name: original for name in views.difference(summed)
-                  if (original := kernel.layout.repeats.get(f"d{name}"))
-                  and name in self.sources}
-        self.sources |= copies
-        views -= copies.keys()
-        return kernel if not copies else derive() if views else None
-
-    def compute(self, forward: TypedKernel, tensors: Tensors, numbers: Numbers,
-                shapes: Shapes) -> list[torch.Tensor]:
-        """The gradients of the wanted inputs, whose shapes are in `shapes`.
-
-        `tensors` has those that were kept, and the results' gradients.
-        """
-        if kernel := self.kernel:
-            given = {name: tensor for name, tensor in tensors.items()
-                     if name in kernel.dtypes}
-            if self.repeated and not self.sees_full_shape:
-                # An input that is not kept may have set the common shape.
-                bound = forward.bind_shapes(shapes)
-                for name in given.keys() & self.repeated:
-                    given[name] = given[name].expand(
-                        bound.full_shape(name, shapes))
-            if not kernel.written.isdisjoint(given):
-                given |= copy_changed(kernel, given)
-            numbers = {
-                **{name: value for name, value in numbers.items()
-                   if name in kernel.scalars},
-                **{f"d{name}": shapes[name] for name in self.sums}}
-            tensors = {**tensors, **given, **run(kernel, given, numbers)}
-        return [_fit(tensors[source], shapes[name])
-                for name, source in self.sources.items()]
+    kernel = differentiate()
+    # A sum's terms have one gradient, which is written only once.
+    whole = views.difference(summed).intersection(kind.wanted)
+    copies = {name: original for name in whole
+              if (original := kernel.layout.repeats.get(f"d{name}"))
+              and original[1:] not in summed}
+    views -= copies.keys()
+    return (kernel if not copies else differentiate() if views else None,
+            {name: copies.get(name, f"d{name}") for name in kind.wanted})
 
 
 def _fit(gradient: torch.Tensor, shape: torch.Size) -> torch.Tensor:
@@ -129,9 +83,92 @@ def _fit(gradient: torch.Tensor, shape: torch.Size) -> torch.Tensor:
     return gradient.reshape(shape)
 
 
-def find_gradients(forward: TypedKernel, *call: tuple[str, ...]) -> Gradients:
-    """`call` has the other arguments of `Gradients`."""
-    found: Gradients = (forward.derived.get(call)
-                        or forward.derived.setdefault(
-                            call, Gradients(forward, *call)))
+class Gradients:
+    """The backward pass of one kind of call."""
+
+    def __init__(self, typed: TypedKernel, kind: CallKind):
+        forward = saving_kernel(typed)
+        self.kind = kind
+        self.name, self.dtypes = typed.kernel.name, forward.dtypes
+        #: Why there are none. That is an error only in the backward pass.
+        self.refusal = ""
+        try:
+            self._kernel, self._sources = _derive(forward, kind)
+        except Error as error:
+            self._kernel, self._sources = None, {}
+            self.refusal = f"{self.name} has no gradient: {error}"
+        takes = self._kernel.dtypes if self._kernel else {}
+        every = kind.inputs + kind.results
+        #: What the backward kernel takes of the inputs and the results.
+        self.kept = [name for name in takes if name in every]
+        self.kept_places = [every.index(name) for name in self.kept]
+        #: How many of the results the caller sees.
+        self.shown = len(typed.written.intersection(kind.results))
+        # A second derivative must find a way to each wanted input, and a saved
+        # reduction may be the only one. A kernel may take its gradient too.
+        shown, saved = kind.results[:self.shown], kind.results[self.shown:]
+        has_way = {*self.kept} >= {*kind.wanted} or {*self.kept} & {*shown}
+        can_hide = has_way and not any(f"d{name}" in takes for name in saved)
+        #: How many results autograd sees, and the names of their gradients.
+        self.tied = self.shown if can_hide else len(kind.results)
+        self.incoming = [f"d{name}" for name in kind.results[:self.tied]]
+        #: Those of `incoming` that are needed.
+        self.taken = {*self.incoming} & {*takes, *self._sources.values()}
+        self._sums = [(f"d{name}", name) for name in kind.wanted
+                      if self._kernel and f"d{name}" in takes
+                      and self._kernel.parameters[f"d{name}"].takes_any_shape]
+        # An input that is not kept may have set the common shape.
+        self._expands = bool(kind.repeated) and not any(
+            not (p.is_broadcast or p.takes_any_shape or name in kind.repeated)
+            and (name in self.kept or f"d{name}" in self.taken)
+            for name, p in forward.parameters.items())
+        self._loaded = (
+            self._kernel.loaded if self._kernel and not self._expands
+            and self._kernel.written.isdisjoint(self.incoming) else [])
+
+    def _numbers(self, numbers: Numbers, shapes: Shapes) -> dict[str, Any]:
+        assert self._kernel
+        found: dict[str, Any] = {output: shapes[name]
+                                 for output, name in self._sums}
+        for name in numbers.keys() & self._kernel.scalars:
+            found[name] = numbers[name]
+        return found
+
+    def _collect(self, tensors: Tensors, shapes: Shapes) -> list[Any]:
+        return [_fit(tensors[self._sources[name]], shapes[name])
+                if name in self._sources else None
+                for name in self.kind.inputs]
+
+    def launch(self, tensors: Tensors, numbers: Numbers,
+               shapes: Shapes) -> list[Any] | None:
+        """`compute` for the usual case, and otherwise None."""
+        for loaded in self._loaded:
+            made = loaded.launch(self._numbers(numbers, shapes) | tensors)
+            if made is not None:
+                return self._collect(tensors | made, shapes)
+        return None
+
+    def compute(self, typed: TypedKernel, tensors: Tensors, numbers: Numbers,
+                shapes: Shapes) -> list[Any]:
+        """Each input's gradient, or None.
+
+        `tensors` has those that were kept, and those that are taken.
+        """
+        if kernel := self._kernel:
+            given = {name: tensor for name, tensor in tensors.items()
+                     if name in kernel.dtypes}
+            if self._expands:
+                bound = typed.bind_shapes(shapes)
+                for name in given.keys() & self.kind.repeated:
+                    given[name] = given[name].expand(
+                        bound.full_shape(name, shapes))
+            given |= copy_changed(kernel, given)
+            tensors = {**tensors, **given,
+                       **run(kernel, given, self._numbers(numbers, shapes))}
+        return self._collect(tensors, shapes)
+
+
+def find_gradients(typed: TypedKernel, kind: CallKind) -> Gradients:
+    found: Gradients = typed.derived.get(kind) or typed.derived.setdefault(
+        kind, Gradients(typed, kind))
     return found
