@@ -26,6 +26,8 @@ if os.path.isdir(os.path.join(shared, "data", "models")):
     config.available_features.add("shared")
 if os.environ.get("LANEWISE_TT_METALIUM"):
     config.available_features.add("tt-metalium")
+if os.environ.get("LANEWISE_HIP"):
+    config.available_features.add("hip-runtime")
 if shutil.which("nvcc"):
     config.available_features.add("nvcc")
 if os.environ.get("LANEWISE_TTSIM"):
