@@ -66,7 +66,9 @@ def liger(name: str, *last: Any, **keys: Any) -> Function:
 
 
 def noise(*shape: int, dtype: torch.dtype = torch.bfloat16) -> Tensor:
-    return torch.randn(shape, dtype=dtype)
+    """In every type these are bf16 values, whose sums f32 holds exactly. So a
+    biased input lies on the same side of a corner as in float64."""
+    return torch.randn(shape, dtype=torch.bfloat16).to(dtype)
 
 
 def rows(width: int, full: str, per_column: str = "",
