@@ -76,6 +76,17 @@ static Formula wantedWidth(const Layout &layout, Formula threads) {
   return threads;
 }
 
+/// On an H200, data that comes much earlier than this is gone from the cache
+/// again before it is used.
+static Formula countRowsAhead(const Layout &layout) {
+  uint64_t bytesAhead = tune("LW_AHEAD", 4) << 20;
+  uint64_t columnBytes = 0;
+  for (const IndexMap &map : layout.tensors)
+    if (map.role != Role::Output && map.isDense())
+      columnBytes += map.channels.parts * byteSize(map.type);
+  return ceilDiv(bytesAhead, Formula(Max, {layout.width * columnBytes, 1}));
+}
+
 /// In the later stages, y picks the tensor, and x is folded into z.
 static void addSummingStages(LaunchRule &rule, const SumPlan &sums,
                              unsigned threads, Definer &define) {
@@ -150,11 +161,7 @@ LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
                    {Subtract, {{CeilLog2, {grid.threads}}, widthLog2}}, word)}};
   }
   if (schedule.prefetches && !sums)
-    define(rowsAheadArgument,
-           ceilDiv(schedule.residentThreads * schedule.multiprocessors *
-                       tune("LW_AHEAD", 2) / 4,
-                   Formula(Max, {rowThreads, 1})),
-           word);
+    define(rowsAheadArgument, countRowsAhead(layout), word);
 
   Formula across = ceilDiv(rowThreads, {ShiftLeft, {1, widthLog2}});
   if (schedule.spreadsBlocks) {

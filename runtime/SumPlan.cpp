@@ -16,6 +16,8 @@ static constexpr uint64_t serialStrips = 32;
 /// An element with more terms than this has them added up in bunches.
 static constexpr uint64_t mostDirectTerms = 1024;
 
+static constexpr uint64_t alignedFloats = workspaceAlignment / sizeof(float);
+
 static Formula atLeastOne(const Formula &count) { return {Max, {count, 1}}; }
 
 static Formula floorDiv(const Formula &a, const Formula &b) {
@@ -63,8 +65,14 @@ static Formula countStrips(const Layout &layout, const Schedule &schedule,
                            Definer &define, const Formula &length,
                            const Formula &inner, const Formula &repeats) {
   Formula wanted = {Min, {serialStrips, ceilDiv(length, serialStrips)}};
+  bool shifts = false;
   if (!schedule.isSerial()) {
-    Teams teams = formTeams(layout, schedule, layout.width);
+    // The plan must not depend on addresses, as shifted vectors do.
+    shifts =
+        formTeams(layout, schedule, layout.width).alignedTensor.has_value();
+    Schedule unshifted = schedule;
+    unshifted.testsAlignment = false;
+    Teams teams = formTeams(layout, unshifted, layout.width);
     Formula needed = define("strip_threads", teams.rowThreads);
     Formula block = define("strip_block", teams.blockThreads);
     Formula occupied =
@@ -80,8 +88,15 @@ static Formula countStrips(const Layout &layout, const Schedule &schedule,
          {Max, {ceilDiv(length, tune("LW_STEPS", 4)), ceilDiv(wanted, 4)}}}};
     wanted = {Max, {wanted, ceilDiv(block, atLeastOne(occupied * inner))}};
   }
-  Formula steps = {Min, {ceilDiv(length, atLeastOne(wanted)), mostSteps}};
-  return define("strips", ceilDiv(length, atLeastOne(steps)), ElementType::I64);
+  // If vectors are shifted, a strip's rows must all be misaligned alike. They
+  // are if the step is a multiple of a vector's columns.
+  uint64_t unit = shifts ? schedule.vectorColumns : 1;
+  wanted = atLeastOne(shifts ? floorDiv(wanted, unit) * unit : wanted);
+  Formula steps = {Min, {ceilDiv(length, wanted), mostSteps}};
+  Formula strips = ceilDiv(length, atLeastOne(steps));
+  return define("strips",
+                shifts ? Formula(Min, {roundUp(strips, unit), length}) : strips,
+                ElementType::I64);
 }
 
 Formula simt::countUnits(const IndexMap &map, const Layout &layout,
@@ -156,7 +171,6 @@ static void place(Partials &own, const Layout &layout, const Schedule &schedule,
   }
   own.places = pass("places", places);
   own.terms = pass("terms", terms);
-  constexpr uint64_t alignedFloats = workspaceAlignment / sizeof(float);
   if (map.has(Source::Channel)) {
     Formula columns = layout.width;
     if (map.group)
@@ -226,7 +240,10 @@ std::optional<SumPlan> simt::planSums(const Layout &layout,
   }
   plan.step = define("strip_step", plan.step, ElementType::I64);
 
-  Formula used;
+  Formula used = 0;
+  if (schedule.rowTotals > 0)
+    used = roundUp(layout.batches * layout.rows * schedule.rowTotals,
+                   alignedFloats);
   for (Partials &own : plan.partials) {
     own.axes = listAxes(own.mapIn(layout), layout, schedule, walked, strips);
     // The strips' number is the outermost digit, unless there are stretches.

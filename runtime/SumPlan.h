@@ -75,6 +75,7 @@ struct SumPlan {
   std::optional<Formula> stretch;
   Formula stretches = 1;
   std::vector<Partials> partials;
+  /// It starts with f32 [batches, rows, Schedule::rowTotals].
   Formula workspaceBytes;
 };
 

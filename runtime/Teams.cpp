@@ -1,7 +1,5 @@
 #include "runtime/Teams.h"
 
-#include "runtime/Tune.h"
-
 #include <algorithm>
 
 using namespace lanewise;
@@ -43,14 +41,19 @@ static void divideHeads(Teams &teams, const Layout &layout,
   }
 }
 
-/// Draws, packed bytes and sums need vectors that start at round columns.
+/// Draws and packed bytes need vectors that start at round columns, and so does
+/// a sum that has a term for each vector.
 static std::optional<size_t> chooseAlignedTensor(const Layout &layout,
                                                  const Schedule &schedule) {
-  auto written = std::ranges::find_if(layout.tensors, &IndexMap::isWritten);
-  if (!schedule.testsAlignment || layout.drawOffset || !layout.sums.empty() ||
-      written->lookup || written->neighbouringChannels() != 0 ||
-      std::ranges::any_of(layout.tensors, [](const IndexMap &map) {
-        return packingOf(map.type) > 1 || map.lookup;
+  auto written = std::ranges::find_if(layout.tensors, [&](const IndexMap &map) {
+    return map.isWritten() && !layout.isSum(map);
+  });
+  if (!schedule.testsAlignment || layout.drawOffset ||
+      written == layout.tensors.end() || written->neighbouringChannels() != 0 ||
+      (!layout.sums.empty() && !written->followsRows()) ||
+      std::ranges::any_of(layout.tensors, [&](const IndexMap &map) {
+        return packingOf(map.type) > 1 || map.lookup ||
+               (layout.isSum(map) && !map.has(Source::Channel));
       }))
     return std::nullopt;
   return written - layout.tensors.begin();
@@ -68,7 +71,9 @@ static Formula isMisaligned(const IndexMap &map, const Schedule &schedule) {
 }
 
 unsigned simt::countRunThreads(const Schedule &schedule) {
-  return std::max(tune("LW_RUN", 8), schedule.teamThreads);
+  // With half a line for each access, an H200 loses a tenth of its speed.
+  constexpr unsigned cacheLineBytes = 128;
+  return std::max(cacheLineBytes / vectorBytes, schedule.teamThreads);
 }
 
 /// A team is a power of two up to a wave, and whole waves beyond. Only the
@@ -79,14 +84,10 @@ static void takeWholeRows(Teams &teams, const Schedule &schedule,
     teams.rowThreads = 1;
     return;
   }
-  // A narrow row is spread thinner, for longer runs of memory and less latency.
-  unsigned thinVectors = tune("LW_THIN", 4),
-           thinThreads = tune("LW_THINMAX", 128);
   Formula vectors = ceilDiv(width, schedule.vectorColumns);
   Formula wanted = {Max,
                     {ceilDiv(vectors, schedule.vectorsPerThread),
-                     {Min, {ceilDiv(vectors, thinVectors), thinThreads}}}};
-  wanted = {Max, {wanted, {Min, {vectors, countRunThreads(schedule)}}}};
+                     {Min, {vectors, countRunThreads(schedule)}}}};
   if (teams.threads > 1)
     wanted = {Max, {wanted, teams.threads}};
   teams.rowThreads = {Min,

@@ -77,24 +77,32 @@ static Int isLaunchRegular(Thread thread) {
               .select(thread.rows.like(0), thread.get(row->stride));
   Int isRegular = schedule.testsAlignment ? areVectorsAligned(thread)
                                           : thread.emit.boolean(true);
-  return isRegular & hasRegularWidth(thread);
+  return isRegular & hasWholeVectors(thread);
 }
 
 /// Regular launches may get code of their own. The choice comes before any
 /// branch that threads take differently, so that what they share stays in a
 /// GPU's scalar registers.
 static void emitWork(const Thread &thread) {
-  auto emitFor = [&](bool isRegular) {
-    forEachPlace(thread, isRegular, [&](const Place &place) {
+  auto emitFor = [&](Place kind) {
+    forEachPlace(thread, kind, [&](const Place &place) {
       findTeam(thread, place,
                [&](const Team &team) { emitSpan(thread, team); });
     });
   };
-  Int isRegular = isLaunchRegular(thread);
+  Int isRegular = isLaunchRegular(thread), fits = fitsRegisters(thread);
   if (thread.schedule.hasOnePath)
-    return emitFor(matchPattern(Value(isRegular), m_One()));
+    return emitFor({matchPattern(Value(isRegular & fits), m_One())});
+  // Testing each address would slow a long row down.
+  Int isLong = isRegular & (fits ^ 1) &
+               thread.emit.boolean(thread.schedule.testsAlignment);
   thread.emit.usually(
-      isRegular, [&] { emitFor(true); }, [&] { emitFor(false); });
+      isRegular & fits, [&] { emitFor({.isRegular = true}); },
+      [&] {
+        thread.emit.usually(
+            isLong, [&] { emitFor({.isRegular = true, .isLong = true}); },
+            [&] { emitFor({}); });
+      });
 }
 
 /// On a GPU, each stage is a launch of its own. The CPU's last call does both
@@ -137,10 +145,16 @@ static void takeArguments(Thread &thread, const KernelAbi &abi,
       thread.parameters.push_back(thread.get(definition.value));
 }
 
-/// A schedule that describes no chip is taken to be for one block at a time.
-static void describeChip(Schedule &schedule, const Layout &layout) {
-  if (!schedule.prefetches && layout.sums.empty() &&
-      !formTeams(layout, schedule, layout.width).takesWholeRows())
+/// Adds what a launch must know and the schedule need not say. One that
+/// describes no chip is taken to be for one block at a time.
+static void complete(Schedule &schedule, const Layout &layout,
+                     const PhasePlan &plan) {
+  bool takesRows = formTeams(layout, schedule, layout.width).takesWholeRows();
+  schedule.rowTotals = 0;
+  if (takesRows && !layout.sums.empty() && !schedule.isSerial())
+    for (const Reductions &phase : plan.phases)
+      schedule.rowTotals += phase.size();
+  if (!schedule.prefetches && layout.sums.empty() && !takesRows)
     return;
   schedule.residentThreads =
       std::max(schedule.residentThreads, schedule.blockThreads);
@@ -153,9 +167,9 @@ static void buildFunction(lw::KernelOp kernel, Schedule schedule) {
     mendSharedNaNs(kernel);
   ThreadBuilder emit(kernel);
   Signature signature = kernel.getSignature();
-  describeChip(schedule, layoutOf(signature));
-  KernelAbi abi = makeAbi(signature, schedule);
   PhasePlan phases(kernel, schedule.spanColumns);
+  complete(schedule, layoutOf(signature), phases);
+  KernelAbi abi = makeAbi(signature, schedule);
   Thread thread = {emit,     kernel, signature, abi.layout,
                    schedule, phases, abi.sums};
   auto getType = [&](const Argument &argument) -> Type {

@@ -202,16 +202,16 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
                       bool takesWholeRows) {
   constexpr unsigned fewest = 64, most = 128, blockRegisters = 65536;
   // A few values in the cache cost less than reading a long row twice.
-  constexpr unsigned mostSpilled = 32;
+  constexpr unsigned mostSpilled = 8;
   unsigned held = countHeldRegisters(kernel, layout, schedule);
   // Addresses and one vector's steps take these, and a strip's loop more.
-  unsigned others = layout.sums.empty() ? 24 : 44;
+  unsigned others = layout.sums.empty() ? tune("LW_OTHERS", 16) : 44;
   if (takesWholeRows) {
     unsigned &vectors = schedule.vectorsPerThread =
         tune("LW_V", residentVectors);
     unsigned operations = kernel.getBody()->getOperations().size();
     while (vectors > 1 &&
-           (vectors * held + others > most + mostSpilled ||
+           (vectors * held + others > most + mostSpilled + tune("LW_SPILL", 0) ||
             vectors * schedule.vectorColumns * operations > operationBudget))
       vectors /= 2;
   }

@@ -49,7 +49,8 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"unsigned", "0">:$multiprocessors,
     DefaultValuedParameter<"bool", "false">:$prefetches,
     DefaultValuedParameter<"bool", "false">:$streams,
-    DefaultValuedParameter<"bool", "false">:$spreads_blocks);
+    DefaultValuedParameter<"bool", "false">:$spreads_blocks,
+    DefaultValuedParameter<"unsigned", "0">:$row_totals);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

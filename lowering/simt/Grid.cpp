@@ -37,13 +37,20 @@ static void findStrip(const Thread &thread, Place &place, Int stretch) {
       left.isZero().select(left, (left - 1).apply<arith::DivUIOp>(step) + 1)};
 }
 
-void simt::moveDownStrip(const Thread &thread, Place &place, Int steps) {
-  Index first = place.strip.first;
-  place.row.block =
-      first.block + steps.resize(64) * thread.get(thread.sums->step);
-  place.hasRow = Index{place.row.block, first.lane}.isBelow(place.end);
-  place.row.lane = place.hasRow.select(first.lane, first.lane.like(0));
-  place.strip.turn = steps.resize(32);
+ThreadBuilder::Values simt::walkStrip(
+    const Thread &thread, const Team &team, ValueRange start,
+    function_ref<ThreadBuilder::Values(const Team &, ValueRange)> body) {
+  Index first = team.strip.first;
+  return thread.emit.loop(
+      team.strip.steps, start, [&](Int steps, ValueRange before) {
+        Team moved = team;
+        moved.row.block =
+            first.block + steps.resize(64) * thread.get(thread.sums->step);
+        moved.hasRow = Index{moved.row.block, first.lane}.isBelow(team.end);
+        moved.row.lane = moved.hasRow.select(first.lane, first.lane.like(0));
+        moved.strip.turn = steps.resize(32);
+        return body(moved, before);
+      });
 }
 
 static void emitGridThread(const Thread &thread, Place place, PlaceBody body) {
@@ -141,10 +148,9 @@ static void emitSerialRows(const Thread &thread, Place place, PlaceBody body) {
   });
 }
 
-void simt::forEachPlace(const Thread &thread, bool isRegular, PlaceBody body) {
-  Place place = {.isRegular = isRegular,
-                 .batch = thread.emit.constant(64, 0),
-                 .hasRow = thread.emit.boolean(true)};
+void simt::forEachPlace(const Thread &thread, Place place, PlaceBody body) {
+  place.batch = thread.emit.constant(64, 0);
+  place.hasRow = thread.emit.boolean(true);
   if (!thread.schedule.isSerial())
     emitGridThread(thread, place, body);
   else if (thread.sums)

@@ -5,6 +5,7 @@
 #include "lowering/simt/Reducer.h"
 #include "lowering/simt/Round.h"
 #include "lowering/simt/RunningSum.h"
+#include "runtime/Tune.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -16,8 +17,8 @@ using Values = ThreadBuilder::Values;
 /// last piece can be cut short. The first round may start before the first
 /// trip.
 static SmallVector<Piece> makePieces(const Thread &thread, const Team &team,
-                                     Int trips, Int roundsAfter) {
-  unsigned held = thread.schedule.vectorsPerThread;
+                                     Int trips, unsigned held,
+                                     Int roundsAfter) {
   SmallVector<Piece> pieces;
   for (unsigned index : llvm::seq(held)) {
     Int trip = trips - roundsAfter * held - (held - index);
@@ -40,34 +41,57 @@ static SmallVector<Piece> makePieces(const Thread &thread, const Team &team,
 namespace {
 class Passes {
 public:
-  Passes(Span &span, Int trips)
-      : span(span), thread(span.thread), emit(thread.emit), trips(trips),
-        rounds(trips.divideUp(thread.schedule.vectorsPerThread)) {}
+  Passes(const Thread &thread, const Team &team, Int trips);
 
-  void reduce(ArrayRef<lw::ReduceOp> leaders, ArrayRef<lw::ReduceOp> followers);
-  void store();
+  /// Gives the span all its totals, and stores what its columns share.
+  void reduce(Span &span);
+  /// Stores the rest. Partial sums are added to those in the workspace.
+  void store(const Span &span);
+  /// Does both for a whole strip. Each row's totals wait in the workspace, so
+  /// that a round can walk down the strip with its partial sums in registers.
+  void walk();
 
 private:
-  Values loop(ValueRange start,
+  Values loop(unsigned held, ValueRange start,
               function_ref<Values(ArrayRef<Piece>, ValueRange)> body);
   OpList findNeeded(ArrayRef<Operation *> roots) const {
     return thread.phases.findNeeded(roots, [](Operation *) { return false; });
   }
   size_t findLeader(lw::ReduceOp follower,
                     ArrayRef<lw::ReduceOp> leaders) const;
+  void reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
+              ArrayRef<lw::ReduceOp> followers);
 
-  Span &span;
   const Thread &thread;
+  const Team &team;
   ThreadBuilder &emit;
-  Int trips, rounds;
+  Int trips;
+  /// The stores of what the whole span shares, and the others.
+  OpList shared, varying;
+  /// The pieces of a round that stores. It holds the most, and no sum's order
+  /// depends on it, so it takes fewer than one that reduces.
+  unsigned storedAtOnce;
   bool goesBackwards = false;
 };
 } // namespace
 
-Values Passes::loop(ValueRange start,
+Passes::Passes(const Thread &thread, const Team &team, Int trips)
+    : thread(thread), team(team), emit(thread.emit), trips(trips),
+      storedAtOnce(
+          std::min(thread.schedule.vectorsPerThread, tune("LW_STORED", 2))) {
+  lw::KernelOp kernel = thread.kernel;
+  for (lw::StoreOp op : kernel.getOps<lw::StoreOp>()) {
+    const IndexMap &map = thread.layout.firstOf(op.getViewName());
+    bool isShared = !map.isSummed && map.sharingColumns() == team.columns;
+    (isShared ? shared : varying).push_back(op);
+  }
+}
+
+Values Passes::loop(unsigned held, ValueRange start,
                     function_ref<Values(ArrayRef<Piece>, ValueRange)> body) {
+  Int rounds = trips.divideUp(held);
   Values last = emit.loop(rounds, start, [&](Int round, ValueRange before) {
-    return body(makePieces(thread, span.team, trips,
+    return body(makePieces(thread, team, trips, held,
                            goesBackwards ? round : rounds - round - 1),
                 before);
   });
@@ -87,7 +111,7 @@ size_t Passes::findLeader(lw::ReduceOp follower,
 
 /// A round's pieces are combined as they would be in registers, so that a row's
 /// bits do not depend on which code its alignment picks.
-void Passes::reduce(ArrayRef<lw::ReduceOp> leaders,
+void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
                     ArrayRef<lw::ReduceOp> followers) {
   SmallVector<Reducer> reducers;
   Values start;
@@ -100,7 +124,8 @@ void Passes::reduce(ArrayRef<lw::ReduceOp> leaders,
     std::unique_ptr<RunningSum> sum;
     size_t leader, firstCarried, countCarried;
   };
-  Int isOnlyRound = (rounds - 1).isZero();
+  unsigned held = thread.schedule.vectorsPerThread;
+  Int isOnlyRound = team.isLong ? emit.boolean(false) : trips.isBelow(held + 1);
   SmallVector<Follower, 2> running;
   for (lw::ReduceOp op : followers) {
     size_t leader = findLeader(op, leaders);
@@ -112,30 +137,32 @@ void Passes::reduce(ArrayRef<lw::ReduceOp> leaders,
   OpList sources = findSources(leaders);
   sources.append(findSources(followers));
 
-  Values last = loop(start, [&](ArrayRef<Piece> pieces, ValueRange before) {
-    Round round(span, pieces, findNeeded(sources), /*isOnlyVisit=*/false);
-    Values partials = round.reduce(leaders), after = before;
-    for (auto [reducer, total, partial] : llvm::zip(reducers, after, partials))
-      total = reducer.combine(total, reducer.toCarried(partial));
-    if (followers.empty())
-      return after;
-    Values seen = emit.choose(
-        isOnlyRound, [&] { return span.overTeam(leaders, partials); },
-        [&] { return partials; });
-    for (const auto &[sum, leader, first, count] : running) {
-      Values own = before.slice(first, count);
-      span.totals.front()[leaders[leader]->getResult(0)] =
-          emit.assemble(sum->enter(own, seen[leader], pieces));
-      llvm::copy(own, after.begin() + first);
-    }
-    for (auto [follower, op, partial] :
-         llvm::zip_equal(running, followers, round.reduce(followers))) {
-      Reducer reducer(emit, op);
-      Value &total = after[follower.firstCarried];
-      total = reducer.combine(total, reducer.toCarried(partial));
-    }
-    return after;
-  });
+  Values last =
+      loop(held, start, [&](ArrayRef<Piece> pieces, ValueRange before) {
+        Round round(span, pieces, findNeeded(sources), /*isOnlyVisit=*/false);
+        Values partials = round.reduce(leaders), after = before;
+        for (auto [reducer, total, partial] :
+             llvm::zip(reducers, after, partials))
+          total = reducer.combine(total, reducer.toCarried(partial));
+        if (followers.empty())
+          return after;
+        Values seen = emit.choose(
+            isOnlyRound, [&] { return span.overTeam(leaders, partials); },
+            [&] { return partials; });
+        for (const auto &[sum, leader, first, count] : running) {
+          Values own = before.slice(first, count);
+          span.totals.front()[leaders[leader]->getResult(0)] =
+              emit.assemble(sum->enter(own, seen[leader], pieces));
+          llvm::copy(own, after.begin() + first);
+        }
+        for (auto [follower, op, partial] :
+             llvm::zip_equal(running, followers, round.reduce(followers))) {
+          Reducer reducer(emit, op);
+          Value &total = after[follower.firstCarried];
+          total = reducer.combine(total, reducer.toCarried(partial));
+        }
+        return after;
+      });
 
   Values partials;
   for (auto [reducer, total] : llvm::zip(reducers, last))
@@ -151,50 +178,91 @@ void Passes::reduce(ArrayRef<lw::ReduceOp> leaders,
     span.settle(followers, partials);
 }
 
-/// What the whole span shares is stored once, with no pass over its columns.
-void Passes::store() {
-  lw::KernelOp kernel = thread.kernel;
-  OpList shared, varying;
-  for (lw::StoreOp op : kernel.getOps<lw::StoreOp>()) {
-    const IndexMap &map = thread.layout.firstOf(op.getViewName());
-    bool isShared = !map.isSummed && map.sharingColumns() == span.team.columns;
-    (isShared ? shared : varying).push_back(op);
+void Passes::reduce(Span &span) {
+  // The CPU finds a row in its cache again, and has no cheap exponential.
+  bool mayRun = thread.teams.takesWholeRows() && !thread.schedule.isSerial();
+  for (ArrayRef<Reductions> phases = thread.phases.phases; !phases.empty();) {
+    ArrayRef<lw::ReduceOp> leaders = phases.consume_front(), followers;
+    if (mayRun && !phases.empty() &&
+        llvm::all_of(phases.front(),
+                     [](lw::ReduceOp op) { return op.getRunning(); }))
+      followers = phases.consume_front();
+    reduce(span, leaders, followers);
   }
   if (!shared.empty())
-    Round(span, makePiece(thread, span.team, emit.constant(64, 0)),
+    Round(span, makePiece(thread, team, emit.constant(64, 0)),
           findNeeded(shared), /*isOnlyVisit=*/false)
         .store(shared);
+}
+
+void Passes::store(const Span &span) {
   if (varying.empty())
     return;
-  PartialSums partialSums(thread, span.team);
-  loop({}, [&](ArrayRef<Piece> pieces, ValueRange) {
+  PartialSums partialSums(thread, team);
+  loop(storedAtOnce, {}, [&](ArrayRef<Piece> pieces, ValueRange) {
     Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/false);
     partialSums.write(pieces, round.store(varying, partialSums.read(pieces)));
     return Values();
   });
 }
 
-void simt::runInPasses(Span &span, Int trips) {
-  Passes passes(span, trips);
-  // The CPU finds a row in its cache again, and has no cheap exponential.
-  bool mayRun =
-      span.thread.teams.takesWholeRows() && !span.thread.schedule.isSerial();
-  for (ArrayRef<Reductions> phases = span.thread.phases.phases;
-       !phases.empty();) {
-    ArrayRef<lw::ReduceOp> leaders = phases.consume_front(), followers;
-    if (mayRun && !phases.empty() &&
-        llvm::all_of(phases.front(),
-                     [](lw::ReduceOp op) { return op.getRunning(); }))
-      followers = phases.consume_front();
-    passes.reduce(leaders, followers);
-  }
-  passes.store();
+void Passes::walk() {
+  Reductions all;
+  for (const Reductions &phase : thread.phases.phases)
+    all.append(phase);
+  assert(all.size() == thread.schedule.rowTotals &&
+         "the plan has room for all");
+  auto locate = [&](const Team &onRow, size_t index) {
+    Int row = onRow.batch * thread.rows + onRow.row.whole();
+    return emit.advance(thread.parameters[thread.layout.workspace.index()],
+                        (row * all.size() + index) * sizeof(float));
+  };
+  // Every thread writes the totals that it will read, so none has to wait.
+  walkStrip(thread, team, {}, [&](const Team &onRow, ValueRange) {
+    Span span(thread, onRow);
+    reduce(span);
+    for (auto [index, op] : llvm::enumerate(all))
+      storeFloats(emit, span.totals.front().at(op), locate(onRow, index),
+                  onRow.hasRow);
+    return Values();
+  });
+  PartialSums partialSums(thread, team);
+  loop(storedAtOnce, {}, [&](ArrayRef<Piece> pieces, ValueRange) {
+    auto addRow = [&](const Team &onRow, ValueRange sums) {
+      Span span(thread, onRow);
+      for (auto [index, op] : llvm::enumerate(all))
+        span.totals.front()[op] =
+            loadFloats(emit, locate(onRow, index), onRow.hasRow, 1);
+      Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/true);
+      round.prefetch();
+      return round.store(varying, sums);
+    };
+    partialSums.write(
+        pieces,
+        walkStrip(thread, team, partialSums.zeros(pieces.size()), addRow));
+    return Values();
+  });
 }
 
-void simt::clearPartialSums(const Thread &thread, const Team &team, Int trips) {
+void simt::emitLongSpan(const Thread &thread, const Team &team, Int trips) {
+  Passes passes(thread, team, trips);
+  auto runRow = [&](const Team &onRow, ValueRange) {
+    Span span(thread, onRow);
+    passes.reduce(span);
+    passes.store(span);
+    return Values();
+  };
+  if (!thread.sums || team.strip.task == Strip::AddRow) {
+    runRow(team, {});
+    return;
+  }
+  if (team.strip.task == Strip::Walk && thread.teams.takesWholeRows())
+    return passes.walk();
   PartialSums partialSums(thread, team);
   thread.emit.loop(trips, [&](Int trip) {
     partialSums.write(makePiece(thread, team, trip.resize(64)),
                       partialSums.zeros(1));
   });
+  if (team.strip.task == Strip::Walk)
+    walkStrip(thread, team, {}, runRow);
 }

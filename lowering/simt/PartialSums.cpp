@@ -140,7 +140,7 @@ void PartialSums::write(ArrayRef<Piece> pieces, ValueRange sums) const {
     for (Int head : team.heads)
       for (const Store &store : stores)
         storeFloats(emit, *next++, locate(store, piece, head),
-                    hasPlace(store, piece));
+                    hasPlace(store, piece), team.lag ? &piece : nullptr);
 }
 
 Value simt::loadFloats(ThreadBuilder &emit, Value pointer, Int mask,
@@ -154,8 +154,9 @@ Value simt::loadFloats(ThreadBuilder &emit, Value pointer, Int mask,
 }
 
 void simt::storeFloats(ThreadBuilder &emit, Value floats, Value pointer,
-                       Int mask) {
+                       Int mask, const Piece *shifted) {
   StoreOp::create(emit, Value(emit.reinterpret(floats, emit.getI32Type())),
-                  pointer, mask, /*whole=*/Value(), /*count=*/Value(),
-                  lengthOf(floats), /*aligned=*/true, /*streams=*/nullptr);
+                  pointer, mask, shifted ? Value(shifted->isWhole) : Value(),
+                  shifted ? Value(shifted->count) : Value(), lengthOf(floats),
+                  /*aligned=*/!shifted, /*streams=*/nullptr);
 }

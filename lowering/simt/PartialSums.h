@@ -41,11 +41,12 @@ private:
   llvm::SmallVector<Store> stores;
 };
 
-/// Accesses to aligned vectors of f32. A masked load gives zeros.
+/// Accesses to aligned vectors of f32. A masked load gives zeros. The vector of
+/// a `shifted` piece is not aligned, and may be short.
 mlir::Value loadFloats(ThreadBuilder &emit, mlir::Value pointer, Int mask,
                        unsigned length);
 void storeFloats(ThreadBuilder &emit, mlir::Value floats, mlir::Value pointer,
-                 Int mask);
+                 Int mask, const Piece *shifted = nullptr);
 
 /// The stages that add the partial sums up, and write the summed tensors.
 /// `isLast` is false in the one that adds up bunches.

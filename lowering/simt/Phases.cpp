@@ -4,6 +4,7 @@
 
 #include "lowering/simt/Round.h"
 #include "runtime/LaunchShape.h"
+#include "runtime/Tune.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -17,20 +18,14 @@ static Values runInRegisters(const Thread &thread, const Team &team,
   auto stores = llvm::to_vector_of<Operation *>(kernel.getOps<lw::StoreOp>());
   Span span(thread, team);
   Round round(span, pieces, postOrder(stores), /*isOnlyVisit=*/true);
+  bool late = thread.sums && tune("LW_LATE", 0);
+  if (!late)
+    round.prefetch();
   for (ArrayRef<lw::ReduceOp> phase : thread.phases.phases)
     span.settle(phase, round.reduce(phase));
+  if (late)
+    round.prefetch();
   return round.store(stores, sums);
-}
-
-/// Calls `body` for each of the strip's rows, and hands its values on.
-static Values walkStrip(const Thread &thread, const Team &team, Values start,
-                        function_ref<Values(const Team &, ValueRange)> body) {
-  return thread.emit.loop(team.strip.steps, start,
-                          [&](Int step, ValueRange before) {
-                            Team moved = team;
-                            moveDownStrip(thread, moved, step);
-                            return body(moved, before);
-                          });
 }
 
 static void emitShortSpan(const Thread &thread, const Team &team,
@@ -54,21 +49,6 @@ static void emitShortSpan(const Thread &thread, const Team &team,
   partialSums.write(pieces, sums);
 }
 
-static void emitLongSpan(const Thread &thread, const Team &team, Int trips) {
-  auto runRow = [&](const Team &onRow, ValueRange) {
-    Span span(thread, onRow);
-    runInPasses(span, trips);
-    return Values();
-  };
-  if (!thread.sums || team.strip.task == Strip::AddRow) {
-    runRow(team, {});
-    return;
-  }
-  clearPartialSums(thread, team, trips);
-  if (team.strip.task == Strip::Walk)
-    walkStrip(thread, team, {}, runRow);
-}
-
 /// Every thread of a team makes as many trips, whether it has columns or not.
 void simt::emitSpan(const Thread &thread, const Team &team) {
   const Schedule &schedule = thread.schedule;
@@ -79,7 +59,7 @@ void simt::emitSpan(const Thread &thread, const Team &team) {
       return emitShortSpan(thread, team, trips);
     return emitLongSpan(thread, team, thread.emit.constant(64, trips));
   }
-  if (team.isRegular)
+  if (team.isRegular && !team.isLong)
     return emitShortSpan(thread, team, schedule.vectorsPerThread);
   emitLongSpan(thread, team,
                schedule.isSerial()

@@ -2,6 +2,8 @@
 
 #include "lowering/simt/Reducer.h"
 
+#include "mlir/IR/Matchers.h"
+
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -53,12 +55,14 @@ Round::Round(const Span &span, ArrayRef<Piece> held,
   for (unsigned piece : llvm::seq<unsigned>(pieces.size()))
     for (unsigned head : llvm::seq<unsigned>(span.team.heads.size()))
       bodies.emplace_back(span.thread, piece, head);
-  SmallVector<lw::LoadOp> loads;
   for (Operation *op : needed)
     if (auto load = dyn_cast<lw::LoadOp>(op))
       loads.push_back(load);
   accesses.load(loads);
-  if (isOnlyVisit && span.thread.schedule.prefetches)
+}
+
+void Round::prefetch() {
+  if (span.thread.schedule.prefetches)
     accesses.prefetch(loads);
 }
 
@@ -117,6 +121,29 @@ OpList Round::computeAhead(ArrayRef<Operation *> roots) {
   return left;
 }
 
+/// A sum of `column == c ? v : 0` picks out one column. For such a sum, this is
+/// whether the piece has that column. For any other, it is true.
+Int Round::mayPick(lw::ReduceOp op, const PieceBody &body) const {
+  auto select = op.getOperand().getDefiningOp<arith::SelectOp>();
+  auto test =
+      select ? select.getCondition().getDefiningOp<arith::CmpIOp>() : nullptr;
+  if (!test || op.getCombiner() != Combiner::Add ||
+      test.getPredicate() != arith::CmpIPredicate::eq ||
+      !matchPattern(select.getFalseValue(), m_PosZeroFloat()))
+    return emit.boolean(true);
+  for (unsigned side : {0, 1}) {
+    Value wanted = test->getOperand(1 - side);
+    if (!test->getOperand(side).getDefiningOp<lw::ColumnOp>() ||
+        plan.varies(wanted.getDefiningOp()))
+      continue;
+    Int first = pieces[body.piece].column.whole().resize(32);
+    return (emit.wrap(emit.extract(emit.spread(body.lookUp(wanted), 1), 0)) -
+            first)
+        .isBelow(span.thread.schedule.vectorColumns);
+  }
+  return emit.boolean(true);
+}
+
 /// The partial result of each reduction, if the piece is present.
 Values Round::reducePiece(ArrayRef<lw::ReduceOp> reductions,
                           const PieceBody &body) {
@@ -127,7 +154,10 @@ Values Round::reducePiece(ArrayRef<lw::ReduceOp> reductions,
       for (Value source : sourcesOf(op))
         sources.push_back(emit.spread(body.lookUp(source),
                                       span.thread.schedule.vectorColumns));
-      return Reducer(emit, op).enter(sources, count);
+      return emit.choose(
+          mayPick(op, body),
+          [&] { return Values{Reducer(emit, op).enter(sources, count)}; },
+          [&] { return Values{emit.floatLike(op, 0)}; })[0];
     });
   };
   return emit.choose(

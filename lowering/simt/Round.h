@@ -40,6 +40,8 @@ public:
   Round(const Span &span, llvm::ArrayRef<Piece> pieces,
         llvm::ArrayRef<mlir::Operation *> needed, bool isOnlyVisit);
 
+  /// If the schedule prefetches, does so for the tensors that were loaded.
+  void prefetch();
   /// For each reduction and each head, the partial result of these pieces.
   Values reduce(llvm::ArrayRef<lw::ReduceOp> reductions);
   /// Takes the pieces' partial sums, and gives them with this row added.
@@ -56,12 +58,14 @@ private:
   Values reduceIfPresent(llvm::ArrayRef<lw::ReduceOp> reductions,
                          PieceBody &body,
                          llvm::ArrayRef<mlir::Operation *> ops);
+  Int mayPick(lw::ReduceOp op, const PieceBody &body) const;
   void reduceInnerGroups(lw::ReduceOp op);
 
   const Span &span;
   ThreadBuilder &emit;
   const PhasePlan &plan;
   llvm::SmallVector<Piece> pieces;
+  llvm::SmallVector<lw::LoadOp> loads;
   Accesses accesses;
   /// For each piece in turn, one for each head.
   std::vector<PieceBody> bodies;
@@ -69,9 +73,7 @@ private:
 
 /// Runs the body on a span that is too long for the registers, so that a thread
 /// makes `trips` trips. Each pass over the span loads its pieces again.
-void runInPasses(Span &span, Int trips);
-/// Sets the partial sums of such a span to 0.
-void clearPartialSums(const Thread &thread, const Team &team, Int trips);
+void emitLongSpan(const Thread &thread, const Team &team, Int trips);
 
 } // namespace lanewise::simt
 

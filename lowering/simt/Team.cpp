@@ -70,12 +70,14 @@ static void findRow(const Thread &thread, Team team, TeamBody body) {
   team.lane = team.firstVector = team.thread.lane;
   team.threads = std::max(schedule.blockThreads, 1u);
   team.span = {emit.constant(64, 0), emit.constant(32, 0)};
-  team.size = team.spacing = schedule.isSerial()
-                                 ? emit.constant(32, 1)
+  team.size = team.spacing = schedule.isSerial() || team.isLong
+                                 ? emit.constant(32, team.threads)
                                  : thread.getDerived(rowThreadsArgument);
   // The order of a sum must not depend on the alignment.
-  if (!schedule.isSerial() && (team.isRegular || schedule.testsAlignment)) {
-    Int fits = team.isRegular ? emit.boolean(true) : hasRegularWidth(thread);
+  if (!schedule.isSerial() && !team.isLong &&
+      (team.isRegular || schedule.testsAlignment)) {
+    Int fits = team.isRegular ? emit.boolean(true)
+                              : hasWholeVectors(thread) & fitsRegisters(thread);
     unsigned sharing = countRunThreads(schedule);
     Int own = team.lane % sharing;
     team.firstVector = fits.select(
@@ -86,16 +88,18 @@ static void findRow(const Thread &thread, Team team, TeamBody body) {
   body(team);
 }
 
-Int simt::hasRegularWidth(const Thread &thread) {
+Int simt::hasWholeVectors(const Thread &thread) {
+  return thread.schedule.hasTail
+             ? (thread.width % thread.schedule.vectorColumns).isZero()
+             : thread.emit.boolean(true);
+}
+
+Int simt::fitsRegisters(const Thread &thread) {
   const Schedule &schedule = thread.schedule;
-  Int isRegular = schedule.hasTail
-                      ? (thread.width % schedule.vectorColumns).isZero()
-                      : thread.emit.boolean(true);
-  if (!thread.teams.takesWholeRows())
-    return isRegular;
   uint64_t held = std::max(schedule.blockThreads, 1u) *
                   schedule.vectorsPerThread * schedule.vectorColumns;
-  return isRegular & thread.width.isBelow(held + 1);
+  return thread.teams.takesWholeRows() ? thread.width.isBelow(held + 1)
+                                       : thread.emit.boolean(true);
 }
 
 void simt::findTeam(const Thread &thread, const Place &place, TeamBody body) {
@@ -172,7 +176,7 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   }
   piece.column = {piece.start.block + passed, piece.start.lane};
 
-  if (team.isRegular && thread.teams.takesWholeRows() &&
+  if (team.isRegular && !team.isLong && thread.teams.takesWholeRows() &&
       !thread.schedule.isSerial()) {
     piece.isPresent =
         trip.resize(32).isBelow(knownTrip == 0

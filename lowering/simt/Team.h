@@ -61,8 +61,9 @@ struct Team : Place {
 void findTeam(const Thread &thread, const Place &place,
               llvm::function_ref<void(const Team &)> body);
 
-/// Whether a row is made of whole vectors that fit its team's registers.
-Int hasRegularWidth(const Thread &thread);
+Int hasWholeVectors(const Thread &thread);
+/// False only for a whole row that is too long for its team's registers.
+Int fitsRegisters(const Thread &thread);
 
 /// `trip` is an i64 that says which of the thread's vectors to take.
 Piece makePiece(const Thread &thread, const Team &team, Int trip);
@@ -73,6 +74,12 @@ Int isCovered(const Thread &thread, const Team &team, const Piece &piece,
 
 /// The piece's columns, as a vector of i32.
 mlir::Value listColumns(const Thread &thread, const Piece &piece);
+
+/// Calls `body` for each row of the team's strip, and hands its values on.
+ThreadBuilder::Values walkStrip(
+    const Thread &thread, const Team &team, mlir::ValueRange start,
+    llvm::function_ref<ThreadBuilder::Values(const Team &, mlir::ValueRange)>
+        body);
 
 /// Runs the body on the team's span.
 void emitSpan(const Thread &thread, const Team &team);

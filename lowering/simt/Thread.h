@@ -73,8 +73,10 @@ struct Strip {
 /// A thread's place in the launch.
 struct Place {
   /// Whether the code being written is for launches that need only whole,
-  /// aligned vectors, and whose rows fit a block's registers.
+  /// aligned vectors. If so, whether it is for rows that are too long for a
+  /// block's registers, or for the others.
   bool isRegular = false;
+  bool isLong = false;
   Int batch;
   Index row;
   /// The first row that the thread must not take.
@@ -88,11 +90,9 @@ struct Place {
   Strip strip;
 };
 
-void moveDownStrip(const Thread &thread, Place &place, Int steps);
-
 /// Calls `body` with the thread's place. Without threads, it does so in a loop
-/// over all places.
-void forEachPlace(const Thread &thread, bool isRegular,
+/// over all places. `place` says only what kind of launch it is.
+void forEachPlace(const Thread &thread, Place place,
                   llvm::function_ref<void(const Place &)> body);
 
 } // namespace lanewise::simt
