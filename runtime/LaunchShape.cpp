@@ -1,7 +1,5 @@
 #include "runtime/LaunchShape.h"
 
-#include "runtime/Tune.h"
-
 #include <algorithm>
 #include <ranges>
 
@@ -79,7 +77,7 @@ static Formula wantedWidth(const Layout &layout, Formula threads) {
 /// On an H200, data that comes much earlier than this is gone from the cache
 /// again before it is used.
 static Formula countRowsAhead(const Layout &layout) {
-  uint64_t bytesAhead = tune("LW_AHEAD", 4) << 20;
+  constexpr uint64_t bytesAhead = 4 << 20;
   uint64_t columnBytes = 0;
   for (const IndexMap &map : layout.tensors)
     if (map.role != Role::Output && map.isDense())
@@ -144,16 +142,26 @@ LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
   // A whole row's team fills the block's width, which strides must not change.
   if (!isWhole)
     wanted = wantedWidth(layout, wanted);
-  Formula widthLog2 =
-      define(widthLog2Argument,
-             {Min, {{CeilLog2, {wanted}}, {CeilLog2, {most}}}}, word);
-  Formula height = {ShiftRight, {most, widthLog2}};
+  Formula widthLog2, width, height;
+  if (schedule.packsRows) {
+    width = define(blockWidthArgument, {Max, {{Min, {wanted, most}}, 1}}, word);
+    height = define(blockHeightArgument,
+                    {Subtract, {ceilDiv(most + 1, width), 1}}, word);
+    define(widthReciprocalArgument,
+           ceilDiv(uint64_t{1} << widthReciprocalBits, width), word);
+  } else {
+    widthLog2 = define(widthLog2Argument,
+                       {Min, {{CeilLog2, {wanted}}, {CeilLog2, {most}}}}, word);
+    width = {ShiftLeft, {1, widthLog2}};
+    height = {ShiftRight, {most, widthLog2}};
+  }
   if (isWhole) {
     // No memory holds a row whose trips need more than 31 bits.
-    define(
-        rowTripsArgument,
-        ceilDiv(layout.width, {Max, {rowThreads * schedule.vectorColumns, 1}}),
-        word);
+    Formula trip = {Max, {rowThreads * schedule.vectorColumns, 1}};
+    define(rowTripsArgument, ceilDiv(layout.width, trip), word);
+    if (teams.alignedTensor)
+      define(shiftedTripsArgument,
+             ceilDiv(layout.width + (schedule.vectorColumns - 1), trip), word);
     grid.threads = define("block_threads", grid.threads);
     height = {
         ShiftLeft,
@@ -163,10 +171,10 @@ LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
   if (schedule.prefetches && !sums)
     define(rowsAheadArgument, countRowsAhead(layout), word);
 
-  Formula across = ceilDiv(rowThreads, {ShiftLeft, {1, widthLog2}});
+  Formula across = ceilDiv(rowThreads, width);
   if (schedule.spreadsBlocks) {
     across = define("blocks_needed", across);
-    Formula isFull = {Equal, {{ShiftLeft, {across, widthLog2}}, rowThreads}};
+    Formula isFull = {Equal, {across * width, rowThreads}};
     across =
         across + Formula(Equal, {Formula(BitAnd, {across, 1}) + isFull, 0});
   }

@@ -26,9 +26,17 @@ inline constexpr const char *shiftArgument = "shift";
 inline constexpr const char *widthLog2Argument = "width_log2";
 inline constexpr const char *foldXArgument = "fold_x";
 inline constexpr const char *foldYArgument = "fold_y";
+/// Where a block packs rows, these replace width_log2. A thread's number times
+/// the reciprocal, shifted right by its bits, is the thread's row.
+inline constexpr const char *blockWidthArgument = "block_width";
+inline constexpr const char *blockHeightArgument = "block_height";
+inline constexpr const char *widthReciprocalArgument = "width_reciprocal";
+inline constexpr unsigned widthReciprocalBits = 20;
 /// Where a team takes a whole row: its size, the vectors that each of its
 /// threads takes, and the block's rows.
 inline constexpr const char *rowTripsArgument = "row_trips";
+/// If its vectors are shifted, a thread may have to take one more.
+inline constexpr const char *shiftedTripsArgument = "shifted_trips";
 inline constexpr const char *rowThreadsArgument = "row_threads";
 inline constexpr const char *heightLog2Argument = "height_log2";
 /// How many rows on a team prefetches, unless it walks down a strip.

@@ -88,10 +88,16 @@ static Formula countStrips(const Layout &layout, const Schedule &schedule,
          {Max, {ceilDiv(length, tune("LW_STEPS", 4)), ceilDiv(wanted, 4)}}}};
     wanted = {Max, {wanted, ceilDiv(block, atLeastOne(occupied * inner))}};
   }
-  // If vectors are shifted, a strip's rows must all be misaligned alike. They
-  // are if the step is a multiple of a vector's columns.
-  uint64_t unit = shifts ? schedule.vectorColumns : 1;
-  wanted = atLeastOne(shifts ? floorDiv(wanted, unit) * unit : wanted);
+  // Vectors can be shifted only if a strip's rows are all misaligned alike.
+  // They are if the step is a multiple of a vector's columns.
+  Formula unit = 1;
+  if (shifts) {
+    uint64_t rest = schedule.vectorColumns - 1;
+    unit = define("strip_unit",
+                  Formula(Min, {{BitAnd, {layout.width, rest}}, 1}) * rest + 1);
+    wanted = floorDiv(wanted, unit) * unit;
+  }
+  wanted = atLeastOne(wanted);
   Formula steps = {Min, {ceilDiv(length, wanted), mostSteps}};
   Formula strips = ceilDiv(length, atLeastOne(steps));
   return define("strips",
@@ -143,6 +149,10 @@ static std::vector<SumAxis> listAxes(const IndexMap &map, const Layout &layout,
   return axes;
 }
 
+unsigned simt::countInterleavedVectors(const Schedule &schedule) {
+  return schedule.isSerial() || schedule.vectorColumns <= floatsAtOnce ? 1 : 8;
+}
+
 unsigned simt::countSummingThreads(const Schedule &schedule) {
   return schedule.exchanges() ? std::min(schedule.blockThreads, narrowRowsBlock)
                               : schedule.blockThreads;
@@ -176,7 +186,8 @@ static void place(Partials &own, const Layout &layout, const Schedule &schedule,
     if (map.group)
       columns = layout.countColumns(map.viewName, *map.group);
     own.vectors = ceilDiv(columns, schedule.vectorColumns);
-    own.partFloats = own.vectors * schedule.vectorColumns;
+    own.partFloats = roundUp(own.vectors, countInterleavedVectors(schedule)) *
+                     schedule.vectorColumns;
   }
   own.bunchLog2 = pass("bunch_log2_",
                        {Max, {{ShiftRight, {{CeilLog2, {own.terms}}, 1}}, 7}});

@@ -26,6 +26,12 @@ inline constexpr unsigned workspaceAlignment = 16;
 /// How many vectors of partial sums a thread loads before it adds them.
 inline constexpr unsigned termsAtOnce = 4;
 
+/// A thread stores this many partial sums at once. So that a wave's store fills
+/// whole cache lines, the workspace holds those of several vectors
+/// together, and then their next ones.
+inline constexpr unsigned floatsAtOnce = 4;
+unsigned countInterleavedVectors(const Schedule &schedule);
+
 /// One digit of a partial sum's number.
 struct SumAxis {
   /// Batch, Row or Head. The last counts `countUnits` for each head.

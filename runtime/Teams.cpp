@@ -46,13 +46,14 @@ static void divideHeads(Teams &teams, const Layout &layout,
 static std::optional<size_t> chooseAlignedTensor(const Layout &layout,
                                                  const Schedule &schedule) {
   auto written = std::ranges::find_if(layout.tensors, [&](const IndexMap &map) {
-    return map.isWritten() && !layout.isSum(map);
+    return map.isWritten() && !layout.isSum(map) && map.has(Source::Channel);
   });
   if (!schedule.testsAlignment || layout.drawOffset ||
       written == layout.tensors.end() || written->neighbouringChannels() != 0 ||
       (!layout.sums.empty() && !written->followsRows()) ||
       std::ranges::any_of(layout.tensors, [&](const IndexMap &map) {
         return packingOf(map.type) > 1 || map.lookup ||
+               map.sharingColumns() > 1 ||
                (layout.isSum(map) && !map.has(Source::Channel));
       }))
     return std::nullopt;
@@ -130,6 +131,8 @@ Teams simt::formTeams(const Layout &layout, const Schedule &schedule,
     teams.rowThreads = ceilDiv(width, teams.spanColumns) * teams.threads;
   } else {
     takeWholeRows(teams, schedule, width);
+    if (teams.threads == 1)
+      teams.alignedTensor = chooseAlignedTensor(layout, schedule);
   }
   return teams;
 }

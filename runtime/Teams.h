@@ -28,6 +28,7 @@ struct Teams {
   std::vector<Section> sections;
   /// If set, a row's vectors start where this tensor's addresses are aligned,
   /// and the first may be short. Stores gain far more from that than loads do.
+  /// In a whole row, only the pass that stores shifts its vectors.
   std::optional<size_t> alignedTensor;
   /// The threads that a row takes.
   Formula rowThreads;

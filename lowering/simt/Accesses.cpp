@@ -187,7 +187,9 @@ void Accesses::prefetch(ArrayRef<lw::LoadOp> loads) {
       unsigned piece = index / team.heads.size();
       for (lw::LoadOp op : loads) {
         const IndexMap *map = addresses.find(op.getView());
-        if (!map || !isStream(*map, thread.layout) ||
+        if (!map ||
+            !(isStream(*map, thread.layout) ||
+              (map->followsRows() && isShared(*map) && index == 0)) ||
             (map->channels.interleaved && op.getPart() > 0))
           continue;
         Site site = {&pieces[piece], team.heads[index % team.heads.size()],

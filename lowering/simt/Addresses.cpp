@@ -264,9 +264,16 @@ Int simt::measureLag(const Thread &thread, const Team &team,
   ThreadBuilder &emit = thread.emit;
   Value start = sumOverDimensions(
       thread, map, {team, 0, {emit.constant(64, 0), emit.constant(32, 0)}});
-  return emit.getAddress(start).resize(32) %
-         accessBytes(map, thread.schedule.vectorColumns) /
-         (byteSize(map.type) * map.channels.columnStep());
+  unsigned bytes = accessBytes(map, thread.schedule.vectorColumns);
+  Int lag = emit.getAddress(start).resize(32) % bytes /
+            (byteSize(map.type) * map.channels.columnStep());
+  if (!thread.sums)
+    return lag;
+  // A thread's partial sums need the same columns all the way down its strip.
+  Int drift =
+      thread.get(thread.sums->step * map.find(Source::Row)->stride, 32) *
+      byteSize(map.type);
+  return (drift % bytes).isZero().select(lag, lag.like(0));
 }
 
 Int simt::areVectorsAligned(const Thread &thread) {

@@ -82,8 +82,16 @@ static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
   unsigned operations = llvm::count_if(kernel.getOps(), [&](Operation &op) {
     return op.getNumResults() == 1 && !uniformity.isUniform(op.getResult(0));
   });
-  return chip.longBodyOps > 0 && operations >= chip.longBodyOps &&
-         llvm::hasSingleElement(kernel.getOps<lw::LoadOp>());
+  Layout layout = layoutOf(kernel.getSignature());
+  unsigned all = llvm::range_size(kernel.getOps<lw::LoadOp>());
+  unsigned dense =
+      llvm::count_if(kernel.getOps<lw::LoadOp>(), [&](lw::LoadOp op) {
+        const IndexMap &map = layout.firstOf(op.getViewName());
+        return map.has(Source::Row) && map.has(Source::Channel);
+      });
+  // A load that is broadcast brings no new bytes, but takes as long.
+  return chip.longBodyOps > 0 && dense == 1 && layout.sums.empty() &&
+         (operations >= chip.longBodyOps || all > dense);
 }
 
 /// Left alone, NVIDIA's assembler gives the code for misaligned tensors more
@@ -151,6 +159,7 @@ static void shareOutHeads(Schedule &schedule, lw::KernelOp kernel,
 
 static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
                             const ScheduleOptions &chip, unsigned copies) {
+  schedule.packsRows = chip.packsRows && tune("LW_PACK", 1);
   schedule.mergesRows = schedule.hasTail && canMergeRows(kernel);
   if (draws(kernel, lw::Generator::Threefry) && schedule.vectorColumns > 1) {
     schedule.vectorsPerThread = 2;
@@ -200,18 +209,18 @@ static unsigned countHeldRegisters(lw::KernelOp kernel, const Layout &layout,
 static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
                       const Layout &layout, const ScheduleOptions &chip,
                       bool takesWholeRows) {
-  constexpr unsigned fewest = 64, most = 128, blockRegisters = 65536;
+  constexpr unsigned fewest = 64, most = 128;
   // A few values in the cache cost less than reading a long row twice.
   constexpr unsigned mostSpilled = 8;
   unsigned held = countHeldRegisters(kernel, layout, schedule);
   // Addresses and one vector's steps take these, and a strip's loop more.
-  unsigned others = layout.sums.empty() ? tune("LW_OTHERS", 16) : 44;
+  unsigned others = layout.sums.empty() ? 16 : 40;
   if (takesWholeRows) {
     unsigned &vectors = schedule.vectorsPerThread =
         tune("LW_V", residentVectors);
     unsigned operations = kernel.getBody()->getOperations().size();
     while (vectors > 1 &&
-           (vectors * held + others > most + mostSpilled + tune("LW_SPILL", 0) ||
+           (vectors * held + others > most + mostSpilled ||
             vectors * schedule.vectorColumns * operations > operationBudget))
       vectors /= 2;
   }
@@ -227,9 +236,14 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
       llvm::alignDown(chip.registerFile / registers, 4 * waveThreads);
   schedule.multiprocessors = chip.multiprocessors;
   schedule.prefetches = chip.canPrefetch && tune("LW_PREFETCH", 1);
-  if (takesWholeRows)
-    schedule.blockThreads = std::min(
-        tune("LW_BLOCK", 1024), llvm::bit_floor(blockRegisters / registers));
+  if (!takesWholeRows)
+    return;
+  // A large block keeps more of a row for the pass that stores. Without such a
+  // pass two smaller ones are better, as one can load while the other reduces.
+  bool storesColumns = llvm::any_of(layout.tensors, [](const IndexMap &map) {
+    return map.isWritten() && map.has(Source::Channel);
+  });
+  schedule.blockThreads = storesColumns && registers == fewest ? 1024 : 512;
 }
 
 static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
@@ -279,8 +293,8 @@ struct ChooseSchedule : simt::impl::ChooseSchedulePassBase<ChooseSchedule> {
   void runOnOperation() override {
     ScheduleOptions chip = {blockThreads, headsPerThread,    needsAlignment,
                             longBodyOps,  smallBlockThreads, multiprocessors,
-                            registerFile, canPrefetch,       streams,
-                            spreadsBlocks};
+                            registerFile, canPrefetch,       packsRows,
+                            streams,      spreadsBlocks};
     if (!isBlockSize(chip.blockThreads) ||
         !isBlockSize(chip.smallBlockThreads) ||
         !llvm::has_single_bit(chip.headsPerThread)) {

@@ -50,6 +50,7 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"bool", "false">:$prefetches,
     DefaultValuedParameter<"bool", "false">:$streams,
     DefaultValuedParameter<"bool", "false">:$spreads_blocks,
+    DefaultValuedParameter<"bool", "false">:$packs_rows,
     DefaultValuedParameter<"unsigned", "0">:$row_totals);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;

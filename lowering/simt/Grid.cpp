@@ -53,6 +53,33 @@ ThreadBuilder::Values simt::walkStrip(
       });
 }
 
+/// Sets the thread's row and its place in it, in the block that is `across` and
+/// `down` from the first. Gives false for a thread that the rows leave over.
+static Int placeInBlock(const Thread &thread, Place &place, Int across,
+                        Int down) {
+  ThreadBuilder &emit = thread.emit;
+  Int id = emit.wrap(ThreadIdOp::create(emit));
+  if (thread.schedule.packsRows) {
+    Int width = thread.getDerived(blockWidthArgument);
+    Int height = thread.getDerived(blockHeightArgument);
+    Int row =
+        id * thread.getDerived(widthReciprocalArgument) >> widthReciprocalBits;
+    place.row = {down * height.resize(64), row};
+    place.thread = {across * width.resize(64), id - row * width};
+    return row.isBelow(height);
+  }
+  Int widthLog2 = thread.getDerived(widthLog2Argument);
+  Int heightLog2 =
+      thread.teams.takesWholeRows()
+          ? thread.getDerived(heightLog2Argument)
+          : widthLog2.like(llvm::Log2_32(thread.schedule.blockThreads)) -
+                widthLog2;
+  place.row = {down << heightLog2.resize(64), id >> widthLog2};
+  place.thread = {across << widthLog2.resize(64),
+                  id & ((id.like(1) << widthLog2) - 1)};
+  return emit.boolean(true);
+}
+
 static void emitGridThread(const Thread &thread, Place place, PlaceBody body) {
   ThreadBuilder &emit = thread.emit;
   auto blockId = [&](Axis axis) {
@@ -68,26 +95,19 @@ static void emitGridThread(const Thread &thread, Place place, PlaceBody body) {
     return blockId(axis).resize(64) +
            fold.resize(64) * thread.getDerived(step).resize(64);
   };
-  Int widthLog2 = thread.getDerived(widthLog2Argument);
-  Int heightLog2 =
-      thread.teams.takesWholeRows()
-          ? thread.getDerived(heightLog2Argument)
-          : widthLog2.like(llvm::Log2_32(thread.schedule.blockThreads)) -
-                widthLog2;
-  Int id = emit.wrap(ThreadIdOp::create(emit));
   Int down = unfold(Axis::Y, foldYArgument), stretch;
   if (thread.sums && thread.sums->stretch) {
     Int each = thread.getDerived(stretchBlocksArgument);
     stretch = down.resize(32).apply<arith::DivUIOp>(each);
     down = down - (stretch * each).resize(64);
   }
-  place.row = {down << heightLog2.resize(64), id >> widthLog2};
-  place.thread = {unfold(Axis::X, foldXArgument) << widthLog2.resize(64),
-                  id & ((id.like(1) << widthLog2) - 1)};
+  Int isInBlock =
+      placeInBlock(thread, place, unfold(Axis::X, foldXArgument), down);
   place.end = countRows(thread, place);
   // A team that spans waves is a block, so all of it reaches its barriers.
-  emit.when(place.row.isBelow(thread.sums ? thread.get(thread.sums->step)
-                                          : place.end),
+  emit.when(isInBlock &
+                place.row.isBelow(thread.sums ? thread.get(thread.sums->step)
+                                              : place.end),
             [&] {
               if (thread.sums)
                 findStrip(thread, place, stretch);

@@ -5,7 +5,7 @@
 #include "lowering/simt/Reducer.h"
 #include "lowering/simt/Round.h"
 #include "lowering/simt/RunningSum.h"
-#include "runtime/Tune.h"
+#include "runtime/LaunchShape.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -29,10 +29,11 @@ static SmallVector<Piece> makePieces(const Thread &thread, const Team &team,
     Int hasBegun = (trip + 1).isPositive();
     bool isWholeRow = thread.teams.takesWholeRows();
     // Where threads share runs of vectors, any piece may lie past the end.
-    piece.isPresent = isWholeRow && Value(team.spacing) == Value(team.size)
-                          ? hasBegun
-                          : piece.isPresent & hasBegun;
-    if (isWholeRow)
+    piece.isPresent =
+        isWholeRow && !team.lag && Value(team.spacing) == Value(team.size)
+            ? hasBegun
+            : piece.isPresent & hasBegun;
+    if (isWholeRow && !team.lag)
       piece.isWhole = piece.count = {};
   }
   return pieces;
@@ -46,13 +47,15 @@ public:
   /// Gives the span all its totals, and stores what its columns share.
   void reduce(Span &span);
   /// Stores the rest. Partial sums are added to those in the workspace.
-  void store(const Span &span);
+  void store(const Span &reduced);
   /// Does both for a whole strip. Each row's totals wait in the workspace, so
   /// that a round can walk down the strip with its partial sums in registers.
   void walk();
 
 private:
-  Values loop(unsigned held, ValueRange start,
+  Team shiftVectors() const;
+  unsigned countStoredAtOnce(const Team &own) const;
+  Values loop(const Team &own, unsigned held, ValueRange start,
               function_ref<Values(ArrayRef<Piece>, ValueRange)> body);
   OpList findNeeded(ArrayRef<Operation *> roots) const {
     return thread.phases.findNeeded(roots, [](Operation *) { return false; });
@@ -68,17 +71,12 @@ private:
   Int trips;
   /// The stores of what the whole span shares, and the others.
   OpList shared, varying;
-  /// The pieces of a round that stores. It holds the most, and no sum's order
-  /// depends on it, so it takes fewer than one that reduces.
-  unsigned storedAtOnce;
   bool goesBackwards = false;
 };
 } // namespace
 
 Passes::Passes(const Thread &thread, const Team &team, Int trips)
-    : thread(thread), team(team), emit(thread.emit), trips(trips),
-      storedAtOnce(
-          std::min(thread.schedule.vectorsPerThread, tune("LW_STORED", 2))) {
+    : thread(thread), team(team), emit(thread.emit), trips(trips) {
   lw::KernelOp kernel = thread.kernel;
   for (lw::StoreOp op : kernel.getOps<lw::StoreOp>()) {
     const IndexMap &map = thread.layout.firstOf(op.getViewName());
@@ -87,11 +85,35 @@ Passes::Passes(const Thread &thread, const Team &team, Int trips)
   }
 }
 
-Values Passes::loop(unsigned held, ValueRange start,
+/// The team for the pass that stores, whose vectors start where the results are
+/// aligned. No sum along the row depends on that pass's order.
+Team Passes::shiftVectors() const {
+  Team shifted = team;
+  if (thread.teams.alignedTensor && !team.isRegular) {
+    shifted.lag = measureLag(
+        thread, team, thread.layout.tensors[*thread.teams.alignedTensor]);
+    shifted.firstVector = team.lane;
+    shifted.spacing = team.size;
+  }
+  return shifted;
+}
+
+/// A round that stores holds the most values, so it may take fewer pieces than
+/// one that reduces.
+unsigned Passes::countStoredAtOnce(const Team &own) const {
+  size_t vectors = llvm::count_if(findNeeded(varying), [&](Operation *op) {
+    return isa<lw::LoadOp>(op) && thread.phases.varies(op);
+  });
+  unsigned held = thread.schedule.vectorsPerThread;
+  return vectors <= 2 && !thread.sums && !own.lag ? held : std::min(held, 2u);
+}
+
+Values Passes::loop(const Team &own, unsigned held, ValueRange start,
                     function_ref<Values(ArrayRef<Piece>, ValueRange)> body) {
+  Int trips = own.lag ? thread.getDerived(shiftedTripsArgument) : this->trips;
   Int rounds = trips.divideUp(held);
   Values last = emit.loop(rounds, start, [&](Int round, ValueRange before) {
-    return body(makePieces(thread, team, trips, held,
+    return body(makePieces(thread, own, trips, held,
                            goesBackwards ? round : rounds - round - 1),
                 before);
   });
@@ -138,7 +160,7 @@ void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
   sources.append(findSources(followers));
 
   Values last =
-      loop(held, start, [&](ArrayRef<Piece> pieces, ValueRange before) {
+      loop(team, held, start, [&](ArrayRef<Piece> pieces, ValueRange before) {
         Round round(span, pieces, findNeeded(sources), /*isOnlyVisit=*/false);
         Values partials = round.reduce(leaders), after = before;
         for (auto [reducer, total, partial] :
@@ -179,6 +201,15 @@ void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
 }
 
 void Passes::reduce(Span &span) {
+  // A row that needs only one round is short enough to ask for a later one.
+  if (thread.schedule.prefetches && !team.isLong)
+    emit.when(trips.isBelow(thread.schedule.vectorsPerThread + 1), [&] {
+      lw::KernelOp kernel = thread.kernel;
+      Accesses(thread, span.team, span.addresses,
+               makePieces(thread, span.team, trips,
+                          thread.schedule.vectorsPerThread, trips.like(0)))
+          .prefetch(llvm::to_vector(kernel.getOps<lw::LoadOp>()));
+    });
   // The CPU finds a row in its cache again, and has no cheap exponential.
   bool mayRun = thread.teams.takesWholeRows() && !thread.schedule.isSerial();
   for (ArrayRef<Reductions> phases = thread.phases.phases; !phases.empty();) {
@@ -195,15 +226,21 @@ void Passes::reduce(Span &span) {
         .store(shared);
 }
 
-void Passes::store(const Span &span) {
+void Passes::store(const Span &reduced) {
   if (varying.empty())
     return;
-  PartialSums partialSums(thread, team);
-  loop(storedAtOnce, {}, [&](ArrayRef<Piece> pieces, ValueRange) {
-    Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/false);
-    partialSums.write(pieces, round.store(varying, partialSums.read(pieces)));
-    return Values();
-  });
+  // In a strip, this is one of its rows.
+  Team shifted = thread.sums ? reduced.team : shiftVectors();
+  Span span(thread, shifted);
+  span.totals = reduced.totals;
+  PartialSums partialSums(thread, shifted);
+  loop(shifted, countStoredAtOnce(shifted), {},
+       [&](ArrayRef<Piece> pieces, ValueRange) {
+         Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/false);
+         partialSums.write(pieces,
+                           round.store(varying, partialSums.read(pieces)));
+         return Values();
+       });
 }
 
 void Passes::walk() {
@@ -226,22 +263,24 @@ void Passes::walk() {
                   onRow.hasRow);
     return Values();
   });
-  PartialSums partialSums(thread, team);
-  loop(storedAtOnce, {}, [&](ArrayRef<Piece> pieces, ValueRange) {
-    auto addRow = [&](const Team &onRow, ValueRange sums) {
-      Span span(thread, onRow);
-      for (auto [index, op] : llvm::enumerate(all))
-        span.totals.front()[op] =
-            loadFloats(emit, locate(onRow, index), onRow.hasRow, 1);
-      Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/true);
-      round.prefetch();
-      return round.store(varying, sums);
-    };
-    partialSums.write(
-        pieces,
-        walkStrip(thread, team, partialSums.zeros(pieces.size()), addRow));
-    return Values();
-  });
+  Team shifted = shiftVectors();
+  PartialSums partialSums(thread, shifted);
+  loop(shifted, countStoredAtOnce(shifted), {},
+       [&](ArrayRef<Piece> pieces, ValueRange) {
+         auto addRow = [&](const Team &onRow, ValueRange sums) {
+           Span span(thread, onRow);
+           for (auto [index, op] : llvm::enumerate(all))
+             span.totals.front()[op] =
+                 loadFloats(emit, locate(onRow, index), onRow.hasRow, 1);
+           Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/true);
+           round.prefetch();
+           return round.store(varying, sums);
+         };
+         partialSums.write(pieces,
+                           walkStrip(thread, shifted,
+                                     partialSums.zeros(pieces.size()), addRow));
+         return Values();
+       });
 }
 
 void simt::emitLongSpan(const Thread &thread, const Team &team, Int trips) {

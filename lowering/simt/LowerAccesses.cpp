@@ -1,7 +1,6 @@
 // Turns `simt.load` and `simt.store` into branches and plain accesses. A vector
-// that the end of a row cuts short goes column by column in a loop. On a chip
-// that needs alignment, one that may lack it goes in the widest parts that its
-// address allows.
+// that the end of a row cuts short goes column by column. On a chip that needs
+// alignment, one that may lack it goes in parts that its address allows.
 
 #include "lowering/simt/Dialect.h"
 #include "lowering/simt/LowerReductions.h"
@@ -72,15 +71,20 @@ public:
           streams.insert(pointer);
   }
 
-  Values lower(LoadOp op);
+  /// The results are put together just before `firstUse`.
+  Values lower(LoadOp op, Operation *firstUse);
   void lower(StoreOp op);
 
 private:
   Values byAlignment(Type type, Value pointer,
                      function_ref<Values(unsigned alignment)> whole,
                      function_ref<Values(unsigned unit)> inParts);
-  Value loadWhole(Type type, Value pointer);
+  bool shiftsLater(Type type) const;
+  Values loadWhole(Type type, Value pointer);
+  Value shiftWords(ValueRange &raw, Value pointer);
+  Values withSpares(LoadOp op, ValueRange vectors);
   void storeWhole(Value vector, Value pointer);
+  Values loadColumnsAtOnce(LoadOp op, Int count);
   Values loadColumns(LoadOp op);
   void storeColumns(Value vector, Value pointer);
 
@@ -110,13 +114,74 @@ Values AccessLowering::byAlignment(Type type, Value pointer,
   return from(most);
 }
 
-Value AccessLowering::loadWhole(Type type, Value pointer) {
+/// A thread waits for a load at the first op that takes its result. So 16-bit
+/// elements that may straddle words are loaded as they lie, with one spare
+/// word, and are shifted only once all the loads are in flight.
+bool AccessLowering::shiftsLater(Type type) const {
+  return needsAlignment && !isAligned && elementBytesOf(type) == 2 &&
+         bytesOf(type) >= 8;
+}
+
+Values AccessLowering::withSpares(LoadOp op, ValueRange vectors) {
+  Values raw;
+  for (auto [vector, type] : llvm::zip_equal(vectors, op.getResultTypes())) {
+    raw.push_back(vector);
+    if (shiftsLater(type))
+      raw.push_back(emit.anything(emit.getI32Type()));
+  }
+  return raw;
+}
+
+/// Takes the words and their spare off `raw`.
+Value AccessLowering::shiftWords(ValueRange &raw, Value pointer) {
+  Value words = raw[0];
+  Int spare = emit.wrap(raw[1]);
+  raw = raw.drop_front(2);
+  Int straddles =
+      (emit.getAddress(pointer).resize(32) & 2).isNonZero() & isWhole & mask;
+  Int shift = straddles.select(spare.like(16), spare.like(0));
+  auto wordAt = [&](unsigned index) {
+    return index < lengthOf(words) ? emit.wrap(emit.extract(words, index))
+                                   : spare;
+  };
+  Values shifted = {straddles.select(wordAt(0) | wordAt(1) << 16, wordAt(0))};
+  for (unsigned index : llvm::seq(1u, lengthOf(words)))
+    shifted.push_back(wordAt(index).shiftOut(wordAt(index + 1), shift));
+  return emit.assemble(shifted);
+}
+
+Values AccessLowering::loadWhole(Type type, Value pointer) {
   bool isStream = streams.contains(pointer);
   pointer = emit.repeatOffsets(pointer);
+  auto finish = [&](Value vector) {
+    Values raw = {asWords(emit, vector)};
+    if (shiftsLater(type))
+      raw.push_back(emit.constant(32, 0));
+    return raw;
+  };
   auto whole = [&](unsigned alignment) {
-    return Values{asWords(emit, emit.load(type, pointer, alignment, isStream))};
+    return finish(emit.load(type, pointer, alignment, isStream));
+  };
+  // Pairs of words would have to be moved to other registers, which waits too.
+  auto inWords = [&](unsigned unit) {
+    Values words;
+    for (unsigned start = 0, bytes = bytesOf(type); start < bytes;) {
+      unsigned size = start == 0 || start + unit == bytes ? unit : 4;
+      words.push_back(
+          emit.wrap(emit.load(emit.getIntegerType(8 * size),
+                              emit.advance(pointer, emit.constant(64, start)),
+                              size))
+              .resize(32));
+      start += size;
+    }
+    if (unit == 4)
+      return finish(emit.assemble(words));
+    Value spare = words.pop_back_val();
+    return Values{emit.assemble(words), spare};
   };
   auto inParts = [&](unsigned unit) {
+    if (unit == 4 || (unit == 2 && shiftsLater(type)))
+      return inWords(unit);
     Values units;
     for (unsigned length : divideMisaligned(bytesOf(type), unit)) {
       Value part = emit.load(
@@ -126,9 +191,9 @@ Value AccessLowering::loadWhole(Type type, Value pointer) {
       for (unsigned index : llvm::seq(length))
         units.push_back(emit.extract(part, index));
     }
-    return Values{asWords(emit, emit.assemble(units))};
+    return finish(emit.assemble(units));
   };
-  return byAlignment(type, pointer, whole, inParts).front();
+  return byAlignment(type, pointer, whole, inParts);
 }
 
 void AccessLowering::storeWhole(Value vector, Value pointer) {
@@ -154,9 +219,31 @@ void AccessLowering::storeWhole(Value vector, Value pointer) {
   byAlignment(vector.getType(), pointer, whole, inParts);
 }
 
+/// A column past the count repeats the last one.
+Values AccessLowering::loadColumnsAtOnce(LoadOp op, Int count) {
+  SmallVector<Values> each;
+  for (auto [pointer, type] :
+       llvm::zip_equal(op.getPointers(), op.getResultTypes())) {
+    unsigned step = bytesOf(type) / columns;
+    Type column = emit.getIntegerType(8 * step);
+    Values &own = each.emplace_back(columns, emit.anything(column));
+    for (unsigned index : llvm::seq(columns - 1))
+      own[index] = emit.load(column,
+                             emit.advance(emit.repeatOffsets(pointer),
+                                          (count - 1).min(index) * step),
+                             elementBytesOf(type));
+  }
+  return llvm::map_to_vector(each, [&](const Values &own) {
+    return asWords(emit, emit.assemble(own));
+  });
+}
+
 /// Each trip shifts a column in at the bottom, so that no index is a variable.
 Values AccessLowering::loadColumns(LoadOp op) {
   Int count = emit.wrap(computeHere(emit, givenCount, 2));
+  // The loop waits for each column in turn, but is less code.
+  if (needsAlignment)
+    return loadColumnsAtOnce(op, count);
   Values start;
   for (Type type : op.getResultTypes())
     start.push_back(emit.constant(8 * bytesOf(type), 0));
@@ -199,28 +286,30 @@ void AccessLowering::storeColumns(Value vector, Value pointer) {
             });
 }
 
-Values AccessLowering::lower(LoadOp op) {
+Values AccessLowering::lower(LoadOp op, Operation *firstUse) {
   auto whole = [&] {
     Values vectors;
     for (auto [type, pointer] :
          llvm::zip_equal(op.getResultTypes(), op.getPointers()))
-      vectors.push_back(loadWhole(type, pointer));
+      vectors.append(loadWhole(type, pointer));
     return vectors;
   };
   auto present = [&] {
     return emit.choose(
-        isWhole, whole, [&] { return loadColumns(op); },
+        isWhole, whole, [&] { return withSpares(op, loadColumns(op)); },
         /*isUsuallyTrue=*/true);
   };
   auto absent = [&] {
-    return llvm::map_to_vector(op.getFallbacks(), [&](Value fallback) {
-      return asWords(emit, computeHere(emit, fallback, 2));
-    });
+    return withSpares(
+        op, llvm::map_to_vector(op.getFallbacks(), [&](Value fallback) {
+          return asWords(emit, computeHere(emit, fallback, 2));
+        }));
   };
   auto nothing = [&] {
-    return llvm::map_to_vector(op.getResultTypes(), [&](Type type) {
-      return asWords(emit, emit.anything(type));
-    });
+    return withSpares(op,
+                      llvm::map_to_vector(op.getResultTypes(), [&](Type type) {
+                        return asWords(emit, emit.anything(type));
+                      }));
   };
   // Rare fallbacks replace the results afterwards. As the other arm of the same
   // branch, they would cost copies of registers on the usual path.
@@ -229,9 +318,28 @@ Values AccessLowering::lower(LoadOp op) {
   if (op.getRarelyMasked())
     vectors = emit.choose(
         mask, [&] { return vectors; }, absent, /*isUsuallyTrue=*/true);
-  for (auto [vector, type] : llvm::zip_equal(vectors, op.getResultTypes()))
-    vector = emit.reinterpret(vector, getElementTypeOrSelf(type));
-  return vectors;
+  if (llvm::any_of(op.getResultTypes(),
+                   [&](Type type) { return shiftsLater(type); }))
+    emit.setInsertionPoint(firstUse);
+  Values results;
+  ValueRange raw = vectors;
+  for (auto [pointer, type] :
+       llvm::zip_equal(op.getPointers(), op.getResultTypes())) {
+    Value words = shiftsLater(type)
+                      ? shiftWords(raw, pointer)
+                      : std::exchange(raw, raw.drop_front()).front();
+    results.push_back(emit.reinterpret(words, getElementTypeOrSelf(type)));
+  }
+  return results;
+}
+
+/// The first op in its block that takes a result of `op`, or the block's last.
+static Operation *findFirstUse(Operation *op) {
+  Operation *first = op->getBlock()->getTerminator();
+  for (Operation *user : op->getUsers())
+    if (user->getBlock() == op->getBlock() && user->isBeforeInBlock(first))
+      first = user;
+  return first;
 }
 
 void AccessLowering::lower(StoreOp op) {
@@ -257,14 +365,14 @@ struct LowerAccesses : simt::impl::LowerAccessesPassBase<LowerAccesses> {
   void runOnOperation() override {
     for (auto [function, schedule] : findThreadFunctions(getOperation())) {
       // Lowering an op splits its block.
-      SmallVector<Operation *> ops;
+      SmallVector<std::pair<Operation *, Operation *>> ops;
       for (Operation &op : function->getRegion(0).getOps())
         if (isa<LoadOp, StoreOp, ReduceOp>(op))
-          ops.push_back(&op);
-      for (Operation *op : ops) {
+          ops.emplace_back(&op, findFirstUse(&op));
+      for (auto [op, firstUse] : ops) {
         if (auto load = dyn_cast<LoadOp>(op))
-          op->replaceAllUsesWith(
-              AccessLowering(load, schedule.testsAlignment).lower(load));
+          op->replaceAllUsesWith(AccessLowering(load, schedule.testsAlignment)
+                                     .lower(load, firstUse));
         else if (auto store = dyn_cast<StoreOp>(op))
           AccessLowering(store, schedule.testsAlignment).lower(store);
         else

@@ -112,8 +112,6 @@ Value PartialSums::locate(const Store &store, const Piece &piece,
   Int offset = offsets.size() == 1
                    ? emit.wrap(offsets.front())
                    : team.inFirstGroup.select(offsets[0], offsets[1]);
-  if (store.map->has(Source::Channel))
-    offset = offset + piece.column.whole();
   return emit.advance(thread.parameters[thread.layout.workspace.index()],
                       offset * sizeof(float));
 }
@@ -124,23 +122,92 @@ Int PartialSums::hasPlace(const Store &store, const Piece &piece) const {
              thread.get(findPartials(thread, *store.map).rows));
 }
 
+static Int columnOf(const IndexMap &map, const Piece &piece) {
+  return map.has(Source::Channel) ? piece.column.whole()
+                                  : piece.column.block.like(0);
+}
+
+/// The address of one column's partial sum: see `floatsAtOnce`.
+static Value locateColumn(const Thread &thread, Value part, Int column) {
+  unsigned length = thread.schedule.vectorColumns;
+  unsigned together = countInterleavedVectors(thread.schedule);
+  if (together > 1) {
+    Int within = column % (together * length);
+    column = column - within +
+             within % length / floatsAtOnce * (together * floatsAtOnce) +
+             within / length * floatsAtOnce + within % floatsAtOnce;
+  }
+  return thread.emit.advance(part, column * sizeof(float));
+}
+
+/// Calls `access` with the length and address of each run of a vector's floats.
+static void
+forEachRun(const Thread &thread, Value part, Int column, unsigned length,
+           function_ref<void(unsigned start, unsigned, Value)> access) {
+  unsigned together = countInterleavedVectors(thread.schedule);
+  unsigned run = together > 1 ? std::min(length, floatsAtOnce) : length;
+  Value first = locateColumn(thread, part, column);
+  for (unsigned start = 0; start < length; start += run)
+    access(start, run,
+           thread.emit.advance(first,
+                               column.like(start * together * sizeof(float))));
+}
+
+Value simt::loadPartials(const Thread &thread, Value part, Int column, Int mask,
+                         unsigned length) {
+  ThreadBuilder &emit = thread.emit;
+  Value all;
+  forEachRun(
+      thread, part, column, length, [&](unsigned, unsigned run, Value pointer) {
+        Value floats = loadFloats(emit, pointer, mask, run);
+        all = all ? emit.shuffle(all, floats, length, std::identity()) : floats;
+      });
+  return all;
+}
+
+void simt::storePartials(const Thread &thread, Value floats, Value part,
+                         Int column, Int mask) {
+  ThreadBuilder &emit = thread.emit;
+  forEachRun(thread, part, column, lengthOf(floats),
+             [&](unsigned start, unsigned run, Value pointer) {
+               storeFloats(emit,
+                           emit.shuffle(floats, floats, run,
+                                        [&](int i) { return start + i; }),
+                           pointer, mask);
+             });
+}
+
 Values PartialSums::read(ArrayRef<Piece> pieces) const {
+  assert((stores.empty() || !team.lag) &&
+         "shifted vectors keep their sums in registers");
   Values sums;
   for (const Piece &piece : pieces)
     for (Int head : team.heads)
       for (const Store &store : stores)
-        sums.push_back(loadFloats(emit, locate(store, piece, head),
-                                  hasPlace(store, piece), store.length));
+        sums.push_back(loadPartials(thread, locate(store, piece, head),
+                                    columnOf(*store.map, piece),
+                                    hasPlace(store, piece), store.length));
   return sums;
 }
 
 void PartialSums::write(ArrayRef<Piece> pieces, ValueRange sums) const {
   auto next = sums.begin();
+  auto writeOne = [&](const Store &store, const Piece &piece, Int head) {
+    Value floats = *next++, part = locate(store, piece, head);
+    Int column = columnOf(*store.map, piece), mask = hasPlace(store, piece);
+    if (!team.lag)
+      return storePartials(thread, floats, part, column, mask);
+    for (unsigned index : llvm::seq(store.length))
+      storeFloats(emit, emit.assemble(emit.extract(floats, index)),
+                  locateColumn(thread, part, column + index),
+                  piece.count ? mask & piece.count.like(index).isSignedBelow(
+                                           piece.count)
+                              : mask);
+  };
   for (const Piece &piece : pieces)
     for (Int head : team.heads)
       for (const Store &store : stores)
-        storeFloats(emit, *next++, locate(store, piece, head),
-                    hasPlace(store, piece), team.lag ? &piece : nullptr);
+        writeOne(store, piece, head);
 }
 
 Value simt::loadFloats(ThreadBuilder &emit, Value pointer, Int mask,
@@ -154,9 +221,8 @@ Value simt::loadFloats(ThreadBuilder &emit, Value pointer, Int mask,
 }
 
 void simt::storeFloats(ThreadBuilder &emit, Value floats, Value pointer,
-                       Int mask, const Piece *shifted) {
+                       Int mask) {
   StoreOp::create(emit, Value(emit.reinterpret(floats, emit.getI32Type())),
-                  pointer, mask, shifted ? Value(shifted->isWhole) : Value(),
-                  shifted ? Value(shifted->count) : Value(), lengthOf(floats),
-                  /*aligned=*/!shifted, /*streams=*/nullptr);
+                  pointer, mask, /*whole=*/Value(), /*count=*/Value(),
+                  lengthOf(floats), /*aligned=*/true, /*streams=*/nullptr);
 }

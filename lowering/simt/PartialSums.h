@@ -32,6 +32,7 @@ private:
     unsigned length;
   };
 
+  /// Where the part starts that has the piece's partial sums.
   mlir::Value locate(const Store &store, const Piece &piece, Int head) const;
   Int hasPlace(const Store &store, const Piece &piece) const;
 
@@ -41,12 +42,18 @@ private:
   llvm::SmallVector<Store> stores;
 };
 
-/// Accesses to aligned vectors of f32. A masked load gives zeros. The vector of
-/// a `shifted` piece is not aligned, and may be short.
+/// Accesses to aligned vectors of f32. A masked load gives zeros.
 mlir::Value loadFloats(ThreadBuilder &emit, mlir::Value pointer, Int mask,
                        unsigned length);
 void storeFloats(ThreadBuilder &emit, mlir::Value floats, mlir::Value pointer,
-                 Int mask, const Piece *shifted = nullptr);
+                 Int mask);
+
+/// Accesses to the vector at `column`, in the partial sums that start at
+/// `part`.
+mlir::Value loadPartials(const Thread &thread, mlir::Value part, Int column,
+                         Int mask, unsigned length);
+void storePartials(const Thread &thread, mlir::Value floats, mlir::Value part,
+                   Int column, Int mask);
 
 /// The stages that add the partial sums up, and write the summed tensors.
 /// `isLast` is false in the one that adds up bunches.

@@ -29,6 +29,8 @@ def ChooseSchedulePass : Pass<"lw-choose-schedule", "::mlir::ModuleOp"> {
            "Registers of one multiprocessor">,
     Option<"canPrefetch", "can-prefetch", "bool", "false",
            "Whether the chip has an instruction that prefetches">,
+    Option<"packsRows", "packs-rows", "bool", "false",
+           "Whether idle threads cost more than a multiplication in each">,
     Option<"streams", "streams", "bool", "false",
            "Whether non-temporal accesses are faster for tensors used once">,
     Option<"spreadsBlocks", "spreads-blocks", "bool", "false",

@@ -4,7 +4,6 @@
 
 #include "lowering/simt/Round.h"
 #include "runtime/LaunchShape.h"
-#include "runtime/Tune.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -18,13 +17,9 @@ static Values runInRegisters(const Thread &thread, const Team &team,
   auto stores = llvm::to_vector_of<Operation *>(kernel.getOps<lw::StoreOp>());
   Span span(thread, team);
   Round round(span, pieces, postOrder(stores), /*isOnlyVisit=*/true);
-  bool late = thread.sums && tune("LW_LATE", 0);
-  if (!late)
-    round.prefetch();
+  round.prefetch();
   for (ArrayRef<lw::ReduceOp> phase : thread.phases.phases)
     span.settle(phase, round.reduce(phase));
-  if (late)
-    round.prefetch();
   return round.store(stores, sums);
 }
 

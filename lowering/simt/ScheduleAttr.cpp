@@ -24,7 +24,7 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
              schedule.teamThreads, schedule.spanColumns, schedule.registerLimit,
              schedule.mergesRows, schedule.hasOnePath, schedule.residentThreads,
              schedule.multiprocessors, schedule.prefetches, schedule.streams,
-             schedule.spreadsBlocks, schedule.rowTotals);
+             schedule.spreadsBlocks, schedule.packsRows, schedule.rowTotals);
 }
 
 Schedule ScheduleAttr::getValue() const {
@@ -36,7 +36,8 @@ Schedule ScheduleAttr::getValue() const {
           getMergesRows(),     getOnePath(),
           getResident(),       getMultiprocessors(),
           getPrefetches(),     getStreams(),
-          getSpreadsBlocks(),  getRowTotals()};
+          getSpreadsBlocks(),  getPacksRows(),
+          getRowTotals()};
 }
 
 LogicalResult ScheduleAttr::verify(
@@ -45,7 +46,10 @@ LogicalResult ScheduleAttr::verify(
     bool /*tail*/, bool testsAlignment, unsigned team, unsigned span,
     unsigned /*registers*/, bool /*mergesRows*/, bool /*onePath*/,
     unsigned /*resident*/, unsigned /*multiprocessors*/, bool prefetches,
-    bool /*streams*/, bool /*spreadsBlocks*/, unsigned /*rowTotals*/) {
+    bool /*streams*/, bool /*spreadsBlocks*/, bool packsRows,
+    unsigned /*rowTotals*/) {
+  if (packsRows && team)
+    return emitError() << "teams that exchange values cannot pack rows";
   if (!isBlockSize(threads))
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :

@@ -166,12 +166,12 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   // The thread's first vector, counted from the first of its block.
   Int vector = team.span.lane * (team.columns / length) + team.firstVector;
   piece.start = {team.span.block * team.columns, vector * length};
-  Int isFirst = piece.start.block.isZero() & vector.isZero();
+  Int isFirst = piece.start.block.isZero() & vector.isZero() & trip.isZero();
   if (team.lag) {
     // The lane part cannot be negative, so the block part goes back further.
     piece.start = {piece.start.block - length,
                    piece.start.lane + length - team.lag};
-    if (knownTrip == 0)
+    if (knownTrip.value_or(0) == 0)
       piece.start.lane = isFirst.select(own.like(length), piece.start.lane);
   }
   piece.column = {piece.start.block + passed, piece.start.lane};
@@ -214,7 +214,7 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
     return piece;
   piece.isWhole = has(length);
   piece.count = limit - piece.start.lane;
-  if (team.lag && knownTrip == 0) {
+  if (team.lag && knownTrip.value_or(0) == 0) {
     Int skipped = isFirst.select(team.lag, own.like(0));
     piece.isWhole = piece.isWhole & skipped.isZero();
     piece.count = piece.count.signedMin(own.like(length) - skipped);

@@ -75,6 +75,11 @@ Int Int::shiftIn(Int source, unsigned bits) const {
       LLVM::FshlOp::create(*builder, value, source, like(bits)));
 }
 
+Int Int::shiftOut(Int source, Int bits) const {
+  return builder->wrap(
+      LLVM::FshrOp::create(*builder, Value(source), value, Value(bits)));
+}
+
 Int Int::select(Value ifTrue, Value ifFalse) const {
   return {*builder,
           builder->createOrFold<arith::SelectOp>(value, ifTrue, ifFalse)};

@@ -56,6 +56,8 @@ public:
   }
   /// Shifts left, and fills up from the top of `source`.
   Int shiftIn(Int source, unsigned bits) const;
+  /// Shifts right, and fills up from the bottom of `source`.
+  Int shiftOut(Int source, Int bits) const;
   Int rotateLeft(unsigned bits) const { return shiftIn(*this, bits); }
   Int min(auto other) const { return apply<mlir::arith::MinUIOp>(other); }
   Int max(auto other) const { return apply<mlir::arith::MaxUIOp>(other); }

@@ -29,7 +29,7 @@ private:
   Int forStage(const Formula (&both)[2]) const {
     return isLast.select(thread.get(both[1]), thread.get(both[0]));
   }
-  Value locate(Int start, Int term, unsigned part, Int column) const;
+  Value locate(Int start, Int term, unsigned part) const;
   Values addUp(Int start, Int first, Int count, Int lane, Int column) const;
   void storeTotals(ValueRange totals, Int place, Int column) const;
 
@@ -49,10 +49,10 @@ static Int takeDigit(Int &number, Int radix) {
   return std::exchange(number, quotient) - quotient * radix;
 }
 
-Value Totals::locate(Int start, Int term, unsigned part, Int column) const {
+Value Totals::locate(Int start, Int term, unsigned part) const {
   Int offset = (term * map.channels.parts + part) * thread.get(own.partFloats);
   return emit.advance(thread.parameters[thread.layout.workspace.index()],
-                      (start + offset + column) * sizeof(float));
+                      (start + offset) * sizeof(float));
 }
 
 /// For each part, the team's sum of `count` terms from `first`.
@@ -68,9 +68,9 @@ Values Totals::addUp(Int start, Int first, Int count, Int lane,
         Values terms;
         for (unsigned index : llvm::seq(batch * parts)) {
           Int term = ((trip * batch + index / parts) << teamLog2) + lane;
-          terms.push_back(loadFloats(
-              emit, locate(start, first + term, index % parts, column),
-              term.isBelow(count), length));
+          terms.push_back(
+              loadPartials(thread, locate(start, first + term, index % parts),
+                           column, term.isBelow(count), length));
         }
         llvm::append_range(terms, before);
         for (size_t index = 0; index + parts < terms.size(); ++index)
@@ -153,9 +153,8 @@ void Totals::emitThread(Int number) const {
       column);
   emit.when(lane.isZero() & isLast, [&] { storeTotals(sums, place, column); });
   for (auto [part, sum] : llvm::enumerate(sums))
-    storeFloats(emit, sum,
-                locate(thread.get(own.bunchesStart), item, part, column),
-                lane.isZero() & (isLast ^ 1));
+    storePartials(thread, sum, locate(thread.get(own.bunchesStart), item, part),
+                  column, lane.isZero() & (isLast ^ 1));
 }
 
 void simt::emitTotals(const Thread &thread, Int isLast) {

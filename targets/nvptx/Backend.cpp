@@ -16,7 +16,8 @@ static const simt::ScheduleOptions scheduleOptions = {.blockThreads = 128,
                                                       .longBodyOps = 12,
                                                       .smallBlockThreads = 64,
                                                       .multiprocessors = 132,
-                                                      .canPrefetch = true};
+                                                      .canPrefetch = true,
+                                                      .packsRows = true};
 
 /// 90 for sm_90.
 static unsigned capabilityOf(StringRef chip) {

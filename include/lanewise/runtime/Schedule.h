@@ -70,6 +70,9 @@ struct Schedule {
   /// Whether blocks go to the chip's dies in turn. A row then gets an odd
   /// number of them, so that its short last block does not favour some dies.
   bool spreadsBlocks = false;
+  /// Whether a block is exactly as wide as a narrow row, and not a power of
+  /// two. That leaves fewer threads idle, and costs each a multiplication.
+  bool packsRows = false;
   /// With sums and a team for each whole row: the row's reductions, whose
   /// results may have to wait in the workspace. The lowering counts them.
   unsigned rowTotals = 0;
