@@ -75,10 +75,10 @@ static Formula countStrips(const Layout &layout, const Schedule &schedule,
     Teams teams = formTeams(layout, unshifted, layout.width);
     Formula needed = define("strip_threads", teams.rowThreads);
     Formula block = define("strip_block", teams.blockThreads);
-    Formula occupied =
-        define("strip_room",
-               roundUp(needed,
-                       {Min, {{ShiftLeft, {1, {CeilLog2, {needed}}}}, block}}));
+    // A block takes as many narrow rows as fit it.
+    Formula room = schedule.packsRows ? ceilDiv(block, atLeastOne(floorDiv(block, needed)))
+                                      : Formula(ShiftLeft, {1, {CeilLog2, {needed}}});
+    Formula occupied = define("strip_room", roundUp(needed, {Min, {room, block}}));
     Formula resident = floorDiv(schedule.residentThreads, block) * block *
                        (schedule.multiprocessors * tune("LW_WAVES", 1));
     wanted = define("chip_strips", floorDiv(resident, occupied * repeats));
