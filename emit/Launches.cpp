@@ -51,7 +51,7 @@ Operation *lanewise::createGridLaunch(Location location, const KernelAbi &abi) {
     values.push_back(builder.evaluate(definition.value, values));
 
   SmallVector<Value> arguments;
-  for (const Argument &argument : abi.arguments) {
+  for (const Argument &argument : abi.inCodesOrder()) {
     Value value = values[argument.variable];
     arguments.push_back(argument.kind == Argument::Derived
                             ? builder.wrap(value).resize(8 * argument.bytes)

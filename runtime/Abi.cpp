@@ -3,6 +3,7 @@
 #include "runtime/Checks.h"
 #include "runtime/LaunchShape.h"
 #include "runtime/Teams.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <algorithm>
 #include <cfloat>
@@ -18,11 +19,36 @@ static constexpr uint64_t maxCount = uint64_t{1} << 48;
 static void append(KernelAbi &abi, const LaunchParameter &parameter,
                    size_t variable) {
   unsigned bytes = parameter.isAddress() ? 8 : byteSize(parameter.type);
-  unsigned offset = (abi.argumentBytes + bytes - 1) / bytes * bytes;
-  abi.argumentBytes = offset + bytes;
-  abi.arguments.push_back({parameter, variable, Role::Input, offset, bytes});
+  abi.arguments.push_back({parameter, variable, Role::Input, 0, bytes});
   if (parameter.kind == LaunchParameter::Size)
     abi.arguments.back().limit = maxCount;
+}
+
+/// A thread finds its place from the derived arguments and the sizes, and then
+/// loads from the inputs. It needs the rest only once those loads are under
+/// way.
+static int rankByNeed(const Argument &argument, const Layout &layout) {
+  if (argument.kind == Argument::Derived || argument.kind == Argument::Stage)
+    return 0;
+  if (argument.kind == Argument::Size)
+    return 1;
+  auto owner =
+      std::ranges::find(layout.tensors, argument.owner, &IndexMap::name);
+  return owner != layout.tensors.end() && owner->role != Role::Output ? 2 : 3;
+}
+
+static void placeArguments(KernelAbi &abi, const Schedule &schedule) {
+  for (size_t place = 0; place < abi.arguments.size(); ++place)
+    abi.order.push_back(place);
+  if (schedule.preloadsArguments)
+    std::ranges::sort(abi.order, {}, [&](size_t place) {
+      return std::pair(rankByNeed(abi.arguments[place], abi.layout), place);
+    });
+  for (size_t place : abi.order) {
+    Argument &argument = abi.arguments[place];
+    argument.offset = llvm::alignTo(abi.argumentBytes, argument.bytes);
+    abi.argumentBytes = argument.offset + argument.bytes;
+  }
 }
 
 static void constrainTensor(KernelAbi &abi, const IndexMap &map,
@@ -106,6 +132,7 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule,
   if (abi.sums && !abi.launch)
     for (const char *name : {"share", "shares"})
       addStageArgument(name);
+  placeArguments(abi, schedule);
   addChecks(abi, isAligned);
   return abi;
 }

@@ -6,6 +6,7 @@
 #define LANEWISE_RUNTIME_ABI_H
 
 #include "runtime/SumPlan.h"
+#include "llvm/ADT/STLExtras.h"
 
 namespace lanewise::simt {
 
@@ -73,7 +74,10 @@ struct LaunchRule {
 struct KernelAbi {
   std::string symbol;
   Layout layout;
+  /// The layout's parameters come first, each at the place of its variable.
   std::vector<Argument> arguments;
+  /// The places of the arguments, in the order in which the code takes them.
+  std::vector<size_t> order;
   /// The size of the packed argument buffer.
   unsigned argumentBytes = 0;
   /// None for a serial schedule, whose function does all of the work.
@@ -86,6 +90,12 @@ struct KernelAbi {
   std::vector<Formula> work;
   /// An empty tensor may have any address and strides, so these come last.
   std::vector<Check> layoutChecks;
+
+  auto inCodesOrder() const {
+    return llvm::map_range(order, [this](size_t place) -> const Argument & {
+      return arguments[place];
+    });
+  }
 };
 
 /// A scalar's values are multiples of this.

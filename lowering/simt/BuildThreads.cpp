@@ -131,7 +131,7 @@ static void emitStages(const Thread &thread) {
 
 static void takeArguments(Thread &thread, const KernelAbi &abi,
                           ValueRange values) {
-  for (auto [argument, value] : llvm::zip_equal(abi.arguments, values)) {
+  for (auto [argument, value] : llvm::zip_equal(abi.inCodesOrder(), values)) {
     thread.derived[argument.name] = value;
     if (argument.kind == Argument::Stage)
       continue;
@@ -179,15 +179,15 @@ static void buildFunction(lw::KernelOp kernel, Schedule schedule) {
       return emit.getF32Type();
     return emit.getIntegerType(8 * argument.bytes);
   };
-  Operation *function =
-      emit.function(abi.symbol, llvm::map_to_vector(abi.arguments, getType),
-                    [&](ValueRange values) {
-                      takeArguments(thread, abi, values);
-                      loadDeviceScalars(thread);
-                      computeUniforms(thread);
-                      measureRows(thread);
-                      abi.sums ? emitStages(thread) : emitWork(thread);
-                    });
+  Operation *function = emit.function(
+      abi.symbol, llvm::map_to_vector(abi.inCodesOrder(), getType),
+      [&](ValueRange values) {
+        takeArguments(thread, abi, values);
+        loadDeviceScalars(thread);
+        computeUniforms(thread);
+        measureRows(thread);
+        abi.sums ? emitStages(thread) : emitWork(thread);
+      });
   orderByDataflow(function);
   setSchedule(function, schedule);
 }

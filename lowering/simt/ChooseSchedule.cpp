@@ -279,6 +279,7 @@ static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
     shareOutColumns(schedule, kernel, chip, copies);
   bool takesWholeRows = sharing.span == 0 && layout.heads.empty();
   schedule.spreadsBlocks = chip.spreadsBlocks && !takesWholeRows;
+  schedule.preloadsArguments = chip.preloadsArguments;
   if (!isSerial && (takesWholeRows || !layout.sums.empty()))
     fitToChip(schedule, kernel, layout, chip, takesWholeRows);
   // A row that fits the registers takes far less code than one that does not.
@@ -294,7 +295,7 @@ struct ChooseSchedule : simt::impl::ChooseSchedulePassBase<ChooseSchedule> {
     ScheduleOptions chip = {blockThreads, headsPerThread,    needsAlignment,
                             longBodyOps,  smallBlockThreads, multiprocessors,
                             registerFile, canPrefetch,       packsRows,
-                            streams,      spreadsBlocks};
+                            streams,      spreadsBlocks,     preloadsArguments};
     if (!isBlockSize(chip.blockThreads) ||
         !isBlockSize(chip.smallBlockThreads) ||
         !llvm::has_single_bit(chip.headsPerThread)) {

@@ -51,7 +51,8 @@ def Simt_ScheduleAttr : AttrDef<Simt_Dialect, "Schedule"> {
     DefaultValuedParameter<"bool", "false">:$streams,
     DefaultValuedParameter<"bool", "false">:$spreads_blocks,
     DefaultValuedParameter<"bool", "false">:$packs_rows,
-    DefaultValuedParameter<"unsigned", "0">:$row_totals);
+    DefaultValuedParameter<"unsigned", "0">:$row_totals,
+    DefaultValuedParameter<"bool", "false">:$preloads);
   let assemblyFormat = "`<` struct(params) `>`";
   let genVerifyDecl = 1;
   let extraClassDeclaration = [{

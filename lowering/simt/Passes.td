@@ -35,6 +35,8 @@ def ChooseSchedulePass : Pass<"lw-choose-schedule", "::mlir::ModuleOp"> {
            "Whether non-temporal accesses are faster for tensors used once">,
     Option<"spreadsBlocks", "spreads-blocks", "bool", "false",
            "Whether blocks go to several dies in turn">,
+    Option<"preloadsArguments", "preloads-arguments", "bool", "false",
+           "Whether a wave starts with its first arguments in registers">,
   ];
 }
 

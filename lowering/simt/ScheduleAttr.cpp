@@ -24,7 +24,8 @@ ScheduleAttr ScheduleAttr::get(MLIRContext *context, const Schedule &schedule) {
              schedule.teamThreads, schedule.spanColumns, schedule.registerLimit,
              schedule.mergesRows, schedule.hasOnePath, schedule.residentThreads,
              schedule.multiprocessors, schedule.prefetches, schedule.streams,
-             schedule.spreadsBlocks, schedule.packsRows, schedule.rowTotals);
+             schedule.spreadsBlocks, schedule.packsRows, schedule.rowTotals,
+             schedule.preloadsArguments);
 }
 
 Schedule ScheduleAttr::getValue() const {
@@ -37,7 +38,7 @@ Schedule ScheduleAttr::getValue() const {
           getResident(),       getMultiprocessors(),
           getPrefetches(),     getStreams(),
           getSpreadsBlocks(),  getPacksRows(),
-          getRowTotals()};
+          getRowTotals(),      getPreloads()};
 }
 
 LogicalResult ScheduleAttr::verify(
@@ -47,7 +48,7 @@ LogicalResult ScheduleAttr::verify(
     unsigned /*registers*/, bool /*mergesRows*/, bool /*onePath*/,
     unsigned /*resident*/, unsigned /*multiprocessors*/, bool prefetches,
     bool /*streams*/, bool /*spreadsBlocks*/, bool packsRows,
-    unsigned /*rowTotals*/) {
+    unsigned /*rowTotals*/, bool /*preloads*/) {
   if (packsRows && team)
     return emitError() << "teams that exchange values cannot pack rows";
   if (!isBlockSize(threads))

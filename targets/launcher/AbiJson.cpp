@@ -54,7 +54,7 @@ static Json describeChecks(const std::vector<simt::Check> &checks) {
 
 Json lanewise::describeAbi(const simt::KernelAbi &abi) {
   Json entries = {{"symbol", abi.symbol}};
-  for (const simt::Argument &argument : abi.arguments)
+  for (const simt::Argument &argument : abi.inCodesOrder())
     entries["arguments"].push_back(describeArgument(argument));
   if (abi.launch) {
     entries["argument_bytes"] = abi.argumentBytes;

@@ -42,11 +42,13 @@ public:
     if (!call)
       return {};
     std::vector<uint64_t> words(FirstArgumentWord);
-    llvm::append_range(words, call->arguments);
     setErrors(words.data(), math);
     for (const Call::Grid &grid : call->grids) {
       if (abi.sums)
-        words.back() = static_cast<uint64_t>(grid.stage);
+        call->arguments.back() = static_cast<uint64_t>(grid.stage);
+      words.resize(FirstArgumentWord);
+      for (size_t place : abi.order)
+        words.push_back(call->arguments[place]);
       LW_TRY(runGrid(words.data(), grid));
     }
     return {};

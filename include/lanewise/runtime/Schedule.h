@@ -76,6 +76,9 @@ struct Schedule {
   /// With sums and a team for each whole row: the row's reductions, whose
   /// results may have to wait in the workspace. The lowering counts them.
   unsigned rowTotals = 0;
+  /// Whether the first arguments are in registers when a wave starts. Those
+  /// that a thread needs before its first load then come first.
+  bool preloadsArguments = false;
 
   bool isSerial() const { return blockThreads == 0; }
   /// Otherwise a launch may take fewer threads for a block.
