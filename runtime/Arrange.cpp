@@ -191,6 +191,11 @@ Arrangement lanewise::arrange(const Layout &layout, const Binding &binding,
       strides.push_back(tensor.innerStride);
     noteChange(changes[map.view], map, result.digits, strides, isFree,
                !layout.heads.empty());
+    // A weight stays in the caches only if the kernel knows that it is one.
+    if (mayMoveColumns && !map.isWritten() && map.isDense() && !map.group &&
+        strides.size() > 1 && std::ranges::count(result.needCopies, index) == 0)
+      changes[map.view].losesRows =
+          std::all_of(strides.begin(), strides.end() - 1, std::logical_not());
     if (map.isSummed && !map.group) {
       changes[map.view].losesBatch = tensor.repeatsBatch;
       if (isFree || tensor.rows)

@@ -18,6 +18,7 @@ struct Variant {
   struct Change {
     bool gainsRows = false;
     bool gainsColumns = false;
+    bool losesRows = false;
     bool losesColumns = false;
     /// No single stride steps through the rows.
     bool takesDigits = false;
@@ -25,7 +26,6 @@ struct Variant {
     /// A stride of 0 broadcasts an input, but a summed output must lose the
     /// dimension. This has a bit for each digit of the row, outermost first.
     uint32_t lostDigits = 0;
-    bool losesRows = false;
     bool losesBatch = false;
 
     auto operator<=>(const Change &) const = default;

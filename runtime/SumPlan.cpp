@@ -1,7 +1,5 @@
 #include "runtime/SumPlan.h"
 
-#include "runtime/Tune.h"
-
 #include <algorithm>
 #include <ranges>
 
@@ -11,6 +9,8 @@ using enum Formula::Op;
 
 /// A strip's rows are added in order, so its error grows with their number.
 static constexpr uint64_t mostSteps = 256;
+/// Shorter strips move more bytes in partial sums than they gain in threads.
+static constexpr uint64_t fewestSteps = 8;
 /// The CPU's threads share out this many strips.
 static constexpr uint64_t serialStrips = 32;
 /// An element with more terms than this has them added up in bunches.
@@ -59,6 +59,10 @@ static std::optional<RowRange> findWalkedDigits(const Layout &layout) {
   return common.empty() ? std::nullopt : std::optional(common.front());
 }
 
+bool simt::walksStrips(const Layout &layout) {
+  return !layout.sums.empty() && findWalkedDigits(layout);
+}
+
 /// Into how many strips to cut `length` rows, where a launch has `repeats` such
 /// sets of rows. They are just enough to fill a chip once.
 static Formula countStrips(const Layout &layout, const Schedule &schedule,
@@ -76,16 +80,17 @@ static Formula countStrips(const Layout &layout, const Schedule &schedule,
     Formula needed = define("strip_threads", teams.rowThreads);
     Formula block = define("strip_block", teams.blockThreads);
     // A block takes as many narrow rows as fit it.
-    Formula room = schedule.packsRows ? ceilDiv(block, atLeastOne(floorDiv(block, needed)))
-                                      : Formula(ShiftLeft, {1, {CeilLog2, {needed}}});
-    Formula occupied = define("strip_room", roundUp(needed, {Min, {room, block}}));
+    Formula room = schedule.packsRows
+                       ? ceilDiv(block, atLeastOne(floorDiv(block, needed)))
+                       : Formula(ShiftLeft, {1, {CeilLog2, {needed}}});
+    Formula occupied =
+        define("strip_room", roundUp(needed, {Min, {room, block}}));
     Formula resident = floorDiv(schedule.residentThreads, block) * block *
-                       (schedule.multiprocessors * tune("LW_WAVES", 1));
+                       schedule.multiprocessors;
     wanted = define("chip_strips", floorDiv(resident, occupied * repeats));
     wanted = {
         Min,
-        {wanted,
-         {Max, {ceilDiv(length, tune("LW_STEPS", 4)), ceilDiv(wanted, 4)}}}};
+        {wanted, {Max, {ceilDiv(length, fewestSteps), ceilDiv(wanted, 4)}}}};
     wanted = {Max, {wanted, ceilDiv(block, atLeastOne(occupied * inner))}};
   }
   // Vectors can be shifted only if a strip's rows are all misaligned alike.

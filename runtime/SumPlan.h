@@ -88,6 +88,10 @@ struct SumPlan {
 /// Nothing, if no tensor is a sum.
 std::optional<SumPlan> planSums(const Layout &layout, const Schedule &schedule);
 
+/// False if the sums have no digit of the row in common that they lack. Then a
+/// strip is a single row.
+bool walksStrips(const Layout &layout);
+
 /// How many partial sums one head gives to `map`, or one row in a kernel
 /// without heads. If the tensor has no columns, each vector gives its own.
 Formula countUnits(const IndexMap &map, const Layout &layout,

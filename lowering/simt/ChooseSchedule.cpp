@@ -6,6 +6,7 @@
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/PhasePlan.h"
 #include "lowering/simt/ScheduleAttr.h"
+#include "runtime/SumPlan.h"
 #include "runtime/Tune.h"
 
 #include <numeric>
@@ -89,9 +90,15 @@ static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
         const IndexMap &map = layout.firstOf(op.getViewName());
         return map.has(Source::Row) && map.has(Source::Channel);
       });
+  // Each partial sum of a column takes a register.
+  bool sumsColumns = llvm::any_of(layout.sums, [&](size_t tensor) {
+    return layout.tensors[tensor].has(Source::Channel);
+  });
+  if (chip.longBodyOps == 0 || (sumsColumns && !tune("LW_SUMV", 0)))
+    return false;
   // A load that is broadcast brings no new bytes, but takes as long.
-  return chip.longBodyOps > 0 && dense == 1 && layout.sums.empty() &&
-         (operations >= chip.longBodyOps || all > dense);
+  return !layout.sums.empty() ||
+         (dense == 1 && (operations >= chip.longBodyOps || all > dense));
 }
 
 /// Left alone, NVIDIA's assembler gives the code for misaligned tensors more
@@ -159,7 +166,7 @@ static void shareOutHeads(Schedule &schedule, lw::KernelOp kernel,
 
 static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
                             const ScheduleOptions &chip, unsigned copies) {
-  schedule.packsRows = chip.packsRows && tune("LW_PACK", 1);
+  schedule.packsRows = chip.packsRows;
   schedule.mergesRows = schedule.hasTail && canMergeRows(kernel);
   if (draws(kernel, lw::Generator::Threefry) && schedule.vectorColumns > 1) {
     schedule.vectorsPerThread = 2;
@@ -280,7 +287,7 @@ static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
   bool takesWholeRows = sharing.span == 0 && layout.heads.empty();
   schedule.spreadsBlocks = chip.spreadsBlocks && !takesWholeRows;
   schedule.preloadsArguments = chip.preloadsArguments;
-  if (!isSerial && (takesWholeRows || !layout.sums.empty()))
+  if (!isSerial && (takesWholeRows || walksStrips(layout)))
     fitToChip(schedule, kernel, layout, chip, takesWholeRows);
   // A row that fits the registers takes far less code than one that does not.
   schedule.hasOnePath &= isSerial || !takesWholeRows;

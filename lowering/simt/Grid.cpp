@@ -28,9 +28,10 @@ static void findStrip(const Thread &thread, Place &place, Int stretch) {
     place.row.block = place.row.block + start;
     place.end = place.end.min(start + thread.get(*length));
   }
-  Int left = (place.end - place.row.block)
-                 .apply<arith::MaxSIOp>(0)
-                 .resize(thread.rowBits());
+  // Threads that exchange values must all take as many steps.
+  Int first = thread.schedule.exchanges() ? place.row.block : place.row.whole();
+  Int left =
+      (place.end - first).apply<arith::MaxSIOp>(0).resize(thread.rowBits());
   Int step = thread.get(thread.sums->step, left.bits());
   place.strip = {
       place.row,
@@ -46,8 +47,10 @@ ThreadBuilder::Values simt::walkStrip(
         Team moved = team;
         moved.row.block =
             first.block + steps.resize(64) * thread.get(thread.sums->step);
-        moved.hasRow = Index{moved.row.block, first.lane}.isBelow(team.end);
-        moved.row.lane = moved.hasRow.select(first.lane, first.lane.like(0));
+        if (thread.schedule.exchanges()) {
+          moved.hasRow = Index{moved.row.block, first.lane}.isBelow(team.end);
+          moved.row.lane = moved.hasRow.select(first.lane, first.lane.like(0));
+        }
         moved.strip.turn = steps.resize(32);
         return body(moved, before);
       });

@@ -98,9 +98,11 @@ Value Reducer::identity() const {
                     comparesBits ? Type(emit.getI32Type()) : emit.getF32Type());
 }
 
-/// Two chains of multiply-adds, since some chips do two at once.
+/// Chains of up to four multiply-adds. There are at least two, since some chips
+/// do two at once.
 static Value multiplyPairs(ThreadBuilder &emit, Value a, Value b) {
-  unsigned length = lengthOf(a), pair = std::min(length, 2u);
+  unsigned length = lengthOf(a),
+           pair = std::max(std::min(length, 2u), length / 4);
   Value sums = arith::MulFOp::create(emit, slice(emit, a, 0, pair),
                                      slice(emit, b, 0, pair));
   for (unsigned start = pair; start < length; start += pair)

@@ -64,7 +64,7 @@ struct Strip {
   enum Task { Walk, Clear, AddRow };
 
   Index first;
-  /// The rows of the block's longest strip, and which of them it has reached.
+  /// How many rows the thread goes through, and which of them it has reached.
   Int steps;
   Int turn;
   Task task = Walk;
@@ -81,8 +81,8 @@ struct Place {
   Index row;
   /// The first row that the thread must not take.
   Int end;
-  /// Whether its row exists. A block stays together down its strips, so a
-  /// thread that runs out of rows follows the first, and stores nothing.
+  /// Whether its row exists. Teams that exchange values stay together down
+  /// their strips: one that runs out follows the first, and stores nothing.
   Int hasRow;
   /// Which of the row's threads it is.
   Index thread;

@@ -1,6 +1,7 @@
 #include "targets/llvm/LlvmProgram.h"
 
 #include "lowering/simt/ScheduleAttr.h"
+#include "runtime/Tune.h"
 #include "targets/launcher/AbiJson.h"
 #include "targets/llvm/HostExecutable.h"
 
@@ -14,7 +15,7 @@ LlvmProgram::LlvmProgram(mlir::ModuleOp module, const Signature &signature,
       chip(std::move(chip)) {
   // These passes make values live longer, which a kernel cannot afford once it
   // holds a row in a fixed number of registers.
-  if (!schedule.hasFixedBlock())
+  if (!schedule.hasFixedBlock() && (schedule.exchanges() || tune("LW_SKIP", 0)))
     for (const char *pass :
          {"Early Machine Loop Invariant Code Motion", "Loop Strength Reduction",
           "Machine Common Subexpression Elimination",

@@ -88,3 +88,68 @@ TEST_P(Teams, EndARowOfHalfBytesWithZero) {
     }
   }
 }
+
+static Tensor runOnRows(Runner &runner, Tensor x, int64_t width) {
+  Tensor y = filledTensor(F32, x.shape(), -1);
+  NamedLaunch launch = {.rows = x.shape().front(), .width = width};
+  launch.buffers = {{"x", bufferOf(x)}, {"y", bufferOf(y)}};
+  EXPECT_THAT(runner.executable()->run(launch.of(runner.signature())), IsOk());
+  return y;
+}
+
+/// The rows rise all the way, start with -infinity, and lie far from 0.
+TEST_P(Teams, CorrectRunningSumsAtTheEndOfALongRow) {
+  Runner softmax =
+      valueOf(Runner::load(valueOf(kernelFrom("softmax dtype=f32")), target()));
+  Runner norm = valueOf(Runner::load(
+      valueOf(kernelFrom("layer_norm dtype=f32 weight=none")), target()));
+  for (int64_t width : {70000, 70003}) {
+    Tensor x(F32, {3, width});
+    for (int64_t column = 0; column < width; ++column) {
+      x.set(column, static_cast<double>(column) / 4096);
+      x.set(width + column, column < 50000 ? -INFINITY : -valueAt(0, column));
+      x.set(2 * width + column, 300 + valueAt(0, column) + column / 30000);
+    }
+    Tensor shares = runOnRows(softmax, x, width);
+    Tensor normed = runOnRows(norm, x, width);
+    for (int64_t start : {int64_t{0}, width, 2 * width}) {
+      double top = x.get(start + width - 1), total = 0, mean = 0, squares = 0;
+      for (int64_t at = start; at < start + width; ++at) {
+        total += std::exp(x.get(at) - top);
+        mean += x.get(at) / width;
+      }
+      for (int64_t at = start; at < start + width; ++at)
+        squares += std::pow(x.get(at) - mean, 2);
+      for (int64_t at = start; at < start + width; at += 997) {
+        double share = std::exp(x.get(at) - top) / total;
+        ASSERT_NEAR(shares.get(at), share, 1e-5 * share) << width << " " << at;
+        if (std::isfinite(mean))
+          ASSERT_NEAR(normed.get(at),
+                      (x.get(at) - mean) / std::sqrt(squares / width + 1e-5),
+                      1e-4)
+              << width << " " << at;
+      }
+    }
+  }
+}
+
+TEST_P(Teams, GiveARowTheSameBitsAtAnyAddress) {
+  for (const char *spec :
+       {"softmax out_dtype=f32", "layer_norm weight=none out_dtype=f32"}) {
+    Runner runner = valueOf(Runner::load(valueOf(kernelFrom(spec)), target()));
+    for (int64_t width : {56, 771, 2560, 40000}) {
+      auto runWithGap = [&](int64_t between) {
+        Tensor x(BF16, {2, width + between});
+        for (size_t index = 0; index < x.size(); ++index)
+          x.set(index,
+                std::sin(static_cast<double>(index % (width + between))));
+        return runOnRows(runner, x, width);
+      };
+      Tensor dense = runWithGap(0), spread = runWithGap(3);
+      for (int64_t column = 0; column < width; ++column)
+        for (int64_t start : {int64_t{0}, width + 3})
+          ASSERT_EQ(spread.getBits(start + column), dense.getBits(column))
+              << spec << ", column " << column << " of " << width;
+    }
+  }
+}

@@ -8,7 +8,7 @@
 // CHECK-SAME: #simt.schedule<threads = 128, columns = 8, tail = true, tests_alignment = true>
 // CHECK-NOT: {{simt\.(load|store)}}
 // CHECK: llvm.load {{.*}} {alignment = 16 : i64} : !llvm.ptr<1> -> vector<8xi16>
-// CHECK: llvm.load {{.*}} {alignment = 2 : i64} : !llvm.ptr<1> -> vector<1xi16>
+// CHECK: llvm.load {{.*}} {alignment = 2 : i64} : !llvm.ptr<1> -> i16
 lw.kernel @copy(input "x" : bf16, output "y" : bf16) {
   %x = lw.load "x" : f32
   lw.store %x, "y" : f32

@@ -22,6 +22,7 @@ KERNELS = {
     "scaled": ["gelu", "dropout=true", "quant=group", "experts=true",
                "device_scalars=seed,p", "name=scaled"],
     "cached": ["rope", "qk_norm=rms", "kv_cache=split", "name=cached"],
+    "norm_backward": ["rms_norm", "backward=true", "name=norm"],
 }
 FLAGS += ["-I", FOLDER, "-I", HERE, "-pthread", "-D_GNU_SOURCE=1", "-Werror",
           "-Wall", "-Wextra", "-Wshadow", "-pedantic"]
@@ -81,7 +82,7 @@ def choose_arguments(header, rows, width):
     values = {}
     for i, (c_type, name) in enumerate(
             re.findall(r"^ +(\w+)[\w ]* \*?(\w+),", prototype, re.M), 1):
-        if name.startswith(("data_", "address_")):
+        if name.startswith(("data_", "address_", "workspace")):
             values[name] = ctypes.c_void_p((i << 40) + 16 * i)
         elif c_type == "float":
             values[name] = ctypes.c_float(1 / (16 + i))
@@ -97,12 +98,16 @@ def choose_arguments(header, rows, width):
 
 
 def evaluate_launch(rule, values):
+    """The definitions, and the grid and block of the last stage."""
     names = {name: value.value for name, value in values.items()}
     names.update(ceil_div=lambda a, b: -(-a // b),
                  ceil_log2=lambda a: max(a - 1, 0).bit_length())
     for name, formula in rule["definitions"].items():
         names[name] = eval(formula, names)
-    return names, [eval(formula, names) for formula in rule["grid"]]
+    names["stage"] = len(rule.get("later_stages", []))
+    last = rule.get("later_stages", [rule])[-1]
+    return names, *([eval(str(formula), names) for formula in last[key]]
+                    for key in ("grid", "block"))
 
 
 def check_metadata(library, kernel):
@@ -110,7 +115,9 @@ def check_metadata(library, kernel):
     manifest = json.loads(emit(kernel, "manifest"))
     launch = ctypes.CFUNCTYPE(ctypes.c_int)(
         ctypes.c_void_p.in_dll(library, f"address_{kernel}").value)
-    for rows, width in SHAPES:
+    # A sum of no rows is still written.
+    shapes = SHAPES[:3] + [(0, 8)] if "workspace" in manifest else SHAPES
+    for rows, width in shapes:
         values = choose_arguments(header, rows, width)
         assert launch(*values.values(), ctypes.c_void_p(77)) == 0
         record = library.last_record().contents
@@ -118,13 +125,22 @@ def check_metadata(library, kernel):
         symbol, places, size, threads = read(record.image)
         assert record.name.decode() == symbol == manifest["symbol"]
         assert record.size == size and record.stream == 77
-        assert list(record.block) == [threads, 1, 1]
         waits = b"griddepcontrol.wait" in ctypes.string_at(record.image)
         assert (record.starts_early == waits
                 == manifest["launch"]["may_start_early"])
 
-        names, grid = evaluate_launch(manifest["launch"], values)
-        assert list(record.grid) == grid
+        names, grid, block = evaluate_launch(manifest["launch"], values)
+        assert list(record.grid) == grid and list(record.block) == block
+        if "workspace" in manifest:
+            assert block[0] <= threads
+            assert names[manifest["workspace"]["bytes"]] == library.workspace(
+                values["rows"], values["width"])
+            values["workspace"], kept = None, values["workspace"]
+            assert (launch(*values.values(), None) == 0) == (rows == 0)
+            values["workspace"] = kept
+            assert launch(*values.values(), ctypes.c_void_p(77)) == 0
+        else:
+            assert block == [threads, 1, 1]
         assert len(places) == len(manifest["arguments"])
         for (offset, length), argument in zip(places, manifest["arguments"]):
             name = argument["name"]
@@ -144,7 +160,9 @@ for compiler in [CC, "-std=c99"], [CXX, "-std=c++11", "-xc++"]:
     f'#include "{kernel}.h"\n'
     f"void (*address_{kernel})(void) = "
     f"(void (*)(void))lanewise_{kernel}_launch;\n" for kernel in KERNELS)
-    + '#include "runtime.h"\nRecord *last_record(void) { return &last; }\n')
+    + '#include "runtime.h"\nRecord *last_record(void) { return &last; }\n'
+    "int workspace(int64_t rows, int64_t width) "
+    "{ return lanewise_norm_backward_workspace_bytes(rows, width); }\n")
 run(CC, *FLAGS, "-shared", "-fPIC", FOLDER / "all.c", "-o", FOLDER / "all.so")
 stand_in = ctypes.CDLL(str(FOLDER / "all.so"))
 stand_in.last_record.restype = ctypes.POINTER(Record)
