@@ -7,7 +7,6 @@
 #include "lowering/simt/PhasePlan.h"
 #include "lowering/simt/ScheduleAttr.h"
 #include "runtime/SumPlan.h"
-#include "runtime/Tune.h"
 
 #include <numeric>
 
@@ -90,13 +89,10 @@ static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
         const IndexMap &map = layout.firstOf(op.getViewName());
         return map.has(Source::Row) && map.has(Source::Channel);
       });
-  // Each partial sum of a column takes a register.
-  bool sumsColumns = llvm::any_of(layout.sums, [&](size_t tensor) {
-    return layout.tensors[tensor].has(Source::Channel);
-  });
-  if (chip.longBodyOps == 0 || (sumsColumns && !tune("LW_SUMV", 0)))
+  if (chip.longBodyOps == 0 || walksStrips(layout))
     return false;
-  // A load that is broadcast brings no new bytes, but takes as long.
+  // A load that is broadcast brings no new bytes, but takes as long. And a sum
+  // gives a thread more to do before its first load.
   return !layout.sums.empty() ||
          (dense == 1 && (operations >= chip.longBodyOps || all > dense));
 }
@@ -176,7 +172,7 @@ static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
       copies >= 2 * schedule.vectorsPerThread) {
     schedule.vectorsPerThread *= 2;
     if (schedule.vectorsPerThread == 2) {
-      schedule.vectorSpacing = waveThreads;
+      schedule.vectorSpacing = schedule.packsRows ? 1 : waveThreads;
       return;
     }
     // Threefry's rounds take about as many registers as the four vectors.
@@ -223,8 +219,7 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   // Addresses and one vector's steps take these, and a strip's loop more.
   unsigned others = layout.sums.empty() ? 16 : 40;
   if (takesWholeRows) {
-    unsigned &vectors = schedule.vectorsPerThread =
-        tune("LW_V", residentVectors);
+    unsigned &vectors = schedule.vectorsPerThread = residentVectors;
     unsigned operations = kernel.getBody()->getOperations().size();
     while (vectors > 1 &&
            (vectors * held + others > most + mostSpilled ||
@@ -233,8 +228,8 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   }
   unsigned needed = held * schedule.vectorsPerThread * schedule.headsPerThread +
                     std::max(others, 2 * countLiveValues(kernel));
-  unsigned registers = tune(
-      "LW_REGS", std::clamp<unsigned>(llvm::alignTo(needed, 16), fewest, most));
+  unsigned registers =
+      std::clamp<unsigned>(llvm::alignTo(needed, 16), fewest, most);
   // Between these two, no more waves would fit.
   registers = registers > 96 ? most : registers;
   schedule.registerLimit = registers;
@@ -242,7 +237,7 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   schedule.residentThreads =
       llvm::alignDown(chip.registerFile / registers, 4 * waveThreads);
   schedule.multiprocessors = chip.multiprocessors;
-  schedule.prefetches = chip.canPrefetch && tune("LW_PREFETCH", 1);
+  schedule.prefetches = chip.canPrefetch;
   if (!takesWholeRows)
     return;
   // A large block keeps more of a row for the pass that stores. Without such a

@@ -19,6 +19,13 @@ static void findSpan(const Thread &thread, Team team, TeamBody body) {
   team.span = {team.thread.block / team.threads,
                team.thread.lane / team.threads};
   team.columns = teams.spanColumns;
+  // A row of a packed block takes its vectors in turn, as a team would. So even
+  // a narrow row gives each thread all of its vectors.
+  if (thread.schedule.packsRows && team.threads == 1 &&
+      thread.schedule.vectorsPerThread > 1) {
+    team.firstVector = std::exchange(team.span.lane, team.lane);
+    team.spacing = thread.getDerived(blockWidthArgument);
+  }
   if (teams.alignedTensor && !team.isRegular)
     team.lag =
         measureLag(thread, team, thread.layout.tensors[*teams.alignedTensor]);

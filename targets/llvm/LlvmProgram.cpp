@@ -1,7 +1,6 @@
 #include "targets/llvm/LlvmProgram.h"
 
 #include "lowering/simt/ScheduleAttr.h"
-#include "runtime/Tune.h"
 #include "targets/launcher/AbiJson.h"
 #include "targets/llvm/HostExecutable.h"
 
@@ -14,8 +13,8 @@ LlvmProgram::LlvmProgram(mlir::ModuleOp module, const Signature &signature,
       abi(simt::makeAbi(signature, schedule)), module(module),
       chip(std::move(chip)) {
   // These passes make values live longer, which a kernel cannot afford once it
-  // holds a row in a fixed number of registers.
-  if (!schedule.hasFixedBlock() && (schedule.exchanges() || tune("LW_SKIP", 0)))
+  // holds a row, or its sums, in a fixed number of registers.
+  if (!schedule.hasFixedBlock())
     for (const char *pass :
          {"Early Machine Loop Invariant Code Motion", "Loop Strength Reduction",
           "Machine Common Subexpression Elimination",
