@@ -23,7 +23,8 @@ enum class Stage { Work, Bunches, Totals };
 /// A workspace's address is a multiple of this.
 inline constexpr unsigned workspaceAlignment = 16;
 
-/// How many vectors of partial sums a thread loads before it adds them.
+/// How many vectors of partial sums a thread loads before it adds them. It
+/// loads four times as many single floats.
 inline constexpr unsigned termsAtOnce = 4;
 
 /// A thread stores this many partial sums at once. So that a wave's store fills

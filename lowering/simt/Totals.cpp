@@ -58,7 +58,8 @@ Value Totals::locate(Int start, Int term, unsigned part) const {
 /// For each part, the team's sum of `count` terms from `first`.
 Values Totals::addUp(Int start, Int first, Int count, Int lane,
                      Int column) const {
-  unsigned parts = map.channels.parts, batch = termsAtOnce / parts;
+  unsigned parts = map.channels.parts,
+           batch = termsAtOnce * (length == 1 ? 4 : 1) / parts;
   Value zeros = emit.spread(
       arith::ConstantOp::create(emit, emit.getF32FloatAttr(0)), length);
   Int trips = (count + (count.like(batch) << teamLog2) - 1) >>
