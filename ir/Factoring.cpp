@@ -15,25 +15,43 @@ using namespace lanewise::lw;
 static constexpr size_t maxTerms = 16;
 static constexpr int maxDegree = 24;
 
-/// Gives places to the ops that have been appended since the last call. An op
-/// that repeats an earlier one takes that one's place.
-unsigned Factoring::placeOf(Value value) {
-  while (!places.contains(value)) {
-    Operation *op = lastPlaced =
-        lastPlaced ? lastPlaced->getNextNode() : &kernel.getBody()->front();
+Factoring::Factoring(KernelOp kernel, ImplicitLocOpBuilder &builder,
+                     const DenseSet<Value> &chained)
+    : kernel(kernel), builder(builder), chained(chained), levels(kernel) {
+  for (Operation &op : *kernel.getBody())
+    for (Value result : op.getResults())
+      placeOf(result);
+}
+
+/// The first value of the body that is computed as `value` is. On the way, this
+/// takes in the ops that have been appended since the last call.
+Value Factoring::originalOf(Value value) {
+  while (lastSeen != &kernel.getBody()->back()) {
+    Operation *op = lastSeen =
+        lastSeen ? lastSeen->getNextNode() : &kernel.getBody()->front();
     if (op->getNumResults() == 0)
       continue;
     for (OpOperand &operand : op->getOpOperands())
-      operand.set(values[places.at(operand.get())]);
+      operand.set(originals.at(operand.get()));
     levels.visit(op);
-    auto [first, isNew] = distinct.insert(op);
-    unsigned place = isNew ? values.size() : places.at((*first)->getResult(0));
-    if (isNew)
-      values.push_back(op->getResult(0));
-    places[op->getResult(0)] = place;
+    Value original = (*distinct.insert(op).first)->getResult(0);
+    originals[op->getResult(0)] = original;
     if (chained.contains(op->getResult(0)))
-      chainedPlaces.insert(place);
+      chainedOriginals.insert(original);
   }
+  return originals.at(value);
+}
+
+/// Places follow the dataflow, since C++ leaves open in which order the ops of
+/// a slope are built.
+unsigned Factoring::placeOf(Value value) {
+  value = originalOf(value);
+  for (Operation *op : postOrder(value.getDefiningOp(), [&](Operation *user) {
+         return places.contains(user->getResult(0)) ? OpList()
+                                                    : definingOpsOf(user);
+       }))
+    if (places.try_emplace(op->getResult(0), values.size()).second)
+      values.push_back(op->getResult(0));
   return places.at(value);
 }
 
@@ -64,8 +82,8 @@ static Map without(Map monomial, const Map &part) {
 template <typename Map>
 static Map add(Map total, const Map &more) {
   for (const auto &[key, amount] : more)
-    if ((total[key] += amount) == 0)
-      total.erase(key);
+    total[key] += amount;
+  std::erase_if(total, [](const auto &entry) { return entry.second == 0; });
   return total;
 }
 
@@ -128,18 +146,18 @@ Factoring::expandOp(Operation *op,
         return inverse ? multiply(expanded(0), *inverse) : std::nullopt;
       })
       .Case([&](arith::AddFOp) -> Expanded {
-        if (!chainedPlaces.contains(placeOf(op->getResult(0))))
+        if (!chainedOriginals.contains(op->getResult(0)))
           return std::nullopt;
         return add(expanded(0), expanded(1));
       })
       .Case([&](arith::SubFOp difference) -> Expanded {
-        if (!chainedPlaces.contains(placeOf(difference)))
+        if (!chainedOriginals.contains(difference))
           return std::nullopt;
         Expanded negated = multiply(expanded(1), {{{}, -1}});
         return negated ? add(expanded(0), *negated) : negated;
       })
       .Case([&](arith::SelectOp select) -> Expanded {
-        if (!chainedPlaces.contains(placeOf(select)))
+        if (!chainedOriginals.contains(select))
           return std::nullopt;
         return multiply(atom(select.getCondition()), expanded(1));
       })
@@ -151,7 +169,7 @@ Factoring::Polynomial Factoring::expand(Value value) {
   auto isOpen = [&](Operation *op) {
     Value result = op->getResult(0);
     return result.getType().isF32() &&
-           (isShared(result) || chainedPlaces.contains(placeOf(result)));
+           (isShared(result) || chainedOriginals.contains(result));
   };
   DenseMap<Value, Polynomial> expansions;
   for (Operation *op : postOrder(value.getDefiningOp(), [&](Operation *user) {
@@ -285,7 +303,7 @@ Value Factoring::plus(Value a, Value b) {
   Value sum =
       negation ? Value(arith::SubFOp::create(builder, a, negation.getOperand()))
                : arith::AddFOp::create(builder, a, b);
-  chainedPlaces.insert(placeOf(sum));
+  chainedOriginals.insert(originalOf(sum));
   return sum;
 }
 
@@ -319,7 +337,7 @@ Value Factoring::buildAround(unsigned factor, const Polynomial &polynomial) {
     return times(rest, values[factor]);
   Value masked =
       arith::SelectOp::create(builder, values[factor], rest, constant(0));
-  chainedPlaces.insert(placeOf(masked));
+  chainedOriginals.insert(originalOf(masked));
   return masked;
 }
 

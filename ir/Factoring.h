@@ -23,8 +23,7 @@ public:
   /// column to column, only those in `chained` are taken apart. So a difference
   /// that the kernel's author wrote, such as x - mean, stays as accurate.
   Factoring(KernelOp kernel, mlir::ImplicitLocOpBuilder &builder,
-            const llvm::DenseSet<mlir::Value> &chained)
-      : kernel(kernel), builder(builder), chained(chained), levels(kernel) {}
+            const llvm::DenseSet<mlir::Value> &chained);
 
   /// The sum of `value` over `scope`, or null if that is zero.
   mlir::Value sum(mlir::Value value, Scope scope);
@@ -32,12 +31,13 @@ public:
   mlir::Value regroup(mlir::Value value);
 
 private:
-  /// The power of each factor, by its place in the body. A factor of type i1 is
+  /// The power of each factor, by its place in `values`. A factor of type i1 is
   /// a mask: where it is false the term is +0, whatever the other factors are.
   using Monomial = std::map<unsigned, int>;
   /// The number that multiplies each monomial.
   using Polynomial = std::map<Monomial, double>;
 
+  mlir::Value originalOf(mlir::Value value);
   unsigned placeOf(mlir::Value value);
   bool isShared(mlir::Value value) const;
   bool isMask(unsigned place) const;
@@ -71,12 +71,14 @@ private:
   /// empty, any number above one will do.
   std::optional<int64_t> sharedLevel;
 
-  /// The body's distinct values in order, and each value's place among them.
+  llvm::DenseSet<mlir::Operation *, SameComputation> distinct;
+  llvm::DenseMap<mlir::Value, mlir::Value> originals;
+  llvm::DenseSet<mlir::Value> chainedOriginals;
+  mlir::Operation *lastSeen = nullptr;
+
+  /// Originals in order, and the place of each among them.
   llvm::SmallVector<mlir::Value> values;
   llvm::DenseMap<mlir::Value, unsigned> places;
-  llvm::DenseSet<mlir::Operation *, SameComputation> distinct;
-  llvm::DenseSet<unsigned> chainedPlaces;
-  mlir::Operation *lastPlaced = nullptr;
 };
 
 } // namespace lanewise::lw
