@@ -203,6 +203,10 @@ def test_the_norm_and_rope_of_transformers(device):
     turns = torch.randn(1, 5, 8, dtype=torch.complex64, device=device)
     for function, inputs in [
             (norm, [q]), (llama.apply_rotary_pos_emb, [q, k, cos, sin]),
+            (llama.apply_rotary_pos_emb,
+             [q.contiguous(), k.contiguous(), cos, sin]),
+            (llama.apply_rotary_pos_emb,
+             [q[:, :, :1], k[:, :, :1], cos[:, :1], sin[:, :1]]),
             (llama4.apply_rotary_emb,
              [q.transpose(1, 2), k.transpose(1, 2), turns])]:
         assert_as_eager(op(function), function, *inputs)
@@ -276,6 +280,14 @@ def test_a_module_may_change_its_state():
     made = op(ours)
     for _ in range(3):
         assert_agree((made(x), ours.total), (theirs(x), theirs.total))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+def test_jit_trace():
+    made = op(chunked)
+    traced = torch.jit.trace(lambda x, gate: made(x, gate),
+                             (torch.ones(2, 8), torch.ones(4)))
+    assert_as_eager(traced, chunked, rand(5, 8), rand(4))
 
 
 def test_copies_and_pickles():

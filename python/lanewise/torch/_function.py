@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
 import torch
-from torch._C import _are_functorch_transforms_active
+from torch._C import _are_functorch_transforms_active, _is_tracing
 from torch._subclasses import FakeTensor
 from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.autograd import forward_ad
@@ -148,6 +148,9 @@ class FunctionOp(Op):
         return results[0] if len(results) == 1 else results
 
     def _call(self, ordered: tuple[Any, ...], named: dict[str, Any]) -> Any:
+        if _is_tracing():
+            # Under torch.jit.trace, sizes are tensors, and no guard can hold.
+            return self.function(*ordered, **named)
         state = self._state
         if not state.is_current():
             # Another thread may be tracing the function, and will undo that.

@@ -26,8 +26,7 @@ from ._fitting import Fitter
 from ._launch import LIBRARY, are_plain, is_watched, refuse_transforms, run
 from ._typed import Numbers, Tensors, recent_kernel
 
-# PyTorch 2.6 cannot tell an export from another graph.
-_is_exporting = getattr(torch.compiler, "is_exporting", is_compiling)
+_VERSION = _core.version()
 
 
 def _escape(name: str) -> str:
@@ -72,8 +71,7 @@ class Op(CustomOpDef):
         self._opoverload = self._register()
 
     def _register(self) -> Any:
-        """Defines an op that tracers see through, down to the launch."""
-        # Compiled graphs are cached on disk under this name.
+        """Defines an op of its own, for opcheck and torch.jit.trace."""
         digest = hashlib.sha256(
             (_core.version() + self._text).encode()).hexdigest()
         name = f"{self._name}_{digest[:12]}"
@@ -173,7 +171,9 @@ class Op(CustomOpDef):
         reals = [name for name in scalars if self._number_types[name] is float]
         groups = [
             {n: v for n, v in scalars.items() if n not in reals},
-            {name: scalars[name] for name in reals},
+            # An export cannot hold an empty list of scalars. Compiled graphs
+            # are cached on disk, so they must hold the version.
+            {**{name: scalars[name] for name in reals}, _VERSION: 0.0},
             {n: t for n, t in tensors.items() if n not in self._results},
             {n: t for n, t in tensors.items() if n in self._results}]
         return torch.ops.lanewise.call(
@@ -194,11 +194,11 @@ class Op(CustomOpDef):
             from ._sharded import call_on_shards
             outputs = dict(zip(self._made,
                                call_on_shards(self, tensors, scalars)))
-        elif _is_exporting():
+        elif is_compiling():
             outputs = dict(
                 zip(self._made, self._call_by_text(tensors, scalars))
             )
-        elif is_compiling() or _is_tracing():
+        elif _is_tracing():
             given = {**tensors, **scalars}
             made = self._opoverload(
                 *[tensors.get(name) for name in self._inputs],
@@ -249,11 +249,14 @@ def _decompose(text: str, /, *ordered: Any,
 
 
 def _call(text: str, names: str, *groups: list[Any]) -> list[torch.Tensor]:
-    return _decompose(text, **dict(zip(names.split(), sum(groups, []))))
+    given = zip(names.split(), sum(groups, []))
+    return _decompose(text, **{name: value for name, value in given
+                               if name.isidentifier()})
 
 
-LIBRARY.define("call(str recipe, str names, SymInt[] integers, float[] reals, "
-               "Tensor[] reads, Tensor(a!)[] writes) -> Tensor[]")
+LIBRARY.define("call(str recipe, str names, SymInt[] integers, "
+               "Scalar[] reals, Tensor[] reads, Tensor(a!)[] writes) "
+               "-> Tensor[]")
 LIBRARY.impl("call", _call, "CompositeImplicitAutograd")
 
 

@@ -9,8 +9,9 @@ from __future__ import annotations
 import functools
 import itertools
 import numbers
+import operator
 import types
-from collections.abc import Callable, Iterable, MutableMapping
+from collections.abc import Callable, Iterable, Iterator, MutableMapping
 from typing import Any
 
 import torch
@@ -56,6 +57,16 @@ def _refill(mapping: MutableMapping[Any, Any], items: dict[Any, Any]) -> None:
     mapping.update(items)
 
 
+class _Mapped:
+    """A `map` that can be run again."""
+
+    def __init__(self, function: Callable[[Any], Any], items: Iterable[Any]):
+        self.function, self.items = function, items
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.function, self.items)
+
+
 class State:
     """What a function holds now. Finding it is slow, and checking it quick."""
 
@@ -73,29 +84,29 @@ class State:
             """Whether it may call a module that has some."""
             self._described: list[Any] = []
             self._seen: dict[int, tuple[int, Any]] = {}
-            self._readers: list[Callable[[], Iterable[Any]]] = []
+            self._views: list[Iterable[Any]] = [
+                dict.values(hooks) for hooks in _GLOBAL_HOOKS]
+            """Each shows what some container holds at the time."""
             self._restorers: list[Callable[[], object]] = []
             self._visit(function)
         self.description = tuple(self._described)
         """Equal states have it alike, whichever tensors they hold."""
-        self._held = self._read()
-        self._identities = list(map(id, self._held))
-
-    def _read(self) -> list[Any]:
-        return [*itertools.chain.from_iterable(
-            [read() for read in self._readers])]
+        self._held = [*itertools.chain(*self._views)]
 
     def is_current(self) -> bool:
-        return list(map(id, self._read())) == self._identities
+        held = [*itertools.chain(*self._views)]
+        return len(held) == len(self._held) and all(
+            map(operator.is_, held, self._held))
 
     def restore(self) -> None:
         """Undoes what the function has changed since."""
         for restore in self._restorers:
             restore()
 
-    def _watch(self, read: Callable[[], Iterable[Any]]) -> None:
-        self._readers.append(read)
-        items = list(read())
+    def _watch(self, view: Iterable[Any]) -> None:
+        if not isinstance(view, tuple):
+            self._views.append(view)
+        items = list(view)
         self._described.append(len(items))
         for item in items:
             self._visit(item)
@@ -112,9 +123,9 @@ class State:
                 else functools.partial(mapping.update, before))
         self._described.append(tuple(before))
         if names is None:
-            self._watch(mapping.values)
+            self._watch(mapping.values())
         elif names:
-            self._watch(functools.partial(map, mapping.get, names))
+            self._watch(_Mapped(mapping.get, names))
 
     def _watch_named(self, mapping: Any, *more: str) -> None:
         self._watch_dict(
@@ -132,9 +143,8 @@ class State:
         self.has_values = True
         if method == "__call__":
             self.has_hooks |= has_hooks(module)
-            self._readers += [hooks.values for hooks in (
-                *map(own.__getitem__, _HOOKS), *_GLOBAL_HOOKS)]
-        self._readers += [own.values, lambda: (type(module),)]
+            self._views += [dict.values(own[name]) for name in _HOOKS]
+        self._views += [own.values(), _Mapped(type, [module])]
         self._restorers.append(functools.partial(_refill, own, dict(own)))
         is_whole = method in ("__call__", "forward")
         self._visit_class(type(module), *["forward"] * (method == "__call__"))
@@ -163,8 +173,7 @@ class State:
                 self._restorers.append(functools.partial(
                     setattr, cell, "cell_contents", contents))
         if function.__closure__:
-            self._watch(functools.partial(map, _read_cell,
-                                          function.__closure__))
+            self._watch(_Mapped(_read_cell, function.__closure__))
 
     def _visit(self, value: Any) -> None:
         if isinstance(value, _PLAIN):
@@ -201,7 +210,7 @@ class State:
             if isinstance(value, list):
                 self._restorers.append(functools.partial(
                     value.__setitem__, slice(None), value[:]))
-            self._watch(value.__iter__)
+            self._watch(value)
         elif isinstance(value, torch.nn.Module):
             self._visit_module(value, "__call__")
         elif isinstance(value, type):

@@ -75,19 +75,12 @@ def join_heads(first: Call, second: Call) -> Call | None:
                       for call, domain in zip((first, second), domains))
         if own.is_summed or own.is_expanded or not own.has_columns:
             return None
-        if all(
-            each.has_rows or each.is_per_column for each in (own, other)
-        ) and (
-            name[0] == "y"
-            or _describe(own) != _describe(other)
-            or own.is_per_column
-        ):
+        if _describe(own) == _describe(other) and not any(
+                each.domain.heads in each.axes for each in (own, other)):
+            joined.operands[name] = _without_heads(own)
+        elif all(each.has_rows or each.is_per_column for each in (own, other)):
             joined.twins[name] = name + "k"
             joined.operands |= {name: own, name + "k": other}
-        elif _describe(own) == _describe(other) and not (
-            {own.domain.heads, other.domain.heads} & {*own.axes, *other.axes}
-        ):
-            joined.operands[name] = _without_heads(own)
         else:
             return None
     # Without something that both read, they are only alike by chance.
