@@ -34,6 +34,9 @@ def check(entry, dtype, device, wrap, count):
         return
     has_gradients = (entry.supports_autograd and dtype
                      in entry.supported_backward_dtypes(device.type))
+    # Eager's gradient of these rounds a quotient to bf16 before truncating it.
+    if entry.name in ("fmod", "remainder") and dtype == torch.bfloat16:
+        has_gradients = False
     samples = list(entry.sample_inputs(device.type, dtype, has_gradients))
     samples.sort(key=lambda sample: -sum(
         x.numel() for x in torch.utils._pytree.tree_leaves(sample.input)

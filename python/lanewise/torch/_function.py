@@ -78,7 +78,8 @@ def _is_opaque(leaf: Any) -> bool:
                     for size in leaf.shape))
     return not isinstance(leaf, (
         int, float, complex, str, type(None), type(...), torch.dtype,
-        torch.device, torch.SymInt, torch.SymFloat))
+        torch.device, torch.layout, torch.memory_format, torch.SymInt,
+        torch.SymFloat))
 
 
 def _kind_of(leaf: Any) -> Hashable:
