@@ -135,7 +135,7 @@ LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
   bool isWhole = teams.takesWholeRows();
   Formula rowThreads = define(rowThreadsArgument, teams.rowThreads,
                               isWhole ? std::optional(word) : std::nullopt);
-  Grid grid = {.threads = teams.blockThreads};
+  Grid grid = {.threads = countBlockThreads(teams, schedule, rowThreads)};
   Formula wanted = rowThreads;
   if (teams.threads == 1 && !schedule.exchanges() && layout.heads.empty())
     wanted = narrowForTransposes(layout, most, wanted);

@@ -78,7 +78,8 @@ static Formula countStrips(const Layout &layout, const Schedule &schedule,
     unshifted.testsAlignment = false;
     Teams teams = formTeams(layout, unshifted, layout.width);
     Formula needed = define("strip_threads", teams.rowThreads);
-    Formula block = define("strip_block", teams.blockThreads);
+    Formula block =
+        define("strip_block", countBlockThreads(teams, schedule, needed));
     // A block takes as many narrow rows as fit it.
     Formula room = schedule.packsRows
                        ? ceilDiv(block, atLeastOne(floorDiv(block, needed)))
@@ -209,7 +210,8 @@ static void place(Partials &own, const Layout &layout, const Schedule &schedule,
   own.start = reserve("terms_at", own.terms);
   own.bunchesStart = reserve("bunches_at", own.bunches);
 
-  // A team is at most a wave.
+  // A team is at most a wave, and each of its threads has a few terms.
+  constexpr unsigned termsAtOnce = 4;
   unsigned mostLog2 = schedule.isSerial() ? 0 : 5;
   Formula last = own.bunches + Formula(Equal, {own.bunches, 0}) * own.terms;
   own.teamLog2[0] = mostLog2;

@@ -23,10 +23,6 @@ enum class Stage { Work, Bunches, Totals };
 /// A workspace's address is a multiple of this.
 inline constexpr unsigned workspaceAlignment = 16;
 
-/// How many vectors of partial sums a thread loads before it adds them. It
-/// loads four times as many single floats.
-inline constexpr unsigned termsAtOnce = 4;
-
 /// A thread stores this many partial sums at once. So that a wave's store fills
 /// whole cache lines, the workspace holds those of several vectors
 /// together, and then their next ones.

@@ -96,19 +96,23 @@ static void takeWholeRows(Teams &teams, const Schedule &schedule,
                         {{ShiftLeft, {1, {CeilLog2, {wanted}}}},
                          ceilDiv(wanted, waveThreads) * waveThreads}},
                        schedule.blockThreads}};
-  Formula isNarrow = {AtMost, {teams.rowThreads, waveThreads}};
-  teams.blockThreads = {
-      Max,
-      {teams.rowThreads,
-       isNarrow * std::min(narrowRowsBlock, schedule.blockThreads)}};
+}
+
+Formula simt::countBlockThreads(const Teams &teams, const Schedule &schedule,
+                                const Formula &rowThreads) {
+  if (!teams.takesWholeRows())
+    return schedule.blockThreads;
+  Formula isNarrow = {AtMost, {rowThreads, waveThreads}};
+  return {Max,
+          {rowThreads,
+           isNarrow * std::min(narrowRowsBlock, schedule.blockThreads)}};
 }
 
 Teams simt::formTeams(const Layout &layout, const Schedule &schedule,
                       const Formula &width) {
   unsigned columns = schedule.vectorColumns;
   Teams teams = {.threads = schedule.teamThreads,
-                 .spanColumns = schedule.spanColumns,
-                 .blockThreads = schedule.blockThreads};
+                 .spanColumns = schedule.spanColumns};
   if (!layout.heads.empty()) {
     if (!schedule.exchanges())
       teams.threads = layout.heads.front().columns / columns;

@@ -32,9 +32,6 @@ struct Teams {
   std::optional<size_t> alignedTensor;
   /// The threads that a row takes.
   Formula rowThreads;
-  /// The schedule's, unless a team takes a whole row. One that is larger than
-  /// a wave is then a block of its own.
-  Formula blockThreads;
 
   bool takesWholeRows() const { return spanColumns == 0 && sections.empty(); }
 };
@@ -42,6 +39,11 @@ struct Teams {
 /// `width` is the layout's, unless rows are merged.
 Teams formTeams(const Layout &layout, const Schedule &schedule,
                 const Formula &width);
+
+/// The schedule's, unless a team takes a whole row. One that is larger than a
+/// wave is then a block of its own. `rowThreads` stands for the teams' own.
+Formula countBlockThreads(const Teams &teams, const Schedule &schedule,
+                          const Formula &rowThreads);
 
 /// In a whole row, the threads that share a run of vectors, or a group's.
 unsigned countRunThreads(const Schedule &schedule);

@@ -212,12 +212,14 @@ static unsigned countHeldRegisters(lw::KernelOp kernel, const Layout &layout,
 static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
                       const Layout &layout, const ScheduleOptions &chip,
                       bool takesWholeRows) {
-  constexpr unsigned fewest = 64, most = 128;
-  // A few values in the cache cost less than reading a long row twice.
+  // With each of these, one more wave fits a quarter of 65,536 registers.
+  static constexpr unsigned choices[] = {64, 80, 96, 128, 168};
+  // A few values in the cache cost less than fewer waves, or a second read.
   constexpr unsigned mostSpilled = 8;
   unsigned held = countHeldRegisters(kernel, layout, schedule);
   // Addresses and one vector's steps take these, and a strip's loop more.
   unsigned others = layout.sums.empty() ? 16 : 40;
+  unsigned most = takesWholeRows ? choices[4] : choices[3];
   if (takesWholeRows) {
     unsigned &vectors = schedule.vectorsPerThread = residentVectors;
     unsigned operations = kernel.getBody()->getOperations().size();
@@ -228,12 +230,10 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   }
   unsigned needed = held * schedule.vectorsPerThread * schedule.headsPerThread +
                     std::max(others, 2 * countLiveValues(kernel));
-  unsigned registers =
-      std::clamp<unsigned>(llvm::alignTo(needed, 16), fewest, most);
-  // Between these two, no more waves would fit.
-  registers = registers > 96 ? most : registers;
+  if (needed > choices[3])
+    needed = std::max(needed - mostSpilled, choices[3]);
+  unsigned registers = *llvm::lower_bound(choices, std::min(needed, most));
   schedule.registerLimit = registers;
-  // A multiprocessor shares its registers out among four sets of waves.
   schedule.residentThreads =
       llvm::alignDown(chip.registerFile / registers, 4 * waveThreads);
   schedule.multiprocessors = chip.multiprocessors;
@@ -245,7 +245,9 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   bool storesColumns = llvm::any_of(layout.tensors, [](const IndexMap &map) {
     return map.isWritten() && map.has(Source::Channel);
   });
-  schedule.blockThreads = storesColumns && registers == fewest ? 1024 : 512;
+  schedule.blockThreads = registers > choices[3]                     ? 384
+                          : storesColumns && registers == choices[0] ? 1024
+                                                                     : 512;
 }
 
 static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,

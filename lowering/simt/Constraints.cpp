@@ -128,6 +128,8 @@ LogicalResult simt::verifyFit(const Schedule &schedule, lw::KernelOp kernel) {
                       "a tail, and nothing tells one from another";
   if (layout.heads.empty() && schedule.headsPerThread > 1)
     return error() << "heads must be 1 in a kernel without heads";
+  if (!isBlockSize(schedule.blockThreads) && !layout.heads.empty())
+    return error() << "threads must be a power of two in a kernel with heads";
   if (schedule.packsRows && !layout.heads.empty())
     return error() << "rows cannot be packed in a kernel with heads";
   if (columns < findPacking(layout))

@@ -39,7 +39,7 @@ static Values withinWave(ThreadBuilder &emit, ArrayRef<Combiner> combiners,
 static Values overWaves(ThreadBuilder &emit, ArrayRef<Combiner> combiners,
                         Values partials, ReduceOp op) {
   constexpr unsigned size = 4;
-  unsigned mostWaves = op.getMostThreads() / waveThreads;
+  unsigned mostWaves = llvm::bit_ceil(op.getMostThreads() / waveThreads);
   unsigned words = mostWaves * partials.size();
   Value shared = emit.allocateShared(op.getTurn() ? 2 * words : words);
   if (op.getTurn())

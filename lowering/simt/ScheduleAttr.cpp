@@ -51,7 +51,10 @@ LogicalResult ScheduleAttr::verify(
     unsigned /*rowTotals*/, bool /*preloads*/) {
   if (packsRows && team)
     return emitError() << "teams that exchange values cannot pack rows";
-  if (!isBlockSize(threads))
+  // A whole row's block may be any number of waves.
+  bool isOfWaves =
+      team && !span && threads % waveThreads == 0 && threads <= 1024;
+  if (!isBlockSize(threads) && !isOfWaves)
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :
        {std::tuple("columns", columns,

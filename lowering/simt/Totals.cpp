@@ -58,8 +58,10 @@ Value Totals::locate(Int start, Int term, unsigned part) const {
 /// For each part, the team's sum of `count` terms from `first`.
 Values Totals::addUp(Int start, Int first, Int count, Int lane,
                      Int column) const {
-  unsigned parts = map.channels.parts,
-           batch = termsAtOnce * (length == 1 ? 4 : 1) / parts;
+  // The more terms a thread loads at once, the fewer times it waits.
+  unsigned floats = thread.schedule.registerLimit >= 96 ? 64 : 32;
+  unsigned parts = map.channels.parts;
+  unsigned batch = std::clamp(floats / length / parts, 1u, 16u);
   Value zeros = emit.spread(
       arith::ConstantOp::create(emit, emit.getF32FloatAttr(0)), length);
   Int trips = (count + (count.like(batch) << teamLog2) - 1) >>

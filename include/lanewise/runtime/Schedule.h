@@ -28,7 +28,8 @@ inline constexpr unsigned narrowRowsBlock = 128;
 /// Its numbers of threads, columns, vectors and heads are powers of two.
 struct Schedule {
   /// 0 for no threads at all: the function does each thread's work in a loop.
-  /// Where a team takes a whole row, this is the most that a block has.
+  /// Where a team takes a whole row, this is the most that a block has, and
+  /// may be any number of waves.
   unsigned blockThreads = 0;
   unsigned vectorColumns = 1;
   /// What a thread holds at once. A span that needs more is loaded again for
