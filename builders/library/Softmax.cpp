@@ -4,6 +4,7 @@
 #include "builders/library/Inputs.h"
 #include "builders/library/Kernels.h"
 
+#include <algorithm>
 #include <cmath>
 
 using namespace lanewise;

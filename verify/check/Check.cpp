@@ -57,7 +57,8 @@ static Reference allowingFlush(Reference definition) {
 }
 
 /// A saved reduction is one of the kernel's steps, and has no other definition.
-static Reference withSavedReductions(Reference definition, Reference steps,
+static Reference withSavedReductions(Reference definition,
+                                     const Reference &steps,
                                      const Signature &signature) {
   std::vector<size_t> cells;
   for (auto [index, view] : llvm::enumerate(signature.views))

@@ -64,9 +64,9 @@ static std::vector<std::string> namesOfViews(const std::string &words) {
 }
 
 static std::vector<double> valuesOf(const Tensor &tensor) {
-  std::vector<double> values;
+  std::vector<double> values(tensor.size());
   for (size_t index = 0; index < tensor.size(); ++index)
-    values.push_back(tensor.get(index));
+    values[index] = tensor.get(index);
   return values;
 }
 
@@ -225,7 +225,7 @@ TEST_P(RowKernelsOn, LogSumExpKeepsAnInfiniteMaximum) {
 
 TEST_P(RowKernelsOn, RemaindersAreExact) {
   constexpr int64_t count = 20000;
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(*randomSeeds().begin());
   auto draw = [&](int exponent) {
     // Few bits make whole quotients common.
     int bits = random() % 2 ? 24 : 3;
