@@ -19,7 +19,8 @@ mlir::Value foldForSfpu(mlir::Operation *op, const RangeAnalysis &ranges);
 void splitSumsBySign(lw::KernelOp kernel);
 
 inline bool isRoundedToBf16(lw::StoreOp store) {
-  return store.getView().type == ElementType::BF16 && !store.getTruncate();
+  return store.getView().type == ElementType::BF16 && !store.getTruncate() &&
+         !store.getView().summed;
 }
 
 /// The values that reach only such stores, and only as factors.
