@@ -2,7 +2,6 @@
 //   x / (1 + exp(-x)), x * sigmoid(x)          -> silu(x)
 //   x / 2 * (1 + erf(x / sqrt(2)))             -> gelu(x)
 //   x / 2 * (1 + tanh(c * (x + 0.044715 x^3))) -> gelu_tanh(x)
-//   log(1 + exp(x)), log1p(exp(x))             -> softplus(x)
 
 #include "ir/Idioms.h"
 
@@ -186,17 +185,7 @@ Value Raiser::raiseQuotient(Operation *op) {
   return isSame(quotient.getLhs(), x) ? SiluOp::create(builder, x) : Value();
 }
 
-static Value raiseLogarithm(Operation *op) {
-  Value operand = op->getOperand(0);
-  Value x = matchCall<math::ExpOp>(isa<math::LogOp>(op) ? matchOnePlus(operand)
-                                                        : operand);
-  OpBuilder builder(op);
-  return x ? SoftplusOp::create(builder, op->getLoc(), x) : Value();
-}
-
 Value lw::recogniseFunction(Operation *op, double constantError) {
-  if (isa<math::LogOp, math::Log1pOp>(op))
-    return raiseLogarithm(op);
   if (!isa<arith::MulFOp, arith::DivFOp, RcpOp, math::PowFOp>(op))
     return {};
   Raiser raiser = {{op->getLoc(), op}, constantError};

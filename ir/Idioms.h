@@ -13,9 +13,9 @@ inline constexpr llvm::StringLiteral looseAttrName = "loose";
 /// What `value` is without the loose roundings at its end. Null gives null.
 mlir::Value skipLooseRoundings(mlir::Value value);
 
-/// Builds the sigmoid, SiLU, GELU or softplus that `op` is the last step of,
-/// just before it, or gives null. A whole function has a shorter recipe than
-/// its steps, and does not cancel. Identical ops must have been merged.
+/// Builds the sigmoid, SiLU or GELU that `op` is the last step of, just before
+/// it, or gives null. A whole function has a shorter recipe than its steps, and
+/// does not cancel. Identical ops must have been merged.
 /// GELU's constants may be off by `constantError`, relative to their size, or
 /// by what f32 makes of them.
 mlir::Value recogniseFunction(mlir::Operation *op, double constantError = 0);

@@ -20,6 +20,8 @@ struct Round {
   int effort, moves;
 };
 constexpr Round kRounds[] = {{20, 30000}, {500, 70000}, {900, 50000}};
+/// Computing a value again is worth this much, if it saves a spill.
+constexpr int kMaxNodesToRemake = 16;
 /// Filling and draining a pipelined loop take a few cycles.
 constexpr int kUsualOverhead = 2;
 
@@ -157,7 +159,7 @@ void Planner::solve() {
 }
 
 Result<Plan> choosePlan(const Body &body) {
-  Graph reloading = withReloads(body.graph);
+  Graph reloading = withReloads(body.graph, 1);
   Planner planner(body);
   for (int copies : copiesToTry(body)) {
     planner.propose(body.graph, copies);
@@ -165,6 +167,10 @@ Result<Plan> choosePlan(const Body &body) {
       planner.propose(reloading, copies);
   }
   planner.solve();
+  if (planner.best && planner.best->problem.spillTiles > 0) {
+    planner.propose(withReloads(body.graph, kMaxNodesToRemake), 1);
+    planner.solve();
+  }
   // A lookup's fixed registers may leave other values no place.
   for (int margin = 1; margin <= kGeneralRegisterCount && !planner.best;
        ++margin) {

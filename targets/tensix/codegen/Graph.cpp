@@ -9,31 +9,60 @@ namespace lanewise::tensix {
 /// Computations between two uses, beyond which a second load is worth trying.
 constexpr int kReloadDistance = 3;
 
-Graph withReloads(const Graph &graph) {
-  Graph result;
-  std::vector<NodeId> current;
+namespace {
+struct Reloader {
+  /// Takes the nodes that `id` is made from out of `budget`.
+  bool canRemake(NodeId id, int &budget) const {
+    const Computation *computation = graph[id].computation.get();
+    if (!computation)
+      return true;
+    if (--budget < 0 || computation->advancesPrng ||
+        (computation->address && overwritten.contains(*computation->address)))
+      return false;
+    return llvm::all_of(graph[id].operands, [&](NodeId operand) {
+      return canRemake(operand, budget);
+    });
+  }
+
+  NodeId remake(NodeId id) {
+    if (graph[id].splat)
+      return current[id];
+    Node node = graph[id];
+    for (NodeId &operand : node.operands)
+      operand = remake(operand);
+    result.push_back(std::move(node));
+    return result.size() - 1;
+  }
+
+  const Graph &graph;
+  Graph result = {};
+  /// Each node's latest copy in the result.
+  std::vector<NodeId> current = {};
+  llvm::DenseSet<int> overwritten = llvm::DenseSet<int>();
+};
+} // namespace
+
+Graph withReloads(const Graph &graph, int maxSize) {
+  Reloader reloader = {graph};
   std::vector<std::optional<int>> lastUse(graph.size());
-  llvm::DenseSet<int> overwritten;
   int time = 0;
   for (Node node : graph) {
     for (NodeId &operand : node.operands) {
-      const Computation *source = graph[operand].computation.get();
-      if (source && source->isLoad() &&
-          !overwritten.contains(*source->address) &&
-          time - lastUse[operand].value_or(time) > kReloadDistance) {
-        current[operand] = result.size();
-        result.push_back(graph[operand]);
-      }
+      // The longer a value has been idle, the more it is worth.
+      int idle = time - lastUse[operand].value_or(time);
+      if (int budget = std::min(idle - kReloadDistance, maxSize);
+          reloader.canRemake(operand, budget))
+        reloader.current[operand] = reloader.remake(operand);
       lastUse[operand] = time;
-      operand = current[operand];
+      operand = reloader.current[operand];
     }
     if (node.computation && node.computation->isStore())
-      overwritten.insert(*node.computation->address);
+      reloader.overwritten.insert(*node.computation->address);
     time += node.computation != nullptr;
-    current.push_back(result.size());
-    result.push_back(std::move(node));
+    reloader.current.push_back(reloader.result.size());
+    reloader.result.push_back(std::move(node));
   }
-  return result;
+  return std::move(reloader.result);
 }
 
 RegisterSet fixedRegisters(const Graph &graph) {

@@ -99,9 +99,9 @@ struct Body {
   Graph graph;
 };
 
-/// Loads a value again where it has not been used for a while, which frees its
-/// register in between.
-Graph withReloads(const Graph &graph);
+/// Makes a value again where it has not been used for a while, which frees its
+/// register in between. That may take up to `maxSize` nodes, from loads up.
+Graph withReloads(const Graph &graph, int maxSize);
 
 /// Several steps in a row, which share their splats.
 Graph unroll(const Graph &graph, int copies);

@@ -31,14 +31,15 @@ INSTANTIATE_TEST_SUITE_P(, SfpuCode, testing::Values("wormhole", "blackhole"),
                          [](const auto &info) { return info.param; });
 
 /// Two chains take the same terms in opposite orders, so all are live at once.
+/// The terms start from tanh(x), which is too dear to compute again.
 static std::string crowdedExpression(int terms) {
   std::string forward = "x", backward = "x";
   for (int index = 1; index <= terms; ++index) {
-    forward = "(" + forward + "*0.5+abs(x-" + std::to_string(index) + "))";
-    backward = "(" + backward + "*0.25+abs(x-" +
+    forward = "(" + forward + "*0.5+abs(t-" + std::to_string(index) + "))";
+    backward = "(" + backward + "*0.25+abs(t-" +
                std::to_string(terms + 1 - index) + "))";
   }
-  return "expr body=" + forward + "+" + backward;
+  return "expr body=t=tanh(x);" + forward + "+" + backward;
 }
 
 TEST_P(SfpuCode, StaysWithinItsCycleLimits) {
@@ -205,6 +206,14 @@ TEST_P(SfpuCode, NoLibraryKernelSpillsByDefault) {
     EXPECT_THAT(manifestOf(kernel.name)["dst"]["spill_tiles"], IsEmpty())
         << kernel.name;
   }
+}
+
+/// Its tensors fill Dst, and both phases use the gradient's rotation.
+TEST_P(SfpuCode, ComputesAValueAgainRatherThanSpillIt) {
+  std::string words =
+      "rope head_dim=128 qk_norm=rms backward=true in_place=false";
+  EXPECT_THAT(manifestOf(words)["dst"]["spill_tiles"], IsEmpty());
+  EXPECT_THAT(check(words), PassesCheck());
 }
 
 TEST_P(SfpuCode, SpillsToTheTilesThatTheManifestNames) {
