@@ -72,8 +72,6 @@ static Formula isMisaligned(const IndexMap &map, const Schedule &schedule) {
 }
 
 unsigned simt::countRunThreads(const Schedule &schedule) {
-  // With half a line for each access, an H200 loses a tenth of its speed.
-  constexpr unsigned cacheLineBytes = 128;
   return std::max(cacheLineBytes / vectorBytes, schedule.teamThreads);
 }
 

@@ -40,6 +40,9 @@ struct Teams {
 Teams formTeams(const Layout &layout, const Schedule &schedule,
                 const Formula &width);
 
+/// With half a line for each access, an H200 loses a tenth of its speed.
+inline constexpr unsigned cacheLineBytes = 128;
+
 /// The schedule's, unless a team takes a whole row. One that is larger than a
 /// wave is then a block of its own. `rowThreads` stands for the teams' own.
 Formula countBlockThreads(const Teams &teams, const Schedule &schedule,

@@ -240,6 +240,14 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   schedule.prefetches = chip.canPrefetch;
   if (!takesWholeRows)
     return;
+  // Narrow results take more threads to fill a cache line.
+  for (const IndexMap &map : layout.tensors)
+    if (map.isWritten() && map.has(Source::Channel) && byteSize(map.type) == 1)
+      schedule.teamThreads =
+          std::max(schedule.teamThreads,
+                   std::min(cacheLineBytes / schedule.vectorColumns *
+                                packingOf(map.type),
+                            waveThreads));
   // A large block keeps more of a row for the pass that stores. Without such a
   // pass two smaller ones are better, as one can load while the other reduces.
   bool storesColumns = llvm::any_of(layout.tensors, [](const IndexMap &map) {
