@@ -165,6 +165,8 @@ static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
   schedule.packsRows = chip.packsRows;
   schedule.mergesRows = schedule.hasTail && canMergeRows(kernel);
   if (draws(kernel, lw::Generator::Threefry) && schedule.vectorColumns > 1) {
+    // These threads wait for arithmetic, so idle ones cost nothing.
+    schedule.packsRows = false;
     schedule.vectorsPerThread = 2;
     schedule.vectorSpacing = threefrySpacing / schedule.vectorColumns;
   }
