@@ -36,8 +36,8 @@ def list_activations() -> dict[str, Activation]:
         Softsign Tanh Tanhshrink""".split()
     found = {f"nn.{name}": of_module(getattr(torch.nn, name)())
              for name in names}
-    found["nn.PReLU"] = lambda x, weight: torch.prelu(x, weight)
-    # These two are spelled as PyTorch decomposes them.
+    # These three are spelled as PyTorch decomposes them.
+    found["nn.PReLU"] = lambda x, weight: torch.where(x > 0, x, weight * x)
     found["nn.Hardshrink"] = lambda x: torch.where(x.abs() <= 0.5, 0, x)
     found["nn.Softshrink"] = lambda x: torch.where(
         x.abs() > 0.5, x - torch.sign(x) * 0.5, x * 0)
@@ -61,6 +61,10 @@ def measure(kernel: lanewise.Kernel, checks: bool) -> str:
     return " / ".join(cycles)
 
 
+def forward_cycles(costs_text: str) -> int:
+    return int(costs_text.split()[0].rstrip("†"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true",
@@ -76,8 +80,8 @@ def main() -> None:
                  for kernel in (forward, forward.backward())]
         rows.setdefault(" | ".join(costs), []).append(f"`{name}`")
     table = "| Activation | Forward | Backward |\n| --- | --- | --- |\n"
-    for costs_text, names in sorted(rows.items(),
-                                    key=lambda row: int(row[0].split()[0].rstrip("†"))):
+    for costs_text in sorted(rows, key=forward_cycles):
+        names = rows[costs_text]
         table += f"| {', '.join(names)} | {costs_text} |\n"
     print(table, end="")
     if options.update:

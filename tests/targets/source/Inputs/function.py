@@ -24,8 +24,9 @@ def lanewise(*arguments):
 def library():
     """The kernels that need no keys, and can be functions."""
     listed = lanewise("list").split("\n\n")[0]
+    others = r"expr|rope|dropout|cross_entropy|\w*_norm|\w*softmax"
     return [name for name in re.findall(r"^  (\w+)", listed, re.M)
-            if name not in ("expr", "rope", "dropout")]
+            if not re.fullmatch(others, name)]
 
 
 def f32_bits(number):
