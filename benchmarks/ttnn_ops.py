@@ -97,8 +97,8 @@ def activations() -> Iterator[Case]:
     yield ("GELU with a bias", lambda: gelu(a, bias),
            lambda: ttnn.gelu(ttnn.add(a, bias)))
     back_gelu = op("gelu bias=true backward=true no_gradient=bias")
-    yield ("its backward", lambda: back_gelu(a, bias, dy),
-           lambda: ttnn.experimental.gelu_bw(dy, ttnn.add(a, bias)))
+    yield ("GELU with a bias, backward", lambda: back_gelu(a, bias, dy),
+           lambda: ttnn.gelu_bw(dy, ttnn.add(a, bias)))
 
     def vendor_swiglu(gate: Any, up: Any) -> Any:
         return ttnn.mul(gate, up,
@@ -107,7 +107,7 @@ def activations() -> Iterator[Case]:
     swiglu = op("silu_and_mul gating=tensors")
     yield "SwiGLU", lambda: swiglu(a, b), lambda: vendor_swiglu(a, b)
     back = op("silu_and_mul gating=tensors backward=true")
-    yield ("its backward", lambda: back(a, b, dy),
+    yield ("SwiGLU, backward", lambda: back(a, b, dy),
            lambda: (ttnn.silu_bw(ttnn.mul(dy, b), a), vendor_swiglu(a, dy)))
     memory = shards("WIDTH", 32, 256, 8, 7)
     gate, up = put(32, 14336, memory=memory), put(32, 14336, memory=memory)
@@ -151,15 +151,13 @@ def ropes() -> Iterator[Case]:
 
 
 def rows() -> Iterator[Case]:
-    rms, layer, softmax = op("rms_norm"), op("layer_norm"), op("softmax")
+    rms, softmax = op("rms_norm"), op("softmax")
     short, gain = put(32, 128), put(1, 128)
     yield ("RMS norm, 32 by 128", lambda: rms(short, gain),
            lambda: ttnn.rms_norm(short, weight=gain))
-    x, weight, bias = put(32, 4096), put(1, 4096), put(1, 4096)
+    x, weight = put(32, 4096), put(1, 4096)
     yield ("RMS norm, 32 by 4,096", lambda: rms(x, weight),
            lambda: ttnn.rms_norm(x, weight=weight))
-    yield ("layer norm, the same", lambda: layer(x, weight, bias),
-           lambda: ttnn.layer_norm(x, weight=weight, bias=bias))
     yield "softmax, the same", lambda: softmax(x), lambda: ttnn.softmax(x, -1)
     spread = put(32, 4096, memory=shards("WIDTH", 32, 128, 8, 4))
     config = ttnn.LayerNormShardedMultiCoreProgramConfig(
@@ -171,8 +169,8 @@ def rows() -> Iterator[Case]:
 
 
 def main() -> None:
-    # ttsim stops at some of the vendor's ops on Blackhole.
-    has_vendor = "LANEWISE_NO_VENDOR" not in os.environ
+    # ttsim stops at the vendor's SiLU on Blackhole.
+    has_vendor = CHIP == "wormhole"
     print("| Op | Busiest mover | Busiest compute thread | NoC transfers "
           "| Python, µs |\n|---|---|---|---|---|")
     for cases in activations, ropes, rows:

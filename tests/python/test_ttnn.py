@@ -127,6 +127,57 @@ def test_interleaved_gating_takes_both_kinds_of_columns():
     assert "Pieces pieces" not in reader
 
 
+NAMES = [f"x{number}" for number in range(16)]
+
+
+@pytest.mark.parametrize("keys, tensors, options, message", [
+    ({"kernel": "silu_and_mul", "backward": True}, [(4, 100), (4, 50)],
+     {"dtype": ttnn.bfloat8_b}, "'dx' cannot be bfloat8_b at this width"),
+    ({"kernel": "silu_and_mul", "bias": True, "backward": True,
+      "summed": "bias"}, [(4, 100), (100,), (4, 50)], {},
+     "'dbias' is summed, so each of its parts"),
+    ({"kernel": "expr", "body": "x / sum(x, 64)"}, [(4, 96)], {},
+     "must hold whole groups of 64"),
+    ({"kernel": "expr", "body": "+".join(NAMES)}, [(2,) * 22] * 16, {},
+     "words of arguments"),
+    ({"kernel": "silu"}, [(4, 64)],
+     {"cores": ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(0, 0),
+                                                 ttnn.CoreCoord(8, 0))])},
+     "'cores' must be some of the device's 8 by 7"),
+])
+def test_what_no_program_can_do_is_refused(keys, tensors, options, message):
+    op = lanewise.ttnn.op(keys.pop("kernel"), **keys)
+    ttnn.launched.clear()
+    with pytest.raises(lanewise.Error, match=message):
+        op(*(tensor(*shape) for shape in tensors), **options)
+    assert not ttnn.launched
+
+
+def test_tensors_share_one_device():
+    other = ttnn.Device(ttnn.Arch.WORMHOLE_B0)
+    with pytest.raises(lanewise.Error, match="on different devices"):
+        lanewise.ttnn.op("expr", body="a + b")(tensor(4),
+                                               tensor(4, device=other))
+
+
+def test_an_empty_tensor_launches_only_the_zeros_of_a_sum():
+    op = lanewise.ttnn.op("rms_norm", backward=True)
+    for rows, width, launches in (0, 64, 1), (4, 0, 0):
+        ttnn.launched.clear()
+        dx, dweight = op(tensor(rows, width), tensor(width),
+                         tensor(rows, width))
+        assert (dx.shape, dweight.shape) == ([rows, width], [width])
+        assert len(ttnn.launched) == launches
+
+
+def test_plans_are_forgotten():
+    scope = {"__name__": __name__}
+    exec(lanewise.kernel("relu").emit("ttnn", "wormhole"), scope)
+    for width in range(300):
+        scope["relu"](tensor(width))
+    assert sum(map(len, scope["_PLANS"].values())) == 256
+
+
 def test_a_reduction_counts_no_repeats():
     op = lanewise.ttnn.op("expr", body="x * sum(r)")
     with pytest.raises(lanewise.Error, match="last dimension must be 64"):

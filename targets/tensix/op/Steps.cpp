@@ -128,9 +128,10 @@ private:
 
 std::optional<size_t> GroupPrinter::findHelper(size_t index,
                                                StageKind kind) const {
-  while (++index < routines.size() && isHelper(index))
-    if (layoutAt(index).stage == kind)
-      return index;
+  for (size_t next = index + 1; next < routines.size() && isHelper(next);
+       ++next)
+    if (layoutAt(next).stage == kind)
+      return next;
   return std::nullopt;
 }
 

@@ -2,21 +2,19 @@
 // tt-metal.
 
 #if __has_include("api/compute/common.h")
-#include "api/compute/bcast.h"
 #include "api/compute/common.h"
 #include "api/compute/compute_kernel_hw_startup.h"
 #include "api/compute/tile_move_copy.h"
 
 #define startUnits compute_kernel_hw_startup
-#define startWideLoads(kind, buffer) unary_bcast_init<kind>(buffer)
+#define startWideLoads copy_init
 #else
-#include "compute_kernel_api/bcast.h"
 #include "compute_kernel_api/common.h"
 #include "compute_kernel_api/eltwise_unary/eltwise_unary.h"
 #include "compute_kernel_api/tile_move_copy.h"
 
 #define startUnits init_sfpu
-#define startWideLoads(kind, buffer) copy_tile_init(buffer)
+#define startWideLoads copy_tile_init
 
 void kernel_main();
 namespace NAMESPACE {
@@ -114,7 +112,7 @@ inline void formatOutput(uint32_t buffer) { pack_reconfig_data_format(buffer); }
 template <BroadcastType kKind, bool kIsWide>
 ALWI void prepareLoads(uint32_t buffer) {
   if constexpr (kIsWide) {
-    startWideLoads(kKind, buffer);
+    startWideLoads(buffer);
   } else {
     UNPACK((llk_unpack_A_init<kKind>(false, false, buffer)));
   }
@@ -123,7 +121,7 @@ ALWI void prepareLoads(uint32_t buffer) {
 template <BroadcastType kKind, bool kIsWide>
 ALWI void load(uint32_t buffer, uint32_t page, uint32_t tile) {
   if constexpr (kIsWide) {
-    unary_bcast<kKind>(buffer, page, tile);
+    copy_tile(buffer, page, tile);
   } else {
     UNPACK((llk_unpack_A<kKind>(buffer, page)));
     MATH((moveToDst<kKind>(tile)));

@@ -141,6 +141,10 @@ class _Compute(_Function):
                      f"{self._calls_before(port, number)}"
                      f"{port.pages[slot] if port.shards else slot}, "
                      f"{tile.index});")
+            if port.format in _WIDE and port.repeats_column:
+                self._clobber(f"repeatColumn({tile.index});")
+            if port.format in _WIDE and port.repeats_row:
+                self._clobber(f"repeatRow({tile.index});")
         for even, odd in transfer.pairs:
             self._clobber(f"separateColumns<{odd - even}>({even});")
 

@@ -19,6 +19,9 @@ inline void leaveTile() {
 // The address of the first vector of rows 4n to 4n + 3.
 constexpr uint32_t rowsAt(uint32_t n) { return n / 4 * 2 * kFace + n % 4 * 4; }
 
+// From there, the address of each of those rows' four vectors.
+constexpr uint32_t vectorAt(uint32_t n) { return n / 2 * kFace + n % 2 * kOdd; }
+
 // Moves each row of a register this many lanes to the right, in a circle.
 template <uint32_t kRegister, uint32_t kLanes>
 ALWI void rotate() {
@@ -155,6 +158,47 @@ NOINLINE void interleaveColumns(uint32_t tile) {
       transferColumns<true, true, kTiles * kTile, 0, turn>();
     });
   });
+#endif
+}
+
+// Fills a tile of 32-bit cells with its first column.
+NOINLINE void repeatColumn(uint32_t tile) {
+#ifdef TRISC_MATH
+  enterTile(tile);
+  TTI_SFPLOADI(2, 2, 14);
+  TTI_SFPAND(0, p_sfpu::LTILEID, 2, 0); // each lane's column
+  unroll<8>([](auto rows) {
+    constexpr uint32_t kFirst = rowsAt(rows);
+    transfer<false, 0, kWord, kFirst>();
+    TTI_SFPSETCC(0, 2, 0, 2);
+    TTI_SFPLOADI(0, 2, 0);
+    TTI_SFPENCC(3, 0, 0, 10);
+    unroll<3>([](auto doubling) {
+      TTI_SFPMOV(0, 0, 1, 0);
+      rotate<1, 1 << doubling>();
+      TTI_SFPOR(0, 1, 0, 0);
+    });
+    unroll<4>([](auto n) { transfer<true, 0, kWord, kFirst + vectorAt(n)>(); });
+  });
+  leaveTile();
+#endif
+}
+
+// The same with its first row. A transpose gives LReg0 the first row of each of
+// four registers.
+NOINLINE void repeatRow(uint32_t tile) {
+#ifdef TRISC_MATH
+  enterTile(tile);
+  unroll<4>([](auto n) {
+    using Vector = decltype(n);
+    unroll<4>(
+        [](auto copy) { transfer<false, copy, kWord, vectorAt(Vector())>(); });
+    TTI_SFPTRANSP(0, 0, 0, 0);
+    unroll<8>([](auto rows) {
+      transfer<true, 0, kWord, vectorAt(Vector()) + rowsAt(rows)>();
+    });
+  });
+  leaveTile();
 #endif
 }
 

@@ -101,15 +101,14 @@ struct Pieces {
   Tensor tensor;
   volatile Cell *tile;
   uint32_t scratch, rowPage, firstColumn, endColumn, divisor, rows;
-  bool repeatsRow, negates;
+  bool negates;
 
   Pieces(Cells, Tensor tensor, uint32_t tile, uint32_t scratch,
          uint32_t rowPage, uint32_t firstColumn, uint32_t endColumn,
-         uint32_t divisor, uint32_t rows, bool repeatsRow, bool negates)
+         uint32_t divisor, uint32_t rows, bool negates)
       : tensor(tensor), tile(reinterpret_cast<volatile Cell *>(tile)),
         scratch(scratch), rowPage(rowPage), firstColumn(firstColumn),
-        endColumn(endColumn), divisor(divisor), rows(rows),
-        repeatsRow(repeatsRow), negates(negates) {}
+        endColumn(endColumn), divisor(divisor), rows(rows), negates(negates) {}
 
   NOINLINE void fill(uint32_t bits) const {
     auto *words = reinterpret_cast<volatile uint32_t *>(tile);
@@ -151,13 +150,12 @@ struct Pieces {
   NOINLINE void read(uint32_t own, uint32_t ownStep, uint32_t offset,
                      uint32_t offsetStep, uint32_t count) const {
     uint32_t flip = uint32_t(negates) << (kBits - 1);
-    forEachColumn<false>(
-        own, ownStep, offset, offsetStep, count,
-        [&](uint32_t to, uint32_t from) {
-          for (uint32_t row = 0; row < rows; ++row)
-            tile[cellOf(row, to)] =
-                Cells::get(scratch, cellOf(repeatsRow ? 0 : row, from)) ^ flip;
-        });
+    forEachColumn<false>(own, ownStep, offset, offsetStep, count,
+                         [&](uint32_t to, uint32_t from) {
+                           for (uint32_t row = 0; row < rows; ++row)
+                             tile[cellOf(row, to)] =
+                                 Cells::get(scratch, cellOf(row, from)) ^ flip;
+                         });
   }
 
   // No other core has a share in these rows, so none changes their pages.

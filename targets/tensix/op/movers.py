@@ -109,20 +109,19 @@ class _Mover:
             0, [*port.page_numbers(port.across)[1][:-1], 0]))
         column = function.number((tile.half, tile.advance), "column",
                                  job.along_row(port.first, tile.advance))
-        height = 1 if port.repeats_row and port.unpacker_repeats else _SIDE
+        height = 1 if port.repeats_row else _SIDE
         function.add(
             f"Pieces pieces{{{_CELLS[_PAGE_BYTES[port.value.dtype]]}(), "
             f"{self._tensor(function, port)},",
             f"    get_{end}_ptr({port.buffer}), get_write_ptr("
             f"{_SCRATCH_BUFFER}) + {self.writes * _SCRATCH_BYTES},",
             f"    {row}, {column}, {function.take(port.end)}, {tile.divisor}, "
-            f"{height}, {int(port.repeats_row)}, {int(tile.negated)}}};")
+            f"{height}, {int(tile.negated)}}};")
         if tile.fill is not None:
             bits = struct.pack(">f", tile.fill).hex()
             function.add(f"pieces.fill(0x{bits});")
-        cells = [0] * _SIDE if port.repeats_column else tile.columns
         function.add(*(f"pieces.{verb}({', '.join(map(str, run))});"
-                       for run in _runs(cells)))
+                       for run in _runs(tile.columns)))
 
     def _move(self, function: _Function, ports: Sequence[_Port]) -> None:
         """One call's pages are all on their way before it waits for any."""

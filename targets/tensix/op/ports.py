@@ -7,7 +7,7 @@ from typing import Any
 
 import ttnn
 
-from arguments import _INTEGERS, _IS_CURRENT, _Sizes
+from arguments import _INTEGERS, _Sizes
 from description import _SIDE, _ceil_div, _Tile
 
 
@@ -78,12 +78,8 @@ class _Port:
         self.is_row_major: bool = self.value.layout != ttnn.TILE_LAYOUT
         self.repeats_row = height == 1 < sizes.rows[-1]
         self.repeats_column = self.columns == 1 and not writes
-        # Only a current unpacker can repeat 32-bit cells.
-        self.unpacker_repeats = _IS_CURRENT or self.value.dtype not in _WIDE
-        self.is_gathered = not _is_whole(
-            tile, sizes.width, writes, self.columns) or (
-            not self.unpacker_repeats
-            and (self.repeats_row or self.repeats_column))
+        self.is_gathered = not _is_whole(tile, sizes.width, writes,
+                                         self.columns)
         self.format = self._choose_format()
         self.pages: list[int] = []  # From the call's first.
         self.across = _ceil_div(self.columns, _SIDE)
@@ -129,8 +125,9 @@ class _Port:
         return self.pages.index(page)
 
     def broadcast(self) -> str:
+        """What the unpacker does. The SFPU repeats 32-bit cells."""
         kinds = [["NONE", "COL"], ["ROW", "SCALAR"]]
-        if not self.unpacker_repeats:
+        if self.format in _WIDE:
             return "NONE"
         return kinds[self.repeats_row][self.repeats_column]
 

@@ -8,8 +8,6 @@
 
 #ifdef TRISC_MATH
 // LReg0 to 3 hold the sums so far, of the four vectors of a row.
-constexpr uint32_t vectorAt(uint32_t n) { return n / 2 * kFace + n % 2 * kOdd; }
-
 inline void clearSums() {
   unroll<4>([](auto n) { TTI_SFPLOADI(n, 0, 0); });
 }

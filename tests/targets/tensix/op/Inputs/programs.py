@@ -253,6 +253,14 @@ def test_rope_in_decode():
         assert len(program.kernels) == (1 if IS_CURRENT else 2)
 
 
+def test_shards_that_an_old_ttnn_cannot_reach():
+    needs(not IS_CURRENT, "ttnn 0.59")
+    q = put(random(1, 1, 32, 128), memory=sharded("WIDTH_SHARDED", (32, 32)))
+    tables = [put(random(32, 128)) for _ in range(2)]
+    with refused("0.59 cannot write 'q' in place"):
+        Kernel("rope", "head_dim=128").op(q, None, *tables)
+
+
 def test_rope_of_odd_sizes():
     compare_rope(head_dim=80)
     compare_rope("rotary_dim=20", "pairing=adjacent", head_dim=64)

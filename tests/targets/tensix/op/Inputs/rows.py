@@ -59,7 +59,10 @@ def test_summed_gradients():
                         ("rms_norm", (1, 33))):
         given = {"x": random(*shape), "weight": random(shape[1]),
                  "dy": random(*shape)}
-        Kernel(name, "backward=true").compare(given)
+        kernel = Kernel(name, "backward=true")
+        kernel.compare(given)
+    # This one finds its programs made.
+    kernel.compare({key: random(*each.shape) for key, each in given.items()})
     kernel = Kernel("silu_and_mul", "gating=interleaved", "bias=true",
                     "backward=true", "summed=bias")
     x, bias, dy = random(3, 40, 80), random(80), random(3, 40, 40)

@@ -1,5 +1,6 @@
 """Stands in for ttnn 0.59 without a device. It keeps what it is to launch."""
 import enum
+import itertools
 import math
 from types import SimpleNamespace as Record
 
@@ -18,6 +19,7 @@ KernelDescriptor = ProgramDescriptor = ComputeConfigDescriptor = Record
 ReaderConfigDescriptor = WriterConfigDescriptor = Record
 Shape = list
 launched = []
+device_numbers = itertools.count()
 
 
 def CoreCoord(x, y):
@@ -29,7 +31,7 @@ def CoreRange(start, end):
 
 
 def CoreRangeSet(ranges):
-    return ranges
+    return Record(ranges=lambda: ranges)
 
 
 def CBDescriptor(*fields):
@@ -44,8 +46,12 @@ def MemoryConfig(layout, buffer_type):
                   shard_spec=None)
 
 
+DRAM_MEMORY_CONFIG = MemoryConfig(None, BufferType.DRAM)
+
+
 def Device(arch, chips=1):
-    return Record(arch=lambda: arch, id=lambda: arch,
+    number = next(device_numbers)
+    return Record(arch=lambda: arch, id=lambda: number,
                   get_num_devices=lambda: chips,
                   compute_with_storage_grid_size=lambda: CoreCoord(8, 7))
 
