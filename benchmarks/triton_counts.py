@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
-"""Counts the vector instructions of the fused kernels for AMD's chips, beside
-those of the same kernels in Triton. It needs Triton, but no GPU."""
+"""Counts the vector instructions of the fused and row kernels for AMD's chips,
+beside those of the same kernels in Triton.
+
+It needs Triton, but no GPU."""
 import argparse
 import json
 import re
@@ -12,6 +14,7 @@ import triton
 from triton.backends.compiler import GPUTarget
 from triton.compiler import ASTSource
 
+import triton_rows
 from markers import replace_between
 from triton_kernels import rope_cache, swiglu_fp8, swiglu_mxfp4
 
@@ -29,6 +32,28 @@ class Case(NamedTuple):
     waves: int
     #: How many results a program gives.
     results: int
+
+
+def row_cases() -> dict[str, Case]:
+    """Rows of 4,096, which both give to 128 threads."""
+    pointers = {
+        **dict.fromkeys(["x", "residual", "weight", "bias", "y", "total", "dy",
+                         "dtotal", "dx"], "bf16"),
+        **dict.fromkeys(["means", "factors", "dweight", "dbias", "loss",
+                         "dloss", "log_sums"], "fp32"), "labels": "i64"}
+    kernels: dict[str, tuple[str, dict[str, bool]]] = {
+        **{"add_" * adds + name: ("norm", {"CENTRED": centred, "ADDS": adds})
+           for adds in (False, True)
+           for name, centred in [("rms_norm", False), ("layer_norm", True)]},
+        "softmax": ("softmax", {"LOG": False}),
+        "log_softmax": ("softmax", {"LOG": True}),
+        "cross_entropy": ("cross_entropy", {})}
+    passes = {"": "", "_backward": " backward=true save_reductions=true"}
+    return {
+        name + suffix: Case(name + keys, getattr(triton_rows, kernel + suffix),
+                            pointers, {"BLOCK": 4096, **constants}, 2, 4096)
+        for name, (kernel, constants) in kernels.items()
+        for suffix, keys in passes.items()}
 
 
 def cases(chip: str) -> dict[str, Case]:
@@ -52,6 +77,7 @@ def cases(chip: str) -> dict[str, Case]:
                            {"HEADS": 16, "NORM": False}, 1, 2048),
         "norm_rope_cache": Case("rope kv_cache=paged qk_norm=rms", rope_cache,
                                 heads, {"HEADS": 16, "NORM": True}, 1, 2048),
+        **row_cases(),
     }
 
 
@@ -85,14 +111,15 @@ def main() -> None:
     parser.add_argument("--lanewise", default="lanewise", help="the command")
     parser.add_argument("--page", type=Path, help="rewrite its table")
     options = parser.parse_args()
-    lines = ["| Kernel | Chip | Lanewise | Triton | Ratio |",
-             "|---|---|---:|---:|---:|"]
-    for chip in FP8:
-        for name, case in cases(chip).items():
-            ours = count_ours(options.lanewise, case, chip)
-            theirs = count_triton(case, chip)
-            lines.append(f"| `{name}` | {chip} | {ours:.1f} | {theirs:.1f} | "
-                         f"{ours / theirs:.2f} |")
+    lines = ["| Kernel |" + "".join(f" {chip} | Triton | Ratio |"
+                                    for chip in FP8),
+             "|---|" + "---:|---:|---:|" * len(FP8)]
+    for name in cases("gfx942"):
+        lines.append(f"| `{name}` |")
+        for chip in FP8:
+            ours = count_ours(options.lanewise, cases(chip)[name], chip)
+            theirs = count_triton(cases(chip)[name], chip)
+            lines[-1] += f" {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |"
     print("\n".join(lines))
     if options.page:
         replace_between(options.page, "triton", "\n".join(lines))
