@@ -49,6 +49,8 @@ class Launcher:
                  form])
 
         self.manifest, self.code = json.loads(emit("manifest")), emit("hsaco")
+        self.places = [(each["name"], each["offset"], each["bytes"])
+                       for each in self.manifest["arguments"]]
         symbol, header = self.manifest["symbol"], emit("header").decode()
         prototype = re.search(r"_launch\((.*?)\w+ stream\);", header, re.S)[1]
         self.parameters = re.findall(r"^ +[\w ]+ \*?(\w+),", prototype, re.M)
@@ -88,12 +90,10 @@ class Launcher:
         for stage, each in enumerate([rule, *rule.get("later_stages", [])]):
             block, grid = ([eval(str(size), names) for size in each[key]]
                            for key in ("block", "grid"))
-            packed = bytearray(self.manifest["argument_bytes"])
-            for argument in self.manifest["arguments"]:
-                name, at, size = map(argument.get, ("name", "offset", "bytes"))
-                packed[at:at + size] = (
-                    bytes(values[name]) if name in values else
-                    (names | {"stage": stage})[name].to_bytes(size, "little"))
+            names["stage"] = stage
+            packed = [bytes(values[name]) if name in values
+                      else names[name].to_bytes(size, "little")
+                      for name, _, size in self.places]
             if all(grid):
                 yield {"device": device, "block": block, "scratch": 0,
                        "threads": [a * b for a, b in zip(block, grid)],
@@ -104,6 +104,10 @@ class Launcher:
         assert hip.hipDeviceSynchronize() == 0
         taken = [each for each in packets if each.pop("code") in self.code]
         packets.clear()
+        # A graph does not keep the bytes between the arguments.
+        for each in taken:
+            each["arguments"] = [each["arguments"][at:at + size]
+                                 for _, at, size in self.places]
         return taken
 
     def check_packets(self, values, device):
