@@ -74,7 +74,10 @@ Result<std::optional<Call>> simt::planCall(const KernelAbi &abi,
     return invalidArgument(
         formatText("the launch has {0} arguments, but the kernel takes {1}",
                    launch.arguments.size(), abi.layout.parameters.size()));
-  std::vector<uint64_t> values = launch.arguments;
+  std::vector<uint64_t> values;
+  values.reserve(abi.arguments.size() +
+                 (abi.launch ? abi.launch->definitions.size() : 0));
+  values = launch.arguments;
   for (const Formula &scalar : abi.layout.scalars)
     LW_TRY(checkBounds(abi.arguments[scalar.index()], values[scalar.index()]));
   LW_TRY(runChecks(abi.valueChecks, values));

@@ -55,7 +55,7 @@ public:
     if (!call)
       return {};
     // Both vendors' hosts are little-endian.
-    std::vector<std::byte> packed(abi.argumentBytes);
+    llvm::SmallVector<std::byte, 512> packed(abi.argumentBytes);
     for (size_t index = 0; index < abi.arguments.size(); ++index)
       std::memcpy(&packed[abi.arguments[index].offset], &call->arguments[index],
                   abi.arguments[index].bytes);

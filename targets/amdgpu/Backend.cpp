@@ -112,9 +112,13 @@ public:
     simt::registerLowering<LowerToAmdgpu>(registry);
   }
 
-  void addPasses(mlir::OpPassManager &passes, const Target &) const override {
-    simt::addLoweringPasses(passes, scheduleOptions,
-                            std::make_unique<LowerToAmdgpu>());
+  void addPasses(mlir::OpPassManager &passes,
+                 const Target &target) const override {
+    simt::ScheduleOptions options = scheduleOptions;
+    // MI210's firmware cannot preload, so gfx90a is left out.
+    options.preloadsArguments =
+        target.name == "gfx942" || target.name == "gfx950";
+    simt::addLoweringPasses(passes, options, std::make_unique<LowerToAmdgpu>());
   }
 
   Result<std::unique_ptr<Program>>

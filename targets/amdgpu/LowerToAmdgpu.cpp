@@ -41,8 +41,8 @@ static Int convertToFp8Word(simt::ThreadBuilder &emit, ArrayRef<Value> elements,
 /// times as much. So the codes are tested instead, four at a time, and are made
 /// again if one is not finite. Under a dynamic scale, only a NaN causes that.
 ///
-/// gfx942 has only the formats without -0, whose exponents' bias is larger by
-/// 1. With `isBorrowed`, the code of half the magnitude stands in.
+/// gfx942 lacks e4m3fn, but has e4m3fnuz, whose exponent's bias is larger by 1.
+/// With `isBorrowed`, that format's code for half the magnitude stands in.
 static Int narrowToFp8(simt::ThreadBuilder &emit, Value value, ElementType type,
                        bool isBorrowed) {
   unsigned length = simt::lengthOf(value), perWord = std::min(length, 4u);
@@ -129,7 +129,8 @@ Value LowerToAmdgpu::lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) {
   if (type == ElementType::F4E2M1 && convertsInHardware(getChip(), type))
     return narrowToFp4(emit, value);
   bool isNative = convertsInHardware(getChip(), type);
-  if (isFp8(type) && (isNative || getChip() == "gfx942"))
+  if (isNative ? isFp8(type)
+               : type == ElementType::F8E4M3FN && getChip() == "gfx942")
     return narrowToFp8(emit, value, type, /*isBorrowed=*/!isNative);
   if (isNative)
     return narrowNatively(emit, value, type);
@@ -181,7 +182,7 @@ Value LowerToAmdgpu::lowerExchange(simt::ThreadBuilder &emit,
     return emit.call("llvm.amdgcn.ds.swizzle", emit.getI32Type(),
                      {value, value.like(swizzleSwapSixteen)});
   return emit.call("llvm.amdgcn.update.dpp", emit.getI32Type(),
-                   {value.like(0), value,
+                   {emit.anything(emit.getI32Type()), value,
                     value.like(controls[llvm::Log2_32(op.getDistance())]),
                     value.like(allLanes), value.like(allLanes),
                     emit.boolean(true)});
@@ -223,7 +224,41 @@ static void sinkNegations(Operation *function) {
   simt::orderByDataflow(function);
 }
 
-/// The first arguments are then in registers when a wave starts.
+/// The chips have no packed subtraction, so LLVM would subtract one by one. The
+/// fence keeps it from turning a product with -1 back into a subtraction.
+static void packSubtractions(Operation *function) {
+  for (auto op : function->getRegion(0).getOps<arith::SubFOp>()) {
+    if (simt::lengthOf(op) == 1)
+      continue;
+    simt::ThreadBuilder emit(op);
+    Value minusOne = emit.floatLike(emit.constant(32, 0), -1);
+    minusOne = emit.call("llvm.arithmetic.fence", minusOne.getType(), minusOne);
+    op.replaceAllUsesWith(
+        math::FmaOp::create(emit, op.getRhs(),
+                            emit.spread(minusOne, simt::lengthOf(op)),
+                            op.getLhs())
+            .getResult());
+  }
+}
+
+/// A lane's 32-bit index is compared with a 64-bit count that the block shares.
+/// Once the scalar unit has clamped the count, the index need not be widened.
+static void narrowComparisons(Operation *function) {
+  for (auto op : function->getRegion(0).getOps<arith::CmpIOp>()) {
+    auto lane = op.getLhs().getDefiningOp<arith::ExtUIOp>();
+    if (op.getPredicate() != arith::CmpIPredicate::slt || !lane ||
+        !lane.getIn().getType().isInteger(32))
+      continue;
+    simt::ThreadBuilder emit(op);
+    Int count = emit.wrap(op.getRhs()), upper = (count >> 32).resize(32);
+    Int beyond = upper.apply<arith::ShRSIOp>(31) ^ UINT32_MAX;
+    op.replaceAllUsesWith(
+        Value(emit.wrap(lane.getIn())
+                  .isBelow(upper.isZero().select(count.resize(32), beyond))));
+  }
+}
+
+/// LLVM takes as many as there are registers for, and loads the rest.
 static void preloadArguments(LLVM::LLVMFuncOp function) {
   for (unsigned index : llvm::seq(function.getNumArguments()))
     function.setArgAttr(index, LLVM::LLVMDialect::getInRegAttrName(),
@@ -232,18 +267,21 @@ static void preloadArguments(LLVM::LLVMFuncOp function) {
 
 void LowerToAmdgpu::finish(Operation *function,
                            const simt::Schedule &schedule) {
+  if (llvm::is_contained({"gfx90a", "gfx942", "gfx950", "gfx1250"}, getChip()))
+    packSubtractions(function);
+  narrowComparisons(function);
   sinkNegations(function);
-  // MI210's firmware cannot preload, so gfx90a is left out.
-  if (getChip() == "gfx942" || getChip() == "gfx950")
+  if (schedule.preloadsArguments)
     preloadArguments(cast<LLVM::LLVMFuncOp>(function));
   std::string threads = std::to_string(schedule.blockThreads);
   SmallVector<std::pair<std::string, std::string>> attributes = {
       {"amdgpu-flat-work-group-size",
        (schedule.hasFixedBlock() ? threads : "1") + "," + threads},
-      {"uniform-work-group-size", "true"},
-      // In IEEE mode, a signalling NaN wins a maximum. LLVM would spend an
-      // instruction on quieting each operand.
-      {"amdgpu-ieee", "false"}};
+      {"uniform-work-group-size", "true"}};
+  // In IEEE mode, a signalling NaN wins a maximum, so LLVM quiets each operand.
+  // Later chips issue that instruction beside another, and gain nothing here.
+  if (getChip().starts_with("gfx9"))
+    attributes.emplace_back("amdgpu-ieee", "false");
   // LLVM's IR pipeline would infer these. Without them a kernel gets 256 bytes
   // of hidden arguments.
   for (std::string unused :

@@ -140,11 +140,11 @@ private:
   /// does neither, fills half of a word, and means another format on gfx942.
   Value *convertToFp8(CallInst &call, StringRef name) {
     bool isNvidia = name.contains("nvvm");
-    bool isFnuz = chip == "gfx942";
-    APFloat::Semantics format =
-        isFnuz ? APFloat::S_Float8E4M3FNUZ : APFloat::S_Float8E4M3FN;
+    APFloat::Semantics format = APFloat::S_Float8E4M3FN;
     if (name.contains("e5m2") || name.contains("bf8"))
-      format = isFnuz ? APFloat::S_Float8E5M2FNUZ : APFloat::S_Float8E5M2;
+      format = APFloat::S_Float8E5M2;
+    else if (chip == "gfx942")
+      format = APFloat::S_Float8E4M3FNUZ;
     auto byte = [&](unsigned operand) {
       return convert(call.getArgOperand(operand), format, isNvidia);
     };

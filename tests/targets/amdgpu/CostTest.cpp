@@ -28,7 +28,8 @@ double statedCost(const std::string &row, size_t column = 0) {
   auto page = valueOf(readFile(sourcePath("docs/performance.md")));
   llvm::SmallVector<llvm::StringRef> cells;
   page->getBuffer()
-      .split("\n" + row)
+      .split("## AMD instruction counts")
+      .second.split("\n" + row)
       .second.split('\n')
       .first.split(cells, '|');
   // The manual rounds to one decimal.
@@ -52,9 +53,9 @@ TEST(AmdgpuCost, IsWhatTheManualStates) {
 }
 
 TEST(AmdgpuCost, OfAFusedKernelIsWhatTheManualStates) {
-  for (auto [chip, fp8] :
-       {std::pair("gfx942", "e4m3fnuz"), {"gfx950", "e4m3fn"}}) {
-    std::pair<std::string, Spec> kernels[] = {
+  for (auto [chip, fp8, column] :
+       {std::tuple("gfx942", "e4m3fnuz", 0), {"gfx950", "e4m3fn", 3}}) {
+    std::vector<std::pair<std::string, Spec>> kernels = {
         {"swiglu_fp8_group",
          {"silu_and_mul", {{"quant", "group"}, {"out_dtype", fp8}}}},
         {"swiglu_fp8_row",
@@ -64,11 +65,19 @@ TEST(AmdgpuCost, OfAFusedKernelIsWhatTheManualStates) {
         {"rope_cache", {"rope", {{"kv_cache", "paged"}}}},
         {"norm_rope_cache",
          {"rope", {{"kv_cache", "paged"}, {"qk_norm", "rms"}}}}};
+    for (std::string name :
+         {"rms_norm", "layer_norm", "add_rms_norm", "add_layer_norm", "softmax",
+          "log_softmax", "cross_entropy"}) {
+      kernels.emplace_back(name, Spec{name});
+      kernels.emplace_back(
+          name + "_backward",
+          Spec{name, {{"backward", "true"}, {"save_reductions", "true"}}});
+    }
     for (const auto &[name, spec] : kernels) {
       Json manifest = manifestOf(valueOf(buildKernel(spec)), chip);
       EXPECT_EQ(manifest["registers"]["scratch_bytes"], 0);
       EXPECT_LE(manifest["cost"]["vector_instructions_per_element"],
-                statedCost("| `" + name + "` | " + chip + " |"))
+                statedCost("| `" + name + "` |", column))
           << name << " on " << chip;
     }
   }
@@ -132,14 +141,42 @@ TEST(AmdgpuCost, HardwareConversionsPayOff) {
   EXPECT_LE(costOfFp8("e4m3fn", "gfx950"),
             costOfFp8("e4m3fnuz", "gfx950") - 12);
   // gfx942 borrows the instruction of a format that it has.
-  for (const char *type : {"e4m3fn", "e5m2"})
-    EXPECT_LE(costOfFp8(type, "gfx942"), costOfFp8("e4m3fnuz", "gfx942") + 2.5);
+  EXPECT_LE(costOfFp8("e4m3fn", "gfx942"),
+            costOfFp8("e4m3fnuz", "gfx942") + 2.5);
 }
 
 TEST(AmdgpuCost, NoMaximumOnlyQuietsItsOperand) {
   std::string assembly =
       valueOf(emit(valueOf(buildKernel({"silu"})), Format::Asm, "gfx942"));
   EXPECT_EQ(llvm::StringRef(assembly).count("v_max_f32"), 8);
+}
+
+TEST(AmdgpuCost, SubtractsInPairs) {
+  Spec difference = {"expr", {{"body", "a - b"}}},
+       sum = {"expr", {{"body", "a + b"}}};
+  EXPECT_LE(costOf(difference), costOf(sum) + 0.25);
+}
+
+/// A weight is read by every row, and so should stay in the cache.
+TEST(AmdgpuCost, OnlyStreamedTensorsAreNontemporal) {
+  Spec scaled = {"expr",
+                 {{"body", "x * w"}, {"per_column", "w"}, {"aligned", "true"}}};
+  std::string assembly =
+      valueOf(emit(valueOf(buildKernel(scaled)), Format::Asm, "gfx942"));
+  EXPECT_EQ(llvm::StringRef(assembly).count("\tglobal_"), 3);
+  EXPECT_EQ(llvm::StringRef(assembly).count(" nt\n"), 2);
+}
+
+TEST(AmdgpuCost, TheFirstLoadWaitsForNoArgument) {
+  Kernel kernel = valueOf(buildKernel({"silu_and_mul"}));
+  for (const char *chip : {"gfx942", "gfx950"}) {
+    std::string assembly = valueOf(emit(kernel, Format::Asm, chip));
+    // Firmware that preloads skips the code up to this branch.
+    llvm::StringRef code = llvm::StringRef(assembly).split("s_branch").second;
+    auto [start, rest] = code.split("global_load");
+    EXPECT_FALSE(rest.empty()) << chip;
+    EXPECT_FALSE(start.contains("s_waitcnt")) << chip;
+  }
 }
 
 /// All 48 terms are live at once, which eight columns could not hold.

@@ -54,5 +54,6 @@ def broken_rules(**changes):
 assert broken_rules() == []
 assert "rows" in MANIFEST["checks"]["work"]
 assert broken_rules(rows=1 << 60)[0].startswith("rows must be from 0 to")
-FIRST = MANIFEST["arguments"][0]["name"]
+FIRST = next(each["name"] for each in MANIFEST["arguments"]
+             if each["kind"] == "data")
 assert broken_rules(**{FIRST: 0}) == [f"{FIRST} must not be null"]
