@@ -42,8 +42,8 @@ public:
   Result<Kernel> backward(const GradientOptions &options) const;
 
   /// This kernel, with a saved f32 output by row for each reduction over the
-  /// row that its backward kernel would form again. They are named `saved0`,
-  /// `saved1` and so on, and have no gradients.
+  /// row, other than a count. They are named `saved0`, `saved1` and so on, and
+  /// have no gradients. Its backward kernel takes those that it needs.
   Result<Kernel> savingReductions() const;
 
   /// For a backward kernel: the inputs that get no gradient, unasked.

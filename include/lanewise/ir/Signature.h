@@ -260,8 +260,8 @@ struct Signature {
   /// Whether the body uses the column's index, so that an element's results
   /// depend on its place in the row.
   bool readsColumn = false;
-  /// For each output that always gets the same tensor as an earlier one, the
-  /// name of the first such. The gradients of a sum's two terms are an example.
+  /// For each output that always equals an input or an earlier output, the name
+  /// of the first such. The gradients of a sum's two terms are an example.
   std::map<std::string, std::string, std::less<>> repeatedOutputs;
 
   /// Null if there is none.
