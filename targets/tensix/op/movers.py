@@ -117,7 +117,7 @@ class _Mover:
             f"{_SCRATCH_BUFFER}) + {self.writes * _SCRATCH_BYTES},",
             f"    {row}, {column}, {function.take(port.end)}, {tile.divisor}, "
             f"{height}, {int(tile.negated)}}};")
-        if tile.fill is not None:
+        if tile.fill is not None and not self.writes:
             bits = struct.pack(">f", tile.fill).hex()
             function.add(f"pieces.fill(0x{bits});")
         function.add(*(f"pieces.{verb}({', '.join(map(str, run))});"

@@ -4,6 +4,7 @@
 #include "support/Text.h"
 #include "targets/tensix/run/Calls.h"
 #include "targets/tensix/run/Packing.h"
+#include "llvm/ADT/Sequence.h"
 
 #include <deque>
 
