@@ -187,10 +187,11 @@ void Accesses::prefetch(ArrayRef<lw::LoadOp> loads) {
       unsigned piece = index / team.heads.size();
       for (lw::LoadOp op : loads) {
         const IndexMap *map = addresses.find(op.getView());
-        if (!map ||
-            !(isStream(*map, thread.layout) ||
-              (map->followsRows() && isShared(*map) && index == 0)) ||
-            (map->channels.interleaved && op.getPart() > 0))
+        if (!map || (map->channels.interleaved && op.getPart() > 0))
+          continue;
+        // A value for each row comes from memory too, but only once.
+        bool isRowValue = map->followsRows() && isShared(*map) && index == 0;
+        if (!isStream(*map, thread.layout) && !isRowValue)
           continue;
         Site site = {&pieces[piece], team.heads[index % team.heads.size()],
                      op.getPart()};
@@ -309,7 +310,7 @@ void Accesses::store(const IndexMap &map, ArrayRef<StoredPart> parts,
   emitStores(bundles);
 }
 
-void Accesses::storePresent(PieceBody body, ArrayRef<Operation *> stores,
+void Accesses::storePresent(const PieceBody &body, ArrayRef<Operation *> stores,
                             Block *ahead) {
   auto known = llvm::to_vector(pieces);
   known[body.piece].isPresent = emit.boolean(true);

@@ -32,7 +32,8 @@ public:
              llvm::ArrayRef<mlir::Operation *> stores, Int isRowWritten);
   /// For code that runs only if the body's piece is present, in a written row.
   /// The addresses go to the end of `ahead`, where the pieces can share them.
-  void storePresent(PieceBody body, llvm::ArrayRef<mlir::Operation *> stores,
+  void storePresent(const PieceBody &body,
+                    llvm::ArrayRef<mlir::Operation *> stores,
                     mlir::Block *ahead);
   /// Stores to the only piece.
   void store(const IndexMap &map, llvm::ArrayRef<StoredPart> parts, Int mask);

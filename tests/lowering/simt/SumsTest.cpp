@@ -25,6 +25,7 @@ protected:
   void expectSums(const Case &given);
   TensorMap launch(const Kernel &kernel, TensorMap tensors, unsigned threads);
 
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): tests must repeat.
   std::mt19937_64 random{7};
   std::map<std::string, std::unique_ptr<Dispatcher>> dispatchers;
 };

@@ -108,7 +108,8 @@ TEST_P(Teams, CorrectRunningSumsAtTheEndOfALongRow) {
     for (int64_t column = 0; column < width; ++column) {
       x.set(column, static_cast<double>(column) / 4096);
       x.set(width + column, column < 50000 ? -INFINITY : -valueAt(0, column));
-      x.set(2 * width + column, 300 + valueAt(0, column) + column / 30000);
+      x.set(2 * width + column,
+            300 + valueAt(0, column) + std::floor(column / 30000.0));
     }
     Tensor shares = runOnRows(softmax, x, width);
     Tensor normed = runOnRows(norm, x, width);
