@@ -191,7 +191,7 @@ def norms(rng: random.Random) -> Iterator[Case]:
 def softmaxes(rng: random.Random) -> Iterator[Case]:
     yield from map(softmax_case, [64, 4096, 16384, *draw(rng, 64, 16384, 3)])
     yield from map(log_softmax_case, draw(rng, 64, 16384, 2))
-    yield softmax_case(*draw(rng, 256, 8192, 1), dtype="f32")
+    yield softmax_case(draw(rng, 256, 8192, 1)[0], "f32")
 
 
 def wide_rows(rng: random.Random) -> Iterator[Case]:
@@ -251,13 +251,18 @@ def activation_case(name: str, width: int, dtype: str, is_gated: bool,
         gate, up = x.chunk(2, -1)
         return activation(gate) * up
 
-    step = of_halves if is_gated else activation
+    def alone(x: Tensor) -> Tensor:
+        return of_halves(x) if is_gated else activation(x)
+
+    def biased(x: Tensor, bias: Tensor) -> Tensor:
+        return alone(x + bias)
+
+    functions: list[Function] = [alone, biased]
     kernel = name + "_and_mul" * is_gated
     return Case(
         f"{kernel} {width} {dtype}" + ", bias" * has_bias, width,
         rows(width * (1 + is_gated), "x", "bias" * has_bias, TYPES[dtype]),
-        (lambda x, bias: step(x + bias)) if has_bias else lambda x: step(x),
-        (kernel, {"bias": True} if has_bias else {}))
+        functions[has_bias], (kernel, {"bias": True} if has_bias else {}))
 
 
 def swiglu_case(width: int, name: str = "silu", peer: str = "swiglu") -> Case:
