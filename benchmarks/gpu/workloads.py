@@ -7,29 +7,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 import reference
+from activations import ACTIVATIONS
 from launchers import Launchers
 
 WIDTH = 14336
 Q_HEADS, K_HEADS, HEAD_DIM = 32, 8, 128
 P = 0.1
-
-PEERS: dict[str, Callable[[Tensor], Tensor]] = {
-    "sigmoid": torch.sigmoid,
-    "tanh": torch.tanh,
-    "exp": torch.exp,
-    "silu": F.silu,
-    "gelu": F.gelu,
-    "gelu_tanh": lambda x: F.gelu(x, approximate="tanh"),
-    "quick_gelu": lambda x: x * torch.sigmoid(1.702 * x),
-    "relu": torch.relu,
-    "relu2": lambda x: torch.relu(x).square(),
-    "leaky_relu": F.leaky_relu,
-    "elu": F.elu,
-    "softplus": F.softplus,
-    "mish": F.mish,
-    "hardswish": F.hardswish,
-    "softcap": lambda x: 50 * torch.tanh(x / 50),
-}
 
 
 def noise(*shape: int) -> Tensor:
@@ -68,7 +51,7 @@ class Activation(Workload):
         return y
 
     def peer(self, x: Tensor) -> Tensor:
-        return PEERS[self.kernel](x)
+        return ACTIVATIONS[self.kernel](x)
 
     def error(self, tokens: int) -> float:
         x, = self.inputs(tokens)
@@ -86,7 +69,7 @@ class Gated(Activation):
         gate, up = x.chunk(2, dim=-1)
         if self.kernel == "swiglu_clamped":
             return reference.swiglu_clamped(gate, up)
-        return PEERS[self.kernel.removesuffix("_and_mul")](gate) * up
+        return ACTIVATIONS[self.kernel.removesuffix("_and_mul")](gate) * up
 
 
 class Dropout(Workload):

@@ -6,8 +6,10 @@ import importlib
 import itertools
 import math
 import random
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -15,6 +17,9 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from lanewise.torch import op
+
+sys.path.append(str(Path(__file__).parents[1] / "gpu"))
+from activations import ACTIVATIONS  # noqa: E402
 
 Function = Callable[..., Any]
 Inputs = dict[str, Tensor]
@@ -222,25 +227,6 @@ def types_and_masks(rng: random.Random) -> Iterator[Case]:
 
     yield Case(f"rms_norm {third} to fp8", third, rows(third, "x", "weight"),
                quantized, ("rms_norm", {"quant": "row"}), passes=("forward",))
-
-
-ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "sigmoid": torch.sigmoid,
-    "tanh": torch.tanh,
-    "exp": torch.exp,
-    "silu": F.silu,
-    "gelu": F.gelu,
-    "gelu_tanh": lambda x: F.gelu(x, approximate="tanh"),
-    "quick_gelu": lambda x: x * torch.sigmoid(1.702 * x),
-    "relu": torch.relu,
-    "relu2": lambda x: torch.relu(x).square(),
-    "leaky_relu": F.leaky_relu,
-    "elu": F.elu,
-    "softplus": F.softplus,
-    "mish": F.mish,
-    "hardswish": F.hardswish,
-    "softcap": lambda x: 50 * torch.tanh(x / 50),
-}
 
 
 def activation_case(name: str, width: int, dtype: str, is_gated: bool,
