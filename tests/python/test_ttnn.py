@@ -135,7 +135,7 @@ NAMES = [f"x{number}" for number in range(16)]
      {"dtype": ttnn.bfloat8_b}, "'dx' cannot be bfloat8_b at this width"),
     ({"kernel": "silu_and_mul", "bias": True, "backward": True,
       "summed": "bias"}, [(4, 100), (100,), (4, 50)], {},
-     "'dbias' is summed, so each of its parts"),
+     "'dbias' is a sum across rows, which needs a newer ttnn"),
     ({"kernel": "expr", "body": "x / sum(x, 64)"}, [(4, 96)], {},
      "must hold whole groups of 64"),
     ({"kernel": "expr", "body": "+".join(NAMES)}, [(2,) * 22] * 16, {},
@@ -160,14 +160,12 @@ def test_tensors_share_one_device():
                                                tensor(4, device=other))
 
 
-def test_an_empty_tensor_launches_only_the_zeros_of_a_sum():
-    op = lanewise.ttnn.op("rms_norm", backward=True)
-    for rows, width, launches in (0, 64, 1), (4, 0, 0):
-        ttnn.launched.clear()
-        dx, dweight = op(tensor(rows, width), tensor(width),
-                         tensor(rows, width))
-        assert (dx.shape, dweight.shape) == ([rows, width], [width])
-        assert len(ttnn.launched) == launches
+def test_an_empty_tensor_launches_nothing():
+    op = lanewise.ttnn.op("rms_norm")
+    ttnn.launched.clear()
+    for rows, width in (0, 64), (4, 0):
+        assert op(tensor(rows, width), tensor(width)).shape == [rows, width]
+    assert not ttnn.launched
 
 
 def test_plans_are_forgotten():

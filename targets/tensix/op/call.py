@@ -89,6 +89,9 @@ class _Plan:
             lead = tensors[sizes.lead.name]
             for tensor in (each for each in written if each not in inputs):
                 shape = sizes.result_shape(tensor)
+                if tensor.is_summed and not _IS_CURRENT:
+                    raise ValueError(f"'{tensor.name}' is a sum across rows, "
+                                     "which needs a newer ttnn than 0.59")
                 if tensor.is_summed:
                     self.sums[tensor] = sizes
                     self.allocations[tensor.workspace] = (

@@ -55,6 +55,7 @@ def test_backward_kernels():
 
 
 def test_summed_gradients():
+    needs(IS_CURRENT, "a current ttnn")
     for name, shape in (("layer_norm", (40, 100)), ("layer_norm", (600, 64)),
                         ("rms_norm", (1, 33))):
         given = {"x": random(*shape), "weight": random(shape[1]),
