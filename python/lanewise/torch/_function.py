@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import dataclasses
 import functools
 import inspect
 import itertools
@@ -29,7 +30,8 @@ from ._backend import compile_graph
 from ._graph.record import is_recording
 from ._launch import is_watched
 from ._op import Op, op, op_of
-from ._plan import Plan, Planner, is_input, list_numbers, read_autocast
+from ._plan import (Plan, Planner, is_input, list_numbers, list_sizes,
+                    read_autocast)
 from ._state import State
 
 #: These keys go to each kernel.
@@ -43,6 +45,8 @@ _ORDINARY = (torch.Tensor, torch.nn.Parameter)
 
 class _Plans(list[Plan]):
     """For one kind of call. Equal layers of a model share them."""
+
+    first_sizes: frozenset[int] = frozenset()
 
 
 _shared: weakref.WeakValueDictionary[Hashable, _Plans]
@@ -240,7 +244,11 @@ class FunctionOp(Op):
                 numbers
             ):
                 return plan
-        plan = self._make_plan(planner, has_symbols or bool(plans))
+        if not plans:
+            plans.first_sizes = list_sizes(inputs)
+        plan = self._make_plan(
+            dataclasses.replace(planner, fixed_sizes=plans.first_sizes),
+            has_symbols or bool(plans))
         # This adds the plan's guards to those of a graph that is being traced.
         plan.holds_for(numbers)
         plans[:] = [*plans[1 - _MOST_PLANS:], plan]

@@ -39,6 +39,11 @@ def list_numbers(inputs: Sequence[Any]) -> list[Any]:
         else (each,))]
 
 
+def list_sizes(inputs: Sequence[Any]) -> frozenset[int]:
+    return frozenset(size for each in inputs if isinstance(each, torch.Tensor)
+                     for size in each.shape if isinstance(size, int))
+
+
 @dataclass(frozen=True)
 class Plan:
     holds_for: Callable[[list[Any]], bool]
@@ -58,6 +63,9 @@ class Planner:
     structure: TreeSpec
     """It makes the function's arguments of the leaves."""
     is_watched: bool
+    fixed_sizes: frozenset[int] = frozenset()
+    """A dimension of such a size is no symbol. Each further symbol makes
+    tracing several times slower."""
 
     def make(self, is_symbolic: bool) -> Plan:
         modes = torch.is_grad_enabled(), read_autocast()
@@ -85,7 +93,7 @@ class Planner:
 
         def fake(leaf: Any) -> Any:
             if isinstance(leaf, torch.Tensor):
-                return fakes.tensor(leaf, is_symbolic)
+                return fakes.tensor(leaf, is_symbolic, self.fixed_sizes)
             number = leaf.node.hint if hasattr(leaf, "node") else leaf
             return fakes.number(number) if has_symbolic_numbers and (
                 is_symbolic or isinstance(number, float)) else number

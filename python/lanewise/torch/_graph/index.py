@@ -144,6 +144,13 @@ def broadcast(index: Index, shape: Sequence[Size]) -> Index:
 
 def reshape(index: Index, old: Sequence[Size], new: Sequence[Size]) -> Index:
     """The same element, once the shape `old` has become `new`."""
+    # Arithmetic on symbols is slow, so dimensions that stay are passed over.
+    if old and same(old[0], 1):
+        return reshape(index[1:], old[1:], new)
+    if new and same(new[0], 1):
+        return Place(), *reshape(index, old, new[1:])
+    if old and new and same(old[0], new[0]):
+        return index[0], *reshape(index[1:], old[1:], new[1:])
     flat = Place()
     for place, size in zip(index, old):
         flat = flat * size + place

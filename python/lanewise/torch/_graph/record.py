@@ -9,7 +9,7 @@ from __future__ import annotations
 import functools
 import operator
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -18,7 +18,8 @@ import torch.nn.functional as F
 from torch._dynamo.source import ConstantSource
 from torch._subclasses import FakeTensor, FakeTensorMode
 from torch.fx import Graph, Node
-from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv
+from torch.fx.experimental.symbolic_shapes import (DimDynamic, ShapeEnv,
+                                                   StatelessSymbolicContext)
 from torch.fx.node import map_aggregate, map_arg
 from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import (TorchDispatchMode,
@@ -65,14 +66,19 @@ class Fakes:
         self._count += 1
         return ConstantSource(f"argument{self._count}")
 
-    def tensor(self, like: torch.Tensor, is_symbolic: bool) -> torch.Tensor:
+    def tensor(self, like: torch.Tensor, is_symbolic: bool,
+               fixed: Container[int] = ()) -> torch.Tensor:
         shape: Any = [example(size) for size in like.shape]
         strides: Any = [example(stride) for stride in like.stride()]
         if is_symbolic:
+            kinds = [DimDynamic.STATIC if isinstance(size, int)
+                     and size in fixed else DimDynamic.DUCK
+                     for size in like.shape]
             shape, strides, _ = (
                 self.shapes.create_symbolic_sizes_strides_storage_offset(
                     torch.empty_strided(shape, strides, device="meta"),
-                    self._source()))
+                    self._source(),
+                    symbolic_context=StatelessSymbolicContext(kinds)))
         with self.mode:
             fake = torch.empty_strided(shape, strides, dtype=like.dtype,
                                        device=like.device)
