@@ -61,8 +61,10 @@ void KeySweep::chooseActivationKeys() {
            has("_norm|softmax") ? "quant=group group_size=64 scale_rounding=up"
                                 : "quant=group group_size=48 scale_rounding=up",
            "quant=mx", "quant=mx out_dtype=e2m1 scale_rounding=even"});
-  maybe(5, {has("^add_") ? "experts=true" : "residual=true",
-            isSfpu(target) ? "residual=true" : "experts=true"});
+  // An add_ kernel has its residual already, and the SFPU has no experts.
+  if (!isSfpu(target) || !has("^add_"))
+    maybe(5, {has("^add_") ? "experts=true" : "residual=true",
+              isSfpu(target) ? "residual=true" : "experts=true"});
   if (has("_and_mul|swiglu"))
     maybe(2, {"gating=tensors", "gating=interleaved"});
   if (has("^leaky_relu"))
