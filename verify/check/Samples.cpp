@@ -181,11 +181,15 @@ Result<SamplePlan> check::planSamples(const Signature &signature,
   if (options.exhaustive && (!swept || grouping.sharesColumns))
     return invalidArgument("this kernel has no one input to take every value");
   // The narrow rows end in a part of a vector, where the kernel allows that.
-  int64_t narrow = signature.options.aligned ? 80 : 77;
+  // Where a byte holds two columns, 16 bytes take 32.
+  bool isPacked = llvm::any_of(signature.views, [](const View &view) {
+    return packingOf(view.type) > 1;
+  });
+  int64_t narrow = !signature.options.aligned ? 77 : isPacked ? 96 : 80;
   uint64_t samples = std::max<uint64_t>(options.samples, 1);
 
-  int64_t step =
-      std::lcm(grouping.widthStep, signature.options.aligned ? 16 : 1);
+  int64_t step = std::lcm(grouping.widthStep,
+                          signature.options.aligned ? 16 << isPacked : 1);
   // Among the other samples, nearly every sum across many rows meets a NaN.
   auto addRowsToSum = [&] {
     if (llvm::any_of(signature.views, std::mem_fn(&View::summed)))

@@ -154,8 +154,7 @@ TEST(HostExecutable, RefusesALaunchThatBreaksAPromise) {
 TEST(HostExecutable, AFoldedRowReachesEveryElement) {
   CompiledKernel kernel = compiled({"relu"}, "gfx942");
   simt::KernelAbi abi =
-      simt::makeAbi(kernel.signature(),
-                    {.blockThreads = 256, .vectorColumns = 8, .hasTail = true});
+      simt::makeAbi(kernel.signature(), valueOf(kernel.artifact()).schedule);
   for (simt::Definition &definition : abi.launch->definitions)
     if (definition.name == "folds_x")
       definition.value = 3;
