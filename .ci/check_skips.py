@@ -2,7 +2,8 @@
 
 TESTS is the folder of tests, and REPORTS holds the JUnit files that lit,
 GoogleTest and pytest wrote. Only the tests NAME may have been skipped. A name
-is a path below TESTS, GoogleTest's Suite.Test, or pytest's module.function.
+is a path below TESTS, GoogleTest's Suite.Test, pytest's module.function, or
+the reason that tests give for being skipped.
 """
 
 import re
@@ -24,8 +25,11 @@ def name_of(case: ElementTree.Element) -> str:
     return name if folder == "Lanewise" else f"{folder}/{name}"
 
 
-def has_run(case: ElementTree.Element) -> bool:
-    return case.find("skipped") is None and case.get("status") != "notrun"
+def is_accounted_for(case: ElementTree.Element, may_skip: set[str]) -> bool:
+    skip = case.find("skipped")
+    if skip is None:
+        return case.get("status") != "notrun"
+    return skip.get("message") in may_skip
 
 
 def without_parameters(name: str) -> str:
@@ -54,9 +58,10 @@ def written_tests(tests: Path) -> set[str]:
 
 
 def problems(tests: Path, reports: Path, may_skip: set[str]) -> list[str]:
-    cases = {name_of(case): has_run(case) for report in reports.glob("*.xml")
+    cases = {name_of(case): is_accounted_for(case, may_skip)
+             for report in reports.glob("*.xml")
              for case in ElementTree.parse(report).iter("testcase")}
-    skipped = {name for name, ran in cases.items() if not ran}
+    skipped = {name for name, is_fine in cases.items() if not is_fine}
     reported = {*cases, *map(without_parameters, cases)}
     return ([f"skipped: {name}" for name in sorted(skipped - may_skip)]
             + [f"in no report: {name}"

@@ -357,10 +357,10 @@ static void givesAModelsKernelsAndTables(void) {
   const float *numbers = table ? table->data : NULL;
   CHECK(numbers && numbers[0] == 1 && numbers[5] == 0.5403023F);
   CHECK(first && lwTensorsList(first)->shape[0] == 5);
-  CHECK(lwModelKernelCount(model) == 2 &&
+  CHECK(lwModelKernelCount(model) == 5 &&
         holds(lwBytesData(json), "silu_and_mul"));
-  CHECK(!lwModelKernel(model, 2, status) &&
-        failedWith(LW_INVALID_ARGUMENT, "no kernel 2"));
+  CHECK(!lwModelKernel(model, 5, status) &&
+        failedWith(LW_INVALID_ARGUMENT, "no kernel 5"));
   CHECK(!lwRopeTables(compiled, NULL, 1, -1, status) &&
         failedWith(LW_INVALID_ARGUMENT, "-1"));
   lwBytesDestroy(json);

@@ -67,7 +67,7 @@ private:
 } // namespace
 
 TEST(Sensitivity, ADroppedNopStopsTheSimulator) {
-  Words words("gelu dtype=f32");
+  Words words("expr body=log(x) dtype=f32");
   words.program.layout.mode = DstMode::FP32;
   ASSERT_THAT(words.check(), PassesCheck());
   Sequence &call = words.program.call;
