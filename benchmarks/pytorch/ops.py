@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import torch
 
 import op_report
+from inductor import allow_vectors
 from op_cases import cases
 from op_timing import Trial
 
@@ -73,6 +74,8 @@ class Bench:
             inductor.compile_threads = 1
             if options.device == "cuda":
                 tune_in_turns()
+            else:
+                allow_vectors()
         if options.device == "cuda":
             # The default stream cannot be captured.
             torch.cuda.set_stream(torch.cuda.Stream())
