@@ -74,26 +74,38 @@ private:
   std::optional<HostRegion> findRegion(Operation *root);
   void outline(Block &block, Kernels &kernels);
   void addKernels(Kernels kernels);
+
+  /// The ops of regions that took in all that they could, and were no kernel.
+  DenseSet<Operation *> doubted;
 };
 } // namespace
 
+/// A region of this many ops is quick enough to import for each op in it.
+constexpr size_t smallRegion = 64;
+
+// All ops together may be a kernel where a part of them is none, so that is
+// tried first. The time must stay linear however many ops cannot be compiled.
 std::optional<HostRegion> Outline::findRegion(Operation *root) {
   std::string reason;
-  std::optional<HostRegion> found;
   {
     ScopedDiagnosticHandler handler(&getContext(), [&](Diagnostic &diagnostic) {
       reason = diagnostic.str();
     });
-    auto imports = [&] { return succeeded(found->import(exactCasts)); };
-    found.emplace(root).grow([] { return true; });
-    if (imports())
-      return found;
-    found.emplace(root);
-    if (imports()) {
-      found->grow(imports);
-      // What the moves that stay will need is known only now.
-      if (imports())
-        return found;
+    HostRegion whole(root);
+    size_t most = doubted.contains(root) ? smallRegion : SIZE_MAX;
+    if (whole.take(most, [](Operation *) { return true; }) < most) {
+      if (succeeded(whole.import(exactCasts)))
+        return whole;
+      doubted.insert_range(whole.getOps());
+    }
+    HostRegion part(root);
+    if (succeeded(part.import(exactCasts))) {
+      part.grow(exactCasts, [&](Operation *op) {
+        return part.getOps().size() < smallRegion ||
+               classify(op) == OpKind::Move ||
+               succeeded(HostRegion(op).import(exactCasts));
+      });
+      return part;
     }
   }
   if (classify(root) == OpKind::Work)
@@ -104,6 +116,7 @@ std::optional<HostRegion> Outline::findRegion(Operation *root) {
 void Outline::outline(Block &block, Kernels &kernels) {
   for (tensor::DimOp size : block.getOps<tensor::DimOp>())
     size.getSourceMutable().assign(shapeSourceOf(size.getSource()));
+  doubted.clear();
   DenseSet<Operation *> pending;
   SmallVector<Operation *> roots;
   for (Operation &op : llvm::reverse(block)) {

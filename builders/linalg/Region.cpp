@@ -8,8 +8,6 @@
 #include "mlir/IR/IRMapping.h"
 #include "mlir/Transforms/RegionUtils.h"
 
-#include <set>
-
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::importer;
@@ -50,35 +48,56 @@ bool HostRegion::canTake(Operation *producer) const {
          });
 }
 
-void HostRegion::grow(function_ref<bool()> accept) {
+HostRegion::HostRegion(Operation *root) { add(root); }
+
+void HostRegion::add(Operation *op) {
+  ops.insert(op);
   // An op on memrefs may see other contents anywhere else.
-  if (!isMemoryEffectFree(root()))
+  if (!isMemoryEffectFree(op))
     return;
-  auto isLater = [](Operation *a, Operation *b) {
-    return b->isBeforeInBlock(a);
-  };
-  std::set<Operation *, decltype(isLater)> producers;
-  auto visit = [&](Operation *op) {
-    for (Value value : valuesUsedBy(op))
-      if (Operation *producer = value.getDefiningOp();
-          producer && producer->getBlock() == root()->getBlock())
-        producers.insert(producer);
-  };
-  visit(root());
-  while (!producers.empty()) {
+  for (Value value : valuesUsedBy(op))
+    if (Operation *producer = value.getDefiningOp();
+        producer && producer->getBlock() == root()->getBlock())
+      producers.insert(producer);
+}
+
+size_t HostRegion::take(size_t count, Test mayTake) {
+  size_t taken = 0;
+  while (taken < count && !producers.empty()) {
     Operation *producer = producers.extract(producers.begin()).value();
-    if (!canTake(producer))
+    if (!canTake(producer) || !mayTake(producer))
       continue;
-    ops.insert(producer);
-    if (!accept()) {
-      ops.pop_back();
-      continue;
-    }
+    add(producer);
+    ++taken;
     if (classify(producer) == OpKind::Move &&
         llvm::any_of(producer->getResults(),
                      [&](Value result) { return isNeededOutside(result); }))
       stays.insert(producer);
-    visit(producer);
+  }
+  return taken;
+}
+
+// Each import reads the whole region. So the region doubles between imports,
+// and a batch that fails is halved until one producer is left to refuse.
+void HostRegion::grow(bool exactCasts, Test mayTake) {
+  constexpr size_t mostRefusals = 32;
+  size_t suspects = 0;
+  for (size_t refusals = 0; refusals < mostRefusals;) {
+    auto before = std::tuple(ops, stays, producers);
+    size_t taken = take(suspects ? (suspects + 1) / 2 : ops.size(), mayTake);
+    if (taken == 0)
+      return;
+    if (succeeded(import(exactCasts))) {
+      suspects -= std::min(suspects, taken);
+      continue;
+    }
+    Operation *last = ops.back();
+    std::tie(ops, stays, producers) = std::move(before);
+    suspects = taken > 1 ? taken : 0;
+    if (taken == 1) {
+      producers.erase(last);
+      ++refusals;
+    }
   }
 }
 

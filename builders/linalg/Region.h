@@ -6,16 +6,26 @@
 #include "builders/linalg/Importer.h"
 #include "llvm/ADT/SetVector.h"
 
+#include <set>
+
 namespace lanewise::importer {
 
 /// A root, and producers that lead to it. The call will stand after the root.
 class HostRegion {
 public:
-  explicit HostRegion(mlir::Operation *root) { ops.insert(root); }
+  using Test = llvm::function_ref<bool(mlir::Operation *)>;
 
-  /// Adds each producer that can be done here instead, and for which `accept`
-  /// holds once it is added.
-  void grow(llvm::function_ref<bool()> accept);
+  explicit HostRegion(mlir::Operation *root);
+
+  /// From the root backwards.
+  llvm::ArrayRef<mlir::Operation *> getOps() const { return ops.getArrayRef(); }
+
+  /// Adds up to `count` producers that can be done here instead and pass
+  /// `mayTake`, the latest first. Gives how many it has added.
+  size_t take(size_t count, Test mayTake);
+
+  /// After an import that succeeded. Adds producers for as long as one does.
+  void grow(bool exactCasts, Test mayTake);
 
   /// Whether it does more than to move and cast elements.
   bool hasWork() const;
@@ -33,14 +43,22 @@ public:
   }
 
 private:
+  struct IsLater {
+    bool operator()(mlir::Operation *a, mlir::Operation *b) const {
+      return b->isBeforeInBlock(a);
+    }
+  };
+
   mlir::Operation *root() const { return ops.front(); }
+  void add(mlir::Operation *op);
   bool canTake(mlir::Operation *producer) const;
   bool isNeededOutside(mlir::Value value) const;
 
-  /// From the root backwards.
   llvm::SetVector<mlir::Operation *> ops;
   /// The moves among them that others need too.
   llvm::DenseSet<mlir::Operation *> stays;
+  /// What they use that has been neither taken nor passed over.
+  std::set<mlir::Operation *, IsLater> producers;
 
   // Of the last import that succeeded.
   ImportedKernel imported;
