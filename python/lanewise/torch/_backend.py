@@ -7,8 +7,10 @@ that autograd puts between them are fused too.
 
 from __future__ import annotations
 
+import contextlib
 import functools
-from collections.abc import Callable, Mapping, Sequence
+import gc
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import torch
@@ -86,6 +88,20 @@ def _write_in_place(graph: Graph) -> None:
             graph.erase_node(copy)
 
 
+@contextlib.contextmanager
+def _without_collector() -> Iterator[None]:
+    """Tracing keeps most of what it makes, so looking for garbage only adds a
+    sixth to its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_without_collector()
 def _compile(module: GraphModule, examples: Sequence[Any],
              keys: Mapping[str, object],
              explanation: Explanation | None) -> Callable[..., Any]:
