@@ -15,11 +15,13 @@ FUNCTIONAL = {
     "log_sigmoid_forward": "logsigmoid", "_fused_rms_norm": "rms_norm",
     "slice_scatter": "slice_scatter", "alias": "view", "_unsafe_view": "view",
     "linalg_vector_norm": "linalg.vector_norm", "rsub": "rsub"}
-# The backend's gradients run through the ops that end in "backward".
+# The backend's gradients run through the ops that end in "backward". What an
+# empty tensor holds cannot be compared.
 NAMES = {FUNCTIONAL.get(name, name) for name in [
     *aten._POINTWISE, *aten._ROWWISE, *aten._VIEWS, *aten._DECOMPOSED, "cat",
     "slice_scatter", "select_scatter", "var", "var_mean", "std", "std_mean",
-    "linalg_vector_norm"] if "backward" not in name}
+    "linalg_vector_norm"]
+    if "backward" not in name and "empty" not in name}
 ENTRIES = [entry for entry in op_db
            if entry.name.removeprefix("nn.functional.") in NAMES]
 

@@ -59,6 +59,14 @@ def test_all_between_matmuls_is_fused():
                for name, _, _ in found.left), found
 
 
+def test_the_values_of_a_maximum_are_fused():
+    def scaled(x):
+        return x / x.abs().max(dim=-1, keepdim=True).values
+    x = torch.randn(3, 8)
+    assert_as_eager(compile(scaled), scaled, x)
+    assert not lanewise.torch.explain(scaled, x).left
+
+
 def test_the_explanation_names_what_is_left():
     def function(x):
         return x.exp().cumsum(-1).double().sin()

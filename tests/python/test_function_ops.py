@@ -50,6 +50,12 @@ def interleaved(x, cos):
     return x * cos + torch.stack([-odd, even], -1).flatten(-2)
 
 
+def fills_an_empty_tensor(x):
+    y = torch.empty_like(x)
+    y[..., 0::2], y[..., 1::2] = x[..., 1::2] * 2, x[..., 0::2].exp()
+    return y
+
+
 def adaptive_norm(x, modulation):
     scale, shift = modulation[:, None].chunk(2, -1)
     return F.layer_norm(x, x.shape[-1:]) * (1 + scale) + shift
@@ -66,6 +72,7 @@ ONE_KERNEL = [
     (assigns_to_a_slice, [ROWS]),
     (chunked, [ROWS, (3, 1)]),
     (interleaved, [ROWS, (3, 8)]),
+    (fills_an_empty_tensor, [ROWS]),
     (adaptive_norm, [ROWS, (2, 16)]),
     (residual_norm, [ROWS, ROWS, (8,)]),
     (lambda x: ((x > 0) + (x > 1)) * x, [ROWS]),
@@ -78,6 +85,7 @@ ONE_KERNEL = [
     (lambda x: (x - x.mean(-1, True)) / x.var(-1, keepdim=True), [ROWS]),
     (lambda x: x / x.norm(dim=-1, keepdim=True), [ROWS]),
     (lambda x: x.std(-1), [ROWS]),
+    (lambda x: x * (x > 1).any(-1, True) + (x > -1).all(-1, True), [ROWS]),
     (lambda x: F.softmax(x * 2, -1, dtype=torch.float32).type_as(x), [ROWS]),
     (lambda x: x - x.logsumexp(-1, keepdim=True), [ROWS]),
     (lambda x: torch.cat([x.sin(), x.cos()], -1), [ROWS]),
@@ -127,10 +135,21 @@ def hooked(x):
     return y * 2
 
 
+def assigns_to_a_row(x):
+    y = x * 2
+    y[:, 1] = y[:, 2]
+    return y
+
+
+def frozen_batch_norm(x):
+    statistic = x[0, :, 0].detach()
+    return F.batch_norm(x, statistic, statistic.abs() + 1)
+
+
 @pytest.mark.parametrize("function", [
     lambda x: Scaled.apply(x * 2) + x, straight_through, clamps_unseen, hooked,
     lambda x: x.data * x, lambda x: x.softmax(0), lambda x: x.cumsum(-1) * x,
-    lambda x: (x @ x.mT).relu(), lambda x: F.dropout(x.exp(), 0.5),
+    lambda x: (x @ x.mT).relu(), assigns_to_a_row, frozen_batch_norm,
     lambda x: torch.cat([x[..., :2] * 2, x[..., 2:]], -1), lambda x: x.sum(),
     lambda x: x * torch.arange(8) + torch.tensor(2.0), lambda x: x,
     lambda x: x.double().exp(), lambda x: (x * 9).long() * 2**40 + 1])
@@ -178,12 +197,32 @@ def test_a_cast_to_fp8_ends_a_kernel():
     assert_agree(op(quantise)(x).float(), quantise(x).float(), tolerance=1e-9)
 
 
-def test_cross_entropy_is_the_librarys():
+@pytest.mark.parametrize("smoothing", [0, 0.2])
+def test_cross_entropy_is_the_librarys(smoothing):
     def loss(x, labels):
-        return F.cross_entropy(x.float().view(-1, 8), labels, reduction="none")
+        return F.cross_entropy(x.float().view(-1, 8), labels, reduction="none",
+                               label_smoothing=smoothing)
     given = rand(*ROWS, dtype=BF16), torch.tensor([0, 7, -100, 2, 2, 5])
     assert_as_eager(op(loss), loss, *given)
     assert list_work(lambda: op(loss)(*given)) == ["lanewise"]
+
+
+@pytest.mark.parametrize("function, work", [
+    (lambda x: F.dropout(x * 2, 0.25), ["randint", "lanewise"]),
+    (lambda x: F.dropout(x * 2, 0.25, inplace=True), ["randint", "lanewise"]),
+    (lambda x: (y := F.dropout(x, 0.25)) + y, ["randint", "lanewise"]),
+    # A kernel on halves would draw the mask in two places.
+    (lambda x: torch.cat(F.dropout(x * 2, 0.25).chunk(2, -1), -1) * 1,
+     ["lanewise", "empty_like", "bernoulli", "lanewise"])])
+def test_dropout_is_fused(function, work, device):
+    x = torch.ones(64, 64, device=device, requires_grad=True)
+    y = op(function)(x)
+    assert_agree(y.unique(), torch.tensor([0, 2 / 0.75], device=device))
+    assert abs((y == 0).float().mean() - 0.25) < 0.03
+    assert_agree(torch.autograd.grad(y.sum(), x), [y])
+    assert list_work(lambda: op(function)(x)) == work
+    with torch.no_grad():
+        assert not torch.equal(op(function)(x), op(function)(x))
 
 
 def test_autocast_is_part_of_the_function():
@@ -243,7 +282,7 @@ def test_a_branch_on_a_size_or_a_number_is_followed():
 
 def test_an_op_follows_its_module():
     module = torch.nn.Sequential(torch.nn.LayerNorm(8), torch.nn.LeakyReLU(),
-                                 torch.nn.Dropout())
+                                 torch.nn.AlphaDropout())
     made = op(module)
     for change in [
             module.train, module.eval, lambda: module[0].bias.data.add_(1),

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from torch.utils._pytree import TreeSpec
 
+from ._graph.aten import is_draw
 from ._graph.record import Fakes, Recording, apart
 from ._graph.rewrite import rewrite
 from ._state import State
@@ -118,8 +119,9 @@ class Planner:
         run = None
         if not (has_effects or recording.changes_inputs
                 or needs_gradients and recording.has_own_gradients):
+            draws = any(map(is_draw, recording.graph.nodes))
             graph, _ = rewrite(recording.graph, recording.constants, self.keys,
-                               needs_gradients or self.is_watched)
+                               needs_gradients or self.is_watched or draws)
             run = _finishing(graph, recording, needs_gradients)
         return Plan(_write_guards(fakes.shapes, numbers), is_symbolic, run)
 

@@ -133,7 +133,7 @@ _COPIES = _table({
     "convert_element_type": "1 * {a}",
     "copy": "1 * {src}",
     "detach": "detach({self})",
-    "zeros zeros_like new_zeros": "0",
+    "zeros zeros_like new_zeros empty empty_like new_empty": "0",
     "ones ones_like new_ones": "1",
     "full full_like new_full": "{fill_value}",
     "fill": "1 * {value}",
@@ -147,6 +147,7 @@ _STEPS = _table({
     "eq": "{self} == {other}", "ne": "{self} != {other}",
     "isnan": "{self} != {self}",
     "isinf": "abs({self}) == inf",
+    "isposinf": "{self} == inf", "isneginf": "{self} == -inf",
     "logical_not bitwise_not": "{self} == 0",
     "logical_and bitwise_and": "{self} != 0 && {other} != 0",
     "logical_or bitwise_or": "{self} != 0 || {other} != 0",
@@ -209,6 +210,8 @@ _ROWWISE = _table({
     "mean": "mean({self})",
     "amax": "row_max({self})",
     "amin": "row_min({self})",
+    "any": "row_max({self} != 0)",
+    "all": "row_min({self} != 0)",
     "logsumexp": "logsumexp({self})",
     "_softmax": "softmax({self})",
     "_log_softmax": "log_softmax({self})",
@@ -236,6 +239,16 @@ _WITH_TIES = _table({
 })
 
 
+def is_draw(node: Node) -> bool:
+    """Whether it is a dropout's mask. A kernel may draw that, if it is called
+    as an op, which finds a seed and keeps it for the backward pass."""
+    return "is_draw" in node.meta
+
+
+def _write_draw(arguments: Arguments) -> str:
+    return f"dropout(1, {1 - arguments['p']!r}) != 0 ? 1 : 0"
+
+
 @dataclass(frozen=True)
 class Formula:
     template: str
@@ -251,10 +264,11 @@ class Formula:
 def formula_of(node: Node, is_differentiated: bool) -> Formula | None:
     name = name_of(node)
     template = _POINTWISE.get(name) or _ROWWISE.get(name)
+    if is_differentiated:
+        template = (_write_draw if is_draw(node)
+                    else _WITH_TIES.get(name, template))
     if template is None:
         return None
-    if is_differentiated:
-        template = _WITH_TIES.get(name, template)
     given = arguments_of(node)
     text = template if isinstance(template, str) else template(given)
     if text is None:
@@ -411,14 +425,15 @@ def join_of(node: Node) -> Join | None:
 
 _DECOMPOSED = """
     addcdiv addcmul binary_cross_entropy_with_logits celu elu_backward frac
-    glu hardshrink hardsigmoid_backward hardswish_backward
-    hardtanh_backward leaky_relu_backward lerp log_sigmoid_backward
-    log_sigmoid_forward mish_backward mse_loss mse_loss_backward nan_to_num
-    native_dropout_backward native_layer_norm native_layer_norm_backward
-    select_backward sigmoid_backward slice_backward
-    softplus_backward softshrink stack tanh_backward threshold_backward
-    _fused_rms_norm _fused_rms_norm_backward _log_softmax_backward_data
-    _prelu_kernel _softmax_backward_data""".split()
+    glu hardshrink hardsigmoid_backward hardswish_backward hardtanh_backward
+    huber_loss huber_loss_backward leaky_relu_backward lerp
+    log_sigmoid_backward log_sigmoid_forward mish_backward mse_loss
+    mse_loss_backward nan_to_num native_dropout_backward native_layer_norm
+    native_layer_norm_backward select_backward sigmoid_backward
+    slice_backward smooth_l1_loss smooth_l1_loss_backward softplus_backward
+    softshrink stack tanh_backward threshold_backward _fused_rms_norm
+    _fused_rms_norm_backward _log_softmax_backward_data _prelu_kernel
+    _softmax_backward_data""".split()
 
 
 def _root(x: torch.Tensor) -> torch.Tensor:

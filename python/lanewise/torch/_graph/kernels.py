@@ -243,7 +243,7 @@ class Call:
         found = []
         for store in self.tile.stores:
             number, *copies = list_terms(store.parts)
-            if len(store.parts) > 1 or store.is_summed or any(
+            if len(store.parts) > 1 or store.is_summed or number.varies or any(
                     not each.template.startswith(("1 * ", "round_to_"))
                     for each in copies):
                 return None

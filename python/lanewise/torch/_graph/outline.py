@@ -6,9 +6,10 @@ from tensors in memory. Two regions then merge if that moves fewer bytes.
 
 from __future__ import annotations
 
+import collections
 import functools
 import heapq
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import torch
@@ -104,14 +105,16 @@ class Region:
 class Outline:
     """The regions of a graph of functional ATen ops."""
 
-    def __init__(self, graph: Graph, is_differentiated: bool):
+    def __init__(self, graph: Graph, is_differentiated: bool,
+                 refused: Mapping[Node, str]):
         self.nodes = list(graph.nodes)
         self.places = {node: place for place, node in enumerate(self.nodes)}
-        self.reasons: dict[Node, str] = {}
+        self.reasons = dict(refused)
         """Why each op that is no view is left to PyTorch."""
         self.meanings: dict[Node, Meaning] = {}
         for node in self.nodes:
-            if node.op == "call_function" and not aten.viewed_by(node):
+            if (node.op == "call_function" and not aten.viewed_by(node)
+                    and node not in refused):
                 try:
                     self.meanings[node] = _find_meaning(
                         node, is_differentiated
@@ -330,3 +333,18 @@ class Outline:
                 self.reasons[region.roots[0]] = "it only copies"
                 # It still counts as a reader, which keeps its inputs early.
                 del self.regions[region.roots[0]]
+
+
+def find_outline(graph: Graph, is_differentiated: bool) -> Outline:
+    """A mask that two terms drew would be two masks, so PyTorch draws it."""
+    refused: dict[Node, str] = {}
+    while True:
+        outline = Outline(graph, is_differentiated, refused)
+        terms = collections.Counter(
+            term.node for region in {*outline.regions.values()}
+            for call in region.calls for term in call.tile.terms)
+        repeated = [node for node in outline.meanings
+                    if aten.is_draw(node) and terms[node] != 1]
+        if not repeated:
+            return outline
+        refused |= dict.fromkeys(repeated, "its mask is needed twice")

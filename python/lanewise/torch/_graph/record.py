@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import operator
+import re
 import sys
 from collections.abc import Callable, Container, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -33,6 +34,7 @@ from .index import example
 
 T = TypeVar("T")
 _SYMBOLIC = (torch.SymInt, torch.SymFloat)
+_FACTORY = re.compile("empty|zeros|ones|full")
 
 #: These change what autograd does, with no op that would show it.
 _STEERS_AUTOGRAD = {torch.Tensor.register_hook, torch.Tensor.detach_,
@@ -154,6 +156,11 @@ class _Recorder(TorchDispatchMode):
         return (f'File "{frame.f_code.co_filename}", line {frame.f_lineno}'
                 if frame else "")
 
+    def _is_new(self, tensor: torch.Tensor) -> bool:
+        """PyTorch's factories detach what they make, to no effect."""
+        node = self.node_of(tensor)
+        return not node.users and bool(_FACTORY.search(aten.name_of(node)))
+
     def _multiply_parts(self, product: torch.Tensor) -> Any:
         """view_as_real of a complex product, which is how some RoPEs turn."""
         node = self.node_of(product)
@@ -167,6 +174,22 @@ class _Recorder(TorchDispatchMode):
              else torch.view_as_real(aten.value_of(each))).unbind(-1)
             for each in node.args)
         return torch.stack([a * c - b * d, a * d + b * c], -1)
+
+    def draw(self, like: torch.Tensor, kept: float) -> torch.Tensor:
+        mask = torch.bernoulli(like, kept)
+        self.node_of(_unwrap(mask)).meta["is_draw"] = True
+        return mask
+
+    def drop_out(self, input: torch.Tensor, p: float = 0.5,
+                 training: bool = True, inplace: bool = False, *,
+                 train: bool = True) -> torch.Tensor:
+        """F.dropout or torch.dropout, with a mask that a kernel can draw."""
+        training = training and train
+        if not (training and 0 < p < 1 and input.dtype in aten.FLOATS):
+            return F.dropout(input, p, training, inplace)
+        kept = float(1 - p)
+        factors = self.draw(torch.empty_like(input), kept) / kept
+        return input.mul_(factors) if inplace else input * factors
 
     def note_loss(self, loss: torch.Tensor, logits: torch.Tensor,
                   *others: Any) -> None:
@@ -196,6 +219,8 @@ class _Recorder(TorchDispatchMode):
             if result is not NotImplemented:
                 return result
         result = target(*ordered, **named)
+        if target is torch.ops.aten.detach.default and self._is_new(*ordered):
+            target = torch.ops.aten.alias.default
         if target._schema.is_mutable or any(
                 isinstance(each, (torch.Tensor, torch.SymFloat))
                 for each in tree_leaves(result)):
@@ -237,6 +262,8 @@ class _StandIns(TorchFunctionMode):
         ordered, named = tree_map_only(
             torch.Tensor, lambda each: self.fakes.get(id(each), each),
             (ordered, named or {}))
+        if function in (F.dropout, torch.dropout):
+            function = self.recorder.drop_out
         result = function(*ordered, **named)
         if function is F.cross_entropy and (found := read_cross_entropy(
                 ordered, named, lambda each: each)):
@@ -308,6 +335,30 @@ def _run_again(
         recorder.line = node.stack_trace
         if node.op == "output":
             return list(ordered[0])
-        values[node] = (aten.value_of(node)
-                        if node.op == "get_attr" or node.target is symbolic
-                        else node.target(*ordered, **named))
+        if node.op == "get_attr" or node.target is symbolic:
+            values[node] = aten.value_of(node)
+        elif node.target is cross_entropy:
+            values[node] = _note_loss_again(recorder, *ordered)
+        elif aten.is_draw(node):
+            values[node] = recorder.draw(*ordered)
+        else:
+            values[node] = node.target(*ordered, **named)
+
+
+def _unwrap(tensor: torch.Tensor) -> Any:
+    """What the recorder sees of a tensor under functionalization."""
+    if not torch._is_functional_tensor(tensor):
+        return tensor
+    torch._functionalize_sync(tensor)
+    return torch._from_functional_tensor(tensor)
+
+
+def _note_loss_again(recorder: _Recorder, logits: Any, labels: Any,
+                     *options: Any) -> torch.Tensor:
+    """The library's op would refuse to run under functionalization."""
+    reduction, ignore_index, label_smoothing, dtype = options
+    loss = F.cross_entropy(logits.to(dtype), labels, reduction=reduction,
+                           ignore_index=ignore_index)
+    recorder.note_loss(*map(_unwrap, (loss, logits, labels)), reduction,
+                       ignore_index, label_smoothing)
+    return loss

@@ -282,6 +282,8 @@ class _Search:
             term = replace(Term.of("1 * {0}", term), fits=term.fits)
         elif meaning.dims is not None:
             term = self.reduce(node, meaning, index)
+        elif aten.is_draw(node):
+            term = self.draw(meaning, index)
         else:
             term = self.apply(meaning, index, dtype)
         if self.loads - before > _MOST_LOADS:
@@ -290,6 +292,12 @@ class _Search:
         if dtype == torch.bool and not getattr(meaning, "is_step", False):
             term = Term.of("{0} != 0", term)
         return replace(term, node=node)
+
+    def draw(self, formula: Formula, index: Index) -> Term:
+        if not all(axis in axes_of(index) or same(axis.size, 1)
+                   for axis in self.domain.axes):
+            raise Unfit("its mask is broadcast")
+        return Term(formula.template, varies=True)
 
     def apply(
         self, formula: Formula, index: Index, dtype: torch.dtype

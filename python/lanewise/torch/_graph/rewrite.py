@@ -21,7 +21,7 @@ from .._typed import recent_kernel
 from . import aten
 from .aten import value_of
 from .kernels import Call, Operand, Step
-from .outline import Outline, Region
+from .outline import Region, find_outline
 
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 
@@ -55,6 +55,17 @@ def _find_line(node: Node) -> str:
     return ":".join(frames[-1]) if frames else ""
 
 
+def _find_detached(graph: Graph) -> set[Node]:
+    """The values through which no gradient reaches an input."""
+    found: set[Node] = set()
+    for node in graph.nodes:
+        if node.op == "call_function" and (
+                aten.name_of(node) == "detach"
+                or found.issuperset(node.all_input_nodes)):
+            found.add(node)
+    return found
+
+
 def _make_launch(text: str, names: list[str], scalars: list[str],
                  device: torch.device) -> Callable[..., None]:
     """The function takes the tensors, outputs included, and then scalars."""
@@ -71,8 +82,10 @@ def _make_launch(text: str, names: list[str], scalars: list[str],
 class _Writer:
     def __init__(self, graph: Graph, keys: Mapping[str, object],
                  is_differentiated: bool):
-        self.outline = Outline(graph, is_differentiated)
+        self.outline = find_outline(graph, is_differentiated)
         self.keys, self.is_differentiated = keys, is_differentiated
+        self.detached = _find_detached(graph) if is_differentiated else set()
+        """Autograd would tie these to a kernel's inputs, as it does all."""
         self.explanation = Explanation()
         self.graph = Graph()
         self.written: dict[Node, Any] = {}
@@ -159,6 +172,10 @@ class _Writer:
         if method and not named and not any(
                 isinstance(each, torch.dtype) for each in arguments):
             made = self.graph.call_method(method, arguments)
+        elif aten.name_of(node) == "copy" and self.is_differentiated:
+            # Autograd knows only the form in place.
+            made = self.apply(arguments[0], [("clone", ()),
+                                             ("copy_", arguments[1:])])
         else:
             made = self.graph.create_node(node.op, node.target, arguments,
                                           dict(named))
@@ -227,7 +244,8 @@ class _Writer:
             self.written[output.node] = self.apply(
                 made if len(call.outputs) == 1
                 else self.call(operator.getitem, made, place),
-                output.views_back()
+                [("detach", ())] * (output.node in self.detached)
+                + output.views_back()
                 + [("contiguous", ())] * value_of(output.node).is_contiguous())
 
 
@@ -238,6 +256,21 @@ def _as_function(called: Callable[..., Any]) -> Callable[..., Any]:
     return call_op
 
 
+def _drop_unused_indices(graph: Graph) -> None:
+    """Models take `x.max(dim).values`. That is amax, but for its gradient."""
+    ops = torch.ops.aten
+    for old, new in ((ops.max.dim, ops.amax), (ops.min.dim, ops.amin)):
+        for node in graph.find_nodes(op="call_function", target=old):
+            given = aten.arguments_of(node)
+            used = [user for user in node.users if user.users]
+            if [user.args[1:] for user in used] != [(0,)]:
+                continue
+            used[0].target = new.default
+            used[0].args = given["self"], [given["dim"]], given["keepdim"]
+            for unused in [*node.users, node]:
+                graph.erase_node(unused)
+
+
 def rewrite(graph: Graph, attributes: torch.nn.Module | dict[str, Any],
             keys: Mapping[str, object], is_differentiated: bool
             ) -> tuple[Callable[[list[Any]], Any], Explanation]:
@@ -246,5 +279,7 @@ def rewrite(graph: Graph, attributes: torch.nn.Module | dict[str, Any],
     If it `is_differentiated`, it calls ops that autograd knows. Otherwise it
     launches into tensors that have the strides that were traced.
     """
+    if not is_differentiated:
+        _drop_unused_indices(graph)
     writer = _Writer(graph, keys, is_differentiated)
     return GraphModule(attributes, writer.graph).forward, writer.explanation
