@@ -102,6 +102,51 @@ FailureOr<Tangents::Tangent> Tangents::differentiate(Operation *op) {
       .Default([](Operation *) { return failure(); });
 }
 
+/// Whether the true value is never zero, so that a zero is an underflow.
+static bool isZeroOnlyByUnderflow(Value value, int depth = 4) {
+  Operation *op = value.getDefiningOp();
+  auto holdsOf = [&](Value operand) {
+    return depth > 0 && isZeroOnlyByUnderflow(operand, depth - 1);
+  };
+  auto isConstant = [](Value operand) {
+    return matchPattern(operand, m_Constant());
+  };
+  if (isa<arith::MulFOp, arith::DivFOp>(op))
+    return llvm::all_of(op->getOperands(), [&](Value operand) {
+      return isConstant(operand) || holdsOf(operand);
+    });
+  return isa<math::ExpOp, math::Exp2Op, math::ErfcOp, SigmoidOp, SoftplusOp>(
+      op);
+}
+
+/// Whether an exponential's overflow can make the value infinite.
+static bool growsExponentially(Value value, int depth = 4) {
+  Operation *op = value.getDefiningOp();
+  if (!isa<arith::AddFOp, arith::SubFOp, arith::MulFOp, arith::DivFOp,
+           arith::NegFOp, math::FmaOp>(op))
+    return isa<math::ExpOp, math::Exp2Op, math::ExpM1Op>(op);
+  return depth > 0 && llvm::any_of(op->getOperands(), [&](Value operand) {
+           return growsExponentially(operand, depth - 1);
+         });
+}
+
+/// Where an exponential has left the range of f32, the chain rule multiplies
+/// zero by infinity. If `op` is flat or vanishes there, the true product is
+/// tiny. Gives the value whose zero marks those places, or null.
+static Value findVanishingFactor(Operation *op, Value operand, Value slope) {
+  APFloat exponent(0.0F);
+  bool isRoot = isa<math::SqrtOp>(op) ||
+                (isa<math::PowFOp>(op) &&
+                 matchPattern(op->getOperand(1), m_ConstantFloat(&exponent)) &&
+                 exponent > APFloat(0.0F) && exponent < APFloat(1.0F));
+  if (isRoot && isZeroOnlyByUnderflow(operand))
+    return operand;
+  bool flattens =
+      isa<math::ExpOp, math::Exp2Op, math::ExpM1Op, math::TanhOp, math::ErfOp,
+          math::ErfcOp, SigmoidOp, SoftplusOp, SiluOp, GeluOp, GeluTanhOp>(op);
+  return flattens && growsExponentially(operand) ? slope : Value();
+}
+
 Tangents::Tangent Tangents::chainRule(Operation *op,
                                       const FunctionFacts &facts) {
   SmallVector<Symbolic, 2> operands;
@@ -111,10 +156,17 @@ Tangents::Tangent Tangents::chainRule(Operation *op,
   for (auto [operand, slopeAt] : llvm::zip(operands, facts.slopes)) {
     Value slope = slopeAt(operands).value;
     auto cut = slope.getDefiningOp<arith::SelectOp>();
-    sum = add(sum, cut && matchPattern(cut.getTrueValue(), m_PosZeroFloat())
+    Tangent term = cut && matchPattern(cut.getTrueValue(), m_PosZeroFloat())
                        ? choose(cut.getCondition(), Tangent(),
                                 scale(of(operand.value), cut.getFalseValue()))
-                       : scale(of(operand.value), slope));
+                       : scale(of(operand.value), slope);
+    // This is no mask, since a NaN that arrives from above must still show.
+    if (Value factor = findVanishingFactor(op, operand.value, slope);
+        factor && term)
+      term->factor = materialize(
+          Term{term->factor, arith::CmpFOp::create(builder, CmpFPredicate::UNE,
+                                                   factor, constant(0))});
+    sum = add(sum, term);
   }
   return sum;
 }

@@ -49,6 +49,20 @@ TEST_P(GradientCases, CutOffIsZeroWhateverTheOtherArmHolds) {
         << body;
 }
 
+TEST_P(GradientCases, AnExponentialOutOfRangeLeavesAFlatFunctionFlat) {
+  auto isTiny = testing::DoubleNear(0, 1e-30);
+  EXPECT_THAT(gradient("expr body=x*tanh(exp(x))", {200, 200}, {3, NAN}),
+              ElementsAre(3, testing::IsNan()));
+  for (const char *body : {"exp(-2*exp(-x))", "sqrt(softplus(x))",
+                           "pow(sigmoid(x),0.75)", "erf(1+exp2(-x))"})
+    EXPECT_THAT(gradient("expr body=" + std::string(body), {-200, NAN}, {1, 1}),
+                ElementsAre(isTiny, testing::IsNan()))
+        << body;
+  // A true zero keeps the root's infinite slope.
+  EXPECT_THAT(gradient("expr body=sqrt(tanh(x))", {0}, {1}),
+              ElementsAre(INFINITY));
+}
+
 TEST_P(GradientCases, NaNInputStaysVisible) {
   for (const char *words : {"relu", "leaky_relu", "hardswish"})
     EXPECT_THAT(gradient(words, {NAN}, {1}), ElementsAre(testing::IsNan()));
