@@ -21,7 +21,7 @@ struct Round {
 };
 constexpr Round kRounds[] = {{20, 30000}, {500, 70000}, {900, 50000}};
 /// Computing a value again is worth this much, if it saves a spill.
-constexpr int kMaxNodesToRemake = 16;
+constexpr int kMaxNodesToRemake[] = {3, 6, 16};
 /// Filling and draining a pipelined loop take a few cycles.
 constexpr int kUsualOverhead = 2;
 
@@ -167,8 +167,10 @@ Result<Plan> choosePlan(const Body &body) {
       planner.propose(reloading, copies);
   }
   planner.solve();
-  if (planner.best && planner.best->problem.spillTiles > 0) {
-    planner.propose(withReloads(body.graph, kMaxNodesToRemake), 1);
+  for (int nodes : kMaxNodesToRemake) {
+    if (!planner.best || planner.best->problem.spillTiles == 0)
+      break;
+    planner.propose(withReloads(body.graph, nodes), 1);
     planner.solve();
   }
   // A lookup's fixed registers may leave other values no place.

@@ -12,9 +12,9 @@ constexpr int kReloadDistance = 3;
 namespace {
 struct Reloader {
   /// Takes the nodes that `id` is made from out of `budget`.
-  bool canRemake(NodeId id, int &budget) const {
+  bool canRemake(NodeId id, int &budget) {
     const Computation *computation = graph[id].computation.get();
-    if (!computation)
+    if (!computation || !remade.try_emplace(id).second)
       return true;
     if (--budget < 0 || computation->advancesPrng ||
         (computation->address && overwritten.contains(*computation->address)))
@@ -27,17 +27,22 @@ struct Reloader {
   NodeId remake(NodeId id) {
     if (graph[id].splat)
       return current[id];
+    if (std::optional<NodeId> copy = remade.at(id))
+      return *copy;
     Node node = graph[id];
     for (NodeId &operand : node.operands)
       operand = remake(operand);
     result.push_back(std::move(node));
-    return result.size() - 1;
+    return remade[id].emplace(result.size() - 1);
   }
 
   const Graph &graph;
   Graph result = {};
   /// Each node's latest copy in the result.
   std::vector<NodeId> current = {};
+  /// The nodes that the operand in hand is made from, each with its one copy.
+  llvm::DenseMap<NodeId, std::optional<NodeId>> remade =
+      llvm::DenseMap<NodeId, std::optional<NodeId>>();
   llvm::DenseSet<int> overwritten = llvm::DenseSet<int>();
 };
 } // namespace
@@ -50,6 +55,7 @@ Graph withReloads(const Graph &graph, int maxSize) {
     for (NodeId &operand : node.operands) {
       // The longer a value has been idle, the more it is worth.
       int idle = time - lastUse[operand].value_or(time);
+      reloader.remade.clear();
       if (int budget = std::min(idle - kReloadDistance, maxSize);
           reloader.canRemake(operand, budget))
         reloader.current[operand] = reloader.remake(operand);

@@ -12,6 +12,13 @@
 namespace lanewise::tensix {
 namespace {
 
+bool isLookup(const Node &node) {
+  return node.computation &&
+         llvm::any_of(
+             node.computation->variants.front().ports,
+             [](const Port &port) { return port.fixed != kNoRegister; });
+}
+
 class TaskBuilder {
 public:
   TaskBuilder(const Body &body, const Graph &graph, const Homes &homes,
@@ -48,6 +55,8 @@ private:
   /// How many values may be live, unless one node needs more.
   int limit;
   bool lacksRegisters = false;
+  /// A value may then live on in the register that the lookup fixes for it.
+  bool hasOneLookup = llvm::count_if(graph, isLookup) == 1;
   /// The times of each value's uses after the current node, last first.
   std::vector<llvm::SmallVector<int, 2>> uses;
   /// Each value's home or virtual register, and the values that have the
@@ -79,7 +88,8 @@ bool TaskBuilder::serves(NodeId value, const Port &port) const {
   if (reg < kRegisterCount)
     return canServe(reg, port);
   return port.use <= Use::Store &&
-         port.fixed == problem.webs[reg - kRegisterCount].fixed;
+         (port.fixed == problem.webs[reg - kRegisterCount].fixed ||
+          (port.fixed == kNoRegister && hasOneLookup));
 }
 
 bool TaskBuilder::canOverwrite(const Node &node, const Variant &variant,
@@ -181,16 +191,18 @@ int TaskBuilder::placeOperand(const Node &node, const Variant &variant,
   int current = location[value];
   if (serves(value, port))
     return current;
-  if (current != kNoRegister && canOverwrite(node, variant, port) &&
-      (port.fixed == kNoRegister || current >= firstSinceLookup)) {
-    webOf(current).fixed = port.fixed;
+  bool isInput = port.fixed == lreg::kLutInput;
+  bool mayStay = isInput && hasOneLookup && current >= kRegisterCount;
+  if (mayStay || (current != kNoRegister && canOverwrite(node, variant, port) &&
+                  (port.fixed == kNoRegister || current >= firstSinceLookup))) {
+    if (port.fixed != kNoRegister || !hasOneLookup)
+      webOf(current).fixed = port.fixed;
     return current;
   }
   int reg = newWeb(port.fixed);
   copyInto(value, reg);
   // Of the values in fixed registers, only a table is worth keeping there.
-  if (current == kNoRegister && port.use <= Use::Store &&
-      port.fixed != lreg::kLutInput)
+  if (current == kNoRegister && port.use <= Use::Store && !isInput)
     bind(value, reg);
   else
     ++temporaries;
