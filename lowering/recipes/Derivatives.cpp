@@ -33,6 +33,9 @@ static Value gatedSlope(RecipeBuilder &e, Value s, Value stretch) {
 
 /// The same to f32 accuracy, given u.
 static Value exactGatedSlope(RecipeBuilder &e, Value u, Value stretch) {
+  // A second select would cost the SFPU more than the bell's products.
+  if (e.onSfpu())
+    return e.fma(stretch, bell(e, u, 1), sigmoid(e, u));
   return e.mul(sigmoid(e, u), e.fma(stretch, sigmoidOfNegative(e, u), 1.0F));
 }
 

@@ -100,11 +100,41 @@ Value narrowLogarithm(RecipeBuilder &e, Value x) {
   return logarithmBy(nearOne, e, x);
 }
 
+/// A bf16 needs fewer steps than `bentLine` takes. Its 16 bits become the last
+/// of a float so large that those of infinity make it infinite, and all higher
+/// ones NaN. And with so few bits, (m - 1) (m - 2) is exact as a square less 1.
+static Value bentLineOfBf16(RecipeBuilder &e, Value x, ArrayRef<float> bend) {
+  constexpr uint32_t bitsOfBase = 0x7f800000 - 0x7f80;
+  constexpr float unit = wideUnit / 256;
+  Value wide = e.value(
+      e.onBits<arith::AddIOp>(e.onBits<arith::ShRUIOp>(x, 16U), bitsOfBase));
+  Value line = e.fma(
+      wide, unit, -std::bit_cast<float>(bitsOfBase + (bitsOfOne >> 16)) * unit);
+  // The polynomial is in u = 2m - 3.
+  double scale = 2 * std::numbers::ln2 * e.gain();
+  SmallVector<double> shifted(bend.begin(), bend.end());
+  SmallVector<float> terms;
+  for (size_t order = 0; order < bend.size(); ++order) {
+    for (size_t index = bend.size() - 1; index > order; --index)
+      shifted[index - 1] += shifted[index] / 2;
+    terms.push_back(sfpu::shortened(shifted[order] * scale / (8 << order),
+                                    order == 0 ? 23 : 11));
+  }
+  Value u = e.add(e.applyWith<lw::SetExponentOp>(x, 128), -3.0F);
+  Value y =
+      e.fma(line, float(scale), e.mul(e.fma(u, u, -1.0F), e.horner(u, terms)));
+  return e.rangeOf(x).mayBeZero()
+             ? e.select(e.isZero(e.normalised(x)), float(-infinity * scale), y)
+             : y;
+}
+
 /// With x = 2^n * m, the line n + m - 1 is exact at the powers of two, and
 /// (m - 1) (m - 2) times a polynomial bends it. Neither term cancels near 1.
 /// All of these are halved, since a last factor above 1 leaves a NaN bare.
 template <const auto &Bend>
 static Value bentLine(RecipeBuilder &e, Value x) {
+  if (e.rangeOf(x).fitsBf16 && e.rangeOf(x).nan <= NaNKind::Moved)
+    return bentLineOfBf16(e, x, Bend);
   x = withPlainZero(e, x);
   double scale = 2 * std::numbers::ln2 * e.gain();
   Value m = e.applyWith<lw::SetExponentOp>(x, 126);

@@ -41,19 +41,19 @@ Value boundedReciprocal(RecipeBuilder &e, Value d, double gain) {
   return e.isFullPrecision() ? refineReciprocal(e, d, y) : y;
 }
 
-/// gain / d for any d, or zero where that is subnormal.
+/// 1/d for any d, or zero where that is subnormal.
 ///
 /// It inverts the mantissa and the exponent apart. The second is a subtraction
 /// of bits, which also takes zero to infinity and infinity to zero.
 static Value reciprocalOnSfpu(RecipeBuilder &e, Value d) {
   FloatRange size = magnitude(e.rangeOf(d));
   if (size.lo >= smallestNormal && size.hi <= 0x1p96)
-    return boundedReciprocal(e, d, e.gain());
+    return boundedReciprocal(e, d);
   constexpr uint32_t exponentBits = 0x7f800000;
   Value mantissa = e.applyWith<lw::SetExponentOp>(d, 128);
   Value power = e.onBits<arith::SubIOp>(
       exponentBits, e.onBits<arith::AndIOp>(d, exponentBits));
-  return e.keepNaN(d, e.mul(boundedReciprocal(e, mantissa, e.gain()), power));
+  return e.keepNaN(d, e.mul(boundedReciprocal(e, mantissa), power));
 }
 
 /// The largest divisors have no normal reciprocal. So this divides both
@@ -78,9 +78,44 @@ static bool isSharedDivisor(Value b) {
          });
 }
 
+/// gain / d to 12 bits, for a d that is not zero. Without `mayOverflow`, it is
+/// also well above the smallest normal number.
+///
+/// One less in the bits makes an infinite d the largest number, whose guess is
+/// zero. A NaN stays one, or becomes infinity times that zero. The smallest
+/// normal d becomes subnormal, and its guess overflows in the Newton step.
+static Value saturatedReciprocal(RecipeBuilder &e, Value d, bool mayOverflow) {
+  d = e.value(e.onBits<arith::AddIOp>(d, ~0U));
+  if (!e.onWormhole() && !mayOverflow)
+    return narrowReciprocal(e, d, e.gain());
+  // This is -3 / d to within 2.1%, and the step always falls short of -9 / d.
+  Value guess = e.value(e.onBits<arith::SubIOp>(0xffbc0000U, d));
+  return e.mul(e.mul(guess, e.fma(d, guess, 6.0F)),
+               float(e.gain() / (-9 * 0.99978)));
+}
+
+/// To 12 bits. Both operands are scaled by about 1 / sqrt(4 |b|), so neither
+/// leaves the range of f32 unless the quotient does.
+static Value narrowQuotient(RecipeBuilder &e, Value a, Value b) {
+  FloatRange size = magnitude(e.rangeOf(b));
+  if (size.lo >= smallestNormal && size.hi <= 0x1p96)
+    return e.mul(a, boundedReciprocal(e, b, e.gain()));
+  if (size.lo >= 0x1p-100 && !isSharedDivisor(b) &&
+      magnitude(e.rangeOf(a)).hi <= 0x1p8)
+    return e.mul(a, saturatedReciprocal(e, b, /*mayOverflow=*/false));
+  Value scale = e.value(e.onBits<arith::SubIOp>(
+      0x5ea00000U, e.onBits<arith::ShRUIOp>(e.abs(b), 1U)));
+  // The addend shows only where b is zero.
+  return e.mul(e.mul(a, scale),
+               saturatedReciprocal(e, e.fma(b, scale, smallestNormal),
+                                   /*mayOverflow=*/true));
+}
+
 static Value divide(RecipeBuilder &e, Value a, Value b) {
   if (e.machine() == MachineKind::Portable)
     return e.apply<arith::DivFOp>(a, b);
+  if (e.onSfpu() && !e.isUniform(b) && !e.isFullPrecision())
+    return narrowQuotient(e, a, b);
   // A quotient below 2^-116 may vanish.
   if (e.onSfpu() && !e.isUniform(b))
     return magnitude(e.rangeOf(a)).hi > 0x1p8 || isSharedDivisor(b)
@@ -100,7 +135,7 @@ static Value reciprocal(RecipeBuilder &e, Value x) {
 }
 
 static Recipe narrowOnSfpu(Steps steps, Value divisor) {
-  Recipe recipe = unguarded(steps, 1.5e-4).costing(58);
+  Recipe recipe = unguarded(steps, 2.3e-4).costing(52);
   // A gain in one of them would keep them from sharing.
   recipe.takesGain = !isSharedDivisor(divisor);
   return recipe;

@@ -7,13 +7,18 @@ using namespace mlir;
 
 namespace lanewise::recipes {
 
+/// Between the roots of 3/4 and of 27/32 of 1 / sqrt(size).
+static Value guessInverseRoot(RecipeBuilder &e, Value size) {
+  return e.value(
+      e.onBits<arith::SubIOp>(0x5f200000U, e.onBits<arith::ShRUIOp>(size, 1U)));
+}
+
 namespace {
 struct Guess {
   Guess(RecipeBuilder &e, Value operand)
       : x(e.rangeOf(operand).mayBeZero() ? e.normalised(operand) : operand),
-        inverse(e.value(e.onBits<arith::SubIOp>(
-            0x5f200000U, e.onBits<arith::ShRUIOp>(x, 1U)))),
-        root(e.mul(x, inverse)), product(e.mul(root, inverse)) {}
+        inverse(guessInverseRoot(e, x)), root(e.mul(x, inverse)),
+        product(e.mul(root, inverse)) {}
 
   /// The operand, with +0 in the place of -0 and of subnormals.
   Value x;
@@ -41,11 +46,12 @@ static Value withSpecialCases(RecipeBuilder &e, Value x, Value y, float atZero,
 }
 
 /// The correction is positive even for an infinite product, so zero, infinity
-/// and NaN need no care.
+/// and NaN need no care. The rough root of -0 is +0.
 static Value narrowRoot(RecipeBuilder &e, Value x) {
-  Guess guess(e, x);
-  Value factor = e.horner(guess.product, coefficients::inverseRoot, e.gain());
-  return refuseNegative(e, guess.x, e.mul(guess.root, factor));
+  Value inverse = guessInverseRoot(e, e.abs(x)), root = e.mul(x, inverse);
+  Value y = e.mul(root, e.horner(e.mul(root, inverse),
+                                 coefficients::inverseRoot, e.gain()));
+  return e.rangeOf(x).lo < 0 ? e.select(e.hasSignBit(root), quietNaN, y) : y;
 }
 
 static Value narrowInverseRoot(RecipeBuilder &e, Value x) {
@@ -55,24 +61,18 @@ static Value narrowInverseRoot(RecipeBuilder &e, Value x) {
                           0);
 }
 
-/// The correction is a falling line, which a clamp brings to zero for an
-/// infinite x. The result is made so large at first that only x = 0 overflows.
+/// The correction is a falling line. Taking the bits of a p between 1 and 2
+/// from those of infinity gives 3 - p, and also turns infinity into zero and
+/// keeps NaN. The result is made so large at first that only x = 0 overflows.
 static Value roughInverseRoot(RecipeBuilder &e, Value x) {
-  Guess guess(e, x);
-  FloatRange range = e.rangeOf(x);
-  float excess = range.mayBeZero() ? 0x1.8p64F : 1;
-  Value factor = e.horner(guess.product, coefficients::roughInverseRoot,
-                          excess * e.gain());
-  // On Wormhole the clamp would lose a NaN, so one test finds those too.
-  bool testsNaN = e.onWormhole() && e.mustKeepNaN(x);
-  if (range.hi == infinity)
-    factor = e.apply<lw::OrderedMaxOp>(factor, 0.0F);
-  Value y = e.mul(e.mul(guess.inverse, factor), 1 / excess);
-  if (!testsNaN)
-    return refuseNegative(e, guess.x, y);
-  return e.select(e.hasSignBit(e.onBits<arith::OrIOp>(
-                      e.onBits<arith::AddIOp>(guess.x, 0x007fffffU), guess.x)),
-                  quietNaN, y);
+  const auto &[constant, slope] = coefficients::roughInverseRoot;
+  constexpr float excess = 0x1p64;
+  Value inverse = guessInverseRoot(e, e.abs(x));
+  Value p = e.fma(e.mul(x, inverse), inverse, 3 + constant / slope);
+  Value factor = e.value(e.onBits<arith::SubIOp>(e.value(infinity), p));
+  Value y = e.mul(e.mul(e.mul(inverse, factor), excess),
+                  float(-slope * e.gain() / excess));
+  return e.rangeOf(x).lo < 0 ? e.select(e.hasSignBit(factor), quietNaN, y) : y;
 }
 
 /// Both roots have the same relative error, so one Newton step suits either.

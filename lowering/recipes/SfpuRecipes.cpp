@@ -82,6 +82,9 @@ using GateSteps = Gate (*)(RecipeBuilder &, Argument, bool keepsNaN);
 /// The gain goes into the denominator, so the step reuses the cubic's 6.
 static Gate gateOnWormhole(RecipeBuilder &e, Argument argument, bool keepsNaN) {
   double scale = -newtonNumerator(e) / e.gain();
+  // The usual gain leaves it this close to a number that loads in one cycle.
+  if (std::abs(shortened(scale) / scale - 1) < 1e-5)
+    scale = shortened(scale);
   // With the argument negated, the sign bit tells that x is below zero.
   bool mirrors = !keepsNaN && e.rangeOf(argument.x).mayBeInfinite();
   double sign = mirrors ? -1 : 1;

@@ -1,6 +1,7 @@
 #include "lowering/sfpu/Plan.h"
 
 #include "lowering/Comparison.h"
+#include "lowering/recipes/SfpuPowers.h"
 #include "lowering/sfpu/NaNSources.h"
 #include "lowering/sfpu/Reshape.h"
 #include "mlir/IR/Matchers.h"
@@ -21,11 +22,10 @@ static MutableArrayRef<OpOperand> factorsOf(Operation *op) {
   return {};
 }
 
-static void scaleConstant(OpOperand &use, double factor) {
+static void setConstant(OpOperand &use, float number) {
   OpBuilder before(use.getOwner());
-  use.set(arith::ConstantOp::create(
-      before, use.getOwner()->getLoc(),
-      before.getF32FloatAttr(*constantOf(use.get()) * factor)));
+  use.set(arith::ConstantOp::create(before, use.getOwner()->getLoc(),
+                                    before.getF32FloatAttr(number)));
 }
 
 /// What a function of one operand is computed from.
@@ -40,6 +40,7 @@ using Takers = SmallVector<OpOperand *, 2>;
 
 struct Planner {
   void shareRecipes();
+  bool ridesInOtherFunction(Operation *function) const;
   void planNaNs();
   int costOfNaN(Operation *op) const;
   RangeAnalysis foreseeRanges();
@@ -75,10 +76,29 @@ void Planner::shareRecipes() {
   }
 }
 
+/// Whether `function` is a gate whose other factor is a function of the same
+/// value, and so NaN whenever it is.
+bool Planner::ridesInOtherFunction(Operation *function) const {
+  auto subjectOf = [](Operation *op) {
+    auto multiple = argumentOf(op).getDefiningOp<arith::MulFOp>();
+    return multiple && std::isnormal(constantOf(multiple.getRhs()).value_or(0))
+               ? multiple.getLhs()
+               : argumentOf(op);
+  };
+  return findGateArgument(function) &&
+         llvm::any_of(function->user_begin()->getOperands(), [&](Value factor) {
+           Operation *other = factor.getDefiningOp();
+           return chosen.contains(other) && other->getNumOperands() == 1 &&
+                  !findGateArgument(other) &&
+                  subjectOf(other) == subjectOf(function);
+         });
+}
+
 void Planner::planNaNs() {
   for (Operation *function : llvm::make_first_range(chosen))
     if (function->getNumOperands() == 1 &&
-        ridesInProduct(function, argumentOf(function)))
+        (ridesInProduct(function, argumentOf(function)) ||
+         ridesInOtherFunction(function)))
       plan.ridingNaNs.insert(function);
   plan.deferredNaNs =
       findNaNSources(kernel, [&](Operation *op) { return costOfNaN(op); });
@@ -98,9 +118,10 @@ int Planner::costOfNaN(Operation *op) const {
       test && !test->onlyTestsNaN())
     return e.onWormhole();
   if (auto found = chosen.find(op); found != chosen.end()) {
-    // Quotients test for it themselves.
-    bool isTested = found->second.nan == NaNResult::Lost ||
-                    isa<arith::DivFOp, lw::RcpOp>(op);
+    // Quotients to f32 accuracy test for it themselves.
+    bool isTested =
+        found->second.nan == NaNResult::Lost ||
+        (isa<arith::DivFOp, lw::RcpOp>(op) && found->second.tier == Tier::Full);
     return plan.ridingNaNs.contains(op) ? 0 : isTested ? cyclesOfNaNTest : 1;
   }
   if (!e.onWormhole() && isa<arith::MaximumFOp, arith::MinimumFOp>(op))
@@ -120,7 +141,8 @@ RangeAnalysis Planner::foreseeRanges() {
     // A gate is zero only far below 0, so never meets an infinite factor.
     for (OpOperand &factor : factorsOf(&op))
       if (Operation *gate = factor.get().getDefiningOp();
-          plan.ridingNaNs.contains(gate) && findGateArgument(gate))
+          plan.ridingNaNs.contains(gate) && findGateArgument(gate) &&
+          !ridesInOtherFunction(gate))
         if (FloatRange x = ranges.rangeOf(argumentOf(gate)); x.lo > -infinity)
           ranges.assume(op.getResult(0),
                         ranges.rangeOf(op.getResult(0)).withNaN(x.nan));
@@ -176,7 +198,7 @@ void Planner::absorbScales() {
     if (chosen.lookup(function).takesScale && function->hasOneUse() &&
         std::abs(scale) > 0x1p-8 && std::abs(scale) < 0x1p8) {
       plan.gains[function] = scale;
-      scaleConstant(product.getRhsMutable(), 1.0 / scale);
+      setConstant(product.getRhsMutable(), 1);
     }
   }
 }
@@ -245,10 +267,20 @@ void Planner::placeGain(lw::StoreOp store, const RangeAnalysis &ranges) {
     return;
   Ending ending = plan.endings[store] = chooseEnding(store.getValue(), ranges);
   for (OpOperand *taker : *takers) {
-    if (constantOf(taker->get()))
-      scaleConstant(*taker, gainOf(ending));
-    else
+    std::optional<float> constant = constantOf(taker->get());
+    if (!constant) {
       giveGain(taker->get().getDefiningOp(), gainOf(ending));
+      continue;
+    }
+    // An arm that only scales an input has its budget left for a constant that
+    // loads in one cycle.
+    Operation *arm = taker->getOwner();
+    bool isSpare = isa<arith::MulFOp>(arm) && std::isnormal(*constant) &&
+                   arm->getOperand(0).getDefiningOp<lw::LoadOp>() &&
+                   *arm->user_begin() == store.getValue().getDefiningOp() &&
+                   isa<arith::SelectOp>(*arm->user_begin());
+    double scaled = *constant * gainOf(ending);
+    setConstant(*taker, isSpare ? sfpu::shortened(scaled) : float(scaled));
   }
 }
 

@@ -133,6 +133,43 @@ static std::optional<Symbolic> absorb(Symbolic value, float factor,
                                    b ? *b : second * value.constant(factor));
 }
 
+/// Lists the products with a constant that could wait until `value` is stored.
+/// That magnifies an underflow, so with `reach`, the most that `value` is yet
+/// multiplied by, it must stay below 2^-116.
+static void findLateScalings(Value value, double reach,
+                             const RangeAnalysis &ranges,
+                             SmallVectorImpl<arith::MulFOp> &scalings) {
+  auto product = value.getDefiningOp<arith::MulFOp>();
+  if (!product || !product->hasOneUse() || mayBeUniform(product))
+    return;
+  for (unsigned index : {0, 1}) {
+    Value other = product.getOperand(1 - index);
+    double size = magnitude(ranges.rangeOf(other)).hi;
+    if (reach * size > 0x1p10)
+      continue;
+    if (index == 0 && constantOf(other) && size >= 1)
+      scalings.push_back(product);
+    findLateScalings(product.getOperand(index), reach * std::max(size, 1.0),
+                     ranges, scalings);
+  }
+}
+
+/// 4 * f(a) * 25 * g(b) -> f(a) * g(b) * 100
+static void gatherScalings(lw::StoreOp store, const RangeAnalysis &ranges) {
+  SmallVector<arith::MulFOp> scalings;
+  findLateScalings(store.getValue(), 1, ranges, scalings);
+  if (scalings.size() < 2)
+    return;
+  double total = 1;
+  for (arith::MulFOp product : scalings) {
+    total *= *constantOf(product.getRhs());
+    product.replaceAllUsesWith(product.getLhs());
+  }
+  ImplicitLocOpBuilder builder(store.getLoc(), store);
+  Symbolic rest = {&builder, store.getValue()};
+  store.getValueMutable().assign((rest * rest.constant(total)).value);
+}
+
 void lanewise::mergeScalings(lw::KernelOp kernel) {
   DenseSet<Value> factors = findStoredFactors(kernel);
   for (arith::MulFOp product : kernel.getOps<arith::MulFOp>()) {
@@ -144,6 +181,11 @@ void lanewise::mergeScalings(lw::KernelOp kernel) {
             absorb({&builder, product.getLhs()}, *factor))
       product.replaceAllUsesWith(merged->value);
   }
+  lw::canonicalizeOrder(kernel);
+  RangeAnalysis ranges(kernel);
+  for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
+    if (isRoundedToBf16(store))
+      gatherScalings(store, ranges);
   lw::canonicalizeOrder(kernel);
 }
 

@@ -346,6 +346,22 @@ TEST(Division, IsWithinItsBoundAtTheEdges) {
   }
 }
 
+TEST(Division, IsWithinABf16sBudgetAtTheEdges) {
+  auto [x, z] = pairsOfEdges();
+  for (const Model &model : {wormhole, blackhole}) {
+    Column y =
+        TestKernel("%y = arith.divf %x, %z : f32", "bf16").run(model, {x, z});
+    for (size_t i = 0; i < y.size(); ++i) {
+      double truth = double{asFloat(x[i])} / asFloat(z[i]);
+      double result = asFloat(y[i] & 0xffff0000);
+      if (asFloat(z[i]) == 0)
+        result = std::copysign(result, truth);
+      EXPECT_LT(errorIn(ulpOf(truth, 8), result, truth), 1)
+          << model.chip << std::hex << ": " << x[i] << " / " << z[i];
+    }
+  }
+}
+
 /// The largest |result - truth| / max(1, |truth|).
 TEST(FastRecipes, StayNearTheTruth) {
   const std::map<std::string, double> bounds = {
