@@ -51,7 +51,7 @@ Result<Dispatcher::Loaded *> Dispatcher::findVariant(const Variant &variant) {
 Status
 Dispatcher::launch(const Binding &binding, const Arrangement &arrangement,
                    const Operands &operands, std::span<const uint64_t> scalars,
-                   void *stream, unsigned threads,
+                   void *stream, Workers workers,
                    llvm::function_ref<Result<void *>(uint64_t)> allocate) {
   assert(arrangement.needCopies.empty() && "the caller makes the copies");
   // With no columns nothing runs, so no result for a row would be written. A
@@ -76,7 +76,7 @@ Dispatcher::launch(const Binding &binding, const Arrangement &arrangement,
     launch.arguments[layout.workspace.index()] =
         reinterpret_cast<uintptr_t>(workspace);
   }
-  return runInShares(*loaded->code, layout, launch, threads);
+  return runInShares(*loaded->code, layout, launch, workers);
 }
 
 Result<uint64_t> Dispatcher::measureWorkspace(const Binding &binding,

@@ -6,6 +6,7 @@
 
 #include "lanewise/emit/Compile.h"
 #include "runtime/Arrange.h"
+#include "runtime/Workers.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <functional>
@@ -44,12 +45,12 @@ public:
 
   /// `arrangement` needs no copies, and every operand has its address.
   /// `scalars` has the bits or the address of each of the signature's. A GPU's
-  /// launch is queued on `stream`. The CPU's uses up to `threads` threads.
+  /// launch is queued on `stream`. The CPU's is shared among `workers`.
   /// If the launch needs a workspace, `allocate` is asked for its bytes. On the
   /// CPU it may give null.
   Status launch(const Binding &binding, const Arrangement &arrangement,
                 const Operands &operands, std::span<const uint64_t> scalars,
-                void *stream, unsigned threads,
+                void *stream, Workers workers,
                 llvm::function_ref<Result<void *>(uint64_t)> allocate);
 
   /// What that launch would ask for.

@@ -92,5 +92,5 @@ Status LoadedKernel::launch(const TensorRefs &tensors, const Numbers &scalars,
     return options.workspace;
   };
   return dispatcher->launch(binding, arrangement, operands, arguments,
-                            options.stream, options.threads, allocate);
+                            options.stream, {options.threads}, allocate);
 }

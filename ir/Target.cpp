@@ -25,7 +25,7 @@ std::span<const Target> lanewise::allTargets() {
       {"sm_80", Nvptx},    {"sm_86", Nvptx},     {"sm_87", Nvptx},
       {"sm_89", Nvptx},    {"sm_90", Nvptx},     {"sm_100", Nvptx},
       {"sm_103", Nvptx},   {"sm_110", Nvptx},    {"sm_120", Nvptx},
-      {"sm_121", Nvptx},   {"cpu", Cpu}};
+      {"sm_121", Nvptx},   {"cpu", Cpu},         {"x86-64-v4", Cpu}};
   return targets;
 }
 
@@ -74,6 +74,8 @@ static std::string chipOf(StringRef name) {
       name.consume_back("f");
     return "sm_" + name.str();
   }
+  if (name == "x86-64-v3")
+    return "cpu";
   name.consume_front("amdgcn-amd-amdhsa--");
   for (StringRef feature : {":xnack+", ":xnack-", ":sramecc+", ":sramecc-"})
     if (name.consume_back(feature))

@@ -58,7 +58,7 @@ static MachineKind machineOf(const Target &target) {
   if (target.family == TargetFamily::Tensix)
     return target.name == "wormhole" ? MachineKind::Wormhole
                                      : MachineKind::Blackhole;
-  return target.family == TargetFamily::Cpu ? MachineKind::Portable
+  return target.family == TargetFamily::Cpu ? MachineKind::Cpu
                                             : MachineKind::Gpu;
 }
 

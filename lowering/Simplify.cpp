@@ -122,7 +122,6 @@ static void simplifyBody(lw::KernelOp kernel, Rewrite rewriteOp) {
 /// These wait for the target, since they would hide functions and slopes.
 static void simplifyFor(lw::KernelOp kernel, const Target &target) {
   bool hasErrorBudget =
-      target.family != TargetFamily::Cpu &&
       llvm::none_of(kernel.getOps<lw::StoreOp>(), [](lw::StoreOp store) {
         return store.getView().type == ElementType::F32;
       });

@@ -100,8 +100,10 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule,
                               : byteSize(map.type));
   for (const HeadSet &set : layout.heads)
     abi.arguments[set.count.index()].limit = maxHeads;
-  if (layout.width.isVariable() && !schedule.hasTail)
-    abi.arguments[layout.width.index()].multipleOf = schedule.vectorColumns;
+  // The promise of alignment is the same where vectors are longer.
+  if (layout.width.isVariable() && (isAligned || !schedule.hasTail))
+    abi.arguments[layout.width.index()].multipleOf =
+        std::min(schedule.vectorColumns, vectorBytes / 2);
   for (size_t index = 0; index < layout.scalars.size(); ++index)
     constrainScalar(abi.arguments[layout.scalars[index].index()],
                     signature.scalars[index]);

@@ -4,17 +4,14 @@
 #include "runtime/Shares.h"
 
 #include "runtime/Call.h"
-#include "llvm/ADT/STLFunctionalExtras.h"
 
 #include <algorithm>
-#include <atomic>
 #include <numeric>
-#include <thread>
 
 using namespace lanewise;
 
-/// Starting a thread costs about as much as computing this many elements.
-static constexpr uint64_t leastShare = 1 << 16;
+/// Waking a thread costs about as much as computing this many elements.
+static constexpr uint64_t leastShare = 1 << 15;
 /// Several shares for each thread even out those that differ in size.
 static constexpr uint64_t sharesPerThread = 4;
 /// A share of the columns starts on a cache line.
@@ -121,30 +118,20 @@ static Status run(Executable &code, const Layout &layout, Share share) {
   return code.run(share.launch);
 }
 
-static Status runAll(size_t count, unsigned threads,
+static Status runAll(size_t count, const Workers &workers,
                      llvm::function_ref<Status(size_t)> runOne) {
   std::vector<Status> results(count);
-  std::atomic<size_t> next = 0;
-  auto work = [&] {
-    for (size_t index = next++; index < count; index = next++)
-      results[index] = runOne(index);
-  };
-  {
-    std::vector<std::jthread> helpers;
-    while (helpers.size() + 1 < std::min<size_t>(threads, count))
-      helpers.emplace_back(work);
-    work();
-  }
+  workers.forEach(count, [&](size_t index) { results[index] = runOne(index); });
   for (const Status &result : results)
     LW_TRY(result);
   return {};
 }
 
 static Status runWithSums(Executable &code, const Layout &layout, Launch launch,
-                          unsigned threads) {
+                          const Workers &workers) {
   auto workspace = simt::provideWorkspace(code, layout, launch);
-  launch.share = launch.shares = threads;
-  LW_TRY(runAll(threads, threads, [&](size_t share) {
+  launch.share = launch.shares = workers.threads;
+  LW_TRY(runAll(workers.threads, workers, [&](size_t share) {
     Launch own = launch;
     own.share = share;
     return code.run(own);
@@ -153,23 +140,24 @@ static Status runWithSums(Executable &code, const Layout &layout, Launch launch,
 }
 
 Status lanewise::runInShares(Executable &code, const Layout &layout,
-                             const Launch &launch, unsigned threads) {
+                             const Launch &launch, Workers workers) {
   uint64_t elements = countElements(layout, launch);
-  threads = std::min<uint64_t>(threads, elements / leastShare);
-  if (threads <= 1)
+  workers.threads = std::min<uint64_t>(workers.threads, elements / leastShare);
+  if (workers.threads <= 1)
     return code.run(launch);
   if (!layout.sums.empty())
-    return runWithSums(code, layout, launch, threads);
+    return runWithSums(code, layout, launch, workers);
+  uint64_t most = std::max(elements / (workers.threads * sharesPerThread),
+                           2 * leastShare - 1);
   std::vector<Share> shares = {{launch}};
   for (size_t index = 0; index < shares.size(); ++index) {
-    while (countElements(layout, shares[index].launch) >
-           elements / (threads * sharesPerThread)) {
+    while (countElements(layout, shares[index].launch) > most) {
       std::optional<Cut> cut = chooseCut(layout, shares[index].launch);
       if (!cut)
         break;
       shares.push_back(halve(layout, shares[index], *cut));
     }
   }
-  return runAll(shares.size(), threads,
+  return runAll(shares.size(), workers,
                 [&](size_t index) { return run(code, layout, shares[index]); });
 }

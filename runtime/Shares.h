@@ -5,13 +5,13 @@
 
 #include "ir/layout/IndexMap.h"
 #include "lanewise/runtime/Launch.h"
+#include "runtime/Workers.h"
 
 namespace lanewise {
 
-/// Uses up to `threads` threads, and waits for them. The results have the same
-/// bits for any number.
+/// The results have the same bits for any number of threads.
 Status runInShares(Executable &code, const Layout &layout, const Launch &launch,
-                   unsigned threads);
+                   Workers workers);
 
 } // namespace lanewise
 

@@ -11,8 +11,10 @@ using enum Formula::Op;
 static constexpr uint64_t mostSteps = 256;
 /// Shorter strips move more bytes in partial sums than they gain in threads.
 static constexpr uint64_t fewestSteps = 8;
-/// The CPU's threads share out this many strips.
+/// The CPU's threads share out this many strips, if each gets as many rows.
 static constexpr uint64_t serialStrips = 32;
+/// With few rows, they share out up to this many short ones.
+static constexpr uint64_t fewSerialStrips = 4;
 /// An element with more terms than this has them added up in bunches.
 static constexpr uint64_t mostDirectTerms = 1024;
 
@@ -68,7 +70,9 @@ bool simt::walksStrips(const Layout &layout) {
 static Formula countStrips(const Layout &layout, const Schedule &schedule,
                            Definer &define, const Formula &length,
                            const Formula &inner, const Formula &repeats) {
-  Formula wanted = {Min, {serialStrips, ceilDiv(length, serialStrips)}};
+  Formula wanted = {Max,
+                    {{Min, {serialStrips, ceilDiv(length, serialStrips)}},
+                     {Min, {fewSerialStrips, ceilDiv(length, fewestSteps)}}}};
   bool shifts = false;
   if (!schedule.isSerial()) {
     // The plan must not depend on addresses, as shifted vectors do.
@@ -255,6 +259,8 @@ std::optional<SumPlan> simt::planSums(const Layout &layout,
     strips = countStrips(layout, schedule, define, length, walked->low,
                          layout.batches * plan.stretches * walked->low);
     plan.step = strips * walked->low;
+    plan.rowsApart = walked->low;
+    plan.stripRows = ceilDiv(length, atLeastOne(strips));
   }
   plan.step = define("strip_step", plan.step, ElementType::I64);
 

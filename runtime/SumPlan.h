@@ -6,6 +6,8 @@
 //
 //   rows 0, 3, 6    rows 1, 4    rows 2, 5
 //
+// A CPU's are rows 0, 1, 2; 3, 4, 5; and 6, which suits its caches.
+//
 // The last stage adds up the partial sums of each element. If an element has
 // very many, a stage in between first adds them up in bunches. All of this
 // follows from the sizes and the schedule, so the bits of a sum do too.
@@ -73,6 +75,9 @@ struct SumPlan {
   std::vector<Definition> definitions;
   /// The rows between one of a strip and the next.
   Formula step;
+  /// A CPU's strip is a run instead: of up to `stripRows` rows that are as
+  /// close as they can be. `step` then only numbers the strips.
+  Formula rowsApart = 1, stripRows = 1;
   /// If set, strips stay within stretches of this many rows, because a summed
   /// tensor has an element for each stretch.
   std::optional<Formula> stretch;

@@ -57,8 +57,9 @@ class Case:
         makers: dict[str, Callable[[], Function]] = {}
         if self.library:
             name, keys = self.library
-            makers["library"] = lambda: op(name, **keys)
-        return makers | {"function": lambda: op(self.function)}
+            makers["library"] = functools.partial(op, name, **keys)
+        makers["function"] = functools.partial(op, self.function)
+        return makers
 
 
 def liger(name: str, *last: Any, **keys: Any) -> Function:

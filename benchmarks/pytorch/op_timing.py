@@ -16,7 +16,7 @@ from op_cases import Case, Function, Inputs, noise
 #: stop at MOST_CALLS, and so find their inputs in the cache, as in decoding.
 ROTATED_BYTES = {"cuda": 2 ** 29, "cpu": 2 ** 26}
 MOST_CALLS = 32
-ROUNDS = 9
+ROUNDS = {"cuda": 9, "cpu": 5}
 #: The largest error that passes, in the units of `error_of`.
 MOST_ERROR = 2
 
@@ -159,7 +159,7 @@ def time_steps(replays: dict[str, dict[str, Any]]) -> dict[str, Any]:
     """Median microseconds. Contenders take turns, so drift hits all alike."""
     spans: dict[str, dict[str, list[tuple[Clock, Clock]]]] = {
         name: {step: [] for step in steps} for name, steps in replays.items()}
-    for _ in range(ROUNDS):
+    for _ in range(ROUNDS["cuda" if on_gpu() else "cpu"]):
         for name, steps in replays.items():
             if on_gpu():
                 # The host gets ahead, so that the GPU never waits for it.

@@ -11,6 +11,16 @@ inline constexpr std::array expTail = {
     float(0x1.6cb33p-10),
 };
 
+/// (2^x - 1) / x on [-0.5, 0.5].
+/// The fit's relative error is below 2^-21.
+inline constexpr std::array powerOfTwoTail = {
+    float(0x1.62e42ep-1),
+    float(0x1.ebfa4ep-3),
+    float(0x1.c6b31ap-5),
+    float(0x1.3cbe7p-7),
+    float(0x1.5d443p-10),
+};
+
 /// (log(1 + x) - x) / x^2 on [-0.293, 0.415].
 /// The fit's relative error is below 2^-23.
 inline constexpr std::array logTail = {

@@ -37,7 +37,7 @@ static Value errorFunction(RecipeBuilder &e, Value x) {
 static Value gelu(RecipeBuilder &e, Value x) {
   Value a = e.atMost(e.abs(x), 13.22);
   // GELU's wide bound below -1 allows for the rounding of the exponent.
-  Value decay = e.machine() == MachineKind::Gpu
+  Value decay = takesGpuRecipes(e.machine())
                     ? gpu::scaledExponential(e, e.mul(a, a), -0.5)
                     : gaussian(e, a, -0.5);
   Value tail = e.mul(scaledTailOf(e, e.mul(a, 0.5F), /*gain=*/-0.5), decay);

@@ -11,21 +11,7 @@ namespace lanewise::recipes {
 static constexpr float ln2High = 0x1.62e4p-1;
 static constexpr float ln2Low = std::numbers::ln2 - ln2High;
 
-namespace {
-struct Binade {
-  Value n;
-  /// 2^(n-1): zero for n = -126, and still finite for n = 128, which the
-  /// largest finite results have.
-  Value halfScale;
-};
-} // namespace
-
-/// Adding this to n leaves n + 126 in the low bits.
-static constexpr float plainShifter = 0x1.8p23 + 126;
-
-/// Rounds x * factor to an integer n, which must be from -126 to 128.
-static Binade nearestBinade(RecipeBuilder &e, Value x, float factor,
-                            Float shifter = plainShifter) {
+Binade nearestBinade(RecipeBuilder &e, Value x, float factor, Float shifter) {
   Value shifted = e.fma(x, factor, shifter);
   return {e.sub(shifted, shifter), e.onBits<arith::ShLIOp>(shifted, 23U)};
 }

@@ -1,4 +1,4 @@
-// 16-bit recipes for GPUs. They use float operations only, which carry
+// 16-bit recipes for GPUs and the CPU. Their float operations carry
 // a NaN through with its payload.
 
 #include "lowering/recipes/SharedSteps.h"
@@ -8,8 +8,23 @@ namespace lanewise::recipes::gpu {
 /// Below this, recipes that subtract 1 give way to a Taylor polynomial.
 static constexpr float nearZero = 0x1p-4;
 
+/// Unlike a minimum, this keeps NaN.
+static Value cappedAt(RecipeBuilder &e, Value x, float bound) {
+  return e.rangeOf(x).mayBeNaN() ? e.select(e.less(bound, x), bound, x)
+                                 : e.atMost(x, bound);
+}
+
+/// The CPU's polynomial is within 2 ULP, like NVIDIA's instruction, and gives
+/// zero below 2^-125.5.
 Value binaryExponential(RecipeBuilder &e, Value x) {
-  return e.apply<lw::NativeExp2Op>(x);
+  if (e.machine() != MachineKind::Cpu)
+    return e.apply<lw::NativeExp2Op>(x);
+  x = cappedAt(e, e.select(e.less(x, -126.0F), -126.0F, x), 128);
+  auto [n, halfScale] = nearestBinade(e, x, 1);
+  Value rest = e.sub(x, n);
+  return e.mul(
+      e.fma(e.horner(rest, coefficients::powerOfTwoTail, 2), rest, 2.0F),
+      halfScale);
 }
 
 /// x * factor, in one multiplication even if x is itself a multiple.
@@ -26,13 +41,17 @@ Value scaledExponential(RecipeBuilder &e, Value x, float scale) {
 }
 
 Value reciprocal(RecipeBuilder &e, Value x) {
+  if (e.dividesExactly())
+    return boundedReciprocal(e, x);
   Value scale = ifSubnormal(e, x, 0x1p24, 1);
   return e.mul(e.apply<lw::NativeRcpOp>(e.mul(x, scale)), scale);
 }
 
 /// 1 / (1 + 2^t).
 static Value logistic(RecipeBuilder &e, Value t) {
-  return e.apply<lw::NativeRcpOp>(e.add(gpu::binaryExponential(e, t), 1.0F));
+  Value d = e.add(gpu::binaryExponential(e, t), 1.0F);
+  return e.dividesExactly() ? e.apply<mlir::arith::DivFOp>(1.0F, d)
+                            : e.apply<lw::NativeRcpOp>(d);
 }
 
 Value exponentialMinusOne(RecipeBuilder &e, Value x) {
@@ -74,12 +93,6 @@ static constexpr float normalTail = 13.25;
 /// The normal distribution Phi at -a, from a polynomial for its logarithm.
 static Value lowerTail(RecipeBuilder &e, Value a) {
   return gpu::binaryExponential(e, e.horner(a, coefficients::gpuLogPhi));
-}
-
-/// Unlike a minimum, this keeps NaN.
-static Value cappedAt(RecipeBuilder &e, Value x, float bound) {
-  return e.rangeOf(x).mayBeNaN() ? e.select(e.less(bound, x), bound, x)
-                                 : e.atMost(x, bound);
 }
 
 /// max(x, 0) - |x| * Phi(-|x|).

@@ -35,7 +35,7 @@ static Value narrowReciprocal(RecipeBuilder &e, Value d, double gain) {
 }
 
 Value boundedReciprocal(RecipeBuilder &e, Value d, double gain) {
-  if (e.machine() == MachineKind::Portable)
+  if (e.dividesExactly())
     return e.apply<arith::DivFOp>(1.0F, d);
   Value y = narrowReciprocal(e, d, gain);
   return e.isFullPrecision() ? refineReciprocal(e, d, y) : y;
@@ -112,7 +112,7 @@ static Value narrowQuotient(RecipeBuilder &e, Value a, Value b) {
 }
 
 static Value divide(RecipeBuilder &e, Value a, Value b) {
-  if (e.machine() == MachineKind::Portable)
+  if (e.dividesExactly())
     return e.apply<arith::DivFOp>(a, b);
   if (e.onSfpu() && !e.isUniform(b) && !e.isFullPrecision())
     return narrowQuotient(e, a, b);

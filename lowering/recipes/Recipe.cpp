@@ -27,7 +27,7 @@ bool isAbsorbed(Operation *function) {
 std::vector<Recipe> listRecipes(Operation *function, MachineKind machine) {
   RecipeSet recipes = findRecipes(function);
   std::vector<Recipe> usable;
-  if (machine == MachineKind::Gpu && recipes.gpu) {
+  if (takesGpuRecipes(machine) && recipes.gpu) {
     usable.push_back(std::move(recipes.gpu).costing(0));
     usable.back().tier = Tier::Narrow;
   }

@@ -13,8 +13,13 @@ namespace lanewise::recipes {
 
 using mlir::Value;
 
-/// Portable is any IEEE machine: it gets upstream ops only.
-enum class MachineKind { Portable, Gpu, Wormhole, Blackhole };
+/// Portable is any IEEE machine: it gets upstream ops only. The CPU is one that
+/// takes the GPUs' 16-bit recipes too.
+enum class MachineKind { Portable, Cpu, Gpu, Wormhole, Blackhole };
+
+inline bool takesGpuRecipes(MachineKind machine) {
+  return machine == MachineKind::Cpu || machine == MachineKind::Gpu;
+}
 
 inline bool isSfpu(MachineKind machine) {
   return machine == MachineKind::Wormhole || machine == MachineKind::Blackhole;
@@ -40,6 +45,8 @@ public:
 
   bool onWormhole() const { return targetMachine == MachineKind::Wormhole; }
   MachineKind machine() const { return targetMachine; }
+  /// Whether exact division and square roots are instructions.
+  bool dividesExactly() const { return targetMachine <= MachineKind::Cpu; }
   bool onSfpu() const { return isSfpu(targetMachine); }
 
   /// Sets how accurate the recipes that follow are, their gain (a factor of

@@ -91,7 +91,7 @@ template <bool Inverse>
 static Value root(RecipeBuilder &e, Value x) {
   if (e.onSfpu())
     return rootOnSfpu(e, x, Inverse);
-  if (e.machine() == MachineKind::Portable) {
+  if (e.dividesExactly()) {
     Value y = e.apply<math::SqrtOp>(x);
     return Inverse ? e.apply<arith::DivFOp>(1.0F, y) : y;
   }

@@ -40,6 +40,20 @@ Value ifSubnormal(RecipeBuilder &e, Value x, float scale, float otherwise);
 
 // Exponentials.cpp
 
+struct Binade {
+  Value n;
+  /// 2^(n-1): zero for n = -126, and still finite for n = 128, which the
+  /// largest finite results have.
+  Value halfScale;
+};
+
+/// Adding this to n leaves n + 126 in the low bits.
+inline constexpr float plainShifter = 0x1.8p23 + 126;
+
+/// Rounds x * factor to an integer n, which must be from -126 to 128.
+Binade nearestBinade(RecipeBuilder &e, Value x, float factor,
+                     Float shifter = plainShifter);
+
 /// e^(scale * x), as accurately as the builder's tier asks.
 Value scaledExponential(RecipeBuilder &e, Value x, float scale);
 Value exponential(RecipeBuilder &e, Value x);
@@ -105,7 +119,7 @@ bool isBf16Input(Value x);
 /// Whether the kernel also takes that slope at x.
 bool hasSlopeAt(Value x, lw::Curve curve);
 
-/// GpuRecipes.cpp: 16-bit recipes on the exp2 and reciprocal instructions.
+/// GpuRecipes.cpp: 16-bit recipes on a quick exp2 and reciprocal.
 /// All give NaN for NaN.
 namespace gpu {
 Value scaledExponential(RecipeBuilder &e, Value x, float scale);

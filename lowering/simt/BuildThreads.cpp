@@ -189,6 +189,9 @@ static void buildFunction(lw::KernelOp kernel, Schedule schedule) {
         abi.sums ? emitStages(thread) : emitWork(thread);
       });
   orderByDataflow(function);
+  // A GPU's loops are rare, and it has no registers to spare.
+  if (schedule.isSerial())
+    hoistFromLoops(function);
   setSchedule(function, schedule);
 }
 

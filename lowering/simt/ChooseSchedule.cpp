@@ -45,8 +45,13 @@ static unsigned countLiveValues(lw::KernelOp kernel) {
 }
 
 /// The most copies of the body that a thread should hold.
-static unsigned getCopyLimit(lw::KernelOp kernel) {
+static unsigned getCopyLimit(lw::KernelOp kernel, bool isSerial) {
   unsigned operations = kernel.getBody()->getOperations().size();
+  // One instruction of a CPU serves 8 columns or more, and its spills are
+  // cheap.
+  if (isSerial)
+    return 8 * llvm::bit_floor(
+                   std::max(1u, operationBudget / std::max(operations, 1u)));
   return llvm::bit_floor(
       std::max(1u, std::min(registerBudget / countLiveValues(kernel),
                             operationBudget / std::max(operations, 1u))));
@@ -65,8 +70,7 @@ static unsigned chooseVectorColumns(const Layout &layout,
         (map.has(Source::Channel) || (signature.reduces && !map.isWritten())))
       columns = std::max(columns, vectorBytes / bytes);
   }
-  return std::gcd(std::min(columns, maxVectorColumns),
-                  findColumnGrain(layout, signature.options.aligned));
+  return std::min(columns, maxVectorColumns);
 }
 
 static void useSmallBlock(Schedule &schedule, const ScheduleOptions &chip) {
@@ -116,12 +120,11 @@ static unsigned limitRegisters(lw::KernelOp kernel, const Schedule &schedule,
 static void formExchangingTeams(Schedule &schedule, const Layout &layout,
                                 Sharing sharing, unsigned copies) {
   unsigned columns = schedule.vectorColumns;
-  unsigned resident =
-      schedule.isSerial() ? 1 : std::min(copies, residentVectors);
+  unsigned resident = std::min(copies, residentVectors);
   schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
   bool hasHeads = !layout.heads.empty();
   if (!hasHeads && sharing.span == 0) {
-    schedule.vectorsPerThread = resident;
+    schedule.vectorsPerThread = schedule.isSerial() ? 1 : resident;
     return;
   }
   schedule.spanColumns = hasHeads ? 0 : *sharing.span;
@@ -164,7 +167,8 @@ static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
                             const ScheduleOptions &chip, unsigned copies) {
   schedule.packsRows = chip.packsRows;
   schedule.mergesRows = schedule.hasTail && canMergeRows(kernel);
-  if (draws(kernel, lw::Generator::Threefry) && schedule.vectorColumns > 1) {
+  if (draws(kernel, lw::Generator::Threefry) && schedule.vectorColumns > 1 &&
+      !schedule.isSerial()) {
     // These threads wait for arithmetic, so idle ones cost nothing.
     schedule.packsRows = false;
     schedule.vectorsPerThread = 2;
@@ -265,11 +269,15 @@ static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
   Signature signature = kernel.getSignature();
   Layout layout = layoutOf(signature);
   bool isSerial = chip.blockThreads == 0;
-  unsigned copies = getCopyLimit(kernel);
+  unsigned copies = getCopyLimit(kernel, isSerial);
   // Threefry's calls serve two vectors, which must both fit.
-  bool takesPairs = !sharing.span && draws(kernel, lw::Generator::Threefry);
-  unsigned columns = std::min(chooseVectorColumns(layout, signature),
+  bool takesPairs =
+      !isSerial && !sharing.span && draws(kernel, lw::Generator::Threefry);
+  unsigned columns = std::min(isSerial ? serialVectorColumns
+                                       : chooseVectorColumns(layout, signature),
                               std::max(copies >> takesPairs, 1u));
+  columns =
+      std::gcd(columns, findColumnGrain(layout, signature.options.aligned));
   columns =
       std::gcd(columns, std::gcd(sharing.span.value_or(0), sharing.innerGroup));
   columns =

@@ -10,6 +10,9 @@
 namespace lanewise::simt {
 
 inline constexpr unsigned maxVectorColumns = 8;
+/// A CPU's vector fills two registers of AVX-512, or four of AVX2. It is the
+/// same on every host, and so is the order of a sum.
+inline constexpr unsigned serialVectorColumns = 32;
 /// The most vectors, or heads, that a thread takes.
 inline constexpr unsigned maxCopies = 128;
 /// One Threefry call serves columns this far apart.

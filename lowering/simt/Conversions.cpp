@@ -1,5 +1,6 @@
 #include "lowering/simt/Conversions.h"
 
+#include "lowering/simt/Constraints.h"
 #include "lowering/simt/Dialect.h"
 
 using namespace mlir;
@@ -22,8 +23,9 @@ static Value floatOf(ThreadBuilder &emit, Value bits) {
 }
 
 /// GPUs hold two elements in a register, so each takes one shift or mask.
+/// Longer vectors are a CPU's, whose loads can extend their elements.
 static Value widenBf16(ThreadBuilder &emit, Int stored) {
-  if (lengthOf(stored) == 1)
+  if (lengthOf(stored) == 1 || lengthOf(stored) >= serialVectorColumns)
     return floatOf(emit, stored.resize(32) << 16);
   Int pairs = bitsOf(emit, stored);
   return emit.interleave(floatOf(emit, pairs << 16),

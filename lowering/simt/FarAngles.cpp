@@ -2,6 +2,7 @@
 
 #include "ir/FunctionFacts.h"
 #include "lowering/recipes/Recipe.h"
+#include "lowering/simt/Constraints.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -46,8 +47,13 @@ Value simt::emitFarAngle(ThreadBuilder &emit, Value x, Value near,
         emit.loop(emit.constant(32, length), {x, near}, reduceFirst).back()};
   };
   Int allAreNear = emit.boolean(true);
-  for (unsigned index : llvm::seq(length))
-    allAreNear = allAreNear & isNear(emit, emit.extract(x, index));
+  // A GPU's vector is a register for each element, and a CPU's is not.
+  if (length > maxVectorColumns)
+    allAreNear = emit.wrap(emit.call("llvm.vector.reduce.and", emit.getI1Type(),
+                                     Value(isNear(emit, x))));
+  else
+    for (unsigned index : llvm::seq(length))
+      allAreNear = allAreNear & isNear(emit, emit.extract(x, index));
   return emit
       .choose(
           allAreNear, [&] { return Values{near}; }, reduceEach,

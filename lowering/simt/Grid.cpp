@@ -22,20 +22,27 @@ static Int countRows(const Thread &thread, const Place &place) {
 }
 
 /// `place.row` counts from the start of the stretch, and then from row 0.
-static void findStrip(const Thread &thread, Place &place, Int stretch) {
+static void enterStretch(const Thread &thread, Place &place, Int stretch) {
   if (const std::optional<Formula> &length = thread.sums->stretch) {
     Int start = stretch.resize(64) * thread.get(*length);
     place.row.block = place.row.block + start;
     place.end = place.end.min(start + thread.get(*length));
   }
+}
+
+/// The steps through `left` rows, which may be fewer than none.
+static Int countSteps(Int left, Int step) {
+  left = left.apply<arith::MaxSIOp>(0).resize(step.bits());
+  return left.isZero().select(left, (left - 1).apply<arith::DivUIOp>(step) + 1);
+}
+
+static void findStrip(const Thread &thread, Place &place, Int stretch) {
+  enterStretch(thread, place, stretch);
   // Threads that exchange values must all take as many steps.
   Int first = thread.schedule.exchanges() ? place.row.block : place.row.whole();
-  Int left =
-      (place.end - first).apply<arith::MaxSIOp>(0).resize(thread.rowBits());
-  Int step = thread.get(thread.sums->step, left.bits());
-  place.strip = {
-      place.row,
-      left.isZero().select(left, (left - 1).apply<arith::DivUIOp>(step) + 1)};
+  place.strip = {place.row,
+                 countSteps(place.end - first,
+                            thread.get(thread.sums->step, thread.rowBits()))};
 }
 
 ThreadBuilder::Values simt::walkStrip(
@@ -147,13 +154,19 @@ static void emitSerialStrips(const Thread &thread, Place place,
     place.batch = number.apply<arith::DivUIOp>(each);
     place.row = {number.apply<arith::RemUIOp>(step), emit.constant(32, 0)};
     place.end = countRows(thread, place);
-    findStrip(thread, place,
-              (number - place.batch * each).apply<arith::DivUIOp>(step));
+    Int apart = thread.get(thread.sums->rowsApart).max(1);
+    Int most = thread.get(thread.sums->stripRows);
+    Int skipped =
+        place.row.block.apply<arith::DivUIOp>(apart) * (most - 1) * apart;
+    enterStretch(thread, place,
+                 (number - place.batch * each).apply<arith::DivUIOp>(step));
+    Int start = place.row.block + skipped;
+    place.strip = {place.row, countSteps(place.end - start, apart).min(most)};
     place.strip.task = Strip::Clear;
     forEachThread(thread, place, threads, body);
     place.strip.task = Strip::AddRow;
     emit.loop(place.strip.steps, [&](Int steps) {
-      place.row.block = place.strip.first.block + steps * step;
+      place.row.block = start + steps * apart;
       forEachThread(thread, place, threads, body);
     });
   });

@@ -139,7 +139,7 @@ void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
   Values start;
   for (lw::ReduceOp op : leaders)
     for (size_t head = 0; head < span.team.heads.size(); ++head) {
-      const Reducer &reducer = reducers.emplace_back(emit, op);
+      const Reducer &reducer = reducers.emplace_back(thread, op);
       start.push_back(reducer.toCarried(reducer.identity()));
     }
   struct Follower {
@@ -179,7 +179,7 @@ void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
         }
         for (auto [follower, op, partial] :
              llvm::zip_equal(running, followers, round.reduce(followers))) {
-          Reducer reducer(emit, op);
+          Reducer reducer(thread, op);
           Value &total = after[follower.firstCarried];
           total = reducer.combine(total, reducer.toCarried(partial));
         }

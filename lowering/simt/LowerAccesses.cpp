@@ -1,9 +1,11 @@
 // Turns `simt.load` and `simt.store` into branches and plain accesses. A vector
-// that the end of a row cuts short goes column by column. On a chip that needs
-// alignment, one that may lack it goes in parts that its address allows.
+// that the end of a row cuts short goes column by column, or on a CPU under a
+// mask. On a chip that needs alignment, one that may lack it goes in parts that
+// its address allows.
 
 #include "lowering/simt/Dialect.h"
 #include "lowering/simt/LowerReductions.h"
+#include "lowering/simt/MaskedTails.h"
 #include "lowering/simt/Passes.h"
 #include "lowering/simt/ScheduleAttr.h"
 #include "lowering/simt/ThreadBuilder.h"
@@ -60,9 +62,10 @@ namespace {
 class AccessLowering {
 public:
   template <typename Op>
-  AccessLowering(Op op, bool needsAlignment)
+  AccessLowering(Op op, const Schedule &schedule)
       : emit(op), mask(emit.wrap(op.getMask())), columns(op.getColumns()),
-        isAligned(op.getAligned()), needsAlignment(needsAlignment) {
+        isAligned(op.getAligned()), needsAlignment(schedule.testsAlignment),
+        masksLanes(schedule.isSerial() && columns >= 4) {
     isWhole = op.getWhole() ? emit.wrap(op.getWhole()) : emit.boolean(true);
     givenCount = op.getCount();
     if (std::optional<ArrayRef<bool>> marks = op.getStreams())
@@ -93,7 +96,7 @@ private:
   Value givenCount;
   DenseSet<Value> streams;
   unsigned columns;
-  bool isAligned, needsAlignment;
+  bool isAligned, needsAlignment, masksLanes;
 };
 } // namespace
 
@@ -241,6 +244,16 @@ Values AccessLowering::loadColumnsAtOnce(LoadOp op, Int count) {
 /// Each trip shifts a column in at the bottom, so that no index is a variable.
 Values AccessLowering::loadColumns(LoadOp op) {
   Int count = emit.wrap(computeHere(emit, givenCount, 2));
+  if (masksLanes) {
+    Values vectors;
+    for (auto [pointer, type] :
+         llvm::zip_equal(op.getPointers(), op.getResultTypes()))
+      vectors.push_back(asWords(
+          emit, loadFirstElements(
+                    emit, cast<VectorType>(type), pointer,
+                    count * (bytesOf(type) / elementBytesOf(type) / columns))));
+    return vectors;
+  }
   // The loop waits for each column in turn, but is less code.
   if (needsAlignment)
     return loadColumnsAtOnce(op, count);
@@ -269,6 +282,9 @@ Values AccessLowering::loadColumns(LoadOp op) {
 /// Where a byte holds two columns, the last gets zero for one that is missing.
 void AccessLowering::storeColumns(Value vector, Value pointer) {
   Int count = emit.wrap(computeHere(emit, givenCount, 2));
+  if (masksLanes && lengthOf(vector) >= columns)
+    return storeFirstElements(emit, vector, pointer,
+                              count * (lengthOf(vector) / columns));
   unsigned bits = 8 * bytesOf(vector.getType());
   unsigned columnBits = bits / columns, step = std::max(columnBits, 8u);
   Int start = emit.wrap(emit.extract(
@@ -371,10 +387,10 @@ struct LowerAccesses : simt::impl::LowerAccessesPassBase<LowerAccesses> {
           ops.emplace_back(&op, findFirstUse(&op));
       for (auto [op, firstUse] : ops) {
         if (auto load = dyn_cast<LoadOp>(op))
-          op->replaceAllUsesWith(AccessLowering(load, schedule.testsAlignment)
-                                     .lower(load, firstUse));
+          op->replaceAllUsesWith(
+              AccessLowering(load, schedule).lower(load, firstUse));
         else if (auto store = dyn_cast<StoreOp>(op))
-          AccessLowering(store, schedule.testsAlignment).lower(store);
+          AccessLowering(store, schedule).lower(store);
         else
           op->replaceAllUsesWith(lowerReduction(cast<ReduceOp>(op)));
         op->erase();

@@ -55,9 +55,11 @@ static Value pickColumns(ThreadBuilder &emit, Value words, Int column,
   return draws.resize(32);
 }
 
-/// One Philox call serves this many columns. A longer vector is drawn in
-/// halves.
-static constexpr unsigned longestDraw = 8;
+/// A vector's first column is a multiple of its length only up to this, so a
+/// longer one is drawn in halves.
+static constexpr unsigned longestDraw = 32;
+/// One Philox call serves this many columns.
+static constexpr unsigned philoxColumns = 8;
 
 /// `word` says which of Threefry's two words the columns take, if it is known.
 static Value draw(const Thread &thread, const Team &team, lw::RandomOp op,
@@ -80,20 +82,27 @@ static Value draw(const Thread &thread, const Team &team, lw::RandomOp op,
   uint32_t stream = op.getStream();
 
   if (op.getGenerator() == lw::Generator::Philox) {
-    auto x = philox4x32(
-        {low(column >> 3), low(seed).like(stream), low(row), high(row)},
-        low(seed), high(seed));
-    return pickColumns(emit, emit.assemble({x[0], x[1], x[2], x[3]}), column,
-                       length);
+    int calls = length / philoxColumns;
+    Int counters = low(column >> 3);
+    if (calls > 1)
+      counters = emit.countUp(calls) + counters;
+    auto x = philox4x32({counters, low(seed).like(stream), low(row), high(row)},
+                        low(seed), high(seed));
+    Value words = calls > 1 ? emit.interleave(emit.interleave(x[0], x[2]),
+                                              emit.interleave(x[1], x[3]))
+                            : emit.assemble({x[0], x[1], x[2], x[3]});
+    return pickColumns(emit, words, column, length);
   }
 
   Int first =
       ((low(column >> 5) << 3) | ((low(column) >> 1) & 7)) + high(row) * golden;
-  auto steps = llvm::to_vector(llvm::seq<int32_t>((length + 1) / 2));
-  Int counters =
-      emit.wrap(arith::ConstantOp::create(emit, emit.getI32VectorAttr(steps)));
+  Int counters = emit.countUp((std::min(length, threefrySpacing) + 1) / 2);
   auto x = threefry2x32({low(row), counters + first}, low(seed),
                         high(seed) + stream * golden);
+  if (length > threefrySpacing)
+    return pickColumns(emit,
+                       emit.shuffle(x[0], x[1], length / 2, std::identity()),
+                       column, length);
   Int words = word
                   ? x[*word]
                   : (low(column) & threefrySpacing).isZero().select(x[0], x[1]);

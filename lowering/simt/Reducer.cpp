@@ -35,11 +35,16 @@ static Value slice(ThreadBuilder &emit, Value vector, int start,
   return emit.shuffle(vector, vector, length, [&](int i) { return start + i; });
 }
 
-Value simt::overVector(ThreadBuilder &emit, Combiner combiner, Value partials) {
-  for (unsigned half = lengthOf(partials) / 2; half > 0; half /= 2)
+static Value foldTo(ThreadBuilder &emit, Combiner combiner, Value partials,
+                    unsigned length) {
+  for (unsigned half = lengthOf(partials) / 2; half >= length; half /= 2)
     partials = combine(emit, combiner, slice(emit, partials, 0, half),
                        slice(emit, partials, half, half));
-  return emit.extract(partials, 0);
+  return partials;
+}
+
+Value simt::overVector(ThreadBuilder &emit, Combiner combiner, Value partials) {
+  return emit.extract(foldTo(emit, combiner, partials, 1), 0);
 }
 
 Values simt::overThreads(ThreadBuilder &emit, ArrayRef<Combiner> combiners,
@@ -59,9 +64,7 @@ Values simt::overThreads(ThreadBuilder &emit, ArrayRef<Combiner> combiners,
 Value simt::fillPastEnd(ThreadBuilder &emit, Int count, Value vector,
                         Value filler) {
   unsigned length = lengthOf(vector);
-  Value places = arith::ConstantOp::create(
-      emit, emit.getI32VectorAttr(llvm::to_vector(llvm::seq<int32_t>(length))));
-  return emit.wrap(places).isSignedBelow(count).select(
+  return emit.countUp(length).isSignedBelow(count).select(
       vector, emit.spread(filler, length));
 }
 
@@ -89,54 +92,96 @@ OpList simt::findSources(ArrayRef<lw::ReduceOp> reductions) {
   return sources;
 }
 
-Reducer::Reducer(ThreadBuilder &emit, lw::ReduceOp op)
-    : emit(emit), combiner(op.getCombiner()),
-      comparesBits(isLargestMagnitude(op)) {}
-
-Value Reducer::identity() const {
-  return identityOf(emit, combiner,
-                    comparesBits ? Type(emit.getI32Type()) : emit.getF32Type());
+Reducer::Reducer(const Thread &thread, lw::ReduceOp op)
+    : emit(thread.emit), combiner(op.getCombiner()) {
+  bool isSerial = thread.schedule.isSerial();
+  if (isLargestMagnitude(op))
+    key = Key::Magnitude;
+  else if (isSerial && combiner != Combiner::Add)
+    key = Key::Rank;
+  // One register of AVX-512 holds 8 carried sums, or 16 keys.
+  if (isSerial)
+    lanes = std::min(thread.schedule.vectorColumns, key == Key::None ? 8u : 16);
 }
 
-/// Chains of up to four multiply-adds. There are at least two, since some chips
-/// do two at once.
-static Value multiplyPairs(ThreadBuilder &emit, Value a, Value b) {
-  unsigned length = lengthOf(a),
-           pair = std::max(std::min(length, 2u), length / 4);
-  Value sums = arith::MulFOp::create(emit, slice(emit, a, 0, pair),
-                                     slice(emit, b, 0, pair));
-  for (unsigned start = pair; start < length; start += pair)
-    sums = math::FmaOp::create(emit, slice(emit, a, start, pair),
-                               slice(emit, b, start, pair), sums);
+Value Reducer::inLanes(Value scalar) const {
+  return lanes ? emit.spread(scalar, lanes) : scalar;
+}
+
+Value Reducer::scalarIdentity() const {
+  return identityOf(emit, combiner,
+                    key == Key::None ? Type(emit.getF32Type())
+                                     : emit.getI32Type());
+}
+
+/// Puts a float's bits in its order as a signed number, and back again.
+static Int flipNegative(Int bits) {
+  return bits ^ (bits.apply<arith::ShRSIOp>(31) & INT32_MAX);
+}
+
+/// What `flipNegative` makes of -infinity. Only NaNs lie below.
+static constexpr uint32_t lowestRank = 0x807fffff;
+
+Value Reducer::toKey(Value floats) const {
+  Int bits = emit.reinterpret(floats, emit.getI32Type());
+  if (key == Key::Magnitude)
+    return bits & INT32_MAX;
+  return (combiner == Combiner::Max
+              ? flipNegative(bits) - lowestRank
+              : bits.like(~lowestRank) - flipNegative(bits));
+}
+
+/// Chains of multiply-adds, which leave `length` sums.
+static Value multiplyPairs(ThreadBuilder &emit, Value a, Value b,
+                           unsigned length) {
+  Value sums = arith::MulFOp::create(emit, slice(emit, a, 0, length),
+                                     slice(emit, b, 0, length));
+  for (unsigned start = length; start < lengthOf(a); start += length)
+    sums = math::FmaOp::create(emit, slice(emit, a, start, length),
+                               slice(emit, b, start, length), sums);
   return sums;
 }
 
 Value Reducer::enter(Values sources, Int count) const {
-  Value &first = sources.front();
-  if (comparesBits)
-    first = emit.reinterpret(first, emit.getI32Type()) & INT32_MAX;
+  Value terms = key == Key::None ? sources.front() : toKey(sources.front());
   if (count)
-    first = fillPastEnd(emit, count, first, identity());
-  if (sources.size() == 1)
-    return overVector(emit, combiner, first);
-  Value second = sources.back();
-  if (count)
-    second = fillPastEnd(emit, count, second, emit.floatLike(second, 1));
-  return overVector(emit, combiner, multiplyPairs(emit, first, second));
+    terms = fillPastEnd(emit, count, terms, scalarIdentity());
+  if (sources.size() > 1) {
+    Value second = sources.back();
+    if (count)
+      second = fillPastEnd(emit, count, second, emit.floatLike(second, 1));
+    // A chain has up to four steps. There are at least two chains, since some
+    // GPUs do two at once, and a CPU's fill a register.
+    unsigned length = lengthOf(terms);
+    terms =
+        multiplyPairs(emit, terms, second,
+                      std::max(std::min(length, lanes ? 16u : 2), length / 4));
+  }
+  return lanes ? foldTo(emit, combiner, terms, lanes)
+               : overVector(emit, combiner, terms);
 }
 
 Value Reducer::leave(Value total) const {
-  return emit.reinterpret(emit.assemble(total), emit.getF32Type());
+  total = lanes ? foldTo(emit, combiner, total, 1) : emit.assemble(total);
+  if (key == Key::Rank) {
+    Int rank = emit.wrap(total);
+    total =
+        flipNegative(combiner == Combiner::Max ? rank + lowestRank
+                                               : rank.like(~lowestRank) - rank);
+  }
+  return emit.reinterpret(total, emit.getF32Type());
 }
 
 Value Reducer::toCarried(Value partial) const {
   if (combiner != Combiner::Add)
     return partial;
-  return emit.createOrFold<arith::ExtFOp>(emit.getF64Type(), partial);
+  return emit.createOrFold<arith::ExtFOp>(
+      withElement(partial.getType(), emit.getF64Type()), partial);
 }
 
 Value Reducer::fromCarried(Value carried) const {
   if (combiner != Combiner::Add)
     return carried;
-  return arith::TruncFOp::create(emit, emit.getF32Type(), carried);
+  return arith::TruncFOp::create(
+      emit, withElement(carried.getType(), emit.getF32Type()), carried);
 }

@@ -1,16 +1,15 @@
 // The fixed tree of a reduction: a vector in halves, a thread's vectors in
-// order, then the threads in pairs.
+// order, then the threads in pairs. A CPU leaves the last halvings to the end.
 
 #ifndef LANEWISE_LOWERING_SIMT_REDUCER_H
 #define LANEWISE_LOWERING_SIMT_REDUCER_H
 
 #include "ir/PostOrder.h"
-#include "lanewise/ir/Dialect.h"
-#include "lowering/simt/ThreadBuilder.h"
+#include "lowering/simt/Thread.h"
 
 namespace lanewise::simt {
 
-/// Integers stand for magnitudes, and are combined by their maximum.
+/// Integers stand for the keys of floats, and are combined by their maximum.
 mlir::Value combine(ThreadBuilder &emit, Combiner combiner, mlir::Value a,
                     mlir::Value b);
 mlir::Value identityOf(ThreadBuilder &emit, Combiner combiner, mlir::Type type);
@@ -31,12 +30,15 @@ mlir::Value fillPastEnd(ThreadBuilder &emit, Int count, mlir::Value vector,
 llvm::SmallVector<mlir::Value, 2> sourcesOf(lw::ReduceOp op);
 OpList findSources(llvm::ArrayRef<lw::ReduceOp> reductions);
 
-/// Its partial results are scalars, of a type that it chooses.
+/// Its partial results are of a type that it chooses: scalars on a GPU, and
+/// vectors on a CPU.
 class Reducer {
 public:
-  Reducer(ThreadBuilder &emit, lw::ReduceOp op);
+  Reducer(const Thread &thread, lw::ReduceOp op);
 
-  mlir::Value identity() const;
+  mlir::Value identity() const { return inLanes(scalarIdentity()); }
+  /// A scalar, in the shape of a partial result.
+  mlir::Value inLanes(mlir::Value scalar) const;
   mlir::Value combine(mlir::Value a, mlir::Value b) const {
     return simt::combine(emit, combiner, a, b);
   }
@@ -53,9 +55,24 @@ public:
   mlir::Value fromCarried(mlir::Value carried) const;
 
 private:
+  /// An unsigned integer that stands for a float. The largest key wins, and a
+  /// NaN's is above all others.
+  enum class Key {
+    None,
+    Magnitude,
+    /// The distance from the reduction's identity, in floats. It spares x86 six
+    /// instructions for a maximum that keeps NaN.
+    Rank,
+  };
+
+  mlir::Value scalarIdentity() const;
+  mlir::Value toKey(mlir::Value floats) const;
+
   ThreadBuilder &emit;
   Combiner combiner;
-  bool comparesBits;
+  Key key = Key::None;
+  /// The length of a partial result, or 0 for a scalar.
+  unsigned lanes = 0;
 };
 
 } // namespace lanewise::simt

@@ -42,7 +42,7 @@ Values Span::overTeam(ArrayRef<lw::ReduceOp> reductions,
 void Span::settle(ArrayRef<lw::ReduceOp> reductions, ValueRange partials) {
   for (auto [index, total] : llvm::enumerate(overTeam(reductions, partials))) {
     lw::ReduceOp op = reductions[index / totals.size()];
-    totals[index % totals.size()][op] = Reducer(thread.emit, op).leave(total);
+    totals[index % totals.size()][op] = Reducer(thread, op).leave(total);
   }
 }
 
@@ -154,10 +154,11 @@ Values Round::reducePiece(ArrayRef<lw::ReduceOp> reductions,
       for (Value source : sourcesOf(op))
         sources.push_back(emit.spread(body.lookUp(source),
                                       span.thread.schedule.vectorColumns));
+      Reducer reducer(span.thread, op);
       return emit.choose(
           mayPick(op, body),
-          [&] { return Values{Reducer(emit, op).enter(sources, count)}; },
-          [&] { return Values{emit.floatLike(op, 0)}; })[0];
+          [&] { return Values{reducer.enter(sources, count)}; },
+          [&] { return Values{reducer.inLanes(emit.floatLike(op, 0))}; })[0];
     });
   };
   return emit.choose(
@@ -171,7 +172,7 @@ Values Round::reduceIfPresent(ArrayRef<lw::ReduceOp> reductions,
                               PieceBody &body, ArrayRef<Operation *> ops) {
   Int isPresent = pieces[body.piece].isPresent;
   Values absent = llvm::map_to_vector(reductions, [&](lw::ReduceOp op) {
-    return Reducer(emit, op).identity();
+    return Reducer(span.thread, op).identity();
   });
   if (ops.empty()) {
     Values partials = reducePiece(reductions, body);
@@ -211,9 +212,10 @@ void Round::reduceInnerGroups(lw::ReduceOp op) {
   for (PieceBody &body : bodies)
     partials.append(reduceIfPresent(op, body, {}));
   for (auto [body, partial] : llvm::zip_equal(bodies, partials))
-    body.bind(op, Reducer(emit, op).leave(
-                      overThreads(emit, op.getCombiner(), partial,
-                                  emit.constant(32, threads), threads)[0]));
+    body.bind(op,
+              Reducer(span.thread, op)
+                  .leave(overThreads(emit, op.getCombiner(), partial,
+                                     emit.constant(32, threads), threads)[0]));
 }
 
 Values Round::reduce(ArrayRef<lw::ReduceOp> reductions) {
@@ -224,9 +226,10 @@ Values Round::reduce(ArrayRef<lw::ReduceOp> reductions) {
     for (auto [index, partial] :
          llvm::enumerate(reduceIfPresent(reductions, body, left))) {
       Value &result = results[index * heads + body.head];
-      result = result
-                   ? Reducer(emit, reductions[index]).combine(result, partial)
-                   : partial;
+      result =
+          result
+              ? Reducer(span.thread, reductions[index]).combine(result, partial)
+              : partial;
     }
   }
   return results;

@@ -58,7 +58,9 @@ LogicalResult ScheduleAttr::verify(
     return emitError() << "threads must be 0 or a power of two from 32 to 1024";
   for (auto [name, number, most] :
        {std::tuple("columns", columns,
-                   team && !threads ? maxInnerGroup : maxVectorColumns),
+                   threads ? maxVectorColumns
+                   : team  ? maxInnerGroup
+                           : serialVectorColumns),
         {"team", std::max(team, 1u), threads ? waveThreads : 1},
         {"vectors", vectors, maxCopies},
         {"spacing", spacing, threads ? threads : maxCopies},

@@ -134,11 +134,7 @@ Int simt::isCovered(const Thread &thread, const Team &team, const Piece &piece,
 }
 
 Value simt::listColumns(const Thread &thread, const Piece &piece) {
-  ThreadBuilder &emit = thread.emit;
-  auto places =
-      llvm::to_vector(llvm::seq<int32_t>(thread.schedule.vectorColumns));
-  return emit.wrap(
-             arith::ConstantOp::create(emit, emit.getI32VectorAttr(places))) +
+  return thread.emit.countUp(thread.schedule.vectorColumns) +
          (piece.column.block.resize(32) + piece.column.lane);
 }
 
@@ -190,6 +186,18 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
                                     ? own.like(1)
                                     : thread.getDerived(rowTripsArgument)) &
         (own + passed.resize(32)).isBelow(thread.width.resize(32));
+    return piece;
+  }
+
+  // A CPU's loops stop at the last vector that has a column.
+  if (thread.schedule.isSerial() && thread.schedule.vectorsPerThread == 1 &&
+      team.threads == 1 && team.columns <= length) {
+    Int left = thread.width - piece.column.whole();
+    piece.isPresent = emit.boolean(true);
+    if (thread.schedule.hasTail && !team.isRegular) {
+      piece.isWhole = left.like(length - 1).isBelow(left);
+      piece.count = left.min(length).resize(32);
+    }
     return piece;
   }
 

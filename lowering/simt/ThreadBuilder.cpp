@@ -10,7 +10,7 @@ using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
 
-static Type withElement(Type type, Type element) {
+Type simt::withElement(Type type, Type element) {
   auto vector = dyn_cast<VectorType>(type);
   return vector ? vector.clone(element) : element;
 }
@@ -91,6 +91,11 @@ Int ThreadBuilder::constant(unsigned bits, uint64_t number) {
 
 Int ThreadBuilder::boolean(bool truth) {
   return wrap(arith::ConstantOp::create(*this, getBoolAttr(truth)));
+}
+
+Int ThreadBuilder::countUp(unsigned length) {
+  return wrap(arith::ConstantOp::create(
+      *this, getI32VectorAttr(llvm::to_vector(llvm::seq<int32_t>(length)))));
 }
 
 static Int applyFormula(ThreadBuilder &emit, Formula::Op op, Int a, Int b) {

@@ -97,6 +97,8 @@ public:
   Int wrap(mlir::Value value) { return {*this, value}; }
   Int constant(unsigned bits, uint64_t number);
   Int boolean(bool truth);
+  /// The vector of i32 that counts from 0.
+  Int countUp(unsigned length);
   /// Computes `formula` in integers of `bits`. An address among `variables`
   /// counts as a number.
   Int evaluate(const Formula &formula, llvm::ArrayRef<mlir::Value> variables,
@@ -164,6 +166,8 @@ private:
 
 /// The number of elements; 1 for a scalar.
 unsigned lengthOf(mlir::Value value);
+/// `element`, or a vector of it if `type` is one.
+mlir::Type withElement(mlir::Type type, mlir::Type element);
 
 template <typename Op, typename... Attributes>
 Int Int::apply(Int other, Attributes... attributes) const {

@@ -2,6 +2,7 @@
 
 #include "ir/PostOrder.h"
 #include "lowering/simt/ThreadBuilder.h"
+#include "mlir/Analysis/CFGLoopInfo.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Dominance.h"
 
@@ -28,6 +29,41 @@ void lanewise::simt::orderByDataflow(Operation *function) {
   for (Operation *op : order)
     if (!op->hasTrait<OpTrait::IsTerminator>())
       op->moveBefore(op->getBlock()->getTerminator());
+}
+
+static void hoistFrom(const CFGLoop &loop, Region &body) {
+  Operation *before = loop.getLoopPredecessor()->getTerminator();
+  auto isOutside = [&](Value value) {
+    return !loop.contains(value.getParentBlock());
+  };
+  for (Block &block : body) {
+    if (!loop.contains(&block))
+      continue;
+    for (Operation &op :
+         llvm::make_early_inc_range(block.without_terminator())) {
+      if (!isMemoryEffectFree(&op) ||
+          !llvm::all_of(op.getOperands(), isOutside))
+        continue;
+      op.moveBefore(before);
+      // A divisor may be 0 where the loop makes no trip.
+      if (isa<arith::DivUIOp, arith::RemUIOp>(op) && !isSpeculatable(&op) &&
+          !op.getOperand(1).getDefiningOp<arith::MaxUIOp>()) {
+        ThreadBuilder emit(&op);
+        op.setOperand(1, emit.wrap(op.getOperand(1)).max(1));
+      }
+    }
+  }
+}
+
+void lanewise::simt::hoistFromLoops(Operation *function) {
+  Region &body = function->getRegion(0);
+  if (body.hasOneBlock())
+    return;
+  DominanceInfo dominance;
+  CFGLoopInfo loops(dominance.getDomTree(&body));
+  auto outermostFirst = loops.getLoopsInPreorder();
+  for (CFGLoop *loop : llvm::reverse(outermostFirst))
+    hoistFrom(*loop, body);
 }
 
 static Block::iterator findAccess(Block *block) {

@@ -11,6 +11,9 @@ namespace lanewise::simt {
 /// loads, stores and branches, which keep their order.
 void orderByDataflow(mlir::Operation *function);
 
+/// Moves what a loop would compute alike on each trip to before that loop.
+void hoistFromLoops(mlir::Operation *function);
+
 /// Puts an instruction before `next`. It takes `address` as $0, or else no
 /// access moves past it.
 void insertAssembly(mlir::Operation *next, llvm::StringRef assembly,

@@ -60,6 +60,8 @@ struct Torch {
   nb::object byteType = module.attr("uint8");
   nb::object isGradEnabled = module.attr("is_grad_enabled");
   nb::object countThreads = module.attr("get_num_threads");
+  OpenMp openMp =
+      findOpenMp(nb::cast<std::string>(module.attr("_C").attr("__file__")));
   nb::object noteChange =
       module.attr("autograd").attr("graph").attr("increment_version");
   /// The names of a tensor's attributes.
@@ -295,7 +297,8 @@ bool TorchKernel::run(Values &values, std::string *kind) {
     };
     nb::gil_scoped_release release;
     raiseIfFailed(dispatcher.launch(*binding, arrangement, operands, scalars,
-                                    toPointer(stream), threads, makeWorkspace));
+                                    toPointer(stream), {threads, torch.openMp},
+                                    makeWorkspace));
   } catch (...) {
     restore();
     throw;

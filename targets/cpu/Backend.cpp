@@ -1,7 +1,9 @@
 // The CPU: the SIMT lowering's threads, one after another in a plain function.
 
+#include "lowering/simt/Conversions.h"
 #include "lowering/simt/DevicePass.h"
 #include "targets/llvm/LlvmProgram.h"
+#include "llvm/IR/Module.h"
 
 using namespace mlir;
 using namespace lanewise;
@@ -13,6 +15,39 @@ struct LowerToCpu : PassWrapper<LowerToCpu, simt::DevicePass> {
   StringRef getArgument() const override { return "lw-simt-to-cpu"; }
   StringRef getDescription() const override {
     return "Replace the simt ops of a serial function with portable code";
+  }
+
+  /// AVX-512's own conversion to bf16 would flush subnormal numbers.
+  Value lowerNarrow(simt::ThreadBuilder &emit, simt::NarrowOp op) override {
+    return op.getFormat() == ElementType::BF16 && op.getCleanNan()
+               ? Value(simt::narrowByAddition(emit, op.getOperand()))
+               : DevicePass::lowerNarrow(emit, op);
+  }
+};
+
+class CpuProgram : public LlvmProgram {
+public:
+  CpuProgram(ModuleOp module, const Signature &signature, const Target &target)
+      : LlvmProgram(module, signature, target, describeX86(levelOf(target))) {}
+
+  Result<Json> describe() override {
+    LW_ASSIGN(Json description, LlvmProgram::describe());
+    description["cpu_level"] = levelOf(target);
+    return description;
+  }
+
+private:
+  static std::string levelOf(const Target &target) {
+    return std::string(target.name == "cpu" ? "x86-64-v3" : target.name);
+  }
+
+  /// This becomes an object's `.comment` section.
+  void adjust(llvm::Module &module) const override {
+    llvm::LLVMContext &context = module.getContext();
+    module.getOrInsertNamedMetadata("llvm.ident")
+        ->addOperand(llvm::MDNode::get(
+            context,
+            llvm::MDString::get(context, "Lanewise for " + levelOf(target))));
   }
 };
 
@@ -36,9 +71,7 @@ public:
   Result<std::unique_ptr<Program>>
   createProgram(ModuleOp module, const Signature &signature,
                 const Target &target) const override {
-    return std::make_unique<LlvmProgram>(
-        module, signature, target,
-        LlvmChip{"x86_64-unknown-linux-gnu", "x86-64-v3"});
+    return std::make_unique<CpuProgram>(module, signature, target);
   }
 };
 } // namespace

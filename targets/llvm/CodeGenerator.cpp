@@ -11,6 +11,8 @@
 #include "llvm/IR/Module.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/TargetParser/Host.h"
+#include "llvm/TargetParser/SubtargetFeature.h"
 
 #include <mutex>
 
@@ -28,6 +30,19 @@ void lanewise::initializeLlvmTargets() {
           LLVMInitializeX86AsmPrinter})
       initialize();
   });
+}
+
+LlvmChip lanewise::describeX86(const std::string &cpu) {
+  llvm::SubtargetFeatures features;
+  if (cpu.empty())
+    for (const auto &[name, isPresent] : llvm::sys::getHostCPUFeatures())
+      features.AddFeature(name, isPresent);
+  // With this part of AVX-512, LLVM 22 lowers a scalar minimum or maximum to a
+  // vfpclass that tests for quiet NaNs alone, and so loses a signalling one.
+  features.AddFeature("avx512dq", /*Enable=*/false);
+  return {"x86_64-unknown-linux-gnu",
+          cpu.empty() ? llvm::sys::getHostCPUName().str() : cpu,
+          features.getString()};
 }
 
 static Result<std::unique_ptr<llvm::Module>>
@@ -74,6 +89,9 @@ lanewise::generateCode(mlir::ModuleOp module, const LlvmChip &chip,
   translated->setDataLayout(machine->createDataLayout());
   for (llvm::Function &function : translated->getFunctionDefs()) {
     function.addFnAttr("target-cpu", chip.cpu);
+    // A user's own compiler must leave the same features out.
+    if (machine->getTargetTriple().isX86())
+      function.addFnAttr("target-features", chip.features);
     if (output != LlvmOutput::Ir)
       function.addFnAttr("warn-stack-size", "0");
   }

@@ -33,6 +33,9 @@ struct LlvmChip {
   auto operator<=>(const LlvmChip &) const = default;
 };
 
+/// `cpu` is a level such as x86-64-v3, a processor, or empty for this machine.
+LlvmChip describeX86(const std::string &cpu);
+
 enum class LlvmOutput {
   Ir,
   Assembly,

@@ -7,17 +7,16 @@
 #include "targets/llvm/CodeGenerator.h"
 #include "targets/llvm/HostModel.h"
 #include "targets/llvm/Lockstep.h"
+#include "targets/llvm/MachineCode.h"
 #include "llvm/AsmParser/Parser.h"
-#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
-#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/SourceMgr.h"
+#include "llvm/Target/TargetMachine.h"
 
 #include <cmath>
 
 using namespace lanewise;
 using namespace lanewise::simt;
-namespace orc = llvm::orc;
 
 namespace {
 class GpuModel : public Executable {
@@ -105,31 +104,11 @@ private:
 };
 } // namespace
 
-template <typename T>
-static Result<T> toResult(llvm::Expected<T> expected) {
-  if (!expected)
-    return internalError(llvm::toString(expected.takeError()));
-  return std::move(*expected);
-}
-
-static Result<std::unique_ptr<llvm::TargetMachine>>
-createHostMachine(const std::string &cpu) {
-  initializeLlvmTargets();
-  LW_ASSIGN(auto builder, toResult(orc::JITTargetMachineBuilder::detectHost()));
-  // With AVX-512, LLVM 22 can lose the NaN of a scalar llvm.minimum.
-  builder.getFeatures().AddFeature("avx512f", /*Enable=*/false);
-  if (!cpu.empty())
-    builder.setCPU(cpu).setFeatures("");
-  builder.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;
-  builder.setRelocationModel(llvm::Reloc::PIC_)
-      .setCodeModel(llvm::CodeModel::Small);
-  return toResult(builder.createTargetMachine());
-}
-
 Result<HostObject> lanewise::compileForHost(std::string_view ir,
                                             const KernelAbi &abi,
                                             const std::string &hostCpu) {
-  LW_ASSIGN(auto machine, createHostMachine(hostCpu));
+  LlvmChip chip = describeX86(hostCpu);
+  LW_ASSIGN(llvm::TargetMachine * machine, getMachine(chip));
   llvm::LLVMContext context;
   llvm::SMDiagnostic error;
   auto module = llvm::parseAssemblyString(std::string(ir), error, context);
@@ -139,8 +118,9 @@ Result<HostObject> lanewise::compileForHost(std::string_view ir,
   module->setDataLayout(machine->createDataLayout());
   size_t frameWords = makeCallableOnHost(*module->getFunction(abi.symbol),
                                          abi.launch.has_value());
-  LW_ASSIGN(auto object, toResult(orc::SimpleCompiler(*machine)(*module)));
-  return HostObject{object->getBuffer().str(), frameWords};
+  LW_ASSIGN(std::string object,
+            writeMachineCode(*module, chip, LlvmOutput::Object));
+  return HostObject{std::move(object), frameWords};
 }
 
 Result<std::unique_ptr<Executable>>

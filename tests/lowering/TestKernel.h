@@ -24,7 +24,7 @@ struct Model {
   MachineModel arithmetic;
 };
 
-inline constexpr Model cpu = {"cpu", {MachineKind::Portable}};
+inline constexpr Model cpu = {"cpu", {MachineKind::Cpu}};
 inline constexpr Model gpuHigh = {"gfx942", {MachineKind::Gpu, 1}};
 inline constexpr Model gpuLow = {"gfx942", {MachineKind::Gpu, -1}};
 inline constexpr Model wormhole = {"wormhole", {MachineKind::Wormhole}};
