@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
-"""Times whole models on a GPU, in bf16 with random weights.
+"""Times whole models: on a GPU in bf16 with random weights, or a small
+pretrained one on the CPU.
 
 Each library is used in full, in a process of its own with empty caches. A
 compiler takes each layer, and the loss.
 """
 import argparse
 import collections
+import contextlib
 import multiprocessing
 import os
 import re
@@ -13,13 +15,15 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
+
+from inductor import allow_vectors
 
 sys.path.append(str(Path(__file__).parents[1]))
 from markers import replace_between  # noqa: E402
@@ -31,6 +35,8 @@ MATMUL_OR_ATTENTION = re.compile(
     "(?!triton_|lanewise).*(gemm|nvjet|cutlass|flash|fmha|sdpa|cudnn|cublas)",
     re.IGNORECASE)
 STEPS = 9
+CPU_STEPS = {"one token": 103, "forward": 23, "training": 13}
+PRETRAINED = "HuggingFaceTB/SmolLM2-135M-Instruct"
 Step = Callable[[], torch.Tensor]
 
 
@@ -137,10 +143,15 @@ MODELS = {"qwen3": ("Qwen3-4B", qwen3), "moe": ("Qwen3-MoE", moe),
 class Figures:
     first: float
     median: float
-    kernels: collections.Counter[str]
-    """Milliseconds on the device, outside matmuls and attention."""
-    peak: float
     sample: list[float]
+    kernels: collections.Counter[str] = field(
+        default_factory=collections.Counter)
+    """Milliseconds on a GPU, outside matmuls and attention."""
+    peak: float = 0
+
+
+#: For each row of the tables, its label, a way, and that way's figures.
+Results = Iterator[tuple[str, str, Figures]]
 
 
 def measure_step(step: Step) -> Figures:
@@ -160,74 +171,126 @@ def measure_step(step: Step) -> Figures:
         event.key: event.device_time_total / 1e3
         for event in profile.key_averages()
         if not MATMUL_OR_ATTENTION.match(event.key)})
-    return Figures(times[0], 1e3 * statistics.median(times[2:]), kernels,
-                   torch.cuda.max_memory_allocated() / 2**30,
-                   result.flatten()[:4096].tolist())
+    return Figures(times[0], 1e3 * statistics.median(times[2:]),
+                   result.flatten()[:4096].tolist(), kernels,
+                   torch.cuda.max_memory_allocated() / 2**30)
+
+
+def use_caches(folder: str) -> None:
+    os.environ.update(dict.fromkeys([
+        "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"],
+        folder))
+
+
+def apply(way: str, model: Any, layers: list[Any]) -> None:
+    if way == "patch":
+        import lanewise.torch
+        lanewise.torch.patch(model)
+    if way in COMPILERS:
+        for layer in layers:
+            layer.compile(backend=way)
+        if hasattr(model, "lm_head") and model not in layers:
+            model.loss_function = torch.compile(model.loss_function,
+                                                backend=way)
 
 
 def measure(name: str, way: str) -> dict[str, Figures]:
     with tempfile.TemporaryDirectory() as caches:
-        os.environ.update(dict.fromkeys([
-            "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"],
-            caches))
+        use_caches(caches)
         torch.manual_seed(0)
         with torch.device("cuda"):
             subject = MODELS[name][1](way)
-        model = subject.model.eval()
-        if way == "patch":
-            import lanewise.torch
-            lanewise.torch.patch(model)
-        if way in COMPILERS:
-            for layer in subject.layers:
-                layer.compile(backend=way)
-            if name in ("qwen3", "moe"):
-                model.loss_function = torch.compile(model.loss_function,
-                                                    backend=way)
+        apply(way, subject.model.eval(), subject.layers)
         return {label: measure_step(step)
                 for label, step in subject.steps.items()}
 
 
+#: The one step that a process on the CPU has been prepared for.
+cpu_step: Step
+
+
+def prepare_on_cpu(way: str, label: str, is_whole: bool, caches: str) -> None:
+    import transformers
+    global cpu_step
+    use_caches(caches)
+    torch.set_num_threads(1)
+    if way == "inductor":
+        allow_vectors()
+        # The C++ compiler is then a child of this process, whose time counts.
+        torch._inductor.config.compile_threads = 1
+    model = transformers.AutoModelForCausalLM.from_pretrained(
+        PRETRAINED, dtype=torch.float32)
+    torch.manual_seed(0)
+    tokens = torch.randint(model.config.vocab_size,
+                           (1, 1 if label == "one token" else 128))
+    cpu_step = (training(model, tokens, labels=tokens, use_cache=False)
+                if label == "training"
+                else inferring(model, tokens, use_cache=False))
+    # Reading the weights from their file is no part of a first step.
+    cpu_step()
+    apply(way, model, [model] if is_whole else [*model.model.layers])
+
+
+def time_on_cpu() -> tuple[float, list[float]]:
+    """The seconds of CPU time that a step takes, and some of its result."""
+    def clock() -> float:
+        times = os.times()
+        return time.process_time() + times.children_user + (
+            times.children_system)
+    start = clock()
+    result = cpu_step()
+    return clock() - start, result.flatten()[:4096].tolist()
+
+
+def measure_on_cpu(ways: list[str], label: str, is_whole: bool,
+                   context: Any) -> dict[str, Figures]:
+    """The processes take turns, so that other load hits all of them alike."""
+    with contextlib.ExitStack() as stack:
+        pools = {way: stack.enter_context(ProcessPoolExecutor(
+            1, context, prepare_on_cpu, (
+                way, label, is_whole,
+                stack.enter_context(tempfile.TemporaryDirectory()))))
+            for way in ways}
+        rounds = [{way: pool.submit(time_on_cpu).result()
+                   for way, pool in pools.items()}
+                  for _ in range(CPU_STEPS[label])]
+    return {way: Figures(
+        rounds[0][way][0],
+        1e3 * statistics.median(each[way][0] for each in rounds[2:]),
+        rounds[-1][way][1]) for way in ways}
+
+
 def describe(figures: Figures, reference: Figures, kernels: int) -> str:
     ours, theirs = (torch.tensor(each.sample) for each in (figures, reference))
+    on_gpu = f"{figures.kernels.total():.1f} outside; {figures.peak:.1f} GiB; "
     return "\n".join([
-        f"{figures.median:.1f} ms, {figures.kernels.total():.1f} outside; "
-        f"first {figures.first:.1f} s; {figures.peak:.1f} GiB; "
-        f"{(ours - theirs).norm() / theirs.norm():.1%} from the first way",
+        f"{figures.median:.1f} ms; {on_gpu * bool(figures.peak)}"
+        f"first {figures.first:.1f} s; "
+        f"{(ours - theirs).norm() / theirs.norm():.1e} from the first way",
         *(f"    {spent:5.2f} {kernel[:140]}"
           for kernel, spent in figures.kernels.most_common(kernels))])
 
 
-def write_tables(rows: dict[str, dict[str, Figures]], ways: list[str]) -> str:
-    cells: dict[str, Callable[[Figures], str]] = {
+def write_tables(rows: dict[str, dict[str, Figures]], ways: list[str],
+                 is_cpu: bool) -> str:
+    cells: dict[str, Callable[[Figures], float]] = {
         "Outside matmuls and attention (ms)":
-            lambda each: f"{each.kernels.total():.1f}",
-        "The whole step (ms)": lambda each: f"{each.median:.1f}",
-        "Peak memory (GiB)": lambda each: f"{each.peak:.1f}",
-        "The first step (s)": lambda each: f"{each.first:.1f}"}
+            lambda each: each.kernels.total(),
+        "The whole step (ms)": lambda each: each.median,
+        "Peak memory (GiB)": lambda each: each.peak,
+        "The first step (s)": lambda each: each.first}
     return "\n\n".join("\n".join([
         f"| {title} | {' | '.join(WAYS[way] for way in ways)} |",
         "|---|" + "---:|" * len(ways),
         *(f"| {label} | " + " | ".join(
-            cell(row[way]) if way in row else "" for way in ways) + " |"
-          for label, row in rows.items())]) for title, cell in cells.items())
+            f"{cell(row[way]):.1f}" if way in row else "" for way in ways)
+          + " |" for label, row in rows.items())])
+        for title, cell in cells.items() if not is_cpu or "step" in title)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
-    parser.add_argument("--ways", nargs="+", choices=WAYS, default=[*WAYS])
-    parser.add_argument("--kernels", type=int, default=0,
-                        help="list this many of each step's slowest kernels")
-    parser.add_argument("--page", type=Path, help="rewrite its tables")
-    options = parser.parse_args()
-    # Each process starts from one that has done the slow imports.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(
-        ["torch._dynamo", "transformers.modeling_utils"]
-    )
-    rows: dict[str, dict[str, Figures]] = collections.defaultdict(dict)
-    for name in options.models:
-        for way in options.ways:
+def run_on_gpu(names: list[str], ways: list[str], context: Any) -> Results:
+    for name in names:
+        for way in ways:
             if way == "liger" and name in ("vit", "flux"):
                 continue
             with ProcessPoolExecutor(1, context) as pool:
@@ -236,14 +299,48 @@ def main() -> None:
                 print(f"{name} fails with {way}: {error!r}\n{error.__cause__}")
                 continue
             for label, figures in measured.result().items():
-                row = rows[f"{MODELS[name][0]}, {label}"]
-                row[way] = figures
-                print(f"{name} {label} {way}:", describe(
-                    figures, next(iter(row.values())), options.kernels),
-                    flush=True)
-    print(tables := write_tables(rows, options.ways))
+                yield f"{MODELS[name][0]}, {label}", way, figures
+
+
+def run_on_cpu(ways: list[str], is_whole: bool, context: Any) -> Results:
+    for label in CPU_STEPS:
+        for way, figures in measure_on_cpu(ways, label, is_whole,
+                                           context).items():
+            yield f"SmolLM2-135M, {label}", way, figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cpu", action="store_true",
+                        help=f"time {PRETRAINED} in f32, on one thread")
+    parser.add_argument("--whole", action="store_true",
+                        help="with --cpu, compile the model as one graph")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=[*WAYS])
+    parser.add_argument("--kernels", type=int, default=0,
+                        help="list this many of each step's slowest kernels")
+    parser.add_argument("--page", type=Path, help="rewrite its tables")
+    options = parser.parse_args()
+    if options.whole and not options.cpu:
+        parser.error("--whole needs --cpu")
+    # Each process starts from one that has done the slow imports.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        ["torch._dynamo", "transformers.modeling_utils"]
+    )
+    ways = [way for way in options.ways if way != "liger" or not options.cpu]
+    rows: dict[str, dict[str, Figures]] = collections.defaultdict(dict)
+    for label, way, figures in (
+            run_on_cpu(ways, options.whole, context) if options.cpu
+            else run_on_gpu(options.models, ways, context)):
+        row = rows[label]
+        row[way] = figures
+        print(f"{label}, {way}:", describe(
+            figures, next(iter(row.values())), options.kernels), flush=True)
+    print(tables := write_tables(rows, ways, options.cpu))
     if options.page:
-        replace_between(options.page, "models", tables)
+        replace_between(options.page, "cpu-" * options.cpu
+                        + "whole-" * options.whole + "models", tables)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import itertools
 import numbers
 import operator
 import types
-from collections.abc import Callable, Iterable, Iterator, MutableMapping
+from collections.abc import Callable, Iterable, MutableMapping
 from typing import Any
 
 import torch
@@ -21,7 +21,6 @@ from .._lines import is_library
 _PLAIN = (numbers.Number, str, bytes, type(None), torch.dtype, torch.device)
 #: A longer list or dict is taken for data that the function does not use.
 _MOST_ITEMS = 1024
-_ABSENT = object()
 _HOOKS = ("_forward_hooks", "_forward_pre_hooks", "_backward_hooks",
           "_backward_pre_hooks")
 _GLOBAL_HOOKS = [getattr(torch.nn.modules.module, "_global" + name)
@@ -45,26 +44,16 @@ def _names_in(code: types.CodeType) -> set[str]:
         if isinstance(each, types.CodeType)))
 
 
-def _read_cell(cell: types.CellType) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return _ABSENT
+def _is_bound(cell: types.CellType) -> bool:
+    return cell != types.CellType()
+
+
+_read_cell = operator.attrgetter("cell_contents")
 
 
 def _refill(mapping: MutableMapping[Any, Any], items: dict[Any, Any]) -> None:
     mapping.clear()
     mapping.update(items)
-
-
-class _Mapped:
-    """A `map` that can be run again."""
-
-    def __init__(self, function: Callable[[Any], Any], items: Iterable[Any]):
-        self.function, self.items = function, items
-
-    def __iter__(self) -> Iterator[Any]:
-        return map(self.function, self.items)
 
 
 class State:
@@ -87,16 +76,33 @@ class State:
             self._views: list[Iterable[Any]] = [
                 dict.values(hooks) for hooks in _GLOBAL_HOOKS]
             """Each shows what some container holds at the time."""
+            self._mappings: list[Any] = []
+            self._keys: list[str] = []
+            """The entry that is watched in each of the mappings."""
+            self._cells: list[types.CellType] = []
+            self._unbound: list[types.CellType] = []
+            self._modules: list[torch.nn.Module] = []
             self._restorers: list[Callable[[], object]] = []
             self._visit(function)
         self.description = tuple(self._described)
         """Equal states have it alike, whichever tensors they hold."""
-        self._held = [*itertools.chain(*self._views)]
+        self._held = self._read()
+
+    def _read(self) -> list[Any]:
+        """Every call of an op comes here, so all loops are the builtins'."""
+        return [*itertools.chain(*self._views), *map(type, self._modules),
+                *map(operator.getitem, self._mappings, self._keys),
+                *map(_read_cell, self._cells)]
 
     def is_current(self) -> bool:
-        held = [*itertools.chain(*self._views)]
-        return len(held) == len(self._held) and all(
-            map(operator.is_, held, self._held))
+        try:
+            held = self._read()
+        except (KeyError, ValueError):
+            # An entry or a variable has been deleted.
+            return False
+        return (len(held) == len(self._held)
+                and all(map(operator.is_, held, self._held))
+                and not (self._unbound and any(map(_is_bound, self._unbound))))
 
     def restore(self) -> None:
         """Undoes what the function has changed since."""
@@ -125,7 +131,9 @@ class State:
         if names is None:
             self._watch(mapping.values())
         elif names:
-            self._watch(_Mapped(mapping.get, names))
+            self._mappings += [mapping] * len(names)
+            self._keys += names
+            self._watch(tuple(before.values()))
 
     def _watch_named(self, mapping: Any, *more: str) -> None:
         self._watch_dict(
@@ -144,7 +152,8 @@ class State:
         if method == "__call__":
             self.has_hooks |= has_hooks(module)
             self._views += [dict.values(own[name]) for name in _HOOKS]
-        self._views += [own.values(), _Mapped(type, [module])]
+        self._views.append(own.values())
+        self._modules.append(module)
         self._restorers.append(functools.partial(_refill, own, dict(own)))
         is_whole = method in ("__call__", "forward")
         self._visit_class(type(module), *["forward"] * (method == "__call__"))
@@ -168,12 +177,14 @@ class State:
         for default in (*(function.__defaults__ or ()),
                         *(function.__kwdefaults__ or {}).values()):
             self._visit(default)
-        for cell in function.__closure__ or ():
-            if (contents := _read_cell(cell)) is not _ABSENT:
-                self._restorers.append(functools.partial(
-                    setattr, cell, "cell_contents", contents))
-        if function.__closure__:
-            self._watch(_Mapped(_read_cell, function.__closure__))
+        cells = list(filter(_is_bound, function.__closure__ or ()))
+        self._cells += cells
+        self._unbound += itertools.filterfalse(_is_bound,
+                                               function.__closure__ or ())
+        self._restorers += [
+            functools.partial(setattr, cell, "cell_contents", _read_cell(cell))
+            for cell in cells]
+        self._watch(tuple(map(_read_cell, cells)))
 
     def _visit(self, value: Any) -> None:
         if isinstance(value, _PLAIN):

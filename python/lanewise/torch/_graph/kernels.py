@@ -88,6 +88,22 @@ class Operand:
             axes.insert(len(axes) - (self.pairing == "halves"), self.part)
         return [axis for axis in axes if axis in self.axes]
 
+    def _permuting(self, old: list[Axis], new: list[Axis],
+                   shape: list[Size]) -> tuple[list[Step], list[Size]]:
+        """From one order of its axes to another, and the shape after that."""
+        if old == new:
+            return [], shape
+        sizes = {axis: axis.size for axis in old}
+        # Pairs and columns that lie together can move as one dimension.
+        outer, inner = self._order[-2:]
+        if self.part in (outer, inner) and (
+                self.axes.index(outer) + 1 == self.axes.index(inner)):
+            sizes[outer] = outer.size * sizes.pop(inner)
+        order = [axis for axis in new if axis in sizes]
+        return [*_reshaping(shape, list(sizes.values())),
+                ("permute", tuple(map(list(sizes).index, order)))
+                ], [sizes[axis] for axis in order]
+
     def views(self) -> list[Step]:
         """What gives the tensor the kernel's shape. None of it copies."""
         steps: list[Step] = []
@@ -97,23 +113,16 @@ class Operand:
             steps.append(("__getitem__", (tuple(
                 slice(start, start + (count - 1) * step + 1, step)
                 for start, count, step in slices),)))
-        if self._order != self.axes:
-            steps += _reshaping(shape, [axis.size for axis in self.axes])
-            steps.append(("permute", tuple(map(self.axes.index, self._order))))
-            shape = [axis.size for axis in self._order]
-        steps += _reshaping(shape, self._shape(is_whole=False))
+        moves, shape = self._permuting(self.axes, self._order, shape)
+        steps += moves + _reshaping(shape, self._shape(is_whole=False))
         if self.is_expanded:
             steps.append(("expand", tuple(self._shape(is_whole=True))))
         return steps
 
     def views_back(self) -> list[Step]:
         """The reverse, for a whole result that the kernel has made."""
-        steps: list[Step] = []
-        shape = self._shape(is_whole=False)
-        if self._order != self.axes:
-            steps += _reshaping(shape, [axis.size for axis in self._order])
-            steps.append(("permute", tuple(map(self._order.index, self.axes))))
-            shape = [axis.size for axis in self.axes]
+        steps, shape = self._permuting(self._order, self.axes,
+                                       self._shape(is_whole=False))
         return steps + _reshaping(shape, list(value_of(self.node).shape))
 
 

@@ -89,6 +89,7 @@ class _Writer:
         self.explanation = Explanation()
         self.graph = Graph()
         self.written: dict[Node, Any] = {}
+        self.reshapes: dict[tuple[Node, str], Node] = {}
         self.numbers: dict[Any, Any] = {}
         """By symbolic expression: its node, or a function that adds that."""
         # Autograd hands over a list, so that each tensor can be freed early.
@@ -105,6 +106,9 @@ class _Writer:
                     node in self.outline.reasons
                     and not isinstance(value_of(node), _SYMBOLIC)):
                 self.write(node)
+        for reshaped in self.reshapes.values():
+            if not reshaped.users:
+                self.graph.erase_node(reshaped)
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Node:
         return self.graph.call_function(function, self.arguments(arguments))
@@ -171,7 +175,7 @@ class _Writer:
         method = _METHODS.get(aten.name_of(node))
         if method and not named and not any(
                 isinstance(each, torch.dtype) for each in arguments):
-            made = self.graph.call_method(method, arguments)
+            made = self.apply(arguments[0], [(method, arguments[1:])])
         elif aten.name_of(node) == "copy" and self.is_differentiated:
             # Autograd knows only the form in place.
             made = self.apply(arguments[0], [("clone", ()),
@@ -190,9 +194,24 @@ class _Writer:
 
     def apply(self, tensor: Node, steps: Sequence[Step]) -> Node:
         for method, arguments in steps:
-            tensor = self.graph.call_method(
-                method, (tensor, *self.arguments(arguments)))
+            arguments = self.arguments(arguments)
+            tensor = (self.reshape(tensor, arguments) if method == "reshape"
+                      else self.graph.call_method(method,
+                                                  (tensor, *arguments)))
         return tensor
+
+    def reshape(self, tensor: Any, sizes: Sequence[Any]) -> Node:
+        """A view costs the host as much as a third of a launch. So a run of
+        reshapes becomes one, and equal ones are shared."""
+        if isinstance(sizes[0], (list, tuple)) and sizes[0]:
+            sizes = sizes[0]
+        if tensor.target == "reshape":
+            tensor = tensor.args[0]
+        key = tensor, repr(list(sizes))
+        if key not in self.reshapes:
+            self.reshapes[key] = self.graph.call_method("reshape",
+                                                        (tensor, *sizes))
+        return self.reshapes[key]
 
     def write_input(self, operand: Operand, device: torch.device) -> Node:
         tensor = value_of(operand.node)
