@@ -11,6 +11,10 @@ from ._core import Error
 from ._kernel import Kernel, kernel, spell
 from ._value import Body, Value
 
+#: Of a function's op, these keys go to each kernel.
+KERNEL_KEYS = {"accuracy", "assume_finite", "name"}
+#: These say only what a call's arguments show.
+IMPLIED_KEYS = {"per_column", "scalars"}
 _UNNAMED = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 

@@ -4,14 +4,15 @@
     y = op(x)
 """
 
+import importlib.util
 import linecache
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ._core import Error
 from ._kernel import Kernel
-from ._trace import as_kernel
+from ._trace import IMPLIED_KEYS, KERNEL_KEYS, as_kernel, trace
 
 __all__ = ["Op", "op"]
 
@@ -59,11 +60,50 @@ class Op:
             raise Error(str(error)) from error
 
 
+class _FunctionOp(Op):
+    """The kernel of `trace` takes the calls that it can, since it serves all
+    shapes and needs no PyTorch. PyTorch's graph takes the rest."""
+
+    def __init__(self, function: Callable[..., Any],
+                 keys: Mapping[str, object]):
+        self._function, self._keys = function, keys
+        self._graphs: Any = None
+        try:
+            self._traced: Op | None = op(trace(function, **keys))
+        except Exception:
+            self._traced = None
+
+    @property
+    def kernel(self) -> Kernel:  # type: ignore[override]
+        return trace(self._function, **self._keys)
+
+    def _call_graph(self, ordered: tuple[Any, ...],
+                    named: dict[str, Any]) -> Any:
+        if not self._graphs:
+            from ._ttnn_function import Graphs
+            self._graphs = Graphs(self._function, self._keys)
+        return self._graphs(ordered, named)
+
+    def __call__(self, /, *ordered: Any, **named: Any) -> Any:
+        if not self._traced:
+            return self._call_graph(ordered, named)
+        try:
+            return self._traced(*ordered, **named)
+        except Error as refusal:
+            try:
+                return self._call_graph(ordered, named)
+            except Error:
+                raise refusal from refusal.__cause__
+
+
 def op(source: str | os.PathLike[str] | Kernel | Callable[..., Any], /,
        **keys: object) -> Op:
-    """An op from a kernel, its name or file, or a function to trace.
+    """An op from a kernel, its name or file, a function or a module.
 
     The keys are the command's. Without `dtype`, it is f32 if any tensor is.
     """
+    if (callable(source) and importlib.util.find_spec("torch")
+            and keys.keys() <= KERNEL_KEYS | IMPLIED_KEYS):
+        return _FunctionOp(source, keys)
     made = as_kernel(source, keys)
     return Op(made, made.spec is not None and "dtype" not in made.spec)

@@ -27,6 +27,11 @@ int DstLayout::tilesOfSlots(int slots) const {
          (mode == DstMode::BF16 ? 2 : 1);
 }
 
+int DstLayout::reservedTiles(bool stores) const {
+  return tilesOfSlots(keptSlots) +
+         (stores || stage == StageKind::Row ? 0 : tilesOfSlots(partialSlots));
+}
+
 int DstLayout::addressOfSlot(int slot, bool isIncoming) const {
   if (isIncoming)
     slot += llvm::alignTo(keptSlots, kSlotsPerTile);
@@ -35,8 +40,7 @@ int DstLayout::addressOfSlot(int slot, bool isIncoming) const {
 }
 
 void DstLayout::countTiles() {
-  dataTiles = tilesOfSlots(keptSlots) +
-              (stage == StageKind::Merge ? tilesOfSlots(partialSlots) : 0);
+  dataTiles = reservedTiles(!outputs.empty());
   for (const Placement &placement : llvm::concat<Placement>(inputs, outputs))
     dataTiles = std::max(dataTiles, tileRange(placement).second + 1);
 }
@@ -136,7 +140,7 @@ static Status validateSide(const DstLayout &layout, const Signature &signature,
   std::set<int> taken;
   if (llvm::any_of(placements, [&](const Placement &placement) {
         return placement.column / kTileSide <
-               layout.tilesOfSlots(layout.keptSlots);
+               layout.reservedTiles(!layout.outputs.empty());
       }))
     return invalidArgument("the tiling puts a view over the kept slots");
   for (const Placement &placement : placements) {

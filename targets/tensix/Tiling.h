@@ -41,10 +41,20 @@ enum class StageKind : uint8_t {
   Sweep,
   /// Stands in for the sweep before it in a last call that has fewer columns.
   ShortSweep,
-  /// Adds to that sweep's results those of another core, which has other
-  /// columns of the same rows.
+  /// Adds the incoming slots to that sweep's results. They have those of other
+  /// parts of the row, which may come from another core.
   Merge,
+  /// Moves the results to the incoming slots, so that the next part can start.
+  SetAside,
 };
+
+/// A row is reduced in parts of this many calls, whose results are merged in
+/// order. So its bits are the same whether one core takes all parts or each
+/// takes one. op/work.py cuts a row in the same way.
+inline int64_t callsInPart(int64_t calls) {
+  constexpr int64_t kMostParts = 8, kLeastCalls = 8;
+  return std::max(kLeastCalls, (calls + kMostParts - 1) / kMostParts);
+}
 
 /// The scalars that stages may have beside the kernel's: the width of the whole
 /// row, and the column at which this core's part of it starts.
@@ -78,7 +88,9 @@ struct DstLayout {
 
   /// The tiles that this many slots take.
   int tilesOfSlots(int slots) const;
-  /// The 32-bit address of a slot. Another core's follow the kept tiles.
+  /// The tiles from 0 that slots take. A stage that stores has none incoming.
+  int reservedTiles(bool stores) const;
+  /// The 32-bit address of a slot. Incoming ones follow the kept tiles.
   int addressOfSlot(int slot, bool isIncoming) const;
   bool sweeps() const {
     return stage == StageKind::Sweep || stage == StageKind::ShortSweep;

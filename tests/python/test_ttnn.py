@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 import lanewise
 import lanewise.ttnn
@@ -38,6 +39,45 @@ def test_an_op_follows_its_tensors():
     assert op(tensor(5), tensor(5, dtype=ttnn.float32)).dtype == ttnn.float32
     op(tensor(5), tensor(5))
     assert "for the SFPU of wormhole" in sources()[2]
+
+
+def test_a_function_may_use_views_and_floats():
+    def modulate(x, modulation, gain):
+        scale, shift = modulation.unsqueeze(1).chunk(2, -1)
+        return (x * (1 + scale) + 2 * gain * shift).float()
+
+    op, compiled = lanewise.ttnn.op(modulate), set()
+    for gain, bits in (0.25, 0x3f000000), (1.0, 0x40000000):
+        ttnn.launched.clear()
+        y = op(tensor(3, 40, 64), tensor(3, 128), gain)
+        assert (y.shape, y.dtype) == ([3, 40, 64], ttnn.float32)
+        (program,) = ttnn.launched
+        assert bits in program.kernels[2].common_runtime_args
+        compiled.add(program.kernels[2].kernel_source)
+    assert len(compiled) == 1
+
+
+def test_a_module_goes_to_the_device_when_it_has_changed():
+    layer = torch.nn.PReLU(init=0.25)
+    op = lanewise.ttnn.op(layer)
+    ttnn.uploaded.clear()
+    for step in range(4):
+        op(tensor(4, 64, dtype=ttnn.float32))
+        if step == 1:
+            torch.nn.init.constant_(layer.weight, 0.5)
+    assert [each.item() for each in ttnn.uploaded] == [0.25, 0.5]
+
+
+@pytest.mark.parametrize("function, message", [
+    (lambda x: x.cumsum(-1), r"test_ttnn.py:\d+: .* cannot compute cumsum"),
+    (lambda x: x.sort()[0], r"test_ttnn.py:\d+: .* cannot compute sort"),
+    (lambda x: x if x.sum() > 0 else -x, "cannot branch on a value"),
+    (lambda x: x[:2].mul_(2), "cannot change its arguments"),
+    (lambda x, y: x + y, "missing 1 required positional argument: 'y'"),
+])
+def test_a_function_that_is_no_op_is_refused(function, message):
+    with pytest.raises(lanewise.Error, match=message):
+        lanewise.ttnn.op(function)(tensor(4, 64))
 
 
 def test_every_core_gets_an_even_share():
@@ -122,9 +162,9 @@ def test_a_result_replaces_only_what_its_call_has_read():
 
 def test_interleaved_gating_takes_both_kinds_of_columns():
     lanewise.ttnn.op("silu_and_mul", gating="interleaved")(tensor(4, 128))
-    reader, _, compute = sources()
+    compute = sources()[2]
     assert "separateColumns<1>(0);" in compute
-    assert "Pieces pieces" not in reader
+    assert "Overlap" not in compute
 
 
 NAMES = [f"x{number}" for number in range(16)]
@@ -135,7 +175,7 @@ NAMES = [f"x{number}" for number in range(16)]
      {"dtype": ttnn.bfloat8_b}, "'dx' cannot be bfloat8_b at this width"),
     ({"kernel": "silu_and_mul", "bias": True, "backward": True,
       "summed": "bias"}, [(4, 100), (100,), (4, 50)], {},
-     "'dbias' is a sum across rows, which needs a newer ttnn"),
+     "'dbias' is summed, so each of its parts"),
     ({"kernel": "expr", "body": "x / sum(x, 64)"}, [(4, 96)], {},
      "must hold whole groups of 64"),
     ({"kernel": "expr", "body": "+".join(NAMES)}, [(2,) * 22] * 16, {},
@@ -160,12 +200,14 @@ def test_tensors_share_one_device():
                                                tensor(4, device=other))
 
 
-def test_an_empty_tensor_launches_nothing():
-    op = lanewise.ttnn.op("rms_norm")
-    ttnn.launched.clear()
-    for rows, width in (0, 64), (4, 0):
-        assert op(tensor(rows, width), tensor(width)).shape == [rows, width]
-    assert not ttnn.launched
+def test_an_empty_tensor_launches_only_the_zeros_of_a_sum():
+    op = lanewise.ttnn.op("rms_norm", backward=True)
+    for rows, width, launches in (0, 64, 1), (4, 0, 0):
+        ttnn.launched.clear()
+        dx, dweight = op(tensor(rows, width), tensor(width),
+                         tensor(rows, width))
+        assert (dx.shape, dweight.shape) == ([rows, width], [width])
+        assert len(ttnn.launched) == launches
 
 
 def test_plans_are_forgotten():
@@ -252,6 +294,24 @@ def test_no_name_disturbs_the_file():
     op = lanewise.ttnn.op("expr", body="lambda * dtype + pass", name="in",
                           scalars="pass")
     assert op(lambda_=tensor(4), dtype_=tensor(4), pass_=2).shape == [4]
+
+
+def test_a_row_value_cannot_replace_one_that_the_last_sweep_reads():
+    op = lanewise.ttnn.op("expr", body="y = x * r; s = sum(x);", per_row="r,s",
+                          outputs="y,s")
+    r = tensor(4, 1)
+    with pytest.raises(lanewise.Error, match="'s' is written, and overlaps"):
+        op(tensor(4, 64), r, output_tensor=(None, r))
+
+
+@pytest.mark.parametrize("width", [256, 257, 2100])
+def test_every_part_of_a_row_counts(width):
+    x = np.random.default_rng(0).integers(-99, 99, (2, width))
+    x[0, 3], x[1, -1] = 200, 200
+    kernel = lanewise.kernel("expr", body="sum(x) + 4096 * row_max(x)",
+                             per_row="y", dtype="f32")
+    y = kernel.run("wormhole", x=x.astype(np.float32))["y"]
+    assert (y.ravel() == x.sum(-1) + 4096 * 200).all()
 
 
 def test_the_error_of_a_streamed_sum_does_not_grow():

@@ -25,7 +25,7 @@ from torch.utils._pytree import tree_flatten
 from .._core import Error
 from .._kernel import Kernel, kernel, spell_all
 from .._lines import refuse
-from .._trace import trace, trace_with_body
+from .._trace import IMPLIED_KEYS, KERNEL_KEYS, trace, trace_with_body
 from ._backend import compile_graph
 from ._graph.record import is_recording
 from ._launch import is_watched
@@ -34,10 +34,6 @@ from ._plan import (Plan, Planner, is_input, list_numbers, list_sizes,
                     read_autocast)
 from ._state import State
 
-#: These keys go to each kernel.
-_KERNEL_KEYS = {"accuracy", "assume_finite", "name"}
-#: These say only what a call's arguments show.
-_IMPLIED_KEYS = {"per_column", "scalars"}
 _MOST_PLANS = 64
 _MOST_CALLS = 1024
 _ORDINARY = (torch.Tensor, torch.nn.Parameter)
@@ -100,7 +96,7 @@ class FunctionOp(Op):
     def __init__(self, function: Callable[..., Any], keys: dict[str, str]):
         self.function, self.keys = function, keys
         self._kernel_keys = {
-            key: keys[key] for key in keys.keys() & _KERNEL_KEYS
+            key: keys[key] for key in keys.keys() & KERNEL_KEYS
         }
         # A wrong key is refused now, not at the first call.
         if self._kernel_keys:
@@ -223,7 +219,7 @@ class FunctionOp(Op):
         except Error:
             raise
         except Exception as error:
-            refuse(_describe(error), error)
+            refuse(describe(error), error)
 
     def _find_plan(self, planner: Planner, inputs: list[Any]) -> Plan:
         """The first plan for a kind of arguments is for their sizes alone,
@@ -298,7 +294,7 @@ class LenientOp(FunctionOp):
         return self._call(ordered, named)
 
 
-def _describe(error: Exception) -> str:
+def describe(error: Exception) -> str:
     if "DataDependent" in type(error).__name__ or "DynamicOutput" in type(
             error).__name__:
         return ("an op cannot branch on a value, or turn one into a Python "
@@ -317,7 +313,7 @@ def function_op(
     function: Callable[..., Any], keys: Mapping[str, object]
 ) -> Op:
     spelled = spell_all(keys)
-    if (not spelled.keys() <= _KERNEL_KEYS | _IMPLIED_KEYS
+    if (not spelled.keys() <= KERNEL_KEYS | IMPLIED_KEYS
             or "=" in spelled.get("scalars", "")):
         # With such a key, the op is no longer just the function.
         return op_of(trace(function, **keys).serialized)

@@ -67,6 +67,7 @@ class Planner:
     fixed_sizes: frozenset[int] = frozenset()
     """A dimension of such a size is no symbol. Each further symbol makes
     tracing several times slower."""
+    write: Callable[..., tuple[Any, Any]] = rewrite
 
     def make(self, is_symbolic: bool) -> Plan:
         modes = torch.is_grad_enabled(), read_autocast()
@@ -120,8 +121,9 @@ class Planner:
         if not (has_effects or recording.changes_inputs
                 or needs_gradients and recording.has_own_gradients):
             draws = any(map(is_draw, recording.graph.nodes))
-            graph, _ = rewrite(recording.graph, recording.constants, self.keys,
-                               needs_gradients or self.is_watched or draws)
+            graph, _ = self.write(
+                recording.graph, recording.constants, self.keys,
+                needs_gradients or self.is_watched or draws)
             run = _finishing(graph, recording, needs_gradients)
         return Plan(_write_guards(fakes.shapes, numbers), is_symbolic, run)
 

@@ -59,6 +59,7 @@ def Sfpu_Stage : Sfpu_Enum<"Stage", "part that a kernel plays in a row", [
   I32EnumAttrCase<"Sweep", 2, "sweep">,
   I32EnumAttrCase<"ShortSweep", 3, "short_sweep">,
   I32EnumAttrCase<"Merge", 4, "merge">,
+  I32EnumAttrCase<"SetAside", 5, "set_aside">,
 ]>;
 
 def Sfpu_PlaceAttr : AttrDef<Sfpu_Dialect, "Place"> {
@@ -189,8 +190,8 @@ def Sfpu_StoreOp : Sfpu_Op<"store", "SFPSTORE, where all conditions hold",
 def Sfpu_RecallOp : Sfpu_Op<"recall", "What an earlier call kept in a slot"> {
   let description = [{
     A slot holds 32 bits for each lane of each row, which all the columns of a
-    step share. With `incoming`, it is another core's. Like `keep`, this op is
-    for the stages of a kernel before selection.
+    step share. With `incoming`, it has the results of other parts of the row.
+    Like `keep`, this op is for the stages of a kernel before selection.
   }];
   let arguments = (ins Sfpu_Between<0, 1023>:$slot, UnitAttr:$incoming);
   let results = (outs AnyTypeOf<[F32, I32]>:$result);
@@ -201,9 +202,11 @@ def Sfpu_RecallOp : Sfpu_Op<"recall", "What an earlier call kept in a slot"> {
 def Sfpu_KeepOp : Sfpu_Op<"keep", "Leaves a value in a slot, for later calls",
                           [MemoryEffects<[MemWrite]>]> {
   let arguments = (ins
-    AnyTypeOf<[F32, I32]>:$value, Sfpu_Between<0, 1023>:$slot);
+    AnyTypeOf<[F32, I32]>:$value, Sfpu_Between<0, 1023>:$slot,
+    UnitAttr:$incoming);
   let results = (outs);
-  let assemblyFormat = "$value `in` $slot attr-dict `:` type($value)";
+  let assemblyFormat =
+    "$value `in` (`incoming` $incoming^)? $slot attr-dict `:` type($value)";
 }
 
 def Sfpu_TestOp : Sfpu_Op<"test", "SFPSETCC, issued again for each use"> {

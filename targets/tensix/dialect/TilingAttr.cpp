@@ -148,13 +148,10 @@ static Status validatePlaces(lw::KernelOp kernel, const DstLayout &layout) {
             .Case([&](lw::LoadOp load) { return lacks(load, layout.inputs); })
             .Case(
                 [&](lw::StoreOp store) { return lacks(store, layout.outputs); })
-            .Case([&](RecallOp recall) {
-              return int(recall.getSlot()) >= (recall.getIncoming()
+            .Case<RecallOp, KeepOp>([&](auto access) {
+              return int(access.getSlot()) >= (access.getIncoming()
                                                    ? layout.partialSlots
                                                    : layout.keptSlots);
-            })
-            .Case([&](KeepOp keep) {
-              return int(keep.getSlot()) >= layout.keptSlots;
             })
             .Default(false))
       return invalidArgument(

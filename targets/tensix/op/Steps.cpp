@@ -114,8 +114,9 @@ private:
   /// The stage of that kind that belongs to the sweep at `index`.
   std::optional<size_t> findHelper(size_t index, StageKind kind) const;
   bool isHelper(size_t index) const {
-    return layoutAt(index).stage == StageKind::ShortSweep ||
-           layoutAt(index).stage == StageKind::Merge;
+    return !llvm::is_contained(
+        {StageKind::Whole, StageKind::Row, StageKind::Sweep},
+        layoutAt(index).stage);
   }
   std::set<int> findSharedSlots(size_t index) const;
   /// It lacks its closing parenthesis.
@@ -181,6 +182,8 @@ std::string GroupPrinter::printPasses() const {
       text += ", sweeps=False";
     if (auto merge = findHelper(index, StageKind::Merge))
       text += formatText(", merge=_CODES[{0}]", *merge);
+    if (auto aside = findHelper(index, StageKind::SetAside))
+      text += formatText(", set_aside=_CODES[{0}]", *aside);
     text += "), ";
   }
   return llvm::StringRef(text).rtrim(", ").str();

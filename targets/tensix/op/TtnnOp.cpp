@@ -60,6 +60,10 @@ constexpr std::pair<const char *, llvm::StringLiteral> kHeaders[] = {
 #include "targets/tensix/op/dst.h.inc"
     },
     {
+        "GATHER",
+#include "targets/tensix/op/gather.h.inc"
+    },
+    {
         "SUMS",
 #include "targets/tensix/op/sums.h.inc"
     },
@@ -69,8 +73,8 @@ constexpr std::pair<const char *, llvm::StringLiteral> kHeaders[] = {
     },
 };
 
-/// Wormhole has 32 circular buffers, and one is for scratch.
-constexpr size_t kMaxTiles = 31;
+/// Wormhole has this many circular buffers.
+constexpr size_t kMaxTiles = 32;
 
 constexpr llvm::StringLiteral kKeywords =
     "False None True as assert async await def del elif except finally from "

@@ -89,9 +89,6 @@ class _Plan:
             lead = tensors[sizes.lead.name]
             for tensor in (each for each in written if each not in inputs):
                 shape = sizes.result_shape(tensor)
-                if tensor.is_summed and not _IS_CURRENT:
-                    raise ValueError(f"'{tensor.name}' is a sum across rows, "
-                                     "which needs a newer ttnn than 0.59")
                 if tensor.is_summed:
                     self.sums[tensor] = sizes
                     self.allocations[tensor.workspace] = (
@@ -138,8 +135,9 @@ class _Plan:
             if not (sizes.width and all(sizes.rows)):
                 continue
             jobs.append(job := _Job(self.kernel, group, tensors, sizes))
-            if self.options.cores is not None or self.kernel.seeds_generator \
-                    or not job.share_by_shards():
+            follows_shards = self.options.cores is None \
+                and not self.kernel.seeds_generator and job.share_by_shards()
+            if not (follows_shards or job.share_by_parts(cores)):
                 # The next job starts with the cores that this one spared.
                 extra = job.share_evenly(cores)
                 cores = cores[extra:] + cores[:extra]

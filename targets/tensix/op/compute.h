@@ -28,11 +28,13 @@ using namespace ckernel;
 // The address mode that leaves all counters alone.
 constexpr uint32_t kStill = ADDR_MOD_3;
 
-// Addresses in Dst count from this tile from now on.
-inline void pointAt(uint32_t tile) {
+// Addresses in Dst count from this one from now on.
+inline void pointAtAddress(uint32_t address) {
   TT_SETC16(DEST_TARGET_REG_CFG_MATH_Offset_ADDR32,
-            64 * tile + get_dest_buffer_base());
+            address + get_dest_buffer_base());
 }
+
+inline void pointAt(uint32_t tile) { pointAtAddress(64 * tile); }
 
 // Calls body(N()) for constants from 0 on, which an instruction can hold.
 template <uint32_t kCount, uint32_t kNext = 0, typename Body>
@@ -150,6 +152,17 @@ inline void releaseWithoutClearing() {
     select_packer_dest_registers<DST_SYNC_MODE>();
   }
 #endif
+}
+
+// Sends off one tile, and takes Dst back as it is. Dst must not be halved.
+inline void packAndGoOn(uint32_t tile, uint32_t buffer) {
+  cb_reserve_back(buffer, 1);
+  tile_regs_commit();
+  tile_regs_wait();
+  pack_tile<true>(tile, buffer, 0);
+  releaseWithoutClearing();
+  cb_push_back(buffer, 1);
+  tile_regs_acquire();
 }
 
 // The next kernel may add to what it finds in either half.

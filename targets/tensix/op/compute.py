@@ -1,13 +1,15 @@
 """Part of every ttnn op: the source of its compute kernel."""
 
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import ttnn
 
-from description import _SIDE, _Code, _Pass, _Step
-from headers import _COMPUTE, _DST, _EXCHANGE, _SUMS, _WALK
+from description import _SIDE, _Code, _Pass, _Step, _Tile
+from headers import _COMPUTE, _DST, _EXCHANGE, _GATHER, _SUMS, _WALK
 from ports import _PAGE_BYTES, _WIDE, _Port, _strides
 from source import _Function, _Source
 from work import _Core, _Job, _Transfer
@@ -37,13 +39,36 @@ class _Piece:
                 job.along_row(places[-1] * sizes[-1], job.kernel.call_columns))
 
 
+def _runs(columns: Sequence[int | None]) -> list[list[int]]:
+    """Evenly spaced cells with evenly spaced columns, as the first cell, its
+    step, the first column, its step, and how many there are."""
+    def continues(run: list[int], cell: int, column: int) -> bool:
+        first, step, offset, stride, count = run
+        return (cell, column) == (first + step * count,
+                                  offset + stride * count)
+
+    runs: list[list[int]] = []
+    for cell, column in enumerate(columns):
+        if column is None:
+            continue
+        if runs and runs[-1][4] == 1:
+            runs[-1][1::2] = cell - runs[-1][0], column - runs[-1][2]
+        if runs and continues(runs[-1], cell, column):
+            runs[-1][4] += 1
+        else:
+            runs.append([cell, 0, column, 0, 1])
+    return runs
+
+
 class _Compute(_Function):
     """It keeps track of what the unpacker, the packer and the SFPU are set up
     for, and sets each up again only when that must change."""
 
-    def __init__(self, job: _Job, piece: _Piece, ports: Sequence[_Port]):
-        """`ports` are those of all of the program's jobs."""
+    def __init__(self, job: _Job, piece: _Piece, jobs: Sequence[_Job]):
+        """`jobs` are all of the program's."""
         super().__init__(job)
+        ports = [port for each in jobs for port in each.ports]
+        self._has_all_of_dst = any(each.needs_all_of_dst for each in jobs)
         self.piece = piece
         self.codes: dict[_Code, None] = {}
         self._is_mixed = {
@@ -72,8 +97,7 @@ class _Compute(_Function):
                     "if (constexpr uint32_t call = 0; walk.left == own[0])",
                     f"  seedGenerator({', '.join(self._place())});")
             for number, each in enumerate(job.passes):
-                start = len(self.lines) if job.passes[1:] else before_runs
-                self.insert(start, self._do_pass(number, each))
+                self._do_pass(number, each, before_runs)
         self.insert(before_runs, [
             f"const sfpu::lanewise_{code.name}_scalars of_{code.name}"
             f"{{{', '.join(scalars)}}};" for code in self.codes if scalars])
@@ -132,7 +156,54 @@ class _Compute(_Function):
         stays = port.resident_calls and number != port.passes[-1]
         return f"call * {len(port.pages)} + " if stays else ""
 
+    def _copy_overlaps(self, port: _Port, tiles: Sequence[_Tile],
+                       spare: int) -> None:
+        """Between the tiles and the page of `each_page`, which is in Dst."""
+        for tile in tiles:
+            overlap = (f"Overlap{{{tile.index}, {spare}, page, "
+                       f"{self.column(port)}, {tile.divisor}, "
+                       f"{tile.end or self.take(port.end)}, "
+                       f"{int(port.writes)}, {int(tile.negated)}}}")
+            for run in _runs(tile.columns):
+                self._clobber(f"{overlap}.copy({', '.join(map(str, run))});")
+
+    def _gather(self, transfer: _Transfer, number: int) -> None:
+        for port, tiles in transfer.gathered.items():
+            for tile in tiles:
+                if tile.fill is not None:
+                    bits = struct.pack(">f", tile.fill).hex()
+                    self._clobber(f"fillTile({tile.index}, 0x{bits});")
+            self._set_up_for(port)
+            with self.each_page(port):
+                self.add(f"load{self._kind(port)}({port.buffer}, "
+                         f"{self._calls_before(port, number)}slot, "
+                         f"{transfer.spare});")
+                if port.format in _WIDE and port.repeats_row:
+                    self._clobber(f"repeatRow({transfer.spare});")
+                self._copy_overlaps(port, tiles, transfer.spare)
+
+    def _scatter(self, transfer: _Transfer, scratch: int) -> None:
+        for port, tiles in transfer.gathered.items():
+            old, spare = port.earlier, transfer.spare
+            assert old, "a port that scatters gets its pages first"
+            self._set_up_for(old)
+            self._set_up_for(port)
+            with self.each_page(port):
+                self.add(f"cb_wait_front({old.buffer}, 1);",
+                         f"load{self._kind(old)}({old.buffer}, 0, {spare});",
+                         f"cb_pop_front({old.buffer}, 1);")
+                self._copy_overlaps(port, tiles, spare)
+                self._make_raw(port, spare, scratch)
+                self.add(f"packAndGoOn({spare}, {port.buffer});")
+
+    def _make_raw(self, port: _Port, tile: int, scratch: int) -> None:
+        if port.format == ttnn.uint16 and self.job.kernel.fp32_dst:
+            self._clobber(f"roundToRaw({tile});")
+        elif port.format == ttnn.uint16:
+            self.add(f"makeRaw<{scratch}>({tile});")
+
     def _load(self, transfer: _Transfer, number: int) -> None:
+        self._gather(transfer, number)
         # Each kind of load comes once.
         for tile, port, slot in sorted(transfer.tiles, key=lambda each: (
                 each[1].broadcast(), str(each[1].format))):
@@ -158,16 +229,14 @@ class _Compute(_Function):
                 left = self.number(None, "left_rows", self.job.affine(
                     self.job.sizes.rows[-1], down))
                 self._clobber(f"sumTile({tile.index}, {left});")
-            elif port.format == ttnn.uint16 and self.job.kernel.fp32_dst:
-                self._clobber(f"roundToRaw({tile.index});")
-            elif port.format == ttnn.uint16 and not is_raw:
-                self.add(f"makeRaw<{scratch}>({tile.index});")
             elif port.format == ttnn.bfloat8_b and port.columns % 16:
                 # Padding would have a say in its block's exponent.
                 left = self.number(port, "left_columns", self.job.along_row(
                     port.columns - port.first, -tile.advance))
                 self._clobber(f"clearColumns({tile.index}, {left} - "
                               f"{port.pages[slot] * _SIDE});")
+            elif not is_raw:
+                self._make_raw(port, tile.index, scratch)
 
     def _call(self, code: _Code) -> str:
         self.codes[code] = None
@@ -176,14 +245,14 @@ class _Compute(_Function):
         return f"lanewise_{code.name}_tile({', '.join(arguments)});"
 
     def _share_slots(self, addresses: Sequence[int], scratch: int) -> None:
-        if not self.job.kernel.full_dst:
+        if not self._has_all_of_dst:
             self.add(*(f"shareSlot<{scratch}>({each});" for each in addresses))
 
     def _do_step(self, number: int, step: _Step, reads: _Transfer,
                  writes: _Transfer) -> None:
         code, job = step.code, self.job
-        if code.raw and all(port.format == ttnn.uint16
-                            for _, port, _ in writes.tiles):
+        if code.raw and not writes.gathered and all(
+                port.format == ttnn.uint16 for _, port, _ in writes.tiles):
             code = code.raw
         self.add("tile_regs_acquire();")
         self._load(reads, number)
@@ -197,8 +266,9 @@ class _Compute(_Function):
             self.add("else")
         self.add(self._call(code))
         self._share_slots(step.shares, code.scratch)
-        if not writes.tiles:
+        if not step.writes:
             return
+        self._scatter(writes, code.scratch)
         self._prepare_results(writes, code is step.code.raw, code.scratch)
         self.add("tile_regs_commit();", "tile_regs_wait();")
         for tile, port, slot in writes.tiles:
@@ -227,22 +297,50 @@ class _Compute(_Function):
                    f"({port.buffer}, {len(port.pages)});"
                    for port in ports if not port.shards))
 
-    def _do_pass(self, number: int, each: _Pass) -> list[str]:
-        """Returns the set-ups that must go before it."""
-        ports = [port for port in self.job.ports if number in port.passes]
+    def _run_stage(self, code: _Code) -> list[str]:
+        return [f"lanewise_{code.name}_tile_init();", self._call(code)]
+
+    @contextmanager
+    def _each_part(self, merge: _Code, set_aside: _Code) -> Iterator[None]:
+        part = self.take(self.job.part)
+        with self.block("for (uint32_t first = 0; first < walk.calls; "
+                        f"first += {part})"):
+            with self.block("if (first > 0)"):
+                self.add(*self._run_stage(set_aside))
+            self.add(f"const uint32_t end = lesser(first + {part}, "
+                     "walk.calls);")
+            yield
+            with self.block("if (first > 0)"):
+                self.add(*self._run_stage(merge))
+
+    def _do_calls(self, number: int, ports: Sequence[_Port],
+                  first: str, end: str) -> list[str]:
+        """Returns the set-ups that must go before them."""
         start = len(self.lines)
         self._states.clear()
-        with self.each_call(each.sweeps):
+        with self.block(f"for (uint32_t call = {first}; call < {end}; "
+                        "++call)"):
             self._do_call(number, ports)
-        self._release([port for port in ports if self.job.is_held(port)])
         # A unit that a call leaves in one state needs only one set-up.
         once = [states[0][1] for states in self._states.values()
                 if len(states) == 1]
         self.lines[start:] = (line for line in self.lines[start:]
                               if line.strip() not in once)
+        return once
+
+    def _do_pass(self, number: int, each: _Pass, before_runs: int) -> None:
+        ports = [port for port in self.job.ports if number in port.passes]
+        if each.merge and each.set_aside:
+            with self._each_part(each.merge, each.set_aside):
+                self.insert(len(self.lines),
+                            self._do_calls(number, ports, "first", "end"))
+        else:
+            start = len(self.lines) if self.job.passes[1:] else before_runs
+            self.insert(start, self._do_calls(
+                number, ports, "0", "walk.calls" if each.sweeps else "1"))
+        self._release([port for port in ports if self.job.is_held(port)])
         if each.merge and self.job.relatives:
             self._exchange(each.merge)
-        return once
 
     def _exchange(self, merge: _Code) -> None:
         slots = self.job.kernel.slots
@@ -256,12 +354,13 @@ class _Compute(_Function):
 def _compute_source(jobs: Sequence[_Job], cores: Sequence[_Core],
                     piece: _Piece) -> _Source:
     ports = [port for job in jobs for port in job.ports]
-    functions = [_Compute(job, piece, ports) for job in jobs]
+    functions = [_Compute(job, piece, jobs) for job in jobs]
     headers = {code.header: None for each in functions for code in each.codes}
     first = [next(port.buffer for port in ports if port.writes == writes)
              for writes in (False, True)]
     exchange = _EXCHANGE if jobs[0].relatives else ""
     sums = jobs[0].kernel.adds_sums or any(port.is_summed for port in ports)
+    gathers = any(port.is_gathered for port in ports)
     return _Source("".join([_WALK, _COMPUTE, _DST, exchange, _SUMS * sums,
-                            *headers]),
+                            _GATHER * gathers, *headers]),
                    [f"start({first[0]}, {first[1]});"], functions, cores)

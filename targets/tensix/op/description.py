@@ -77,7 +77,9 @@ class _Pass:
 
     steps: Sequence[_Step]
     sweeps: bool = True
-    merge: _Code | None = None  # It adds another core's results to the pass's.
+    # If it reduces a row in parts, the stages that join their results.
+    merge: _Code | None = None
+    set_aside: _Code | None = None
 
 
 @dataclass(frozen=True)
@@ -132,3 +134,7 @@ class _Kernel:
     seeds_generator: bool = False
     slots: _Slots | None = None
     adds_sums: bool = False  # It is the second program of a sum.
+
+    @property
+    def dst_tiles(self) -> int:
+        return 8 if self.fp32_dst else 16

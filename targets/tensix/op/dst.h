@@ -89,8 +89,7 @@ ALWI void forEachFourRows(uint32_t tile, Body body) {
   findLaneBits();
 #pragma GCC unroll 1
   for (uint32_t n = 0; n < 8; ++n) {
-    TT_SETC16(DEST_TARGET_REG_CFG_MATH_Offset_ADDR32,
-              kTile * tile + rowsAt(n) + get_dest_buffer_base());
+    pointAtAddress(kTile * tile + rowsAt(n));
     body();
     leaveTile();
   }
@@ -261,8 +260,7 @@ NOINLINE void clearColumns(uint32_t tile, int32_t first) {
 template <uint32_t kRegister>
 NOINLINE void shareSlot(uint32_t address) {
 #ifdef TRISC_MATH
-  TT_SETC16(DEST_TARGET_REG_CFG_MATH_Offset_ADDR32,
-            address + get_dest_buffer_base());
+  pointAtAddress(address);
   unroll<8>([](auto n) {
     transfer<false, kRegister, kWord, rowsAt(n)>();
     transfer<true, kRegister, kWord, rowsAt(n) + kHalfOfDst>();

@@ -1,6 +1,5 @@
 """Part of every ttnn op: the sources of its reader and its writer."""
 
-import struct
 from collections.abc import Sequence
 
 import ttnn
@@ -13,34 +12,8 @@ from source import _Function, _Source
 from work import _Core, _Job
 
 
-# Its first page is the reader's, and its second the writer's.
-_SCRATCH_BUFFER = 31
-_SCRATCH_BYTES = 4096
-_CELLS = {2048: "PlainCells<uint16_t>", 4096: "PlainCells<uint32_t>",
-          1088: "BlockCells<8>", 576: "BlockCells<4>"}
 # A page up to the end of its first row, which is all that a bias needs.
 _FIRST_ROW_BYTES = {2048: 544, 4096: 1088, 1088: 336, 576: 208}
-
-
-def _runs(columns: Sequence[int | None]) -> list[list[int]]:
-    """Evenly spaced cells with evenly spaced columns, as the first cell, its
-    step, the first column, its step, and how many there are."""
-    def continues(run: list[int], cell: int, column: int) -> bool:
-        first, step, offset, stride, count = run
-        return (cell, column) == (first + step * count,
-                                  offset + stride * count)
-
-    runs: list[list[int]] = []
-    for cell, column in enumerate(columns):
-        if column is None:
-            continue
-        if runs and runs[-1][4] == 1:
-            runs[-1][1::2] = cell - runs[-1][0], column - runs[-1][2]
-        if runs and continues(runs[-1], cell, column):
-            runs[-1][4] += 1
-        else:
-            runs.append([cell, 0, column, 0, 1])
-    return runs
 
 
 class _Mover:
@@ -102,26 +75,36 @@ class _Mover:
             f"{slot * _PAGE_BYTES[port.format]});"
             for slot, each in enumerate(port.pages)))
 
-    def _move_cells(self, function: _Function, port: _Port) -> None:
-        tile, job = port.tile, function.job
-        verb, end = ("write", "read") if self.writes else ("read", "write")
-        row = function.number(port.name, "row", job.affine(
+    def _page_of_row(self, function: _Function, port: _Port, verb: str,
+                     pointer: str) -> list[str]:
+        """Moves the page of `each_page`, unless the row has ended."""
+        row = function.number(port.name, "row", function.job.affine(
             0, [*port.page_numbers(port.across)[1][:-1], 0]))
-        column = function.number((tile.half, tile.advance), "column",
-                                 job.along_row(port.first, tile.advance))
-        height = 1 if port.repeats_row else _SIDE
-        function.add(
-            f"Pieces pieces{{{_CELLS[_PAGE_BYTES[port.value.dtype]]}(), "
-            f"{self._tensor(function, port)},",
-            f"    get_{end}_ptr({port.buffer}), get_write_ptr("
-            f"{_SCRATCH_BUFFER}) + {self.writes * _SCRATCH_BYTES},",
-            f"    {row}, {column}, {function.take(port.end)}, {tile.divisor}, "
-            f"{height}, {int(tile.negated)}}};")
-        if tile.fill is not None and not self.writes:
-            bits = struct.pack(">f", tile.fill).hex()
-            function.add(f"pieces.fill(0x{bits});")
-        function.add(*(f"pieces.{verb}({', '.join(map(str, run))});"
-                       for run in _runs(tile.columns)))
+        return [f"if (page < {function.take(port.across)})",
+                f"  {self._tensor(function, port)}.{verb}({row} + page, "
+                f"{pointer});"]
+
+    def _read_overlapping(self, function: _Function, port: _Port) -> None:
+        with function.each_page(port):
+            function.add(*self._page_of_row(
+                function, port, "read", f"get_write_ptr({port.buffer}) + "
+                f"slot * {_PAGE_BYTES[port.format]}"))
+
+    def _rewrite(self, function: _Function, port: _Port) -> None:
+        """Each page goes to the SFPU, which puts some columns in it. No other
+        core has a share in these rows, so none changes their pages."""
+        assert port.earlier, "only a port that scatters rewrites its pages"
+        old, new = port.earlier.buffer, port.buffer
+        with function.each_page(port):
+            function.add(
+                f"cb_reserve_back({old}, 1);", "noc_async_write_barrier();",
+                *self._page_of_row(function, port, "read",
+                                   f"get_write_ptr({old})"),
+                "noc_async_read_barrier();", f"cb_push_back({old}, 1);",
+                f"cb_wait_front({new}, 1);",
+                *self._page_of_row(function, port, "write",
+                                   f"get_read_ptr({new})"),
+                "noc_async_writes_flushed();", f"cb_pop_front({new}, 1);")
 
     def _move(self, function: _Function, ports: Sequence[_Port]) -> None:
         """One call's pages are all on their way before it waits for any."""
@@ -134,7 +117,7 @@ class _Mover:
             function.add(f"{before}({port.buffer}, {len(port.pages)});")
             with function.block(""):
                 if port.is_gathered:
-                    self._move_cells(function, port)
+                    self._read_overlapping(function, port)
                 elif port.is_summed:
                     self._write_sums(function, port)
                 else:
@@ -156,11 +139,17 @@ class _Mover:
             for number, each in enumerate(job.passes):
                 used = [port for port in ports if number in port.passes[
                     :1 if port.resident_calls else None]]
-                for held in True, False:
-                    if moved := [port for port in used
-                                 if job.is_held(port) == held]:
-                        with function.each_call(each.sweeps and not held):
-                            self._move(function, moved)
+                rewritten = [port for _, writes in job.transfers[number]
+                             for port in writes.gathered if self.writes]
+                if held := [port for port in used if job.is_held(port)]:
+                    with function.each_call(sweeps=False):
+                        self._move(function, held)
+                if (moved := [port for port in used if port not in held]) \
+                        or rewritten:
+                    with function.each_call(each.sweeps):
+                        for port in rewritten:
+                            self._rewrite(function, port)
+                        self._move(function, moved)
                 if exchanges and each.merge and (slots := job.kernel.slots):
                     size = 4096 if job.kernel.fp32_dst else 2048
                     function.add(f"exchange<{slots.partial_tiles}, {size}>"

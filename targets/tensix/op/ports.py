@@ -64,8 +64,8 @@ def _strides(sizes: Sequence[int], rows: Sequence[int]) -> list[int]:
 
 class _Port:
     """The pages of one tensor that a call takes or gives together, and their
-    circular buffer. If no page holds a tile as it is, the tile has a port to
-    itself, and a RISC-V core gathers or scatters its cells."""
+    circular buffer. Tiles that no page holds as they are have a port of their
+    own, whose pages the SFPU gathers them from or scatters them to."""
 
     def __init__(self, tile: _Tile, values: Mapping[str, Any], writes: bool,
                  sizes: _Sizes):
@@ -82,14 +82,18 @@ class _Port:
                                          self.columns)
         self.format = self._choose_format()
         self.pages: list[int] = []  # From the call's first.
+        self.offsets = range(0)  # The `columns` of the tiles that it gathers.
+        # If it scatters, the port that brings its pages as they were before.
+        self.earlier: _Port | None = None
         self.across = _ceil_div(self.columns, _SIDE)
         # In rows of tiles.
         self.strides = _strides([*leading, _ceil_div(height, _SIDE)],
                                 [*sizes.rows[:-1], 1 + self.repeats_row])
         self.first = (tile.half or 0) * sizes.width
-        self.end = tile.end or (
-            self.columns if tile.half is None else self.first + sizes.width)
-        self.passes: list[int] = []  # Those that use it.
+        self.end = self.columns if tile.half is None \
+            else self.first + sizes.width
+        # Those whose calls each take or give its pages in one go.
+        self.passes: list[int] = []
         # If its pages lie on the core that needs them, the tensor's shards.
         self.shards: Any = None
         # If a row stays in the buffer for all its passes, that row's calls.
@@ -102,24 +106,30 @@ class _Port:
             raise ValueError(
                 f"'{self.tile.tensor.name}' is summed, so each of its parts "
                 "must start at a multiple of 32 columns")
-        if self.is_gathered and dtype in (ttnn.bfloat8_b, ttnn.bfloat4_b):
-            if self.writes:
-                raise ValueError(
-                    f"'{self.name}' cannot be bfloat8_b at this width: its "
-                    "tiles are written in pieces")
-            return ttnn.bfloat16
+        if self.is_gathered and self.writes and dtype == ttnn.bfloat8_b:
+            raise ValueError(f"'{self.name}' cannot be bfloat8_b at this "
+                             "width: its tiles are written in pieces")
         # The packer leaves an integer's bits alone.
         return ttnn.uint16 if self.writes and dtype == ttnn.bfloat16 else dtype
+
+    def cover(self, tiles: Sequence[_Tile]) -> None:
+        """Takes as many pages as a call can need for gathering these tiles."""
+        offsets = [column for tile in tiles for column in tile.columns
+                   if column is not None] or [0]
+        self.offsets = range(min(offsets), max(offsets) + 1)
+        page = _SIDE * self.tile.divisor
+        last = max((self.first + call * self.tile.advance + min(offsets))
+                   % page for call in range(page)) + len(self.offsets) - 1
+        self.pages = list(range(last // page + 1))
 
     def key(self) -> Any:
         """Ports with one key can be one port."""
         tile = self.tile
-        return (self.name, self.writes, tile.advance, tile.half,
-                self.is_gathered and (tuple(tile.columns), tile.index))
+        return self.name, self.writes, tile.advance, tile.half, self.offsets
 
     def slot_of(self, tile: _Tile) -> int:
         """The place of the tile's page among those of a call."""
-        page = 0 if self.is_gathered else tile.whole or 0
+        page = tile.whole or 0
         if page not in self.pages:
             self.pages.append(page)
         return self.pages.index(page)

@@ -9,13 +9,14 @@ import ttnn
 from arguments import _IS_CURRENT
 from compute import _compute_source, _Piece
 from description import _Kernel
-from movers import _SCRATCH_BUFFER, _SCRATCH_BYTES, _mover_source
+from movers import _mover_source
 from ports import _PAGE_BYTES, _WIDE
 from source import _Source
 from work import _MAX_CHILDREN, _Core, _Job
 
 
 _DESCRIPTORS = ttnn._ttnn.program_descriptor
+_BUFFERS = 32
 _EXCHANGE_BUFFER = 28  # The first of the three that exchange.h names.
 _MAX_ARGUMENTS = 341  # For one kernel on one core.
 
@@ -32,11 +33,12 @@ def _assign_buffers(kernel: _Kernel, jobs: Sequence[_Job]
             # One that lies on a shard only supplies the format.
             pages = 1 if port.shards \
                 else (port.resident_calls or 2) * len(port.pages)
-            kind = port.writes, port.format, pages
+            # Only one RISC-V core may ever fill a buffer.
+            kind = port.writes, bool(port.passes), port.format, pages
             seen[kind] += 1
             port.buffer = numbers.setdefault((kind, seen[kind]), len(numbers))
             buffers[port.buffer] = port.format, pages
-    most = _EXCHANGE_BUFFER if jobs[0].relatives else _SCRATCH_BUFFER
+    most = _EXCHANGE_BUFFER if jobs[0].relatives else _BUFFERS
     if len(buffers) > most:
         raise ValueError(f"the tensors need {len(buffers)} circular buffers, "
                          f"and a core has {most} for them")
@@ -44,16 +46,13 @@ def _assign_buffers(kernel: _Kernel, jobs: Sequence[_Job]
         bits = ttnn.uint32 if kernel.fp32_dst else ttnn.uint16
         for number, count in enumerate([_MAX_CHILDREN, 1, 1]):
             buffers[most + number] = bits, count * slots.partial_tiles
-    if any(port.is_gathered for job in jobs for port in job.ports):
-        buffers[_SCRATCH_BUFFER] = ttnn.float32, 2
-        assert _PAGE_BYTES[ttnn.float32] == _SCRATCH_BYTES
     return buffers
 
 
 def _compute_config(kernel: _Kernel, jobs: Sequence[_Job]) -> Any:
     config = ttnn.ComputeConfigDescriptor()
     config.fp32_dest_acc_en = kernel.fp32_dst
-    config.dst_full_sync_en = kernel.full_dst
+    config.dst_full_sync_en = any(job.needs_all_of_dst for job in jobs)
     # By default the unpacker drops the low bits of a 32-bit cell.
     wide = [port.buffer for job in jobs for port in job.ports
             if not port.writes and port.format in _WIDE]
@@ -134,7 +133,8 @@ class _Program:
         if _IS_CURRENT:
             # Otherwise ttnn hashes the sources at every launch.
             self.descriptor.custom_program_hash = hash(repr((
-                sorted(cores), buffers, kernel.fp32_dst, kernel.full_dst,
+                sorted(cores), buffers, kernel.fp32_dst,
+                [job.needs_all_of_dst for job in jobs],
                 [(each.text, each.constants, len(each.shared),
                   len(each.own[cores[0]])) for each, _ in sources]))) % 2**64
 

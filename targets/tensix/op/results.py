@@ -74,7 +74,9 @@ def _may_replace(result: _Tensor, source: _Tensor, group: _Group,
         return {(tuple(tile.columns), tile.advance, tile.half)
                 for tile in tiles if tile.tensor == tensor}
 
+    # A row's value is written before the last sweep, which may still read it.
     return (not result.is_summed
+            and (len(group.passes) == 1 or result.columns(2) > 1)
             and source not in group.tensors(True)
             and sizes.shapes.get(source) == sizes.shapes.get(result)
             and values[source.name].dtype == values[result.name].dtype

@@ -80,6 +80,21 @@ class _Function:
             self.shared += (word % 2**32 for word in affine)
         return f"{self._numbers[owner, what]}(call)"
 
+    def column(self, port: _Port) -> str:
+        """C++ for the column at which the call starts."""
+        return self.number((port.first, port.tile.advance), "column",
+                           self.job.along_row(port.first, port.tile.advance))
+
+    @contextmanager
+    def each_page(self, port: _Port) -> Iterator[None]:
+        """A loop over the pages of a port that gathers. `page` counts along
+        the row, and `slot` within the call."""
+        with self.block(
+                f"for (uint32_t slot = 0, page = ({self.column(port)} + "
+                f"{port.offsets.start}) / {32 * port.tile.divisor}; "
+                f"slot < {len(port.pages)}; ++slot, ++page)"):
+            yield
+
     def has_page(self, port: _Port, page: int) -> str:
         """What goes before a statement about one of the port's pages. The
         second of a pair may lie past the end of the row."""

@@ -67,8 +67,11 @@ using lanewise_store_sums_scalars = lanewise_add_sums_scalars;
 } // namespace ckernel::sfpu
 
 inline void lanewise_add_sums_tile_init() {
-  // A low half is no float, so the matrix unit must not flush it.
-  MATH((cfg_reg_rmw_tensix<ALU_ACC_CTRL_Zero_Flag_disabled_src_RMW>(1)));
+  // A low half is no float, so the matrix unit must not flush it. Under
+  // tt-metal 0.59 the unpacker's start clears this bit, and may come later.
+#ifndef TRISC_PACK
+  cfg_reg_rmw_tensix<ALU_ACC_CTRL_Zero_Flag_disabled_src_RMW>(1);
+#endif
 }
 
 inline void

@@ -14,6 +14,9 @@ using Words = const uint32_t *;
 #define sharedWords() reinterpret_cast<Words>(get_common_arg_addr(0))
 #define ownWords() reinterpret_cast<Words>(get_arg_addr(0))
 
+// <algorithm> would declare names that tt-metal 0.59 has too.
+inline uint32_t lesser(uint32_t a, uint32_t b) { return a < b ? a : b; }
+
 // A number that grows evenly from each call of a run to the next.
 struct Affine {
   uint32_t first, step;
@@ -34,10 +37,7 @@ struct Walk {
     countCalls();
   }
 
-  void countCalls() {
-    uint32_t toEnd = own[2] - index[kOuter];
-    calls = left < toEnd ? left : toEnd;
-  }
+  void countCalls() { calls = lesser(left, own[2] - index[kOuter]); }
 
   void next() {
     left -= calls;

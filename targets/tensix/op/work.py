@@ -8,7 +8,7 @@ from typing import Any
 import ttnn
 
 from arguments import _IS_CURRENT, _Sizes
-from description import _SIDE, _ceil_div, _Group, _Kernel, _Step, _Tile
+from description import _SIDE, _ceil_div, _Group, _Kernel, _Tile
 from ports import _PAGE_BYTES, _as_pages, _Port
 
 
@@ -16,6 +16,9 @@ _Core = tuple[int, int]
 # How much of a core's L1 may hold rows, so that they are read only once.
 _RESIDENT_BYTES = 512 * 1024
 _MAX_CHILDREN = 8
+_MOST_PARTS, _LEAST_CALLS_IN_PART = 8, 8
+# Merging the parts of a row across cores takes about as long as these calls.
+_CALLS_IN_EXCHANGE = 4
 
 
 def _cores_in(ranges: Any, by_rows: bool = True) -> list[_Core]:
@@ -73,10 +76,25 @@ class _Share:
 
 @dataclass(frozen=True)
 class _Transfer:
-    """A step's way in or out: for each tile its port, and its slot there."""
+    """A step's way in or out."""
 
+    # For each tile that moves whole: its port, and its slot there.
     tiles: list[tuple[_Tile, _Port, int]]
     pairs: list[tuple[int, int]]
+    gathered: dict[_Port, list[_Tile]]
+    spare: int  # The tile of Dst through which their pages go.
+
+
+def _find_spare(kernel: _Kernel, ports: Sequence[_Port]) -> int:
+    """Gathering comes first, so it may borrow a tile that is loaded whole."""
+    after = max(port.tile.index for port in ports) + 1
+    if after < kernel.dst_tiles:
+        return after
+    for port in ports:
+        if not port.writes and not port.is_gathered:
+            return port.tile.index
+    raise ValueError(f"{kernel.name} fills Dst, and needs one more tile for "
+                     "columns that do not start at a multiple of 32")
 
 
 class _Job:
@@ -94,24 +112,45 @@ class _Job:
         self.shares: dict[_Core, _Share] = {}
         # If cores must combine their parts of a row, each one's `Relatives`.
         self.relatives: dict[_Core, list[int]] = {}
-        ports: dict[Any, _Port] = {}
-
-        def connect(number: int, step: _Step, writes: bool) -> _Transfer:
-            tiles, pairs = _as_pages(step.writes if writes else step.reads,
-                                     sizes)
-            transfer = _Transfer([], pairs)
-            for tile in tiles:
-                port = _Port(tile, values, writes, sizes)
-                port = ports.setdefault(port.key(), port)
-                port.passes += [number] * (number not in port.passes)
-                transfer.tiles.append((tile, port, port.slot_of(tile)))
-            return transfer
-
+        self._ports: dict[Any, _Port] = {}
         self.transfers = [
-            [(connect(number, step, False), connect(number, step, True))
+            [(self._connect(number, step.reads, values, False),
+              self._connect(number, step.writes, values, True))
              for step in each.steps]
             for number, each in enumerate(self.passes)]
-        self.ports = list(ports.values())
+        self.ports = list(self._ports.values())
+        self.ports += [port.earlier for port in self.ports if port.earlier]
+        # Dst must keep its results while a page is scattered to and packed.
+        self.needs_all_of_dst = kernel.full_dst or any(
+            any(port.earlier for port in transfer.gathered)
+            or 2 * transfer.spare >= kernel.dst_tiles
+            for steps in self.transfers for step in steps for transfer in step)
+        # Tiling.h says why a row is reduced in parts.
+        self.part = max(_LEAST_CALLS_IN_PART,
+                        _ceil_div(self.extents[-1], _MOST_PARTS))
+
+    def _connect(self, number: int, tiles: Sequence[_Tile],
+                 values: Mapping[str, Any], writes: bool) -> _Transfer:
+        tiles, pairs = _as_pages(tiles, self.sizes)
+        ports = [_Port(tile, values, writes, self.sizes) for tile in tiles]
+        gathered = [port for port in ports if port.is_gathered]
+        transfer = _Transfer([], pairs, {}, _find_spare(self.kernel, ports)
+                             if gathered else 0)
+        for tile, port in zip(tiles, ports):
+            if port.is_gathered:
+                port.cover([each.tile for each in gathered if (
+                    each.name, each.first) == (port.name, port.first)])
+            port = self._ports.setdefault(port.key(), port)
+            if port.is_gathered and writes:
+                port.earlier = _Port(tile, values, False, self.sizes)
+                port.earlier.is_gathered, port.earlier.pages = True, port.pages
+            elif number not in port.passes:
+                port.passes.append(number)
+            if port.is_gathered:
+                transfer.gathered.setdefault(port, []).append(tile)
+            else:
+                transfer.tiles.append((tile, port, port.slot_of(tile)))
+        return transfer
 
     def affine(self, first: int, strides: Sequence[int]) -> list[int]:
         """What `Walk::at` reads, for a number that has these strides."""
@@ -156,6 +195,34 @@ class _Job:
                 range(self.extents[self.order[-1]]))
         return extra
 
+    def share_by_parts(self, cores: Sequence[_Core]) -> bool:
+        """Gives each part of a row to another core, if that ends sooner."""
+        rows, calls = math.prod(self.extents[:-1]), self.extents[-1]
+        size = _ceil_div(calls, self.part)
+        teams = min(rows, len(cores) // size)
+        if not (_IS_CURRENT and teams and self._merges()) \
+                or self._needs_whole_rows() \
+                or _ceil_div(rows, teams) * (self.part + _CALLS_IN_EXCHANGE) \
+                >= _ceil_div(rows, len(cores)) * calls:
+            return False
+        for number, core in enumerate(cores[:teams * size]):
+            team, place = divmod(number, size)
+            top, bottom = (rows * each // teams for each in (team, team + 1))
+            self._give(core, top, bottom - top,
+                       range(calls)[place * self.part:][:self.part])
+        self._relate_cores()
+        return True
+
+    def _merges(self) -> bool:
+        return any(each.merge for each in self.passes)
+
+    def _give(self, core: _Core, top: int, height: int, inner: range) -> None:
+        """Gives a core the calls `inner` of some rows of tiles."""
+        if height > 0 and inner:
+            self.shares[core] = _Share(
+                height * len(inner),
+                [*self._digits(top, self.order[:-1]), inner.start], inner)
+
     def share_by_shards(self) -> bool:
         """Gives each core the calls on its own shard of a tensor, if one will
         do. Every tensor whose shards agree with that then stays in place."""
@@ -169,21 +236,19 @@ class _Job:
                     self._needs_whole_rows() or port.is_gathered):
                 continue
             for core, (top, left) in shards.corners.items():
-                inner = self._calls_on(port, range(left, left + shards.width))
-                height = max(0, min(shards.height, rows - top))
-                if calls := height * len(inner):
-                    start = [*self._digits(top, self.order[:-1]), inner.start]
-                    self.shares[core] = _Share(calls, start, inner)
+                self._give(core, top, min(shards.height, rows - top),
+                           self._calls_on(port,
+                                          range(left, left + shards.width)))
             for each in self.ports:
                 each.shards = self._shards_in_reach(each)
-            if shards.width < port.across \
-                    and any(each.merge for each in self.passes):
-                self._relate_cores(port.value.device())
+            if shards.width < port.across and self._merges():
+                self._relate_cores()
             return True
         return False
 
-    def _relate_cores(self, device: Any) -> None:
+    def _relate_cores(self) -> None:
         """The cores that have the same rows make a tree, as a heap does."""
+        device = self.ports[0].value.device()
         teams: dict[Any, list[_Core]] = {}
         for core, share in self.shares.items():
             teams.setdefault((*share.start[:-1],), []).append(core)
@@ -202,8 +267,11 @@ class _Job:
 
     def keep_rows(self) -> None:
         """Leaves a row in its buffer from one pass to the next, if it fits."""
-        calls, *others = {len(share.inner) for share in self.shares.values()}
-        room = 0 if others else _RESIDENT_BYTES
+        shares = self.shares.values()
+        calls = max(len(share.inner) for share in shares)
+        # After a row that does not fill the buffer, the next would wrap round.
+        room = _RESIDENT_BYTES * all(len(share.inner) in (calls, share.calls)
+                                     for share in shares)
         for port in self.ports:
             size = calls * len(port.pages) * _PAGE_BYTES[port.format]
             if len(port.passes) > 1 and not self.is_held(port) \

@@ -64,6 +64,8 @@ Status Caller::call(llvm::ArrayRef<Strip> strips) {
   return {};
 }
 
+using StagesByKind = llvm::SmallDenseMap<StageKind, Caller *>;
+
 /// One launch: cuts it into strips, and runs them 32 at a time. Tiles go in
 /// row-major order, which the SFPU's own generator makes visible.
 class TileRun {
@@ -80,6 +82,8 @@ private:
   Status addBlocks(Strip first);
   Status addStrip(const Strip &strip);
   Status flush();
+  Status callStage(Caller &stage, int64_t column);
+  Status runSweep(const StagesByKind &stages);
   Status runStages();
 
   std::deque<Caller> &callers;
@@ -89,6 +93,8 @@ private:
   int64_t rows, width;
   bool draws;
   std::vector<Strip> strips;
+  /// The stage whose simulator has the latest Dst.
+  Caller *holder = &callers.front();
 };
 
 Status TileRun::run() {
@@ -141,29 +147,47 @@ Status TileRun::flush() {
   return {};
 }
 
-Status TileRun::runStages() {
+Status TileRun::callStage(Caller &stage, int64_t column) {
+  if (holder != &stage)
+    stage.simulator.state().dst =
+        std::exchange(holder, &stage)->simulator.state().dst;
+  for (Strip &strip : strips)
+    strip.column = column;
+  return stage.call(strips);
+}
+
+/// `stages` are a sweep, and the stages that help it.
+Status TileRun::runSweep(const StagesByKind &stages) {
+  Caller &whole = *stages.at(StageKind::Sweep);
+  Caller &last = *stages.lookup_or(StageKind::ShortSweep, &whole);
+  Caller *merge = stages.lookup(StageKind::Merge);
   int64_t all = maps.heads.empty() ? width : maps.heads.front().columns;
-  Caller *last = &callers.front();
-  auto callAt = [&](Caller &caller, int64_t column) {
-    if (last != &caller)
-      caller.simulator.state().dst =
-          std::exchange(last, &caller)->simulator.state().dst;
-    for (Strip &strip : strips)
-      strip.column = column;
-    return caller.call(strips);
-  };
-  for (auto [index, caller] : llvm::enumerate(callers)) {
-    if (caller.layout.stage == StageKind::Row)
-      LW_TRY(callAt(caller, 0));
-    if (caller.layout.stage != StageKind::Sweep)
+  int64_t step = whole.layout.columns;
+  int64_t part =
+      merge ? step * callsInPart(llvm::divideCeilSigned(all, step)) : all;
+  for (int64_t first = 0; first < all; first += part) {
+    if (first > 0)
+      LW_TRY(callStage(*stages.at(StageKind::SetAside), 0));
+    for (int64_t column = first; column < std::min(first + part, all);
+         column += step)
+      LW_TRY(callStage(column + step > all ? last : whole, column));
+    if (first > 0)
+      LW_TRY(callStage(*merge, 0));
+  }
+  return {};
+}
+
+Status TileRun::runStages() {
+  for (auto next = callers.begin(); next != callers.end();) {
+    if (next->layout.stage == StageKind::Row) {
+      LW_TRY(callStage(*next++, 0));
       continue;
-    bool hasShort = index + 1 < callers.size() &&
-                    callers[index + 1].layout.stage == StageKind::ShortSweep;
-    for (int64_t column = 0; column < all; column += caller.layout.columns)
-      LW_TRY(callAt(hasShort && column + caller.layout.columns > all
-                        ? callers[index + 1]
-                        : caller,
-                    column));
+    }
+    StagesByKind stages;
+    while (next != callers.end() && next->layout.stage != StageKind::Row &&
+           stages.try_emplace(next->layout.stage, &*next).second)
+      ++next;
+    LW_TRY(runSweep(stages));
   }
   return {};
 }

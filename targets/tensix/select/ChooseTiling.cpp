@@ -34,12 +34,13 @@ static int tilesFor(int columns) {
 static DstLayout placeApart(lw::KernelOp kernel, DstLayout layout) {
   Signature signature = kernel.getSignature();
   Layout maps = layoutOf(signature);
+  int firstTile = layout.reservedTiles(!kernel.getOps<lw::StoreOp>().empty());
   auto place = [&](unsigned index, std::vector<Placement> &list) {
     const View &view = signature.views[index];
     for (unsigned part : llvm::seq(view.parts())) {
       bool isOdd = layout.step == 2 && part == 1;
-      int tile = list.empty() ? layout.tilesOfSlots(layout.keptSlots)
-                              : layout.tileRange(list.back()).second + 1;
+      int tile =
+          list.empty() ? firstTile : layout.tileRange(list.back()).second + 1;
       int column = isOdd && maps.firstOf(view.name).channels.interleaved
                        ? list.back().column
                        : tile * kTileSide;

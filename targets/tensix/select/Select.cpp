@@ -267,10 +267,10 @@ LogicalResult Selection::select(Operation *op) {
   if (auto keep = dyn_cast<sfpu::KeepOp>(op)) {
     // Every copy has the same value.
     if (group.first == 0)
-      sfpu::StoreOp::create(emit, lanesOf(keep.getValue()), ValueRange(),
-                            formatText("slot {0}", keep.getSlot()),
-                            sfpu::CellFormat::Bits,
-                            layout.addressOfSlot(keep.getSlot(), false));
+      sfpu::StoreOp::create(
+          emit, lanesOf(keep.getValue()), ValueRange(),
+          formatText("slot {0}", keep.getSlot()), sfpu::CellFormat::Bits,
+          layout.addressOfSlot(keep.getSlot(), keep.getIncoming()));
     return success();
   }
   if (op->getNumResults() == 1 && op->getResult(0).getType().isInteger(1)) {

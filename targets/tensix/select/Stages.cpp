@@ -54,10 +54,13 @@ public:
                                recall(slot, getI32Type()), integer(0));
   }
   Value recall(int slot) { return recall(slot, getF32Type()); }
-  void keep(Value value, int slot) {
+  Value recallIncoming(int slot) {
+    return make<sfpu::RecallOp>(getF32Type(), slot, /*incoming=*/true);
+  }
+  void keep(Value value, int slot, bool isIncoming = false) {
     if (value.getType().isInteger(1))
       value = make<arith::SelectOp>(value, integer(1), integer(0));
-    sfpu::KeepOp::create(*this, value, slot);
+    sfpu::KeepOp::create(*this, value, slot, isIncoming);
   }
 
   OwningOpRef<lw::KernelOp> kernel;
@@ -89,19 +92,40 @@ struct Partial {
       draft.keep(identity(draft), slot + each);
   }
 
-  /// `more` is a value, and `lost` what an earlier sum has lost of it, or null.
-  void add(Draft &draft, Value more, Value lost = {}) {
-    Value before = draft.recall(slot);
-    Value after = draft.combine(combiner(), before, more);
-    draft.keep(after, slot);
+  /// Leaves the result of `a` and `b`. For a sum, `lost` gives what their own
+  /// additions have rounded away.
+  void combine(Draft &draft, Value a, Value b, function_ref<Value()> lost) {
+    Value result = draft.combine(combiner(), a, b);
+    draft.keep(result, slot);
     if (combiner() != Combiner::Add)
       return;
-    Value error = draft.make<arith::AddFOp>(
-        draft.make<arith::SubFOp>(before, after), more);
-    if (lost)
-      error = draft.make<arith::AddFOp>(error, lost);
-    draft.keep(draft.make<arith::AddFOp>(draft.recall(slot + 1), error),
-               slot + 1);
+    Value error =
+        draft.make<arith::AddFOp>(draft.make<arith::SubFOp>(a, result), b);
+    draft.keep(draft.make<arith::AddFOp>(lost(), error), slot + 1);
+  }
+
+  void add(Draft &draft, Value more) {
+    combine(draft, draft.recall(slot), more,
+            [&] { return draft.recall(slot + 1); });
+  }
+
+  /// The earlier parts' result may be on either side, so the two are sorted.
+  void merge(Draft &draft) {
+    Value other = draft.recallIncoming(slot);
+    if (combiner() != Combiner::Add)
+      return add(draft, other);
+    Value own = draft.recall(slot);
+    Value high = draft.combine(Combiner::Max, own, other);
+    combine(draft, high, draft.combine(Combiner::Min, own, other), [&] {
+      Value lost = draft.recall(slot + 1);
+      return draft.make<arith::AddFOp>(lost, draft.recallIncoming(slot + 1));
+    });
+  }
+
+  void setAside(Draft &draft) {
+    for (int each : llvm::seq(slot, slot + slotCount()))
+      draft.keep(draft.recall(each), each, /*isIncoming=*/true);
+    clear(draft);
   }
 
   Value finish(Draft &draft) {
@@ -144,7 +168,6 @@ private:
   Value formForColumns(Draft &sweep, Value value, size_t round);
   Value columnIn(Draft &sweep, size_t round);
   void addSweep(size_t round, StageKind kind);
-  void addMerge(size_t round);
   void addStores(Draft &draft);
 
   lw::KernelOp kernel;
@@ -288,19 +311,6 @@ void Splitter::addSweep(size_t round, StageKind kind) {
   }
 }
 
-/// The other core's slots are in the tiles that follow the kept ones.
-void Splitter::addMerge(size_t round) {
-  Draft &merge = addStage(StageKind::Merge);
-  for (Partial &partial : rounds[round].partials) {
-    auto theirs = [&](int slot) {
-      return merge.make<sfpu::RecallOp>(merge.getF32Type(), slot,
-                                        /*incoming=*/true);
-    };
-    partial.add(merge, theirs(partial.slot),
-                partial.slotCount() > 1 ? theirs(partial.slot + 1) : Value());
-  }
-}
-
 /// A row's stage stores the values that the row shares, and a sweep the others.
 void Splitter::addStores(Draft &draft) {
   size_t last = rounds.size() - 1;
@@ -330,7 +340,15 @@ Stages Splitter::split() && {
     addSweep(number, StageKind::Sweep);
     if (fixedWidth == 0 || fixedWidth % callColumns != 0)
       addSweep(number, StageKind::ShortSweep);
-    addMerge(number);
+    // A head is always one part.
+    if (!maps.heads.empty())
+      continue;
+    Draft &merge = addStage(StageKind::Merge);
+    Draft &aside = addStage(StageKind::SetAside);
+    for (Partial &partial : round.partials) {
+      partial.merge(merge);
+      partial.setAside(aside);
+    }
   }
   addStores(drafts.back());
   addStores(addStage(StageKind::Sweep));

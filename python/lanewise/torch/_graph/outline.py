@@ -35,7 +35,8 @@ def _bytes_of(node: Node) -> int:
     return example(tensor.numel()) * int(tensor.dtype.itemsize)
 
 
-def _find_meaning(node: Node, is_differentiated: bool) -> Meaning:
+def _find_meaning(node: Node, is_differentiated: bool,
+                  is_tiled: bool) -> Meaning:
     tensors = [value_of(each) for each in (node, *node.all_input_nodes)
                if isinstance(value_of(each), torch.Tensor) or each is node]
     if obstacle := aten.find_obstacle(tensors[0]):
@@ -69,8 +70,9 @@ def _find_meaning(node: Node, is_differentiated: bool) -> Meaning:
             each.dim() or each.device.type != "cpu" or not meaning
             or meaning.is_copy) for each in operands):
         raise Unfit("it moves a tensor between devices")
-    if sums_across_rows(found, is_differentiated) and (
-            is_differentiated or not meaning or meaning.template != "sum({0})"
+    makes_results = is_differentiated or is_tiled
+    if sums_across_rows(found, makes_results) and (
+            makes_results or not meaning or meaning.template != "sum({0})"
             or result.dtype == torch.bool):
         raise Unfit("it does not reduce along the last dimension")
     return found
@@ -106,7 +108,8 @@ class Outline:
     """The regions of a graph of functional ATen ops."""
 
     def __init__(self, graph: Graph, is_differentiated: bool,
-                 refused: Mapping[Node, str]):
+                 refused: Mapping[Node, str], is_tiled: bool = False):
+        """A tensor that `is_tiled`, as ttnn's are, has no views to write."""
         self.nodes = list(graph.nodes)
         self.places = {node: place for place, node in enumerate(self.nodes)}
         self.reasons = dict(refused)
@@ -117,12 +120,13 @@ class Outline:
                     and node not in refused):
                 try:
                     self.meanings[node] = _find_meaning(
-                        node, is_differentiated
+                        node, is_differentiated, is_tiled
                     )
                 except Unfit as unfit:
                     self.reasons[node] = str(unfit)
         self.stored: set[Node] = set()
-        self.scope = Scope(self.meanings, self.stored, is_differentiated)
+        self.scope = Scope(self.meanings, self.stored,
+                           is_differentiated or is_tiled)
         self.regions: dict[Node, Region] = {}
         """By each of their roots."""
         self._times: dict[Node, float] = {}
@@ -132,6 +136,8 @@ class Outline:
         for region in self._make_regions():
             self._add(region)
         self._drop_needless()
+        if is_tiled:
+            return
         self._drop_copies()
         for region in list(self.regions.values()):
             if region is self.regions[region.roots[0]]:

@@ -50,7 +50,7 @@ class Explanation:
                     else "") for line in dict.fromkeys(lines))
 
 
-def _find_line(node: Node) -> str:
+def find_line(node: Node) -> str:
     frames = re.findall(r'File "(.*)", line (\d+)', node.stack_trace or "")
     return ":".join(frames[-1]) if frames else ""
 
@@ -189,7 +189,7 @@ class _Writer:
             self.explanation.left.append((
                 aten.name_of(node) or str(node.target),
                 self.outline.reasons.get(node, "it only copies"),
-                _find_line(node)))
+                find_line(node)))
         return made
 
     def apply(self, tensor: Node, steps: Sequence[Step]) -> Node:
@@ -275,7 +275,7 @@ def _as_function(called: Callable[..., Any]) -> Callable[..., Any]:
     return call_op
 
 
-def _drop_unused_indices(graph: Graph) -> None:
+def drop_unused_indices(graph: Graph) -> None:
     """Models take `x.max(dim).values`. That is amax, but for its gradient."""
     ops = torch.ops.aten
     for old, new in ((ops.max.dim, ops.amax), (ops.min.dim, ops.amin)):
@@ -299,6 +299,6 @@ def rewrite(graph: Graph, attributes: torch.nn.Module | dict[str, Any],
     launches into tensors that have the strides that were traced.
     """
     if not is_differentiated:
-        _drop_unused_indices(graph)
+        drop_unused_indices(graph)
     writer = _Writer(graph, keys, is_differentiated)
     return GraphModule(attributes, writer.graph).forward, writer.explanation

@@ -64,12 +64,14 @@ lw.kernel @given(input "x" : bf16, output "y" : bf16) attributes {
 // CHECK-LABEL: @streamed
 // CHECK: stage = row, kept = 2, partial = 1
 // CHECK: sfpu.keep %{{.*}} in 0
-// CHECK: stage = sweep, {{.*}} in [<view = "x", column = 64>]>
+// CHECK: stage = sweep, {{.*}} in [<view = "x", column = 128>]>
 // CHECK: lw.reduce max
 // CHECK: stage = short_sweep
 // CHECK: lw.column
 // CHECK: stage = merge
 // CHECK: sfpu.recall incoming 0
+// CHECK: stage = set_aside
+// CHECK: sfpu.keep %{{.*}} in incoming 0
 // CHECK: stage = row
 // CHECK: %[[TOP:.*]] = lw.reduce max
 // CHECK: sfpu.keep %[[TOP]] in 1

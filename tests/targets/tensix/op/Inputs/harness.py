@@ -156,8 +156,8 @@ def sharded(layout, shape, grid=(2, 2), order="ROW_MAJOR"):
                        getattr(ttnn.ShardOrientation, order)))
 
 
-def moves_cells(programs):
-    return any("Pieces pieces" in kernel.kernel_source
+def gathers(programs):
+    return any("Overlap{" in kernel.kernel_source
                for program in programs for kernel in program.kernels)
 
 

@@ -10,7 +10,7 @@ import ttnn
 
 from harness import (
     IS_CURRENT, Kernel, assert_same, compare_rope, cores, device, get,
-    lanewise, launches, main, moves_cells, needs, needs_wide_cells, put,
+    lanewise, launches, main, gathers, needs, needs_wide_cells, put,
     random, refused, sharded)
 
 EXAMPLES = Path(__file__).parents[5] / "examples/tt-metal"
@@ -53,7 +53,7 @@ def test_interleaved_gating_stays_in_dst():
             with launches() as programs:
                 forward.compare({"x": x, "bias": random(2 * width)})
                 backward.compare({"x": x, "dy": dy})
-            assert not moves_cells(programs)
+            assert not gathers(programs)
 
 
 def test_bias_scalars_and_several_outputs():
@@ -74,7 +74,7 @@ def test_broadcasts():
             each.view(-1)[0] = torch.nan
         with launches() as programs:
             y = kernel.op(*map(put, given.values()))
-        assert tuple(y.shape) == shape and not moves_cells(programs)
+        assert tuple(y.shape) == shape and not gathers(programs)
         assert_same(y, kernel.run({name: each.expand(shape)
                                    for name, each in given.items()})["y"])
 
@@ -128,6 +128,63 @@ def test_reductions():
     for group, width in (64, 128), (48, 96):
         Kernel("expr", f"body=x * rsqrt(mean(x * x, {group}) + 1e-6)").compare(
             {"x": random(40, width)})
+
+
+def test_halves_that_start_within_a_tile():
+    for mode, width in ("bf16", 7), ("bf16", 81), ("fp32", 50):
+        x, dy = random(2, 40, 2 * width), random(2, 40, width)
+        x[0, 1, 1], x[1, 2, -1] = torch.nan, -torch.inf
+        kernel = Kernel("silu_and_mul", "bias=true", "backward=true",
+                        "no_gradient=bias", f"dst_mode={mode}")
+        given = {"x": x, "bias": random(2 * width), "dy": dy}
+        with launches() as programs:
+            kernel.compare(given, options={"cores": cores(2, 1)})
+        assert gathers(programs)
+    kernel, x = Kernel("silu_and_mul", "backward=true"), put(x)
+    expected = kernel.run({"x": given["x"], "dy": dy})["dx"]
+    assert_same(kernel.op(x, put(dy), output_tensor=x), expected)
+
+
+def test_halves_beside_a_reduction():
+    Kernel("expr", "body=s = mean(x_0 * x_1); y_0 = x_1 * s; y_1 = x_0 - s;",
+           "inputs=x", "outputs=y", "halves=x,y").compare(
+        {"x": random(70, 600)}, options={"cores": cores(2, 1)})
+
+
+def test_halves_in_f32():
+    needs_wide_cells()
+    Kernel("silu_and_mul", "bias=true", "backward=true", "no_gradient=bias",
+           "dtype=f32").compare({
+               name: random(*shape, dtype=torch.float32) for name, shape
+               in (("x", (40, 100)), ("bias", (100,)), ("dy", (40, 50)))})
+
+
+def test_a_value_for_each_group():
+    for group, width in (16, 640), (48, 96):
+        kernel = Kernel("expr", f"body=top = amax(x, {group}); y = x / top;",
+                        "outputs=y,top")
+        kernel.compare({"x": random(40, width)})
+    Kernel("expr", "body=amax(x, 16)", "backward=true").compare(
+        {"x": random(40, 640), "dy": random(40, 40)})
+
+
+def test_backward_of_a_norm_with_rope():
+    for pairing, head_dim in ("adjacent", 128), ("half", 128), ("half", 96):
+        kernel = Kernel("rope", f"head_dim={head_dim}", f"pairing={pairing}",
+                        "qk_norm=rms", "in_place=false", "backward=true",
+                        "no_gradient=q_weight,k_weight")
+        heads = {name: random(40, 2, head_dim)
+                 for name in ("q", "k", "dq_out", "dk_out")}
+        weights = {name + "_weight": random(head_dim) for name in "qk"}
+        expected = kernel.run({**heads, **weights,
+                               "positions": torch.arange(40)})
+        results = kernel.op(
+            **{name: put(x.transpose(0, 1)) for name, x in heads.items()},
+            **{name: put(x) for name, x in weights.items()},
+            **{name: put(x) for name, x in kernel.tables(64).items()},
+            layout="blocks")
+        for result, name in zip(results, ("dq", "dk"), strict=True):
+            assert_same(result, expected[name].transpose(0, 1))
 
 
 def test_fp32_dst():
@@ -241,9 +298,9 @@ def test_each_batch_turns_by_its_own_positions():
 
 
 def test_rope_in_prefill():
-    assert not moves_cells(compare_rope())
-    assert not moves_cells(compare_rope("pairing=adjacent"))
-    assert not moves_cells(compare_rope("pairing=adjacent", "in_place=false"))
+    assert not gathers(compare_rope())
+    assert not gathers(compare_rope("pairing=adjacent"))
+    assert not gathers(compare_rope("pairing=adjacent", "in_place=false"))
     compare_rope("rotary_dim=64", "in_place=false")
 
 
@@ -270,7 +327,7 @@ def test_rope_of_odd_sizes():
 def test_norm_with_rope():
     for pairing in "half", "adjacent":
         for decode in False, True:
-            assert not moves_cells(compare_rope(
+            assert not gathers(compare_rope(
                 "qk_norm=rms", f"pairing={pairing}", weights=True,
                 decode=decode))
     compare_rope("qk_norm=rms", "rotary_dim=32", head_dim=64, weights=True)

@@ -6,7 +6,7 @@ import ttnn
 
 from harness import (
     IS_CURRENT, Kernel, assert_same, compare_rope, cores, device, get,
-    launches, main, moves_cells, needs, needs_wide_cells, put, random, sharded)
+    launches, main, gathers, needs, needs_wide_cells, put, random, sharded)
 
 
 def assert_close(result, expected):
@@ -27,7 +27,7 @@ def test_norms():
             layer.compare({"x": x, "residual": random(*shape),
                            "weight": weight, "bias": random(shape[-1])},
                           options=options)
-        assert not moves_cells(programs)
+        assert not gathers(programs)
         assert_close(y, F.rms_norm(x.double(), shape[-1:], weight.double(),
                                    1e-6))
 
@@ -55,7 +55,6 @@ def test_backward_kernels():
 
 
 def test_summed_gradients():
-    needs(IS_CURRENT, "a current ttnn")
     for name, shape in (("layer_norm", (40, 100)), ("layer_norm", (600, 64)),
                         ("rms_norm", (1, 33))):
         given = {"x": random(*shape), "weight": random(shape[1]),
@@ -73,6 +72,16 @@ def test_summed_gradients():
     gate, up = (x + bias64).unflatten(-1, (-1, 2)).unbind(-1)
     (F.silu(gate) * up).backward(dy.double())
     assert_close(kernel.op(*padded)[1], bias64.grad)
+
+
+def test_a_sum_keeps_every_bit_of_f32():
+    """One low half in 256 would be flushed, if it were taken for a float."""
+    kernel = Kernel("expr", "body=x * w", "per_column=w", "dtype=f32",
+                    "backward=true", "summed=w", "no_gradient=x")
+    for rows in 1, 40, 600:
+        given = {"x": random(rows, 1024), "dy": random(rows, 1024)}
+        assert_same(kernel.op(*map(put, given.values())), kernel.run(
+            {name: each.float() for name, each in given.items()})["dw"])
 
 
 def test_values_of_a_row_and_the_column():
@@ -98,6 +107,21 @@ def test_cross_entropy():
     dloss = random(40, 1, dtype=torch.float32)
     assert_same(backward.op(*given, put(dloss)),
                 backward.run({**tensors, "dloss": dloss[:, 0]})["dx"])
+
+
+def test_few_rows_are_shared_out_in_parts():
+    """The bits are those of one core, whose last part and tile are short."""
+    kernels = Kernel("add_layer_norm"), Kernel("softmax")
+    for shape, grid in ((40, 1000), None), ((160, 2100), cores(8, 2)):
+        x, (weight, bias) = random(*shape), random(2, shape[1])
+        x[1, 900], x[2, 5] = torch.nan, -torch.inf
+        given = {"x": x, "residual": random(*shape), "weight": weight,
+                 "bias": bias}
+        for each in cores(1, 1), grid if IS_CURRENT else None:
+            with launches() as programs:
+                kernels[0].compare(given, options={"cores": each})
+                kernels[1].compare({"x": x}, options={"cores": each})
+        assert all(bool(each.semaphores) == IS_CURRENT for each in programs)
 
 
 def test_a_row_across_cores():
@@ -126,7 +150,7 @@ def test_f32_rows_across_cores():
 
 def test_heads_of_256():
     for keys in [], ["pairing=adjacent"]:
-        assert not moves_cells(compare_rope(
+        assert not gathers(compare_rope(
             "qk_norm=rms", *keys, head_dim=256, weights=True,
             decode=bool(keys)))
     compare_rope("qk_norm=rms", "rotary_dim=64", head_dim=256, weights=True)

@@ -18,7 +18,7 @@ _ttnn = Record(program_descriptor=Record(
 KernelDescriptor = ProgramDescriptor = ComputeConfigDescriptor = Record
 ReaderConfigDescriptor = WriterConfigDescriptor = Record
 Shape = list
-launched = []
+launched, uploaded = [], []
 device_numbers = itertools.count()
 
 
@@ -83,6 +83,16 @@ allocate_tensor_on_device = Tensor
 
 def to_memory_config(tensor, memory):
     return tensor
+
+
+def reshape(tensor, shape):
+    assert math.prod(shape) == math.prod(tensor.shape)
+    return Tensor(list(shape), tensor.dtype, tensor.layout, tensor.device())
+
+
+def from_torch(tensor, dtype, layout, device):
+    uploaded.append(tensor.clone())
+    return Tensor(list(tensor.shape), dtype, layout, device)
 
 
 def generic_op(tensors, program):
