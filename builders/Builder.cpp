@@ -265,10 +265,8 @@ std::optional<Scope> Builder::Body::scopeOf(mlir::Value value) const {
     return std::nullopt;
   if (level != lw::Levels::wholeRow)
     return Scope::group(level);
-  return llvm::cast<lw::ReduceOp>(*reduction).getScope().kind ==
-                 Scope::Kind::Head
-             ? Scope::head()
-             : Scope::row();
+  Scope scope = llvm::cast<lw::ReduceOp>(*reduction).getScope();
+  return scope.kind == Scope::Kind::Group ? Scope::row() : scope;
 }
 
 Result<Kernel> Builder::Body::finish() {

@@ -36,6 +36,8 @@ static Json describe(const View &view) {
     entry["shape"] = view.shape;
   for (const Extent &extent : view.dynamicShape)
     entry["shape"].push_back(describe(extent));
+  if (view.perHead)
+    entry["per_head"] = true;
   if (view.stridedRows)
     entry["strided_rows"] = true;
   if (view.strided)

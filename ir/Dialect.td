@@ -81,6 +81,7 @@ def Lw_ScopeKind : Lw_Enum<"ScopeKind", "set of columns", [
   I32EnumAttrCase<"Row", 0, "row">,
   I32EnumAttrCase<"Head", 1, "head">,
   I32EnumAttrCase<"Group", 2, "group">,
+  I32EnumAttrCase<"Heads", 3, "heads">,
 ]>;
 
 class Lw_Op<string mnemonic, list<Trait> traits = []>

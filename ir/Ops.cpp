@@ -150,6 +150,9 @@ Signature KernelOp::getSignature() {
     signature.views.push_back(view.getValue());
 
   signature.reduces = !getOps<ReduceOp>().empty();
+  signature.joinsHeads = llvm::any_of(getOps<ReduceOp>(), [](ReduceOp op) {
+    return op.getScope() == Scope::heads();
+  });
   signature.readsColumn = !getOps<ColumnOp>().empty();
   findRepeatedOutputs(*this, signature);
 

@@ -180,7 +180,7 @@ def Lw_RandomOp : Lw_Op<"random", [Pure, HasParent<"KernelOp">]> {
 }
 
 def Lw_ReduceOp : Lw_Op<"reduce", [Pure, HasParent<"KernelOp">]> {
-  let summary = "Combines a value over a row, a head or a group of columns";
+  let summary = "Combines a value over a row, a group of columns, or heads";
   let description = [{
     Every column of the scope gets the result, which is NaN if any operand is.
     The order of a sum depends on the target and the scope's size alone.

@@ -65,7 +65,7 @@ const Names &lanewise::namesOf(Combiner) {
 }
 
 const Names &lanewise::namesOf(Scope::Kind) {
-  static const Names names = {"row", "head", "group"};
+  static const Names names = {"row", "head", "group", "heads"};
   return names;
 }
 

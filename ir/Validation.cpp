@@ -178,6 +178,9 @@ static Status validateRowMap(const View &view) {
 }
 
 static Status validateHeads(const View &view) {
+  LW_TRY(require(!view.perHead ||
+                     (!view.heads.empty() && view.indexing == Indexing::Column),
+                 "only a view by column that has heads can be per_head"));
   if (view.heads.empty())
     return {};
   bool isByRow = view.indexing == Indexing::Row && !view.scatter.empty();

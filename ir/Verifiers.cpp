@@ -116,9 +116,10 @@ LogicalResult ReduceOp::verify() {
                                  : columns != 0)
     return emitOpError("takes a size only for a group, from 2 to ")
            << maxGroupSize;
-  if (hasHeads(getParentOp()) != (kind == Scope::Kind::Head))
-    return emitOpError("goes over a head in a kernel with heads, and over a "
-                       "row or a group in any other");
+  if (hasHeads(getParentOp()) !=
+      (kind == Scope::Kind::Head || kind == Scope::Kind::Heads))
+    return emitOpError("goes over a head in a kernel with heads, or over all "
+                       "of them, and over a row or a group in any other");
   if (getRunning() && getCombiner() != Combiner::Add)
     return emitOpError("can only be running if it is a sum");
   return success();
@@ -167,10 +168,23 @@ static LogicalResult verifyScalars(KernelOp kernel) {
   return success();
 }
 
+/// Joined heads are one row, in which nothing is shared by just one of them.
+static LogicalResult verifyJoinedHeads(KernelOp kernel) {
+  for (ReduceOp op : kernel.getOps<ReduceOp>())
+    if (op.getScope() != Scope::heads())
+      return op.emitOpError("must go over all heads, as another one does");
+  for (StoreOp op : kernel.getOps<StoreOp>())
+    if (kernel.findViewIndex(op.getViewName()) && levelOf(op.getView()) != 1)
+      return op.emitOpError("cannot write a value for each head in a kernel "
+                            "that reduces over all heads");
+  return success();
+}
+
 LogicalResult KernelOp::verifyRegions() {
   Signature signature = getSignature();
   if (failed(report(getLoc(), validate(signature))) ||
-      failed(verifyScalars(*this)))
+      failed(verifyScalars(*this)) ||
+      (signature.joinsHeads && failed(verifyJoinedHeads(*this))))
     return failure();
   // Once there is a target, its passes bring ops of their own.
   if (getTarget(*this))

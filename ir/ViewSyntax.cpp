@@ -147,6 +147,8 @@ static OptionalParseResult parseOptionalClause(AsmParser &parser, View &view) {
     return parseContents(parser, view.contents);
   if (next("batched"))
     view.batched = true;
+  else if (next("per_head"))
+    view.perHead = true;
   else if (next("strided"))
     view.strided = true;
   else if (next("strided_rows"))
@@ -249,6 +251,8 @@ void lw::printView(AsmPrinter &printer, const View &view) {
   if (view.batched)
     printer << " batched";
   printList(printer, "heads", view.heads);
+  if (view.perHead)
+    printer << " per_head";
   if (!view.scatter.empty()) {
     printer << " scatter ";
     printer.printString(view.scatter);

@@ -61,15 +61,16 @@ foreach(entry ${entries})
     ${package}/${entry} SYMBOLIC)
 endforeach()
 
-# torch.compile finds a backend by an entry point, which pyproject.toml has.
+# torch.compile and vLLM find Lanewise by entry points, which pyproject.toml has.
 set(pyproject ${PROJECT_SOURCE_DIR}/pyproject.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pyproject})
-file(STRINGS ${pyproject} backend REGEX "^lanewise = .*_backend")
-string(REPLACE "\"" "" backend "${backend}")
+file(READ ${pyproject} text)
+string(REGEX MATCHALL "project.entry-points[^[]*" points "${text}")
+string(REPLACE "project.entry-points." "[" points "${points}")
+string(REGEX REPLACE "[\";]" "" points "${points}")
 file(WRITE ${package}.dist-info/METADATA
   "Name: lanewise\nVersion: ${PROJECT_VERSION}\n")
-file(WRITE ${package}.dist-info/entry_points.txt
-  "[torch_dynamo_backends]\n${backend}\n")
+file(WRITE ${package}.dist-info/entry_points.txt "${points}")
 
 if(SKBUILD)
   install(TARGETS _core DESTINATION lanewise COMPONENT python)

@@ -98,8 +98,12 @@ KernelAbi simt::makeAbi(const Signature &signature, const Schedule &schedule,
     constrainTensor(abi, map,
                     isAligned ? accessBytes(map, schedule.vectorColumns)
                               : byteSize(map.type));
+  // Threads count the columns of joined heads in 32 bits.
   for (const HeadSet &set : layout.heads)
-    abi.arguments[set.count.index()].limit = maxHeads;
+    abi.arguments[set.count.index()].limit =
+        layout.joinsHeads
+            ? std::min(maxHeads, (uint64_t{1} << 30) / set.columns)
+            : maxHeads;
   // The promise of alignment is the same where vectors are longer.
   if (layout.width.isVariable() && (isAligned || !schedule.hasTail))
     abi.arguments[layout.width.index()].multipleOf =

@@ -146,11 +146,14 @@ Status Binder::splitTensor(size_t index) {
     for (Run &run : runs)
       run.origin = {index};
     result.isReshaped = true;
-  } else if (fitting == Fitting::Flexible && map.isDense() && head > 0 &&
-             runs.size() == 2 && runs.back().size % head == 0) {
-    // Serving engines hold heads as [tokens, heads * head_dim].
+  } else if (int last = map.isDense(); fitting == Fitting::Flexible &&
+                                       map.has(Source::Head) && !map.lookup &&
+                                       std::cmp_equal(runs.size(), last + 1) &&
+                                       runs.back().size % head == 0) {
+    // Serving engines hold heads as [tokens, heads * head_dim], and a weight
+    // for each head as [heads * head_dim].
     Run all = runs.back();
-    runs.back() = {all.size / head, all.stride * head, {index, 1, head}};
+    runs.back() = {all.size / head, all.stride * head, {index, last, head}};
     runs.push_back({head, all.stride});
   } else if (isPlainInput(map) && map.has(Source::Batch)) {
     // Inputs line up from their last dimension, so one that has fewer

@@ -82,7 +82,8 @@ static Formula countRowsAhead(const Layout &layout) {
   for (const IndexMap &map : layout.tensors)
     if (map.role != Role::Output && map.isDense())
       columnBytes += map.channels.parts * byteSize(map.type);
-  return ceilDiv(bytesAhead, Formula(Max, {layout.width * columnBytes, 1}));
+  return ceilDiv(bytesAhead,
+                 Formula(Max, {measureWidestRow(layout) * columnBytes, 1}));
 }
 
 /// In the later stages, y picks the tensor, and x is folded into z.
@@ -158,7 +159,8 @@ LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
   if (isWhole) {
     // No memory holds a row whose trips need more than 31 bits.
     Formula trip = {Max, {rowThreads * schedule.vectorColumns, 1}};
-    define(rowTripsArgument, ceilDiv(layout.width, trip), word);
+    for (size_t group = 0; const Formula &columns : listWholeRows(layout))
+      define(rowTripsArguments[group++], ceilDiv(columns, trip), word);
     if (teams.alignedTensor)
       define(shiftedTripsArgument,
              ceilDiv(layout.width + (schedule.vectorColumns - 1), trip), word);
@@ -171,7 +173,7 @@ LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
   if (schedule.prefetches && !sums)
     define(rowsAheadArgument, countRowsAhead(layout), word);
 
-  Formula across = ceilDiv(rowThreads, width);
+  Formula across = ceilDiv(rowThreads, width) * listWholeRows(layout).size();
   if (schedule.spreadsBlocks) {
     across = define("blocks_needed", across);
     Formula isFull = {Equal, {across * width, rowThreads}};

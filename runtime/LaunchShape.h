@@ -33,8 +33,8 @@ inline constexpr const char *blockHeightArgument = "block_height";
 inline constexpr const char *widthReciprocalArgument = "width_reciprocal";
 inline constexpr unsigned widthReciprocalBits = 20;
 /// Where a team takes a whole row: its size, the vectors that each of its
-/// threads takes, and the block's rows.
-inline constexpr const char *rowTripsArgument = "row_trips";
+/// threads takes for each of `listWholeRows`, and the block's rows.
+inline constexpr const char *rowTripsArguments[] = {"row_trips", "row_trips1"};
 /// If its vectors are shifted, a thread may have to take one more.
 inline constexpr const char *shiftedTripsArgument = "shifted_trips";
 inline constexpr const char *rowThreadsArgument = "row_threads";

@@ -257,7 +257,8 @@ std::optional<SumPlan> simt::planSums(const Layout &layout,
         define("strip_rows", ceilDiv(plan.stretch.value_or(layout.rows),
                                      atLeastOne(walked->low)));
     strips = countStrips(layout, schedule, define, length, walked->low,
-                         layout.batches * plan.stretches * walked->low);
+                         layout.batches * plan.stretches * walked->low *
+                             listWholeRows(layout).size());
     plan.step = strips * walked->low;
     plan.rowsApart = walked->low;
     plan.stripRows = ceilDiv(length, atLeastOne(strips));

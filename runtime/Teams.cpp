@@ -75,15 +75,30 @@ unsigned simt::countRunThreads(const Schedule &schedule) {
   return std::max(cacheLineBytes / vectorBytes, schedule.teamThreads);
 }
 
+std::vector<Formula> simt::listWholeRows(const Layout &layout) {
+  if (!layout.joinsHeads)
+    return {layout.width};
+  std::vector<Formula> widths;
+  widths.reserve(layout.heads.size());
+  for (const HeadSet &set : layout.heads)
+    widths.push_back(set.count * set.columns);
+  return widths;
+}
+
+Formula simt::measureWidestRow(const Layout &layout) {
+  std::vector<Formula> widths = listWholeRows(layout);
+  return widths.size() == 1 ? widths[0] : Formula(Max, {widths[0], widths[1]});
+}
+
 /// A team is a power of two up to a wave, and whole waves beyond. Only the
 /// width decides its size, and with it the order of its sums.
-static void takeWholeRows(Teams &teams, const Schedule &schedule,
-                          const Formula &width) {
+static void takeWholeRows(Teams &teams, const Layout &layout,
+                          const Schedule &schedule) {
   if (schedule.isSerial()) {
-    teams.rowThreads = 1;
+    teams.rowThreads = listWholeRows(layout).size();
     return;
   }
-  Formula vectors = ceilDiv(width, schedule.vectorColumns);
+  Formula vectors = ceilDiv(measureWidestRow(layout), schedule.vectorColumns);
   Formula wanted = {Max,
                     {ceilDiv(vectors, schedule.vectorsPerThread),
                      {Min, {vectors, countRunThreads(schedule)}}}};
@@ -111,7 +126,7 @@ Teams simt::formTeams(const Layout &layout, const Schedule &schedule,
   unsigned columns = schedule.vectorColumns;
   Teams teams = {.threads = schedule.teamThreads,
                  .spanColumns = schedule.spanColumns};
-  if (!layout.heads.empty()) {
+  if (hasTeamsForHeads(layout)) {
     if (!schedule.exchanges())
       teams.threads = layout.heads.front().columns / columns;
     divideHeads(teams, layout, schedule);
@@ -132,8 +147,8 @@ Teams simt::formTeams(const Layout &layout, const Schedule &schedule,
   } else if (teams.spanColumns > 0) {
     teams.rowThreads = ceilDiv(width, teams.spanColumns) * teams.threads;
   } else {
-    takeWholeRows(teams, schedule, width);
-    if (teams.threads == 1)
+    takeWholeRows(teams, layout, schedule);
+    if (teams.threads == 1 && !layout.joinsHeads)
       teams.alignedTensor = chooseAlignedTensor(layout, schedule);
   }
   return teams;

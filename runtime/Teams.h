@@ -24,7 +24,7 @@ struct Teams {
   unsigned threads = 1;
   /// The columns of a span, or 0 for a head or a whole row.
   int64_t spanColumns = 0;
-  /// Empty in a kernel without heads.
+  /// Empty in a kernel without heads, and in one that joins them into a row.
   std::vector<Section> sections;
   /// If set, a row's vectors start where this tensor's addresses are aligned,
   /// and the first may be short. Stores gain far more from that than loads do.
@@ -35,6 +35,16 @@ struct Teams {
 
   bool takesWholeRows() const { return spanColumns == 0 && sections.empty(); }
 };
+
+inline bool hasTeamsForHeads(const Layout &layout) {
+  return !layout.heads.empty() && !layout.joinsHeads;
+}
+
+/// The columns of each whole row that a team takes. Where heads are joined,
+/// each group of them makes such a row. Otherwise there is just one.
+std::vector<Formula> listWholeRows(const Layout &layout);
+/// All of those have teams of one size, which suits the widest.
+Formula measureWidestRow(const Layout &layout);
 
 /// `width` is the layout's, unless rows are merged.
 Teams formTeams(const Layout &layout, const Schedule &schedule,

@@ -32,6 +32,7 @@ public:
   /// From now on, `keys` has the last word on each view's type and layout.
   void obey(TensorKeys &keys) { tensorKeys = &keys; }
   bool hasResidual() const { return addsResidual; }
+  ElementType outputType() const { return quantizer.outputType(); }
 
   /// Of the data's type, and one for each expert if there are any.
   View inputView(std::string name, Access access = Access::Plain,

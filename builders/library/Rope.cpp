@@ -12,6 +12,7 @@ using namespace lanewise;
 
 namespace {
 enum class Norm { None, Rms, RmsPlusOne };
+enum class NormOver { Head, Heads };
 enum class Cache { None, Paged, Split, Mla, Shuffled };
 enum class CacheScales { Scalar, Token };
 enum class CosSin { Table, Tensors };
@@ -39,7 +40,8 @@ private:
   View headsView(const std::string &suffix, Role role) const;
   View anglesView(std::string name) const;
 
-  Pair normalise(Builder &b, Pair x) const;
+  Value findMeanSquare(Builder &b, const ViewRef &heads, Pair x) const;
+  Pair normalise(Builder &b, const ViewRef &heads, Pair x) const;
   Pair rotate(Builder &b, Pair x) const;
   void writeCaches(Builder &b, Pair k) const;
   View cacheView(HeadGroup tensor) const;
@@ -50,6 +52,7 @@ private:
   ElementType type;
   RopeConfig config;
   Norm norm;
+  NormOver normOver;
   double eps;
   Cache cache;
   ElementType cacheType, slotType;
@@ -65,6 +68,7 @@ RopeKernel::RopeKernel(KeyReader &keys, bool backward)
     : type(readDataType(keys)), config(readRopeConfig(keys)) {
   using enum ElementType;
   norm = keys.choice("qk_norm", Norm::None, {"none", "rms", "rms_plus_one"});
+  normOver = keys.choice("qk_norm_over", NormOver::Head, {"head", "heads"});
   eps = keys.number("eps", 1e-6, 0, 1);
   cache = keys.choice("kv_cache", Cache::None,
                       {"none", "paged", "split", "mla", "shuffled"});
@@ -92,6 +96,10 @@ void RopeKernel::checkKeys(KeyReader &keys, bool backward) const {
   refuseIf(isStaged() && hasNorm,
            "qk_norm rounds once; valid choices with it: rounding=once");
   refuseIf(keys.has("eps") && !hasNorm, "eps needs qk_norm");
+  refuseIf(keys.has("qk_norm_over") && !hasNorm, "qk_norm_over needs qk_norm");
+  refuseIf(normOver == NormOver::Heads && cacheScales == CacheScales::Token,
+           "cache_scales=token reduces over each head, so it cannot go with "
+           "qk_norm_over=heads");
   refuseIf(hasNorm && config.kHeadDim != config.headDim,
            "qk_norm needs k_head_dim to equal head_dim");
   refuseIf(hasNorm && backward && isInPlace,
@@ -160,14 +168,25 @@ static void storePair(Builder &b, ViewRef view, Pair x) {
   b.store(view, x[1], 1);
 }
 
-Pair RopeKernel::normalise(Builder &b, Pair x) const {
+Value RopeKernel::findMeanSquare(Builder &b, const ViewRef &heads,
+                                 Pair x) const {
+  Value squares = b.add(b.mul(x[0], x[0]), b.mul(x[1], x[1]));
+  if (normOver == NormOver::Head)
+    return b.mul(b.sum(squares, Scope::head()), 1.0 / config.headDim);
+  // A longer head of v makes columns that k lacks.
+  Value pairs = vHeadDim > config.headDim
+                    ? b.sum(b.select(b.covers(heads), 1, 0), Scope::heads())
+                    : b.sum(1, Scope::heads());
+  return b.div(b.sum(squares, Scope::heads()), b.mul(pairs, 2));
+}
+
+Pair RopeKernel::normalise(Builder &b, const ViewRef &heads, Pair x) const {
   View view = headsView("_weight", Role::Input);
   view.indexing = Indexing::Column;
+  view.perHead = normOver == NormOver::Heads;
   view.batched = false;
   Pair weights = loadPair(b, b.declare(view));
-  Value squares =
-      b.sum(b.add(b.mul(x[0], x[0]), b.mul(x[1], x[1])), Scope::head());
-  Value scale = b.rsqrt(b.add(b.mul(squares, 1.0 / config.headDim), eps));
+  Value scale = b.rsqrt(b.add(findMeanSquare(b, heads, x), eps));
   for (auto [value, weight] : llvm::zip_equal(x, weights))
     value = b.mul(b.mul(value, scale),
                   norm == Norm::RmsPlusOne ? b.add(weight, 1) : weight);
@@ -269,7 +288,7 @@ void RopeKernel::build(Builder &b) const {
   ViewRef heads =
       b.declare(headsView("", isInPlace ? Role::InPlace : Role::Input));
   Pair x = loadPair(b, heads);
-  x = rotate(b, norm == Norm::None ? x : normalise(b, x));
+  x = rotate(b, norm == Norm::None ? x : normalise(b, heads, x));
   storePair(b, isInPlace ? heads : b.declare(headsView("_out", Role::Output)),
             x);
   if (cache != Cache::None)

@@ -21,8 +21,9 @@ public:
       keys.reject("softcap is 0, for none, or at least 0.001");
   }
 
+  bool isOn() const { return cap != 0; }
   Value apply(Builder &b, Value x) const {
-    return cap == 0 ? x : activation.build(b, x, cap);
+    return isOn() ? activation.build(b, x, cap) : x;
   }
 
 private:
@@ -30,6 +31,17 @@ private:
   double cap;
 };
 } // namespace
+
+/// Rounding x - max(x) costs a small result up to 64 ULP of f32. Knuth's exact
+/// sum finds what was lost, and e to that power is 1 plus it.
+static Value restoreShiftError(Builder &b, Value x, Value share) {
+  Value top = b.detach(b.reduce(Combiner::Max, x, Scope::row()));
+  Value shifted = b.sub(x, top), kept = b.add(shifted, top);
+  Value lost = b.add(b.sub(x, kept), b.sub(b.sub(kept, shifted), top));
+  // Further down the share is 0, and the steps above may overflow.
+  return b.fma(share, b.detach(b.select(b.greater(shifted, -128), lost, 0)),
+               share);
+}
 
 Result<Kernel> lanewise::buildSoftmax(bool takesLogarithm, KeyReader &keys,
                                       const CommonKeys &common) {
@@ -40,7 +52,12 @@ Result<Kernel> lanewise::buildSoftmax(bool takesLogarithm, KeyReader &keys,
 
   Builder b(common.name, common.options);
   Value x = cap.apply(b, loadBiased(b, epilogue, hasBias));
-  epilogue.store(b, {"y", takesLogarithm ? b.logSoftmax(x) : b.softmax(x)});
+  Value y = takesLogarithm ? b.logSoftmax(x) : b.softmax(x);
+  if (!takesLogarithm && !cap.isOn() && !common.backward &&
+      common.options.accuracy == Accuracy::Accurate &&
+      epilogue.outputType() == ElementType::F32)
+    y = restoreShiftError(b, x, y);
+  epilogue.store(b, {"y", y});
   return withPromise(b.finish(), epilogue.promiseOfRows(common.backward));
 }
 
@@ -67,9 +84,13 @@ Result<Kernel> lanewise::buildCrossEntropy(KeyReader &keys,
   Value top = b.detach(b.reduce(Combiner::Max, x, Scope::row()));
   Value target = b.sum(b.select(b.equal(b.column(), label), x, 0));
   Value gap = b.sub(top, target);
-  if (smoothing > 0)
-    gap = b.add(b.mul(gap, 1 - smoothing),
-                b.mul(b.sub(top, b.mean(x)), smoothing));
+  if (smoothing > 0) {
+    // The terms are made small, so only a loss that is too large overflows.
+    constexpr double small = 0x1p-32;
+    auto gapTo = [&](Value logit) { return b.sub(b.mul(top, small), logit); };
+    gap = b.add(b.mul(gapTo(b.mul(target, small)), (1 - smoothing) / small),
+                b.mul(gapTo(b.mean(b.mul(x, small))), smoothing / small));
+  }
   Value loss = b.add(gap, b.log(b.sum(b.exp(b.sub(x, top)))));
 
   // As a factor, the NaN reaches the row's gradient too.

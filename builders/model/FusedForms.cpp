@@ -15,6 +15,9 @@ static std::vector<Finding> readNorm(ConfigReader &reader,
   const QkNorm *norm = findQkNorm(type);
   if (!norm)
     return {};
+  // OLMoE may clamp q and k between their norm and RoPE.
+  if (reader.find({"clip_qkv"}, ValueType::Number))
+    return {};
   std::string source = reader.defaultSource();
   if (!norm->flag.empty()) {
     std::optional<Setting> flag =
@@ -27,7 +30,11 @@ static std::vector<Finding> readNorm(ConfigReader &reader,
   if (norm->readsEps)
     eps = reader.find({"rms_norm_eps", "norm_eps", "eps"}, ValueType::Number)
               .value_or(eps);
-  return {{"qk_norm", std::string(norm->kind), source}, eps.as("eps")};
+  std::vector<Finding> findings = {{"qk_norm", std::string(norm->kind), source},
+                                   eps.as("eps")};
+  if (norm->isOverAllHeads)
+    findings.push_back({"qk_norm_over", "heads", source});
+  return findings;
 }
 
 /// Quantizers write what they like here, so anything unexpected means no form.

@@ -147,7 +147,8 @@ static std::vector<ModelKernel *> kernelsThatTake(std::string_view key,
           key))
     return model.kernels();
   if (isRopeKey(key) || llvm::is_contained<std::string_view>(
-                            {"qk_norm", "eps", "kv_cache", "cache_dtype",
+                            {"qk_norm", "qk_norm_over", "eps", "kv_cache",
+                             "cache_dtype", "cache_scales", "slot_dtype",
                              "v_head_dim", "in_place", "cos_sin", "batched"},
                             key)) {
     auto ropes = llvm::make_pointer_range(model.ropes);

@@ -448,6 +448,9 @@ static constexpr QkNorm qkNorms[] = {
      "qwen4_moe qwen4_moe_text",
      "rms_plus_one", 1e-6},
     {"step3p5 step3p7", "rms_plus_one", 1e-5},
+    {"olmo2 olmo3 olmoe", "rms", 1e-5, "", true, /*isOverAllHeads=*/true},
+    {"flex_olmo olmo_hybrid minimax_m2", "rms", 1e-6, "", true,
+     /*isOverAllHeads=*/true},
 };
 
 template <typename Row>

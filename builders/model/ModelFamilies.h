@@ -73,6 +73,7 @@ struct QkNorm {
   std::string_view flag = {};
   /// False if the config's epsilon is only for the model's other norms.
   bool readsEps = true;
+  bool isOverAllHeads = false;
 };
 
 /// Null for a type that has none, or norms in some other way.

@@ -20,7 +20,7 @@ struct LwBuilder {
 
 static_assert(LW_SELECT == static_cast<int>(Operator::Select));
 static_assert(LW_REDUCE_MIN == static_cast<int>(Combiner::Min));
-static_assert(LW_OVER_GROUP == static_cast<int>(Scope::Kind::Group));
+static_assert(LW_OVER_HEADS == static_cast<int>(Scope::Kind::Heads));
 static_assert(LW_HARDWARE == static_cast<int>(Rng::Hardware));
 
 static Value unwrap(LwValue value) { return {value.builder, value.index}; }

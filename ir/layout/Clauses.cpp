@@ -212,6 +212,8 @@ std::vector<Dimension> LayoutBuilder::dimensionsOf(const View &view,
     all.push_back({Held, size("table_rows", map.name), rowStride()});
     [[fallthrough]];
   case Indexing::Column:
+    if (view.perHead)
+      addHead();
     addChannels();
     break;
   case Indexing::Row:
@@ -327,6 +329,7 @@ Layout LayoutBuilder::build() {
   }
   layout.isElementwise = !signature.reduces && !signature.readsColumn &&
                          std::ranges::all_of(layout.tensors, isElementwise);
+  layout.joinsHeads = signature.joinsHeads;
   return std::move(layout);
 }
 

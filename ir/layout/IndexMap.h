@@ -231,6 +231,8 @@ struct Layout {
   /// Whether each result depends only on the elements at its own place. Then
   /// results can lie in memory in any order.
   bool isElementwise = false;
+  /// Whether a group's heads are laid end to end, and reduced as one row.
+  bool joinsHeads = false;
 
   /// The view's tensor for a group of heads, or null if it has none.
   const IndexMap *find(std::string_view view, size_t group) const;

@@ -202,6 +202,21 @@ static Index findGroup(const Team &team, const IndexMap &map,
   return {piece.column.block / columns, piece.column.lane / columns};
 }
 
+/// How many steps of a map's outer dimension of channels the site skips, if
+/// that is known, and whole. All of a piece's runs then share one address.
+static std::optional<uint64_t> countSkippedSteps(const Dimension *channels,
+                                                 const Site &site) {
+  APInt skipped;
+  if (!site.skipped ||
+      !matchPattern(Value(site.skipped), m_ConstantInt(&skipped)))
+    return std::nullopt;
+  std::optional<uint64_t> divisor =
+      channels->digits.empty() ? 1 : channels->digits[0].divisor.constant();
+  if (!divisor || skipped.urem(*divisor) != 0)
+    return std::nullopt;
+  return skipped.getZExtValue() / *divisor;
+}
+
 Value Addresses::locate(const IndexMap &map, const Site &site) const {
   ThreadBuilder &emit = thread.emit;
   const Piece &piece = *site.piece;
@@ -232,10 +247,11 @@ Value Addresses::locate(const IndexMap &map, const Site &site) const {
     sources.channel = {
         last, findChannel(channels, width, piece.column.lane, site.part)};
   }
-  if (site.skipped)
+  std::optional<uint64_t> steps = countSkippedSteps(inner, site);
+  if (site.skipped && !steps)
     sources.channel.lane = sources.channel.lane + site.skipped;
 
-  SmallVector<Value, 2> pointers, headStrides;
+  SmallVector<Value, 2> pointers, headStrides, skips;
   for (size_t group : ArrayRef(team.groups).take_front(map.group ? 2 : 1)) {
     const IndexMap &own = *thread.layout.find(map.viewName, group);
     Sources shifted = sources;
@@ -247,6 +263,9 @@ Value Addresses::locate(const IndexMap &map, const Site &site) const {
     pointers.push_back(sumOverDimensions(thread, own, shifted));
     if (const Dimension *heads = own.find(Source::Head))
       headStrides.push_back(thread.get(heads->stride) * byteSize(map.type));
+    if (steps)
+      skips.push_back(thread.get(own.find(Source::Channel)->stride) *
+                      (*steps * byteSize(map.type)));
   }
   auto pick = [&](ArrayRef<Value> values) -> Value {
     return values.size() == 1 ? values[0]
@@ -254,8 +273,12 @@ Value Addresses::locate(const IndexMap &map, const Site &site) const {
   };
   Value pointer = pick(pointers);
   if (!headStrides.empty())
-    pointer = emit.advance(pointer, emit.wrap(StepsOp::create(
-                                        emit, site.head, pick(headStrides))));
+    pointer = emit.advance(
+        pointer,
+        emit.wrap(StepsOp::create(emit, piece.head ? piece.head : site.head,
+                                  pick(headStrides))));
+  if (steps)
+    pointer = emit.advance(pointer, emit.wrap(pick(skips)));
   return emit.advance(pointer, last * byteSize(map.type));
 }
 

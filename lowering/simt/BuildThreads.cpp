@@ -153,7 +153,7 @@ static void complete(Schedule &schedule, const Layout &layout,
   schedule.rowTotals = 0;
   if (takesRows && !layout.sums.empty() && !schedule.isSerial())
     for (const Reductions &phase : plan.phases)
-      schedule.rowTotals += phase.size();
+      schedule.rowTotals += phase.size() * listWholeRows(layout).size();
   if (!schedule.prefetches && layout.sums.empty() && !takesRows)
     return;
   schedule.residentThreads =

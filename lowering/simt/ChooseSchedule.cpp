@@ -122,7 +122,7 @@ static void formExchangingTeams(Schedule &schedule, const Layout &layout,
   unsigned columns = schedule.vectorColumns;
   unsigned resident = std::min(copies, residentVectors);
   schedule.teamThreads = std::max<int64_t>(sharing.innerGroup / columns, 1);
-  bool hasHeads = !layout.heads.empty();
+  bool hasHeads = hasTeamsForHeads(layout);
   if (!hasHeads && sharing.span == 0) {
     schedule.vectorsPerThread = schedule.isSerial() ? 1 : resident;
     return;
@@ -295,11 +295,11 @@ static Schedule chooseSchedule(lw::KernelOp kernel, Sharing sharing,
                        .streams = chip.streams};
   if (sharing.span)
     formExchangingTeams(schedule, layout, sharing, copies);
-  if (!layout.heads.empty())
+  if (hasTeamsForHeads(layout))
     shareOutHeads(schedule, kernel, layout, chip, copies);
   else if (!sharing.span)
     shareOutColumns(schedule, kernel, chip, copies);
-  bool takesWholeRows = sharing.span == 0 && layout.heads.empty();
+  bool takesWholeRows = sharing.span == 0 && !hasTeamsForHeads(layout);
   schedule.spreadsBlocks = chip.spreadsBlocks && !takesWholeRows;
   schedule.preloadsArguments = chip.preloadsArguments;
   if (!isSerial && (takesWholeRows || walksStrips(layout)))

@@ -126,13 +126,15 @@ LogicalResult simt::verifyFit(const Schedule &schedule, lw::KernelOp kernel) {
       (!schedule.hasTail || schedule.exchanges() || !canMergeRows(kernel)))
     return error() << "rows can be merged only if they have a fixed width and "
                       "a tail, and nothing tells one from another";
-  if (layout.heads.empty() && schedule.headsPerThread > 1)
-    return error() << "heads must be 1 in a kernel without heads";
-  if (!isBlockSize(schedule.blockThreads) && !layout.heads.empty())
+  bool hasHeads = hasTeamsForHeads(layout);
+  if (!hasHeads && schedule.headsPerThread > 1)
+    return error() << "heads must be 1 in a kernel without heads, or that "
+                      "joins them";
+  if (!isBlockSize(schedule.blockThreads) && hasHeads)
     return error() << "threads must be a power of two in a kernel with heads";
   if (schedule.packsRows && !layout.heads.empty())
     return error() << "rows cannot be packed in a kernel with heads";
   if (columns < findPacking(layout))
     return error() << "columns must fill whole bytes";
-  return verifyTeams(schedule, kernel, !layout.heads.empty());
+  return verifyTeams(schedule, kernel, hasHeads);
 }

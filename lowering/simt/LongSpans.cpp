@@ -80,7 +80,8 @@ Passes::Passes(const Thread &thread, const Team &team, Int trips)
   lw::KernelOp kernel = thread.kernel;
   for (lw::StoreOp op : kernel.getOps<lw::StoreOp>()) {
     const IndexMap &map = thread.layout.firstOf(op.getViewName());
-    bool isShared = !map.isSummed && map.sharingColumns() == team.columns;
+    bool isShared = !map.isSummed && !map.has(Source::Channel) &&
+                    map.sharingColumns() == team.columns;
     (isShared ? shared : varying).push_back(op);
   }
 }
@@ -211,7 +212,8 @@ void Passes::reduce(Span &span) {
           .prefetch(llvm::to_vector(kernel.getOps<lw::LoadOp>()));
     });
   // The CPU finds a row in its cache again, and has no cheap exponential.
-  bool mayRun = thread.teams.takesWholeRows() && !thread.schedule.isSerial();
+  bool mayRun = thread.teams.takesWholeRows() && !team.hasHeads() &&
+                !thread.schedule.isSerial();
   for (ArrayRef<Reductions> phases = thread.phases.phases; !phases.empty();) {
     ArrayRef<lw::ReduceOp> leaders = phases.consume_front(), followers;
     if (mayRun && !phases.empty() &&
@@ -247,12 +249,14 @@ void Passes::walk() {
   Reductions all;
   for (const Reductions &phase : thread.phases.phases)
     all.append(phase);
-  assert(all.size() == thread.schedule.rowTotals &&
+  size_t first = team.groups.front() * all.size();
+  assert(first + all.size() <= thread.schedule.rowTotals &&
          "the plan has room for all");
   auto locate = [&](const Team &onRow, size_t index) {
     Int row = onRow.batch * thread.rows + onRow.row.whole();
     return emit.advance(thread.parameters[thread.layout.workspace.index()],
-                        (row * all.size() + index) * sizeof(float));
+                        (row * thread.schedule.rowTotals + (first + index)) *
+                            sizeof(float));
   };
   // Every thread writes the totals that it will read, so none has to wait.
   walkStrip(thread, team, {}, [&](const Team &onRow, ValueRange) {

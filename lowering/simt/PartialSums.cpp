@@ -95,7 +95,8 @@ Value PartialSums::locate(const Store &store, const Piece &piece,
     for (const SumAxis &axis : own.axes) {
       Int digit = team.batch;
       if (axis.source == Source::Head)
-        digit = findUnit(thread, map, group, piece, head);
+        digit =
+            findUnit(thread, map, group, piece, piece.head ? piece.head : head);
       if (axis.source == Source::Row) {
         digit = row.apply<arith::DivUIOp>(thread.get(axis.divisor, bits));
         if (!std::exchange(isOutermost, false))

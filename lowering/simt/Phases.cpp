@@ -56,8 +56,5 @@ void simt::emitSpan(const Thread &thread, const Team &team) {
   }
   if (team.isRegular && !team.isLong)
     return emitShortSpan(thread, team, schedule.vectorsPerThread);
-  emitLongSpan(thread, team,
-               schedule.isSerial()
-                   ? thread.width.divideUp(schedule.vectorColumns)
-                   : thread.getDerived(rowTripsArgument));
+  emitLongSpan(thread, team, team.trips);
 }

@@ -16,7 +16,9 @@ Span::Span(const Thread &thread, const Team &team)
   addresses.loadIndices();
   ThreadBuilder &emit = thread.emit;
   Int count = thread.width;
-  if (team.hasHeads())
+  if (thread.teams.takesWholeRows())
+    count = team.width;
+  else if (team.hasHeads())
     count = count.like(team.columns);
   else if (thread.schedule.spanColumns > 0)
     count =
@@ -55,9 +57,14 @@ Round::Round(const Span &span, ArrayRef<Piece> held,
   for (unsigned piece : llvm::seq<unsigned>(pieces.size()))
     for (unsigned head : llvm::seq<unsigned>(span.team.heads.size()))
       bodies.emplace_back(span.thread, piece, head);
-  for (Operation *op : needed)
+  for (Operation *op : needed) {
     if (auto load = dyn_cast<lw::LoadOp>(op))
       loads.push_back(load);
+    // These masks are kept, so they must not first be made inside a branch.
+    if (auto covers = dyn_cast<lw::CoversOp>(op))
+      for (const PieceBody &body : bodies)
+        accesses.isCovered(body.piece, covers.getView());
+  }
   accesses.load(loads);
 }
 

@@ -74,6 +74,11 @@ static void findHeads(const Thread &thread, Team team, const Section &section,
 static void findRow(const Thread &thread, Team team, TeamBody body) {
   const Schedule &schedule = thread.schedule;
   ThreadBuilder &emit = thread.emit;
+  size_t group = team.groups.front();
+  team.width = thread.get(listWholeRows(thread.layout)[group]);
+  team.trips = schedule.isSerial()
+                   ? team.width.divideUp(schedule.vectorColumns)
+                   : thread.getDerived(rowTripsArguments[group]);
   team.lane = team.firstVector = team.thread.lane;
   team.threads = std::max(schedule.blockThreads, 1u);
   team.span = {emit.constant(64, 0), emit.constant(32, 0)};
@@ -87,12 +92,23 @@ static void findRow(const Thread &thread, Team team, TeamBody body) {
                               : hasWholeVectors(thread) & fitsRegisters(thread);
     unsigned sharing = countRunThreads(schedule);
     Int own = team.lane % sharing;
-    team.firstVector = fits.select(
-        (team.lane - own) * thread.getDerived(rowTripsArgument) + own,
-        team.lane);
+    team.firstVector =
+        fits.select((team.lane - own) * team.trips + own, team.lane);
     team.spacing = fits.select(own.like(sharing), team.size);
   }
   body(team);
+}
+
+/// Each group has a block of its own, so a team meets the same barriers.
+static void findJoinedHeads(const Thread &thread, Team team, TeamBody body) {
+  team.heads = {thread.emit.constant(32, 0)};
+  for (auto [group, set] : llvm::enumerate(thread.layout.heads)) {
+    team.groups = {group};
+    team.columns = set.columns;
+    Int isOwn = team.thread.block.isZero() ^ (group > 0);
+    thread.emit.when(isOwn & thread.get(set.count).isNonZero(),
+                     [&] { findRow(thread, team, body); });
+  }
 }
 
 Int simt::hasWholeVectors(const Thread &thread) {
@@ -105,13 +121,16 @@ Int simt::fitsRegisters(const Thread &thread) {
   const Schedule &schedule = thread.schedule;
   uint64_t held = std::max(schedule.blockThreads, 1u) *
                   schedule.vectorsPerThread * schedule.vectorColumns;
-  return thread.teams.takesWholeRows() ? thread.width.isBelow(held + 1)
-                                       : thread.emit.boolean(true);
+  return thread.teams.takesWholeRows()
+             ? thread.get(measureWidestRow(thread.layout)).isBelow(held + 1)
+             : thread.emit.boolean(true);
 }
 
 void simt::findTeam(const Thread &thread, const Place &place, TeamBody body) {
   ThreadBuilder &emit = thread.emit;
   Team team = {place};
+  if (thread.layout.joinsHeads)
+    return findJoinedHeads(thread, team, body);
   if (thread.teams.takesWholeRows())
     return findRow(thread, team, body);
   team.threads = thread.teams.threads;
@@ -129,6 +148,8 @@ Int simt::isCovered(const Thread &thread, const Team &team, const Piece &piece,
   int64_t columns = map.channels.countColumns(thread.signature.options.width);
   if (!team.hasHeads() || !map.has(Source::Channel) || columns == team.columns)
     return piece.isPresent;
+  if (piece.head)
+    return piece.isPresent & piece.column.lane.isBelow(columns);
   return piece.end <= columns ? thread.emit.boolean(true)
                               : piece.column.lane.isBelow(columns);
 }
@@ -155,6 +176,17 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   Int passed = trip * (team.spacing * length).resize(64);
   Int own = team.firstVector * length;
   Piece piece = {.passed = passed, .leads = trip.isZero()};
+  if (thread.layout.joinsHeads) {
+    Int column = own + passed.resize(32);
+    piece.head = column / team.columns;
+    piece.passed = trip.like(0);
+    piece.start = piece.column = {trip.like(0), column % team.columns};
+    piece.isPresent = column.isBelow(team.width.resize(32));
+    if (knownTrip > 0)
+      piece.isPresent =
+          piece.isPresent & trip.resize(team.trips.bits()).isBelow(team.trips);
+    return piece;
+  }
   if (team.hasHeads()) {
     piece.start = {trip.like(0), own};
     piece.column = {trip.like(0), own + passed.resize(32)};
@@ -182,9 +214,7 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   if (team.isRegular && !team.isLong && thread.teams.takesWholeRows() &&
       !thread.schedule.isSerial()) {
     piece.isPresent =
-        trip.resize(32).isBelow(knownTrip == 0
-                                    ? own.like(1)
-                                    : thread.getDerived(rowTripsArgument)) &
+        trip.resize(32).isBelow(knownTrip == 0 ? own.like(1) : team.trips) &
         (own + passed.resize(32)).isBelow(thread.width.resize(32));
     return piece;
   }

@@ -26,6 +26,9 @@ struct Piece {
   Int leads;
   /// With heads: a column that this piece reaches in no thread.
   int64_t end = INT64_MAX;
+  /// Where heads are joined into a row: the head that it lies in. Its columns
+  /// then count from that head's first.
+  Int head;
 };
 
 struct Team : Place {
@@ -40,14 +43,17 @@ struct Team : Place {
   Int spacing;
   /// Which of the row's spans it takes. Not set for heads.
   Index span;
-  /// Of a full span, or 0 for a whole row.
+  /// Of a head or a full span, or else 0.
   int64_t columns = 0;
+  /// For a whole row: all its columns, and how many vectors a thread takes.
+  Int width, trips;
   /// Whether threads without a first piece have been left behind.
   bool hasFirstPiece = false;
   /// If set, how many columns before the row's first its vectors start.
   Int lag;
 
-  /// The heads that it takes; one null head in a kernel without any.
+  /// The heads that it takes; one null head in a kernel without any. Joined
+  /// heads count as one.
   llvm::SmallVector<Int> heads = {Int()};
   /// The groups of heads that the code being written serves. If there are two,
   /// `inFirstGroup` says which the thread has.

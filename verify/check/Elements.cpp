@@ -15,9 +15,7 @@ Elements::Elements(const Signature &signature, size_t viewIndex, unsigned part,
       tensor(tensors.at(name)), sizes(sizes),
       slice(view.heads.empty() ? HeadGroup{name, rowLength(view, sizes.width)}
                                : view.heads[group]),
-      heads(view.heads.empty() || view.indexing == Indexing::Column
-                ? 1
-                : sizes.heads[group]) {
+      heads(countsHeads(view) ? sizes.heads[group] : 1) {
   if (view.type == ElementType::F4E2M1)
     slice.headDim *= 2;
   if (view.indexing != Indexing::Table && view.scatter.empty())
@@ -112,8 +110,7 @@ std::optional<size_t> Elements::indexOf(Place place, int64_t column) const {
   if (column >= columns() || isOutsideTable(place))
     return std::nullopt;
   int64_t channel = channelOf(column);
-  int64_t head =
-      view.heads.empty() || view.indexing == Indexing::Column ? 0 : place.head;
+  int64_t head = countsHeads(view) ? place.head : 0;
   if (!view.scatter.empty())
     return scatter(place, channel);
   int64_t row = rowOf(place, column);

@@ -92,6 +92,7 @@ ForwardRun::ForwardRun(Evaluator evaluator, const Signature &forward,
 const Grid<Estimate> &ForwardRun::run(const Row &row) {
   forwardRow = {.index = row.index,
                 .firstColumn = row.firstColumn,
+                .headColumns = row.headColumns,
                 .scalars = row.scalars};
   forwardRow.loaded.reset(row.columns(), valueCells.size());
   for (auto [index, cell] : llvm::enumerate(valueCells)) {

@@ -54,6 +54,8 @@ private:
   /// Calls `visit` for each run of columns, with its inputs loaded.
   void forEachRun(size_t group, llvm::function_ref<void(Place)> visit);
   int64_t findElements(size_t group);
+  /// For one of the columns in hand: its head, and its place in that.
+  std::pair<Place, int64_t> locate(Place place, int64_t column) const;
   void fillSaved(Place place);
   void judgeColumns(Place place);
   void judgeTotals(SummedOutput &summed);
@@ -214,16 +216,24 @@ void Measurement::judgeElement(Output &output, size_t index) {
   record(*worst, output, worstResult);
 }
 
+std::pair<Place, int64_t> Measurement::locate(Place place,
+                                              int64_t column) const {
+  column += row.firstColumn;
+  if (!signature.joinsHeads)
+    return {place, column};
+  place.head = column / row.headColumns;
+  return {place, column % row.headColumns};
+}
+
 void Measurement::loadInputs(Place place, int64_t count) {
   row.index = place.batch * sizes.rows + place.row;
   row.loaded.reset(count, row.covered.size());
   for (const Elements &input : inputs) {
     for (int64_t column = 0; column < count; ++column) {
-      std::optional<size_t> index =
-          input.indexOf(place, row.firstColumn + column);
+      auto [head, own] = locate(place, column);
+      std::optional<size_t> index = input.indexOf(head, own);
       double &value = row.loaded[column][input.cell];
-      value = index ? input.tensor.get(*index)
-                    : input.getMissing(place, row.firstColumn + column);
+      value = index ? input.tensor.get(*index) : input.getMissing(head, own);
       if (input.view.type == ElementType::I64)
         value = std::clamp<double>(value, INT32_MIN, INT32_MAX);
     }
@@ -236,10 +246,11 @@ void Measurement::fillSaved(Place place) {
     if (!llvm::is_contained(saved.views, input.cell / 2))
       continue;
     Tensor &tensor = before.at(input.name);
-    for (int64_t column = 0; column < row.columns(); ++column)
-      if (std::optional<size_t> index =
-              input.indexOf(place, row.firstColumn + column))
+    for (int64_t column = 0; column < row.columns(); ++column) {
+      auto [head, own] = locate(place, column);
+      if (std::optional<size_t> index = input.indexOf(head, own))
         tensor.set(*index, allExpected[column][input.cell].value);
+    }
   }
 }
 
@@ -254,11 +265,11 @@ void Measurement::judgeColumns(Place place) {
     loaded = row.loaded[column];
     expected = allExpected[column];
     inputsAreFinite = othersAreFinite && areFinite(loaded);
+    auto [head, own] = locate(place, column);
     for (Output &output : outputs) {
       const Elements &elements = output.elements;
-      std::optional<size_t> index =
-          elements.indexOf(place, row.firstColumn + column);
-      if (!index || !startsElement(elements.view, row.firstColumn + column))
+      std::optional<size_t> index = elements.indexOf(head, own);
+      if (!index || !startsElement(elements.view, own))
         continue;
       if (elements.view.summed)
         summedOutputs.at(elements.name)
@@ -325,6 +336,10 @@ int64_t Measurement::findElements(size_t group) {
 void Measurement::forEachRun(size_t group,
                              llvm::function_ref<void(Place)> visit) {
   int64_t heads = sizes.heads[group], columns = findElements(group);
+  if (signature.joinsHeads) {
+    row.headColumns = columns;
+    columns *= std::exchange(heads, 1);
+  }
   auto visitFrom = [&](Place place, int64_t first, int64_t count) {
     row.firstColumn = first;
     loadInputs(place, count);

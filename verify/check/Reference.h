@@ -73,10 +73,12 @@ private:
 };
 
 /// The runs of a body on neighbouring columns. If the body reduces, they are
-/// all those of a row or head.
+/// all those of a row or head, or of all heads in turn.
 struct Row {
   int64_t index = 0;
   int64_t firstColumn = 0;
+  /// After this many columns, the next head begins.
+  int64_t headColumns = INT64_MAX;
   /// By cell.
   Grid<double> loaded;
   ScalarValues scalars;
@@ -86,7 +88,8 @@ struct Row {
 
   int64_t columns() const { return loaded.columns(); }
   Instance operator[](int64_t column) const {
-    return {index, firstColumn + column, loaded[column], scalars, flushes};
+    return {index, (firstColumn + column) % headColumns, loaded[column],
+            scalars, flushes};
   }
 
   /// Calls `visit` with the start and the end of each group of `size` columns.

@@ -62,11 +62,15 @@ static Term unspecified() {
 
 /// 1 / sqrt(mean(x^2) + eps).
 Term RopeReference::findNormaliser(const Row &row) const {
-  double squares = 0;
-  for (int64_t column = 0; column < row.covered[*x]; ++column)
+  double squares = 0, count = 0;
+  for (int64_t column = 0; column < row.columns(); ++column) {
+    if (row[column].column >= row.covered[*x])
+      continue;
     for (double value : row.loaded[column].subspan(*x, 2))
       squares += value * value;
-  double divisor = squares / (2 * row.covered[*x]) + eps;
+    count += 2;
+  }
+  double divisor = squares / count + eps;
   if (squares > FLT_MAX / 2 || divisor < 0x1p-100)
     return unspecified();
   return 1 / std::sqrt(divisor);

@@ -167,8 +167,7 @@ std::vector<Term> LogSoftmax::operator()(const Row &row) const {
   std::vector<Term> results;
   for (double logit : logits) {
     double value = logit - top - std::log(total.value);
-    results.emplace_back(
-        value, std::isfinite(value) ? slack - value * stepsError / 2 : 0);
+    results.emplace_back(value, std::isfinite(value) ? slack : 0);
   }
   return results;
 }
@@ -191,17 +190,17 @@ static Reference softmaxReference(LogSoftmax logSoftmax, Finish finish,
 /// A smoothed label gives the share `smoothing` of its weight to all classes.
 static Term findLoss(const std::vector<Term> &logarithms, const Numbers &logits,
                      size_t label, double smoothing) {
-  Term loss = product({logarithms[label], smoothing - 1});
   if (smoothing == 0)
-    return loss;
+    return {-logarithms[label].value, logarithms[label].slack};
   Term average = 0, meanLogit = meanOf(logits);
   for (const Term &logarithm : logarithms) {
     average.value += logarithm.value / logarithms.size();
     average.slack += logarithm.slack / logarithms.size();
   }
   average.slack += meanLogit.slack;
-  average.mayOverflow = meanLogit.mayOverflow;
-  return sum(loss, product({average, -smoothing}));
+  // Neither term is negative, so their sum overflows wherever one of them does.
+  return {(smoothing - 1) * logarithms[label].value - smoothing * average.value,
+          logarithms[label].slack + smoothing * average.slack};
 }
 
 static Reference crossEntropyReference(KeyReader &keys,

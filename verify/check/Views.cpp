@@ -48,6 +48,11 @@ bool check::hasColumns(const View &view) {
   return llvm::is_contained({Element, Column, Table}, view.indexing);
 }
 
+bool check::countsHeads(const View &view) {
+  return !view.heads.empty() &&
+         (view.indexing != Indexing::Column || view.perHead);
+}
+
 static int64_t times(int64_t a, int64_t b) {
   return static_cast<int64_t>(
       std::min(llvm::SaturatingMultiply<uint64_t>(a, b), uint64_t{1} << 62));
@@ -127,7 +132,7 @@ std::vector<check::Axis> check::axesOf(const View &view, size_t group,
     axes.push_back({sizes.named.at("axes"), "row_stride"});
   if (view.batched)
     axes.push_back({sizes.batches, "batch_stride"});
-  hasHeads &= view.indexing == Element;
+  hasHeads = countsHeads(view);
   if (hasHeads && view.batched)
     axes.push_back(heads);
   if (view.stridedRows)

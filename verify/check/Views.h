@@ -59,6 +59,8 @@ int64_t rowLength(const View &view, int64_t width);
 int64_t positionAxisCount(const Signature &signature);
 
 bool hasColumns(const View &view);
+/// Whether its tensors have a dimension of heads.
+bool countsHeads(const View &view);
 
 /// How many rows `view`'s tensor has. Too many count as 2^62.
 int64_t rowsOfView(const View &view, const Sizes &sizes);

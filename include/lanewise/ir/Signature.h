@@ -160,6 +160,9 @@ struct View {
   /// With `chunk`: the chunks are runs of a page's slots instead, so the tensor
   /// is [pages, heads, page size / chunk, headDim, chunk].
   bool chunksSlots = false;
+  /// For a view with heads that is indexed by column: each head has elements of
+  /// its own, so each tensor is [heads, headDim].
+  bool perHead = false;
 
   unsigned parts() const { return access == Access::Plain ? 1 : 2; }
   bool isRead() const { return role != Role::Output; }
@@ -174,11 +177,13 @@ struct View {
 
 /// The columns that a reduction combines. The last group of a row may be short.
 struct Scope {
-  enum class Kind { Row, Head, Group };
+  enum class Kind { Row, Head, Group, Heads };
 
   static Scope row() { return {Kind::Row}; }
   static Scope head() { return {Kind::Head}; }
   static Scope group(int64_t columns) { return {Kind::Group, columns}; }
+  /// All of a row's heads in one tensor, such as those of q.
+  static Scope heads() { return {Kind::Heads}; }
 
   bool operator==(const Scope &) const = default;
 
@@ -263,6 +268,8 @@ struct Signature {
   /// For each output that always equals an input or an earlier output, the name
   /// of the first such. The gradients of a sum's two terms are an example.
   std::map<std::string, std::string, std::less<>> repeatedOutputs;
+  /// Whether the body's reductions go over all heads of a group.
+  bool joinsHeads = false;
 
   /// Null if there is none.
   const View *findView(std::string_view viewName) const;

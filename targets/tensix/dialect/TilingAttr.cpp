@@ -104,6 +104,9 @@ bool tensix::needsRows(lw::KernelOp kernel) {
 static Status checkHeadsAlike(const Signature &signature) {
   Layout maps = layoutOf(signature);
   for (const View &view : signature.views) {
+    if (maps.joinsHeads || view.perHead)
+      return unsupported("the SFPU takes one head at a time, so it has no "
+                         "reduction over all heads, and no weight for each");
     if (maps.heads.size() > 1 &&
         maps.countColumns(view.name, 0) != maps.countColumns(view.name, 1))
       return unsupported(formatText("the SFPU runs one program on all heads, "

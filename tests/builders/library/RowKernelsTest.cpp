@@ -198,6 +198,24 @@ TEST_P(RowKernelsOn, SoftmaxIsFiniteAndMasksExactly) {
               expected);
 }
 
+TEST_P(RowKernelsOn, SoftmaxKeepsTheLastBitsOfItsTail) {
+  // Their difference lies halfway between two floats.
+  Tensor x(F32, {2}, {1 + 0x1p-18, -70});
+  double share = std::exp(-71 - 0x1p-18);
+  EXPECT_THAT(
+      valuesOf(runWords("softmax dtype=f32", GetParam(), {{"x", x}}).at("y")),
+      ElementsAre(1, testing::DoubleNear(share, share * 0x1p-21)));
+}
+
+TEST_P(RowKernelsOn, ASmoothedLossOverflowsOnlyIfItIsTooLarge) {
+  TensorMap inputs = {{"x", Tensor(F32, {1, 3}, {0x1p127, 0x1p127, -0x1p127})},
+                      {"labels", Tensor(I64, {1}, {2})}};
+  EXPECT_THAT(valuesOf(runWords("cross_entropy dtype=f32 label_smoothing=0.75",
+                                GetParam(), inputs)
+                           .at("loss")),
+              ElementsAre(testing::DoubleNear(0x1p127, 0x1p106)));
+}
+
 TEST_P(RowKernelsOn, ALabelOutOfRangeGivesNaNToItsRowAlone) {
   TensorMap inputs = {
       {"x", filledTensor(F32, {6, 2}, 3)},
@@ -318,6 +336,7 @@ TEST(RowKernels, CheckFailsAKernelThatIsSlightlyDifferent) {
             "expr dtype=f32 "
             "body=(x-mean(x))*rsqrt(mean(x*x)-mean(x)^2+1e-5)*1.00002"},
            {"softmax", "expr body=exp(x)/sum(exp(x))"},
+           {"softmax dtype=f32", "expr body=softmax(x) dtype=f32"},
            {"log_softmax", "expr body=log(softmax(x))"},
            {"cross_entropy", "cross_entropy ignore_index=-1"},
            {"cross_entropy label_smoothing=0.1",

@@ -56,8 +56,8 @@ static Text fusedForms(const Model &model) {
   Text text;
   for (const ModelKernel &form : model.fusedForms) {
     text += (text.empty() ? "" : "; ") + form.name;
-    for (const char *key :
-         {"qk_norm", "eps", "quant", "group_size", "scale_rounding"})
+    for (const char *key : {"qk_norm", "qk_norm_over", "eps", "quant",
+                            "group_size", "scale_rounding"})
       if (const Finding *finding = form.find(key))
         text += " " + finding->name + "=" + finding->value;
   }
@@ -73,6 +73,9 @@ TEST(Model, AddsTheFusedFormsThatAConfigCallsFor) {
       "group_size=64 scale_rounding=up");
   EXPECT_THAT(fusedForms(read("gemma3_text")),
               HasSubstr("rope_full_attention_qk_norm qk_norm=rms_plus_one"));
+  EXPECT_THAT(fusedForms(read("olmoe", R"("clip_qkv": null)")),
+              HasSubstr("qk_norm=rms qk_norm_over=heads"));
+  EXPECT_EQ(fusedForms(read("olmoe", R"("clip_qkv": 8)")), "");
   EXPECT_EQ(fusedForms(read("glm4_moe", R"("head_dim": 128)")), "");
   EXPECT_THAT(
       fusedForms(read("glm4_moe", R"("head_dim": 128, "use_qk_norm": true)")),

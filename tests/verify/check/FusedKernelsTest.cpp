@@ -42,6 +42,9 @@ static const char *const onThreads[] = {
     "rope qk_norm=rms head_dim=512 pairing=adjacent dtype=f16",
     "rope qk_norm=rms head_dim=510 rotary_dim=6 rotary_offset=3",
     "rope qk_norm=rms kv_cache=split cache_dtype=e4m3fnuz",
+    "rope qk_norm=rms qk_norm_over=heads rotary_dim=64 kv_cache=shuffled cache_dtype=e4m3fnuz",
+    "rope qk_norm=rms_plus_one qk_norm_over=heads head_dim=22 pairing=adjacent kv_cache=paged v_head_dim=40 batched=true",
+    "rope qk_norm=rms qk_norm_over=heads head_dim=64 in_place=false backward=true summed=q_weight,k_weight",
     "rope kv_cache=mla head_dim=192 rotary_dim=64 rotary_offset=128 k_head_dim=576 k_rotary_offset=512",
     "rope qk_norm=rms kv_cache=shuffled cache_dtype=e4m3fnuz cache_scales=token slot_dtype=i32",
     "rope kv_cache=shuffled head_dim=64 rotary_dim=16 v_head_dim=20 pairing=adjacent",
@@ -104,6 +107,7 @@ TEST(FusedCheck, FailsAKernelThatIsSlightlyDifferent) {
            {"expr body=x*x quant=row", "body=x*x*1.002"},
            {"rope qk_norm=rms", "qk_norm=rms_plus_one"},
            {"rope qk_norm=rms", "eps=1e-5"},
+           {"rope qk_norm=rms qk_norm_over=heads", "eps=1e-5"},
            {"expr body=pow(x,1.5) dtype=f32", "body=exp(1.5*log(x))"},
            {"expr body=pow(x,2.5) backward=true", "body=x==1?1:pow(x,2.5)"},
            {"rope kv_cache=paged", "pairing=adjacent"},
@@ -134,6 +138,7 @@ TEST(FusedCheck, FailsAnOutputThatItCannotMeasure) {
 TEST(FusedCheck, TheSfpuRefusesWhatItLacksByName) {
   for (auto [words, name] : std::initializer_list<Case>{
            {"rope kv_cache=paged", "scattered stores"},
+           {"rope qk_norm=rms qk_norm_over=heads", "one head at a time"},
            {"silu quant=group", "e4m3fn"},
            {"silu experts=true", "experts=true"},
            {"dropout device_scalars=seed", "device_scalars"},
@@ -158,6 +163,10 @@ TEST(FusedCheck, KeysThatDoNotFitAreRefused) {
            {"rope kv_cache=split head_dim=20", "chunks of 8"},
            {"rope kv_cache=paged cache_scales=token", "needs an fp8"},
            {"rope slot_dtype=i32", "needs kv_cache"},
+           {"rope qk_norm_over=heads", "needs qk_norm"},
+           {"rope qk_norm=rms qk_norm_over=heads kv_cache=paged "
+            "cache_dtype=e4m3fn cache_scales=token",
+            "reduces over each head"},
            {"rope axes_dims=16,55,57", "even numbers"},
            {"expr body=x per_column=w", "'w' is in per_column"},
            {"expr body=a=x;a outputs=b", "does not define"},

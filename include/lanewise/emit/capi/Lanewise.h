@@ -275,7 +275,7 @@ LwValue lwDropout(LwBuilder *builder, LwValue x, LwValue p, LwRng rng,
 typedef int32_t LwCombiner;
 enum { LW_REDUCE_ADD, LW_REDUCE_MAX, LW_REDUCE_MIN };
 typedef int32_t LwScope;
-enum { LW_OVER_ROW, LW_OVER_HEAD, LW_OVER_GROUP };
+enum { LW_OVER_ROW, LW_OVER_HEAD, LW_OVER_GROUP, LW_OVER_HEADS };
 
 /* Every column of the scope gets the result. `columns` is the size of a group,
  * and 0 for another scope. */
