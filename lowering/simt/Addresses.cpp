@@ -202,16 +202,22 @@ static Index findGroup(const Team &team, const IndexMap &map,
   return {piece.column.block / columns, piece.column.lane / columns};
 }
 
+static const Dimension &getOuterChannels(const IndexMap &map) {
+  return *std::ranges::find(map.dimensions, Source::Channel,
+                            &Dimension::source);
+}
+
 /// How many steps of a map's outer dimension of channels the site skips, if
 /// that is known, and whole. All of a piece's runs then share one address.
-static std::optional<uint64_t> countSkippedSteps(const Dimension *channels,
+static std::optional<uint64_t> countSkippedSteps(const IndexMap &map,
                                                  const Site &site) {
   APInt skipped;
   if (!site.skipped ||
       !matchPattern(Value(site.skipped), m_ConstantInt(&skipped)))
     return std::nullopt;
+  const Dimension &outer = getOuterChannels(map);
   std::optional<uint64_t> divisor =
-      channels->digits.empty() ? 1 : channels->digits[0].divisor.constant();
+      outer.digits.empty() ? 1 : outer.digits[0].divisor.constant();
   if (!divisor || skipped.urem(*divisor) != 0)
     return std::nullopt;
   return skipped.getZExtValue() / *divisor;
@@ -247,7 +253,7 @@ Value Addresses::locate(const IndexMap &map, const Site &site) const {
     sources.channel = {
         last, findChannel(channels, width, piece.column.lane, site.part)};
   }
-  std::optional<uint64_t> steps = countSkippedSteps(inner, site);
+  std::optional<uint64_t> steps = countSkippedSteps(map, site);
   if (site.skipped && !steps)
     sources.channel.lane = sources.channel.lane + site.skipped;
 
@@ -264,7 +270,7 @@ Value Addresses::locate(const IndexMap &map, const Site &site) const {
     if (const Dimension *heads = own.find(Source::Head))
       headStrides.push_back(thread.get(heads->stride) * byteSize(map.type));
     if (steps)
-      skips.push_back(thread.get(own.find(Source::Channel)->stride) *
+      skips.push_back(thread.get(getOuterChannels(own).stride) *
                       (*steps * byteSize(map.type)));
   }
   auto pick = [&](ArrayRef<Value> values) -> Value {

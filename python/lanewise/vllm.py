@@ -36,7 +36,7 @@ def _untraced(function: _Function) -> _Function:
 
 
 @functools.cache
-def _op(name: str, **keys: object) -> Op:
+def _op(name: str, /, **keys: object) -> Op:
     return op(name, **keys)
 
 

@@ -224,7 +224,7 @@ void RandomLayouts::expectDenseBits(
       std::ranges::copy(before[name].memory.bytes(),
                         own.memory.bytes().begin());
     ASSERT_THAT(dispatcher.launch(
-                    binding, arrangement, operands, scalars, nullptr, threads,
+                    binding, arrangement, operands, scalars, nullptr, {threads},
                     [](uint64_t) { return Result<void *>(nullptr); }),
                 IsOk());
     // The memory between the elements must be as it was, too.
@@ -241,7 +241,7 @@ INSTANTIATE_TEST_SUITE_P(Seed, RandomLayouts, randomSeeds(),
 INSTANTIATE_TEST_SUITE_P(Rare, RandomLayouts, testing::Values(157),
                          testing::PrintToStringParamName());
 
-// A launch needs 2^16 elements for each thread that it starts.
+// A launch needs 2^15 elements for each thread that it uses.
 TEST_P(RandomLayouts, Cpu) {
   expectDenseBits("cpu", GetParam() % 4 == 1 ? 200000 : 0, {1, 3});
 }

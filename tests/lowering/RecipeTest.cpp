@@ -218,7 +218,7 @@ protected:
 };
 
 TEST_P(NarrowRecipes, HaveTheirStatedError) {
-  for (const Model &model : {gpuHigh, gpuLow, wormhole, blackhole})
+  for (const Model &model : {cpu, gpuHigh, gpuLow, wormhole, blackhole})
     for (const char *type : {"f32", "bf16"})
       for (const Recipe &recipe :
            listRecipes(TestKernel(GetParam().body, "f32", "", type).function(),

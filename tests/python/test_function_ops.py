@@ -254,10 +254,10 @@ def test_the_norm_and_rope_of_transformers(device):
 
 @pytest.fixture
 def traces(monkeypatch):
-    """Gets an entry for each graph that is written."""
-    found, rewrite = [], _plan.rewrite
-    monkeypatch.setattr(_plan, "rewrite", lambda *given: (
-        found.append(given), rewrite(*given))[1])
+    """Gets an entry for each plan that is made."""
+    found, make = [], _plan.Planner.make
+    monkeypatch.setattr(_plan.Planner, "make", lambda *given, **named: (
+        found.append(given), make(*given, **named))[1])
     return found
 
 

@@ -49,7 +49,7 @@ def test_a_norm_over_all_heads_is_that_of_transformers(kind, heads, keys,
     wanted = sys.modules[type(attention).__module__].apply_rotary_pos_emb(
         *(norm(x).view(1, 5, -1, 32) for norm, x in zip(norms, given)),
         *model.rotary_emb(given[0], positions[None]), unsqueeze_dim=2)
-    wanted = [each.view(5, -1) for each in wanted]
+    wanted = [each[0] for each in wanted]
 
     kernel = lanewise.model({"model_type": kind, **keys}, dtype="f32",
                             in_place=False).kernels["rope_qk_norm"]

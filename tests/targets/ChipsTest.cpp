@@ -5,6 +5,8 @@
 #include "tests/StatusMatchers.h"
 #include "tests/TestKernels.h"
 
+#include "llvm/ADT/StringExtras.h"
+
 #include <set>
 
 using namespace lanewise;
@@ -25,7 +27,8 @@ static std::string irWithoutChip(const std::vector<Kernel> &kernels,
   std::string all;
   for (const Kernel &kernel : kernels) {
     std::string ir = valueOf(emit(kernel, Format::Llvm, target));
-    all += ir.erase(ir.find(target), target.size());
+    std::string_view name = target == "cpu" ? "x86-64-v3" : target;
+    all += llvm::join(llvm::split(ir, name), "");
   }
   return all;
 }

@@ -67,7 +67,7 @@ TensorMap Sums::launch(const Kernel &kernel, TensorMap tensors,
   Binding binding = valueOf(dispatcher->bind(operands));
   EXPECT_THAT(dispatcher->launch(
                   binding, dispatcher->arrange(binding), operands, {}, nullptr,
-                  threads, [](uint64_t) { return Result<void *>(nullptr); }),
+                  {threads}, [](uint64_t) { return Result<void *>(nullptr); }),
               IsOk());
   return tensors;
 }
