@@ -212,7 +212,8 @@ def types_and_masks(rng: random.Random) -> Iterator[Case]:
     yield Case(f"rms_norm {first}, f32 weight", first,
                lambda tokens: {"x": noise(tokens, first),
                                "weight": noise(first).float()},
-               lambda x, weight: rms_norm(x, weight).to(x.dtype),
+               lambda x, weight: rms_norm(x.to(weight.dtype),
+                                          weight).to(x.dtype),
                ("rms_norm", {}), {"Liger": liger("rms_norm", 1e-6)})
     yield Case(f"masked softmax {second}", second,
                lambda tokens: {"x": noise(tokens, second),
