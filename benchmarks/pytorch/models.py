@@ -205,13 +205,14 @@ def measure(name: str, way: str) -> dict[str, Figures]:
                 for label, step in subject.steps.items()}
 
 
-#: The one step that a process on the CPU has been prepared for.
-cpu_step: Step
+class Prepared:
+    """The one step that a process on the CPU is there to time."""
+
+    step: Step
 
 
 def prepare_on_cpu(way: str, label: str, is_whole: bool, caches: str) -> None:
     import transformers
-    global cpu_step
     use_caches(caches)
     torch.set_num_threads(1)
     if way == "inductor":
@@ -223,11 +224,11 @@ def prepare_on_cpu(way: str, label: str, is_whole: bool, caches: str) -> None:
     torch.manual_seed(0)
     tokens = torch.randint(model.config.vocab_size,
                            (1, 1 if label == "one token" else 128))
-    cpu_step = (training(model, tokens, labels=tokens, use_cache=False)
-                if label == "training"
-                else inferring(model, tokens, use_cache=False))
+    Prepared.step = (training(model, tokens, labels=tokens, use_cache=False)
+                     if label == "training"
+                     else inferring(model, tokens, use_cache=False))
     # Reading the weights from their file is no part of a first step.
-    cpu_step()
+    Prepared.step()
     apply(way, model, [model] if is_whole else [*model.model.layers])
 
 
@@ -238,7 +239,7 @@ def time_on_cpu() -> tuple[float, list[float]]:
         return time.process_time() + times.children_user + (
             times.children_system)
     start = clock()
-    result = cpu_step()
+    result = Prepared.step()
     return clock() - start, result.flatten()[:4096].tolist()
 
 

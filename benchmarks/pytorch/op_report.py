@@ -72,9 +72,10 @@ def summary(rows: list[Row]) -> str:
     ratios = [each.ratio[0] for row in rows for form in OURS
               for each in figures(row, form) if each.ratio]
     if ratios:
+        behind = sum(each < 0.95 for each in ratios)
         table += ["", f"Over all {len(ratios)} figures, the geometric mean to "
                   f"the best peer is {statistics.geometric_mean(ratios):.2f},"
-                  f" and {sum(each < 0.95 for each in ratios)} are below 0.95."]
+                  f" and {behind} are below 0.95."]
     return "\n".join(table)
 
 

@@ -8,6 +8,7 @@ defaults of the parameters.
 """
 
 import functools
+import importlib
 import logging
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -43,7 +44,7 @@ def _op(name: str, /, **keys: object) -> Op:
 _has_targets: dict[torch.device, bool] = {}
 
 
-@torch.compiler.assume_constant_result
+@torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
 def _has_target(device: torch.device) -> bool:
     if device not in _has_targets:
         try:
@@ -215,7 +216,7 @@ def register() -> None:
     that vLLM lacks is passed over, and one that it has changed is logged.
     """
     try:
-        from vllm.ir import ops  # type: ignore[import-not-found, unused-ignore]
+        ops = importlib.import_module("vllm.ir").ops
     except ImportError:
         return
     for name, (function, options) in _PROVIDERS.items():

@@ -43,8 +43,9 @@ def make_calls(dtype, device, tokens=5):
         "rms_norm": [(x, weight, 1e-5), (1e-3 * x, None, 1e-6, 200),
                      (q.unflatten(-1, (4, 64)),
                       draw(64, dtype=torch.float32), 1e-5)],
-        "fused_add_rms_norm": [(x, draw(tokens, 200), weight, 1e-5),
-                               (1e-3 * x, 1e-3 * draw(tokens, 200), None, 0.0)],
+        "fused_add_rms_norm": [
+            (x, draw(tokens, 200), weight, 1e-5),
+            (1e-3 * x, 1e-3 * draw(tokens, 200), None, 0.0)],
         "gelu_and_mul_sparse": [(x, 1.6448, "tanh"), (x, -0.5)],
         "rotary_embedding": [
             (padded, q, k, 64, table.to(dtype), True),
@@ -176,7 +177,7 @@ def test_torch_compile_traces_a_provider(ir, name, device):
 @pytest.mark.long
 @pytest.mark.parametrize("name", NAMES)
 def test_vllm_lowers_an_op_to_its_provider(ir, name, device):
-    """This is how a server compiles for a GPU. It needs vLLM's dependencies."""
+    """A server compiles so for a GPU. This needs vLLM's dependencies."""
     from vllm.compilation.passes.ir.lowering_pass import VllmIRLoweringPass
     from vllm.config import DeviceConfig, VllmConfig
     lower = VllmIRLoweringPass(

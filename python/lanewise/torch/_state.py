@@ -44,8 +44,11 @@ def _names_in(code: types.CodeType) -> set[str]:
         if isinstance(each, types.CodeType)))
 
 
+_EMPTY_CELL = types.CellType()
+
+
 def _is_bound(cell: types.CellType) -> bool:
-    return cell != types.CellType()
+    return cell != _EMPTY_CELL
 
 
 _read_cell = operator.attrgetter("cell_contents")
