@@ -206,6 +206,23 @@ void lw::recogniseFunctions(KernelOp kernel, double constantError) {
   canonicalizeOrder(kernel);
 }
 
+Value lw::matchTiedExtremum(Value value) {
+  auto select = value.getDefiningOp<arith::SelectOp>();
+  if (!select)
+    return {};
+  auto test = select.getCondition().getDefiningOp<arith::CmpFOp>();
+  auto sum = select.getTrueValue().getDefiningOp<arith::AddFOp>();
+  Operation *extremum = select.getFalseValue().getDefiningOp();
+  if (!test || test.getPredicate() != arith::CmpFPredicate::OEQ || !sum ||
+      !isa<arith::MaximumFOp, arith::MinimumFOp>(extremum))
+    return {};
+  for (auto [operand, compared, half] : llvm::zip_equal(
+           extremum->getOperands(), test->getOperands(), sum->getOperands()))
+    if (operand != compared || operand != matchWith<arith::DivFOp>(2, half))
+      return {};
+  return select.getFalseValue();
+}
+
 Value lw::recogniseCancellation(Operation *op) {
   if (!isa<arith::AddFOp, arith::SubFOp>(op))
     return {};

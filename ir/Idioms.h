@@ -27,6 +27,10 @@ void recogniseFunctions(KernelOp kernel, double constantError = 0);
 /// gives null. Unlike the sum, these may have a share of the error budget.
 mlir::Value recogniseCancellation(mlir::Operation *op);
 
+/// The extremum in `a == b ? a / 2 + b / 2 : max(a, b)`, or null. The longer
+/// form differs only in its derivative, which shares a tie.
+mlir::Value matchTiedExtremum(mlir::Value value);
+
 /// x * gate(argument), where the argument is x or x * rate. Its derivative by x
 /// is the slope of `curve` at the argument, whatever the rate.
 struct GatedProduct {

@@ -1,6 +1,7 @@
 #include "lowering/Precision.h"
 
 #include "ir/FunctionFacts.h"
+#include "lowering/Comparison.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -25,6 +26,14 @@ static bool haveSameSign(const FloatRange &a, const FloatRange &b) {
   return (a.lo >= 0 && b.lo >= 0) || (a.hi <= 0 && b.hi <= 0);
 }
 
+/// No relative error changes a value's sign, or whether it is NaN.
+static bool ignoresErrors(Operation *op) {
+  std::optional<Comparison> test = isa<arith::CmpFOp>(op)
+                                       ? Comparison::match(op->getResult(0))
+                                       : std::nullopt;
+  return test && (test->bound == 0 || test->onlyTestsNaN());
+}
+
 Precision::Precision(lw::KernelOp kernel, recipes::MachineKind machine)
     : machine(machine), premises(findPremises(kernel)), ranges(kernel),
       uniformity(kernel) {
@@ -36,7 +45,8 @@ Precision::Precision(lw::KernelOp kernel, recipes::MachineKind machine)
     double budget = store ? budgetOf(store) : budgets.lookup(op.getResult(0));
     if (auto stated = dyn_cast<lw::TolerateOp>(op))
       budget = std::max<double>(budget, stated.getError().convertToFloat());
-    spend(&op, budget);
+    if (!ignoresErrors(&op))
+      spend(&op, budget);
   }
 }
 

@@ -10,8 +10,8 @@ namespace lanewise {
 /// Rounding to a 16-bit type takes half of the last place, and leaves the other
 /// half as a budget of relative error. It can go to the functions whose errors
 /// reach the store without being amplified: nothing passes a sum that can
-/// cancel, or a comparison. The factors of a product share it in whichever way
-/// saves the most cycles.
+/// cancel, or a comparison with anything but zero. The factors of a product
+/// share it in whichever way saves the most cycles.
 class Precision {
 public:
   Precision(lw::KernelOp kernel, recipes::MachineKind machine);

@@ -147,6 +147,9 @@ struct Simplify : lanewise::impl::SimplifyPassBase<Simplify> {
       if (target) {
         for (lw::DetachOp detach : kernel.getOps<lw::DetachOp>())
           detach.replaceAllUsesWith(detach.getOperand());
+        for (arith::SelectOp select : kernel.getOps<arith::SelectOp>())
+          if (Value extremum = lw::matchTiedExtremum(select))
+            select.replaceAllUsesWith(extremum);
         // Their sum is as accurate as f32 can hold it, whatever it is used for.
         lw::relaxShiftedExponentials(kernel, [](Operation *user) {
           auto reduce = dyn_cast<lw::ReduceOp>(user);

@@ -53,7 +53,8 @@ static Value reciprocalOnSfpu(RecipeBuilder &e, Value d) {
   Value mantissa = e.applyWith<lw::SetExponentOp>(d, 128);
   Value power = e.onBits<arith::SubIOp>(
       exponentBits, e.onBits<arith::AndIOp>(d, exponentBits));
-  return e.keepNaN(d, e.mul(boundedReciprocal(e, mantissa), power));
+  Value y = e.mul(boundedReciprocal(e, mantissa), power);
+  return e.mustKeepNaN(d) ? e.keepNaN(d, y) : y;
 }
 
 /// The largest divisors have no normal reciprocal. So this divides both

@@ -1,5 +1,6 @@
 #include "lowering/sfpu/Plan.h"
 
+#include "ir/NaNFlow.h"
 #include "lowering/Comparison.h"
 #include "lowering/recipes/SfpuPowers.h"
 #include "lowering/sfpu/NaNSources.h"
@@ -60,8 +61,19 @@ struct Planner {
 };
 } // namespace
 
-/// Calls of one function share their constants if they share a recipe.
+/// Calls of one function share their constants if they share a recipe. And an
+/// f32 quotient has all the steps of its divisor's reciprocal.
 void Planner::shareRecipes() {
+  auto isQuotient = llvm::IsaPred<arith::DivFOp, lw::RcpOp>;
+  DenseSet<Value> exactDivisors;
+  for (auto &[function, recipe] : chosen)
+    if (isQuotient(function) && recipe.tier == Tier::Full)
+      exactDivisors.insert(function->getOperands().back());
+  for (auto &[function, recipe] : chosen)
+    if (isQuotient(function) &&
+        exactDivisors.contains(function->getOperands().back()))
+      recipe = chooseRecipe(function, e.machine(), Accuracy::Accurate, 0);
+
   DenseMap<OperationName, double> finest;
   for (auto &[function, recipe] : chosen)
     if (recipe.tier == Tier::Narrow && !isa<lw::SlopeOp>(function)) {
@@ -96,9 +108,11 @@ bool Planner::ridesInOtherFunction(Operation *function) const {
 
 void Planner::planNaNs() {
   for (Operation *function : llvm::make_first_range(chosen))
-    if (function->getNumOperands() == 1 &&
-        (ridesInProduct(function, argumentOf(function)) ||
-         ridesInOtherFunction(function)))
+    if (isa<arith::DivFOp>(function)
+            ? lw::inheritsNaN(function->getOperand(0), function->getOperand(1))
+            : function->getNumOperands() == 1 &&
+                  (ridesInProduct(function, argumentOf(function)) ||
+                   ridesInOtherFunction(function)))
       plan.ridingNaNs.insert(function);
   plan.deferredNaNs =
       findNaNSources(kernel, [&](Operation *op) { return costOfNaN(op); });

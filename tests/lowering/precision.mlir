@@ -60,6 +60,18 @@ lw.kernel @also_compared(input "x" : bf16, output "y" : bf16) {
   lw.store %y, "y" : f32
 }
 
+// No relative error changes a sign.
+// CHECK-LABEL: @compared_with_zero
+// CHECK: lw.native.exp2
+lw.kernel @compared_with_zero(input "x" : bf16, output "y" : bf16) {
+  %zero = arith.constant 0.0 : f32
+  %x = lw.load "x" : f32
+  %t = math.tanh %x : f32
+  %less = arith.cmpf olt, %t, %zero : f32
+  %y = arith.select %less, %t, %x : f32
+  lw.store %y, "y" : f32
+}
+
 // The 16th power has 16 times the error, which is too much for f16.
 // CHECK-LABEL: @high_power
 lw.kernel @high_power(input "x" : f16, output "y" : f16) {

@@ -20,7 +20,7 @@ FUNCTIONAL = {
 NAMES = {FUNCTIONAL.get(name, name) for name in [
     *aten._POINTWISE, *aten._ROWWISE, *aten._VIEWS, *aten._DECOMPOSED, "cat",
     "slice_scatter", "select_scatter", "var", "var_mean", "std", "std_mean",
-    "linalg_vector_norm"]
+    "linalg_vector_norm", "log_sigmoid_forward"]
     if "backward" not in name and "empty" not in name}
 ENTRIES = [entry for entry in op_db
            if entry.name.removeprefix("nn.functional.") in NAMES]

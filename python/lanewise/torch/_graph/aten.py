@@ -427,7 +427,7 @@ _DECOMPOSED = """
     addcdiv addcmul binary_cross_entropy_with_logits celu elu_backward frac
     glu hardshrink hardsigmoid_backward hardswish_backward hardtanh_backward
     huber_loss huber_loss_backward leaky_relu_backward lerp
-    log_sigmoid_backward log_sigmoid_forward mish_backward mse_loss
+    log_sigmoid_backward mish_backward mse_loss
     mse_loss_backward nan_to_num native_dropout_backward native_layer_norm
     native_layer_norm_backward select_backward sigmoid_backward
     slice_backward smooth_l1_loss smooth_l1_loss_backward softplus_backward
@@ -470,6 +470,13 @@ def _norm(x: torch.Tensor, ord: float = 2, dim: list[int] | None = None,
     return norm.to(dtype or x.dtype)
 
 
+def _log_sigmoid(x: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    """Softplus has recipes of its own. The second result is what PyTorch's
+    backward op expects on this device."""
+    return (-torch.nn.functional.softplus(-x),
+            x.new_zeros(0) if x.is_cuda else torch.exp(-x.abs()))
+
+
 def _if_it_fuses(target: OpOverload,
                  decompose: Callable[..., Any]) -> Callable[..., Any]:
     """An op that no kernel would take is faster whole."""
@@ -505,7 +512,8 @@ def decompositions() -> dict[Any, Callable[..., Any]]:
         aten.std_mean.correction: std_mean,
         aten.var.correction: lambda *a, **k: _var_mean(*a, **k)[0],
         aten.std.correction: lambda *a, **k: std_mean(*a, **k)[0],
-        aten.linalg_vector_norm.default: _norm}
+        aten.linalg_vector_norm.default: _norm,
+        aten.log_sigmoid_forward.default: _log_sigmoid}
     return {target: _if_it_fuses(target, decompose)
             for target, decompose in table.items()
             if not target._schema.is_mutable}

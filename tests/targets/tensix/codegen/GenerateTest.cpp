@@ -110,8 +110,9 @@ TEST_P(SfpuCode, EveryFunctionIsCheapAndRight) {
         {"expr body=sin(x)", 600, 560},
         {"expr body=erf(x)", 560, 500},
         {"expr body=a/b", 620, 620},
-        {"expr body=pow(x,1.5)", 770, 680},
-        {"expr body=x+sin(a*x)^2/a", 1960, 1430},
+        {"expr body=pow(x,1.5)", 680, 630},
+        {"expr body=x/(1+abs(x)) backward=true", 1400, 1100},
+        {"expr body=x+sin(a*x)^2/a", 1770, 1250},
         {"expr body=1.0507*elu(x,1.6733)", 620, 580},
         {"expr body=1.0507*(max(0,x)+min(0,1.6733*(exp(x)-1)))", 620, 580},
         {"expr body=x>0?1.0507*x:1.7581*exp(x)-1.7581", 620, 580},
@@ -165,6 +166,14 @@ TEST_P(SfpuCode, AConstantPowerCostsWhatItsStepsDo) {
   EXPECT_LE(costOf("expr body=pow(x,2) backward=true"),
             costOf("expr body=x*x backward=true"));
   EXPECT_LE(costOf("expr body=pow(x,2.7)"), 1850);
+}
+
+/// PyTorch's maximum is traced in the long form, for the sake of its gradient.
+TEST_P(SfpuCode, SharingATieCostsNothingForward) {
+  EXPECT_EQ(costOf("expr body=a==b?a/2+b/2:max(a,b)"),
+            costOf("expr body=max(a,b)"));
+  EXPECT_THAT(check("expr body=a==b?a/2+b/2:max(a,b)"), PassesCheck());
+  EXPECT_THAT(check("expr body=a==b?a/2+c/2:max(a,b)"), PassesCheck());
 }
 
 TEST_P(SfpuCode, AnExpressionCostsWhatTheLibraryDoes) {
