@@ -6,18 +6,17 @@ using namespace mlir;
 
 namespace lanewise::recipes {
 
-/// ln 2 in two parts. The first has 15 bits, so its product with any n is exact
-/// even on the SFPU.
-static constexpr float ln2High = 0x1.62e4p-1;
-static constexpr float ln2Low = std::numbers::ln2 - ln2High;
-
 Binade nearestBinade(RecipeBuilder &e, Value x, float factor, Float shifter) {
   Value shifted = e.fma(x, factor, shifter);
   return {e.sub(shifted, shifter), e.onBits<arith::ShLIOp>(shifted, 23U)};
 }
 
-static Value remainder(RecipeBuilder &e, Value x, Value n) {
-  return e.fma(n, -ln2Low, e.fma(n, -ln2High, x));
+/// x + sign * n * ln 2. The first part of ln 2 has so few bits that its product
+/// with any n is exact, and that the SFPU loads it in one cycle.
+static Value remainder(RecipeBuilder &e, Value x, Value n, float sign = -1) {
+  float high = e.onSfpu() ? 0x1.63p-1F : 0x1.62e4p-1F;
+  return e.fma(n, sign * float(std::numbers::ln2 - high),
+               e.fma(n, sign * high, x));
 }
 
 /// The last coefficient has bits to spare, and the SFPU loads few bits faster.
@@ -120,7 +119,7 @@ static Value roughExponentialMinusOne(RecipeBuilder &e, Value x) {
 Value negatedLogisticDenominator(RecipeBuilder &e, Value x) {
   x = e.atMost(e.atLeast(x, -88), 32);
   auto [n, scale] = nearestBinade(e, x, -log2e, plainShifter + 1 + 256);
-  Value minusR = e.fma(n, ln2Low, e.fma(n, ln2High, x));
+  Value minusR = remainder(e, x, n, 1);
   SmallVector<float> terms = {1, -1};
   for (float term : tailOfExp(e))
     terms.push_back(terms.size() % 2 ? -term : term);

@@ -25,7 +25,12 @@ static Value exponentOf(RecipeBuilder &e, Value x) {
 }
 
 static Value logarithmNearOne(RecipeBuilder &e, Value f) {
-  return e.fma(e.mul(f, f), e.horner(f, coefficients::logTail), f);
+  auto tail = coefficients::logTail;
+  // These two have bits to spare, and the SFPU loads few bits faster.
+  if (e.onSfpu())
+    for (float *term : {&tail.front(), &tail.back()})
+      *term = sfpu::shortened(*term);
+  return e.fma(e.mul(f, f), e.horner(f, tail), f);
 }
 
 /// Puts in the results for an argument that is infinite, zero or negative.

@@ -64,14 +64,14 @@ static Value fractionalPower(RecipeBuilder &e, Value x, Value y) {
     x = e.select(e.isZero(e.onBits<arith::XOrIOp>(x, e.value(-infinity))),
                  infinity, x);
   Value log = narrowLogarithm(e, x);
-  return exponential(e, e.mul(e.onSfpu() ? log : e.keepNaN(x, log), y));
+  Value result = exponential(e, e.mul(e.onSfpu() ? log : e.keepNaN(x, log), y));
+  return e.onSfpu() && e.isFast() ? e.keepNaN(log, result) : result;
 }
 
 RecipeSet recipesOf(math::PowFOp op) {
   Recipe full = unguarded(power<exactPower>, 0, NaNResult::Sturdy);
   if (float y = constantOf(op.getRhs()).value_or(0);
-      std::abs(y) < 8 && y != std::trunc(y) &&
-      !op->getParentOfType<lw::KernelOp>().getFast())
+      std::abs(y) < 8 && y != std::trunc(y))
     return {
         .full = full,
         .gpu = unguarded(fractionalPower, 2.2e-4),

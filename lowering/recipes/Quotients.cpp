@@ -20,8 +20,8 @@ static Value refineReciprocal(RecipeBuilder &e, Value d, Value y) {
 /// Subtracting the bits of d from this constant gives between 0.707/d and
 /// 0.729/d. The line is the closest to 1/w over that interval.
 static Value wormholeReciprocal(RecipeBuilder &e, Value d, double gain) {
-  Value guess = e.onBits<arith::SubIOp>(0x7eb504f3U, d);
-  return e.mul(guess, e.horner(e.mul(d, guess), {2.786486F, -1.940909F}, gain));
+  Value guess = e.onBits<arith::SubIOp>(0x7eb50000U, d);
+  return e.mul(guess, e.horner(e.mul(d, guess), {2.786755F, -1.941283F}, gain));
 }
 
 /// gain / d to 13 bits or better.

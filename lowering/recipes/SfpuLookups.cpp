@@ -59,10 +59,12 @@ Value fastTanh(RecipeBuilder &e, Value x) {
                                                   0.109375, 0.03125,  0};
   static constexpr std::array<float, 6> intercepts = {
       0, 0.1640625, 0.4921875, 0.75, 0.90625, 1};
-  Value a = e.rangeOf(x).mayBeInfinite() ? e.atMost(e.abs(x), 4) : x;
-  return e.copySign(e.applyWith<lw::LookupOp>(a, ArrayRef<float>(slopes),
-                                              ArrayRef<float>(intercepts)),
-                    x);
+  bool hasSign = e.rangeOf(x).lo < 0;
+  Value a =
+      e.rangeOf(x).mayBeInfinite() ? e.atMost(hasSign ? e.abs(x) : x, 4) : x;
+  Value y = e.applyWith<lw::LookupOp>(a, ArrayRef<float>(slopes),
+                                      ArrayRef<float>(intercepts));
+  return hasSign ? e.copySign(y, x) : y;
 }
 
 } // namespace lanewise::recipes::sfpu

@@ -98,8 +98,7 @@ void Planner::propose(const Graph &step, int copies, int margin) {
   auto graph = std::make_shared<const Graph>(unroll(step, copies));
   for (const Homes &homes : proposeHomes(*graph)) {
     bool fits = false;
-    for (const Order &order :
-         proposeOrders(*graph, copies, workingRegisters(homes).count())) {
+    for (const Order &order : proposeOrders(*graph, copies, homes)) {
       if (std::optional<LoopProblem> problem =
               buildTasks(body, *graph, copies, homes, order, margin)) {
         fits |= problem->spillTiles == 0;

@@ -83,6 +83,29 @@ static std::vector<int> countLive(const Graph &graph,
   return counts;
 }
 
+/// A node needs registers for the splats that have no home. So one with several
+/// moves to where its operands are just ready, if fewer values are live there.
+static Order hurrySplatUsers(const Graph &graph, const Homes &homes,
+                             Order step) {
+  std::vector<int> live = countLive(graph, step);
+  for (int place : llvm::seq<int>(step.size())) {
+    const Node &node = graph[step[place]];
+    if (llvm::count_if(node.operands,
+                       [&](NodeId operand) {
+                         return graph[operand].splat &&
+                                homes[operand] == kNoRegister;
+                       }) < 2 ||
+        node.computation->address || node.computation->advancesPrng)
+      continue;
+    int ready = place;
+    while (ready > 0 && !llvm::is_contained(node.operands, step[ready - 1]))
+      --ready;
+    if (ready > 0 && live[ready] < live[place])
+      std::rotate(&step[ready], &step[place], &step[place] + 1);
+  }
+  return step;
+}
+
 static Order interleave(const Graph &graph, llvm::ArrayRef<Order> steps,
                         int registers) {
   int copies = steps.size();
@@ -115,12 +138,16 @@ static Order interleave(const Graph &graph, llvm::ArrayRef<Order> steps,
 }
 
 std::vector<Order> proposeOrders(const Graph &graph, int copies,
-                                 int registers) {
+                                 const Homes &homes) {
+  int registers = workingRegisters(homes).count();
   std::vector<Order> orders;
-  for (bool isEager : {false, true}) {
+  for (auto [isEager, hurries] :
+       {std::pair(false, false), {true, false}, {false, true}, {true, true}}) {
     std::vector<Order> steps;
-    for (int copy : llvm::seq(copies))
-      steps.push_back(orderStep(graph, copy, isEager));
+    for (int copy : llvm::seq(copies)) {
+      Order step = orderStep(graph, copy, isEager);
+      steps.push_back(hurries ? hurrySplatUsers(graph, homes, step) : step);
+    }
     // The splats that the steps share often need a register, but not always.
     for (int room : {registers - 1, registers})
       if (Order order = interleave(graph, steps, room);

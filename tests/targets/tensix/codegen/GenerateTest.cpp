@@ -92,7 +92,9 @@ TEST_P(SfpuCode, StaysWithinItsLimitsWithDefaultKeys) {
                       {"gelu_tanh backward=true dtype=f32", 2822, 2530},
                       {"tanh accuracy=fast assume_finite=true", 160, 160},
                       {"rope head_dim=128", 272, 192},
-                      {"expr body=sigmoid(a)*tanh(b)", 1400, 1200}})
+                      {"tanh_and_mul backward=true", 1584, 1360},
+                      {"expr body=pow(x,2.7) accuracy=fast", 1664, 1520},
+                      {"expr body=sigmoid(a)*tanh(b)", 1317, 1156}})
     EXPECT_LE(costOf(limit.kernel),
               target() == "wormhole" ? limit.wormhole : limit.blackhole)
         << limit.kernel;
@@ -111,8 +113,8 @@ TEST_P(SfpuCode, EveryFunctionIsCheapAndRight) {
         {"expr body=erf(x)", 560, 500},
         {"expr body=a/b", 620, 620},
         {"expr body=pow(x,1.5)", 680, 630},
-        {"expr body=x/(1+abs(x)) backward=true", 1400, 1100},
-        {"expr body=x+sin(a*x)^2/a", 1770, 1250},
+        {"expr body=x/(1+abs(x)) backward=true", 1411, 1094},
+        {"expr body=x+sin(a*x)^2/a", 1732, 1248},
         {"expr body=1.0507*elu(x,1.6733)", 620, 580},
         {"expr body=1.0507*(max(0,x)+min(0,1.6733*(exp(x)-1)))", 620, 580},
         {"expr body=x>0?1.0507*x:1.7581*exp(x)-1.7581", 620, 580},
