@@ -159,9 +159,6 @@ def rows() -> Iterator[Case]:
     yield ("RMS norm, 32 by 4,096", lambda: rms(x, weight),
            lambda: ttnn.rms_norm(x, weight=weight))
     yield "softmax, the same", lambda: softmax(x), lambda: ttnn.softmax(x, -1)
-    layer = op("layer_norm")
-    yield ("layer norm, the same", lambda: layer(x, weight, weight),
-           lambda: ttnn.layer_norm(x, weight=weight, bias=weight))
     one = shards("WIDTH", 32, 32, 1, 1).shard_spec.grid
     yield ("RMS norm, the same on one core", lambda: rms(x, weight, cores=one),
            lambda: ttnn.rms_norm(x, weight=weight))

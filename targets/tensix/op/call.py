@@ -260,12 +260,13 @@ def _run(kernel: _Kernel, values: Mapping[str, Any], outputs: Any,
     tensors = _collect_tensors(kernel, values, outputs)
     for name, value in tensors.items():
         _check_on_device(name, value)
+    plan = _find_plan(kernel, tensors, options)
     if not _IS_CURRENT:
         # It has no TensorAccessor, with which to find another core's shard.
         tensors.update(
             (name, ttnn.to_memory_config(value, _interleaved(memory)))
             for name, value in tensors.items() if name not in kernel.results
             and (memory := value.memory_config()).is_sharded())
-    _find_plan(kernel, tensors, options).launch(tensors, words)
+    plan.launch(tensors, words)
     given = tuple(map(tensors.get, kernel.results))
     return given[0] if len(given) == 1 else given

@@ -55,7 +55,8 @@ NOINLINE void moveToDst(uint32_t tile) {
 #ifdef ARCH_BLACKHOLE
     TTI_SETC16(DISABLE_IMPLIED_SRCA_FMT_Base_ADDR32, 1);
 #endif
-    TTI_STALLWAIT(p_stall::STALL_CFG, p_stall::MATH);
+    // The unpacker's set-up undoes the override, so its tile must come first.
+    TTI_STALLWAIT(p_stall::STALL_CFG, p_stall::MATH | p_stall::SRCB_VLD);
     cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_val_RMW>(
         uint32_t(DataFormat::Tf32));
     cfg_reg_rmw_tensix<ALU_FORMAT_SPEC_REG_SrcA_override_RMW>(1);

@@ -253,6 +253,8 @@ def test_stock_sharded_memories():
 
 
 def test_block_floats_as_inputs():
+    needs(IS_CURRENT, "a current ttnn: 0.59 has the unpacker widen bfloat4_b, "
+          "which ttsim refuses")
     kernel = Kernel("silu_and_mul")
     for dtype, width in ((ttnn.bfloat4_b, 128), (ttnn.bfloat4_b, 100),
                          (ttnn.bfloat8_b, 100)):
