@@ -92,7 +92,14 @@ FloatRange RangeAnalysis::evaluate(Operation *op) const {
       })
       .Case([&](arith::NegFOp) { return -a; })
       .Case([&](arith::AddFOp) { return a + b; })
-      .Case([&](arith::SubFOp) { return a + -b; })
+      .Case([&](arith::SubFOp difference) {
+        FloatRange range = a + -b;
+        if (auto top = difference.getRhs().getDefiningOp<lw::ReduceOp>();
+            top && top.getCombiner() == Combiner::Max &&
+            top.getOperand() == difference.getLhs())
+          range.hi = std::min(range.hi, 0.0F);
+        return range;
+      })
       .Case([&](arith::MulFOp) { return product(); })
       .Case([&](math::FmaOp) { return product() + c; })
       .Case([&](arith::DivFOp) { return approximately(a / b); })

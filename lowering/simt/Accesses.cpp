@@ -4,6 +4,8 @@
 #include "lowering/simt/Dialect.h"
 #include "runtime/LaunchShape.h"
 
+#include <set>
+
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -205,6 +207,42 @@ void Accesses::prefetch(ArrayRef<lw::LoadOp> loads) {
           PrefetchOp::create(emit, pointer);
       });
   });
+}
+
+void Accesses::prefetchOnward(ArrayRef<Operation *> ops) {
+  constexpr unsigned lineBytes = 64, leastBytesAhead = 2048;
+  std::set<Transfer> asked;
+  auto ask = [&](const View &view, unsigned part) {
+    const IndexMap *map = addresses.find(view);
+    if (!map || map->isSummed || !isStream(*map, thread.layout))
+      return;
+    unsigned bytes = thread.schedule.vectorColumns *
+                     map->channels.columnStep() * byteSize(map->type) /
+                     packingOf(map->type);
+    Int distance = emit.constant(64, leastBytesAhead);
+    if (thread.teams.takesWholeRows() ||
+        (map->channels.parts > 1 && !team.hasHeads()))
+      distance = distance.max(thread.get(map->find(Source::Row)->stride) *
+                              byteSize(map->type));
+    for (unsigned index : llvm::seq(pieces.size() * team.heads.size())) {
+      Transfer transfer = transferOf(*map, part, index / team.heads.size(),
+                                     index % team.heads.size(), 0);
+      if (!asked.insert(transfer).second)
+        continue;
+      Value pointer = emit.advance(
+          addresses.locate(*map, {&pieces[transfer.piece],
+                                  team.heads[transfer.head], transfer.part}),
+          distance);
+      for (unsigned offset = 0; offset < bytes; offset += lineBytes)
+        PrefetchOp::create(emit, emit.advance(pointer, distance.like(offset)));
+    }
+  };
+  for (Operation *op : ops) {
+    if (auto load = dyn_cast<lw::LoadOp>(op))
+      ask(load.getView(), load.getPart());
+    else if (auto store = dyn_cast<lw::StoreOp>(op))
+      ask(store.getView(), store.getPart());
+  }
 }
 
 /// Which of `length` columns take the row's index `component`. The answers for

@@ -27,6 +27,9 @@ public:
   /// Asks the cache for the same columns of the row that comes next to this
   /// multiprocessor, so that memory is busy while the team computes.
   void prefetch(llvm::ArrayRef<lw::LoadOp> loads);
+  /// The CPU's way to do so, for outputs too. It asks for what lies a row
+  /// further on, or a little further where rows are short.
+  void prefetchOnward(llvm::ArrayRef<mlir::Operation *> ops);
 
   void store(llvm::ArrayRef<PieceBody> bodies,
              llvm::ArrayRef<mlir::Operation *> stores, Int isRowWritten);

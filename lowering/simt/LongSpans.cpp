@@ -5,6 +5,7 @@
 #include "lowering/simt/Reducer.h"
 #include "lowering/simt/Round.h"
 #include "lowering/simt/RunningSum.h"
+#include "lowering/simt/Stash.h"
 #include "runtime/LaunchShape.h"
 
 using namespace mlir;
@@ -69,6 +70,7 @@ private:
   const Team &team;
   ThreadBuilder &emit;
   Int trips;
+  Stash stash;
   /// The stores of what the whole span shares, and the others.
   OpList shared, varying;
   bool goesBackwards = false;
@@ -76,7 +78,8 @@ private:
 } // namespace
 
 Passes::Passes(const Thread &thread, const Team &team, Int trips)
-    : thread(thread), team(team), emit(thread.emit), trips(trips) {
+    : thread(thread), team(team), emit(thread.emit), trips(trips),
+      stash(thread, team) {
   lw::KernelOp kernel = thread.kernel;
   for (lw::StoreOp op : kernel.getOps<lw::StoreOp>()) {
     const IndexMap &map = thread.layout.firstOf(op.getViewName());
@@ -163,7 +166,12 @@ void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
   Values last =
       loop(team, held, start, [&](ArrayRef<Piece> pieces, ValueRange before) {
         Round round(span, pieces, findNeeded(sources), /*isOnlyVisit=*/false);
+        if (varying.empty() &&
+            leaders.data() == thread.phases.phases.back().data())
+          round.prefetchOnward();
+        stash.restore(round, pieces.front(), sources);
         Values partials = round.reduce(leaders), after = before;
+        stash.save(round, pieces.front());
         for (auto [reducer, total, partial] :
              llvm::zip(reducers, after, partials))
           total = reducer.combine(total, reducer.toCarried(partial));
@@ -239,6 +247,8 @@ void Passes::store(const Span &reduced) {
   loop(shifted, countStoredAtOnce(shifted), {},
        [&](ArrayRef<Piece> pieces, ValueRange) {
          Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/false);
+         round.prefetchOnward();
+         stash.restore(round, pieces.front(), varying);
          partialSums.write(pieces,
                            round.store(varying, partialSums.read(pieces)));
          return Values();

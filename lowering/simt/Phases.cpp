@@ -18,6 +18,7 @@ static Values runInRegisters(const Thread &thread, const Team &team,
   Span span(thread, team);
   Round round(span, pieces, postOrder(stores), /*isOnlyVisit=*/true);
   round.prefetch();
+  round.prefetchOnward();
   for (ArrayRef<lw::ReduceOp> phase : thread.phases.phases)
     span.settle(phase, round.reduce(phase));
   return round.store(stores, sums);

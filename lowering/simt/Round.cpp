@@ -73,6 +73,13 @@ void Round::prefetch() {
     accesses.prefetch(loads);
 }
 
+void Round::prefetchOnward() {
+  lw::KernelOp kernel = span.thread.kernel;
+  if (span.thread.schedule.isSerial())
+    accesses.prefetchOnward(
+        llvm::to_vector(llvm::make_pointer_range(*kernel.getBody())));
+}
+
 OpList Round::findMissing(ArrayRef<Operation *> roots) const {
   OpList missing = plan.findNeeded(roots, [&](Operation *op) {
     return op->getNumResults() == 1 && bodies.front().lookUp(op->getResult(0));
@@ -105,6 +112,19 @@ void Round::compute(ArrayRef<Operation *> ops) {
       for (PieceBody &body : bodies)
         compute(op, body);
   }
+}
+
+void Round::takeIf(Int condition, Operation *op, ThreadBuilder::Arm known) {
+  assert(bodies.size() == 1 && "each body would need its own value");
+  PieceBody &body = bodies.front();
+  OpList missing = findMissing(op);
+  Values chosen = emit.choose(condition, known, [&] {
+    compute(missing);
+    return Values{emit.spread(lookUp(op), span.thread.schedule.vectorColumns)};
+  });
+  for (Operation *step : missing)
+    body.bind(step->getResult(0), nullptr);
+  body.bind(op->getResult(0), chosen.front());
 }
 
 /// Some of a row team's pieces may lie past the row's end. So this leaves their

@@ -241,6 +241,14 @@ Type ThreadBuilder::getPointerType(unsigned addressSpace) {
   return LLVM::LLVMPointerType::get(getContext(), addressSpace);
 }
 
+Value ThreadBuilder::allocateOnStack(unsigned words) {
+  constexpr unsigned lineBytes = 64;
+  InsertionGuard guard(*this);
+  setInsertionPointToStart(&getBlock()->getParent()->front());
+  return LLVM::AllocaOp::create(*this, getPointerType(0), getI32Type(),
+                                constant(32, words), lineBytes);
+}
+
 Value ThreadBuilder::advance(Value pointer, Int bytes) {
   Value offset = bytes.resize(64);
   if (matchPattern(offset, m_Zero()))

@@ -130,6 +130,8 @@ public:
   mlir::Type getPointerType(unsigned addressSpace);
   /// New memory that the block's threads share.
   mlir::Value allocateShared(unsigned words);
+  /// New memory of the thread's own, which lasts until its function returns.
+  mlir::Value allocateOnStack(unsigned words);
   mlir::Value advance(mlir::Value pointer, Int bytes);
   /// The same address, with its last constant and 32-bit offsets added again
   /// here. LLVM folds those into an access only within one block.

@@ -2,6 +2,7 @@
 
 #include "lowering/simt/Conversions.h"
 #include "lowering/simt/DevicePass.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "targets/llvm/LlvmProgram.h"
 #include "llvm/IR/Module.h"
 
@@ -15,6 +16,14 @@ struct LowerToCpu : PassWrapper<LowerToCpu, simt::DevicePass> {
   StringRef getArgument() const override { return "lw-simt-to-cpu"; }
   StringRef getDescription() const override {
     return "Replace the simt ops of a serial function with portable code";
+  }
+
+  void emitHint(Operation *op) override {
+    simt::ThreadBuilder emit(op);
+    if (isa<simt::PrefetchOp>(op))
+      LLVM::Prefetch::create(emit, op->getOperand(0), /*rw=*/0,
+                             /*hint=*/3,
+                             /*cache=*/1);
   }
 
   /// AVX-512's own conversion to bf16 would flush subnormal numbers.

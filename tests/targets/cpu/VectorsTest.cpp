@@ -87,6 +87,26 @@ TEST(CpuVectors, KeepEveryKindOfNaNInAMaximumOrMinimum) {
   }
 }
 
+/// The stack has room for 16,384 columns of one value, or 8,192 of two.
+TEST(CpuVectors, KeepCostlyValuesForLaterPasses) {
+  Runner runner = valueOf(Runner::load(
+      expression("a = exp(x); b = tanh(a - row_max(a)); a + b - row_min(b)",
+                 F32),
+      "cpu"));
+  for (int64_t width : {45, 8191, 8192, 8193, 8300, 20001}) {
+    Tensor x(F32, {2, width});
+    for (int64_t index = 0; index < 2 * width; ++index)
+      x.set(index, -(index % width * 7 % 43) / 16.0 - (index >= width));
+    Tensor y = valueOf(runner.run({{"x", x}})).at("y");
+    for (int64_t index = 0; index < 2 * width; ++index) {
+      double a = std::exp(x.get(index)), top = index < width ? 1 : std::exp(-1);
+      double least = std::tanh(top * std::expm1(-42 / 16.0));
+      ASSERT_NEAR(y.get(index), a + std::tanh(a - top) - least, 1e-5)
+          << index << " of " << width;
+    }
+  }
+}
+
 TEST(CpuVectors, OrderNegativeNumbersAndInfinities) {
   Tensor x(F32, {2, 3}, {-3, -INFINITY, -2, INFINITY, 5, 1e-40});
   auto reduce = [&](const char *body) {
