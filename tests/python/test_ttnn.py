@@ -109,6 +109,7 @@ def test_scalars_and_sizes_are_not_in_the_sources():
      "'bias' is on Arch.BLACKHOLE"),
     ({"p": 1.5}, "'p' is 1.5, and must be from 0"),
     ({"p": float("nan")}, "'p' is nan"),
+    ({"p": "0.5"}, "'p' must be a number"),
     ({"seed": 0.5}, "'seed' must be a whole number"),
     ({"column_offset": 8}, "'column_offset' .* multiple of 32"),
     ({"dtype": ttnn.float32}, "'dtype' is DataType.FLOAT32"),
@@ -168,6 +169,11 @@ def test_interleaved_gating_takes_both_kinds_of_columns():
 
 
 NAMES = [f"x{number}" for number in range(16)]
+# Each of its three sweeps fits Dst, but has tensors of its own.
+MANY_BUFFERS = "sum(sum({}) * ({})) * ({})".format(*(
+    "+".join(f"{letter}{number}" for number in range(11)) for letter in "abc"))
+HALVES = {"inputs": "a,b,c,d", "halves": "a,b,c,d", "dtype": "f32",
+          "body": "+".join(f"{name}_0 * {name}_1" for name in "abcd")}
 
 
 @pytest.mark.parametrize("keys, tensors, options, message", [
@@ -180,6 +186,17 @@ NAMES = [f"x{number}" for number in range(16)]
      "must hold whole groups of 64"),
     ({"kernel": "expr", "body": "+".join(NAMES)}, [(2,) * 22] * 16, {},
      "words of arguments"),
+    ({"kernel": "expr", "body": MANY_BUFFERS}, [(4, 64)] * 33, {},
+     "need 34 circular buffers"),
+    ({"kernel": "expr", **HALVES}, [(4, 100)] * 4, {}, "needs one more tile"),
+    ({"kernel": "rope", "head_dim": 64},
+     [(1, 32, 64), (2, 32, 64), (1, 1, 1, 32, 64), (1, 1, 1, 32, 64)],
+     {"output_tensor": tensor(4)}, "the op makes none"),
+    ({"kernel": "rope", "head_dim": 64},
+     [(1, 32, 64), (2, 33, 64), (1, 1, 1, 32, 64), (1, 1, 1, 32, 64)], {},
+     r"'cos' has shape .* are \[2, 33\]"),
+    ({"kernel": "silu"}, [(4, 64)], {"cores": ttnn.CoreRangeSet([])},
+     "'cores' must be some of"),
     ({"kernel": "silu"}, [(4, 64)],
      {"cores": ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(0, 0),
                                                  ttnn.CoreCoord(8, 0))])},

@@ -34,6 +34,12 @@ def test_dropout_gives_the_mask_of_the_whole_tensor():
         kernel.op(scatter(random(32, 80), 1), **scalars)
 
 
+def test_an_op_without_draws_has_one_program():
+    kernel, x = Kernel("gelu"), random(128, 64)
+    assert_same(torch.cat(gather(kernel.op(scatter(x, 0)))),
+                kernel.run({"x": x})["y"])
+
+
 def test_each_chip_seeds_its_generator():
     kernel = Kernel("dropout", "rng=hardware")
     ones = torch.ones(2, 64, 64).bfloat16()

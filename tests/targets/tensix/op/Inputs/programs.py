@@ -241,6 +241,35 @@ def test_shards_that_disagree():
         assert_same(kernel.op(x, put(given["bias"]), **options), expected)
 
 
+def test_shards_that_no_core_can_use_in_place():
+    needs(IS_CURRENT, "a current ttnn")
+    in_dram = ttnn.MemoryConfig(
+        ttnn.TensorMemoryLayout.HEIGHT_SHARDED, ttnn.BufferType.DRAM,
+        ttnn.ShardSpec(cores(2, 1), (32, 64), ttnn.ShardOrientation.ROW_MAJOR))
+    Kernel("gelu").compare({"x": random(64, 64)}, in_dram)
+    by_width = sharded("WIDTH_SHARDED", (64, 64))
+    Kernel("silu_and_mul").compare({"x": random(64, 200)}, by_width)
+    Kernel("silu_and_mul").compare({"x": random(128, 100)},
+                                   sharded("HEIGHT_SHARDED", (32, 128)))
+    kernel, x, row = Kernel("expr", "body=x*w", "per_column=w"), random(
+        64, 256), random(256)
+    assert_same(kernel.op(put(x), put(row, memory=sharded("WIDTH_SHARDED",
+                                                          (32, 64)))),
+                kernel.run({"x": x, "w": row})["y"])
+
+
+def test_tensors_that_no_program_can_read():
+    kernel, x = Kernel("gelu"), random(32, 64)
+    freed = put(x)
+    ttnn.deallocate(freed)
+    for wrong in ttnn.from_torch(x, layout=ttnn.TILE_LAYOUT), freed:
+        with refused("'x' must be on a device"):
+            kernel.op(wrong)
+    with refused("'x' must have tiles of 32 by 32"):
+        kernel.op(ttnn.from_torch(x, layout=ttnn.TILE_LAYOUT, device=device,
+                                  tile=ttnn.Tile([16, 32])))
+
+
 def test_stock_sharded_memories():
     kernel = Kernel("gelu")
     for name in "WIDTH", "HEIGHT", "BLOCK":
@@ -250,6 +279,8 @@ def test_stock_sharded_memories():
         assert y.memory_config().memory_layout == memory.memory_layout
         again = kernel.op(y, memory_config=memory)
         assert again.memory_config() == y.memory_config()
+    Kernel("silu_and_mul").compare({"x": random(96, 192)},
+                                   options={"memory_config": memory})
 
 
 def test_block_floats_as_inputs():

@@ -61,6 +61,10 @@ def test_summed_gradients():
                  "dy": random(*shape)}
         kernel = Kernel(name, "backward=true")
         kernel.compare(given)
+    # A sum may go to a tensor of the caller's.
+    total = put(random(33))
+    assert kernel.compare(
+        given, options={"output_tensor": (None, total)})[1] is total
     # This one finds its programs made.
     kernel.compare({key: random(*each.shape) for key, each in given.items()})
     kernel = Kernel("silu_and_mul", "gating=interleaved", "bias=true",
