@@ -204,6 +204,8 @@ def test_cross_entropy(keys):
     assert_as_eager(compile(loss), loss, logits, labels)
     left = str(lanewise.torch.explain(loss, logits, labels))
     assert ("nll_loss" in left) == ("weight" in keys)
+    assert ("fused cross_entropy" in left) != ("weight" in keys)
+    assert "left lanewise" not in left
 
 
 @pytest.mark.parametrize("function", [

@@ -37,7 +37,7 @@ class Explanation:
     """What became of the ops of some graphs."""
 
     fused: list[list[str]] = field(default_factory=list)
-    """For each launch, the ops of ATen that it computes."""
+    """For each launch, the ops of ATen that it computes, or its kernel."""
     left: list[tuple[str, str, str]] = field(default_factory=list)
     """Each op that PyTorch runs, views aside: its name, why, and its line."""
 
@@ -183,9 +183,14 @@ class _Writer:
         else:
             made = self.graph.create_node(node.op, node.target, arguments,
                                           dict(named))
-        if (not aten.viewed_by(node) and node.target is not operator.getitem
-                and not getattr(node.target, "is_view", False)
-                and not isinstance(value, (*_SYMBOLIC, int, float))):
+        if node.target in (torch.ops.lanewise.compute.default,
+                           torch.ops.lanewise.update.default):
+            # The graph came with this launch, as it does for the loss.
+            self.explanation.fused.append(
+                [recent_kernel(str(node.args[0])).kernel.name])
+        elif (not aten.viewed_by(node) and node.target is not operator.getitem
+              and not getattr(node.target, "is_view", False)
+              and not isinstance(value, (*_SYMBOLIC, int, float))):
             self.explanation.left.append((
                 aten.name_of(node) or str(node.target),
                 self.outline.reasons.get(node, "it only copies"),
