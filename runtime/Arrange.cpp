@@ -282,7 +282,7 @@ Launch LaunchWriter::write(const Binding &binding,
       std::reduce(digits.begin(), digits.end(), int64_t{1}, std::multiplies()));
   set(variant.width, arrangement.width);
   for (size_t size = 0; size < variant.sizes.size() && !declaresSizes; ++size)
-    set(variant.sizes[size], digits.end()[-1 - size]);
+    set(variant.sizes[size], digits[digits.size() - 1 - size]);
   for (size_t index = 0; index < scalars.size(); ++index)
     set(variant.scalars[index], scalars[index]);
 

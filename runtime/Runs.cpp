@@ -72,12 +72,13 @@ bool lanewise::areNested(const Runs &first, const Runs &second) {
 std::optional<Runs> lanewise::broadcastTo(const Runs &own, const Runs &all) {
   Runs aligned(all.size());
   for (size_t back = 1; back <= std::max(own.size(), all.size()); ++back) {
-    Run given = back <= own.size() ? own.end()[-back] : Run();
-    int64_t wanted = back <= all.size() ? all.end()[-back].size : 1;
+    Run given = back <= own.size() ? own[own.size() - back] : Run();
+    int64_t wanted = back <= all.size() ? all[all.size() - back].size : 1;
     if (given.size != wanted && given.size != 1)
       return std::nullopt;
     if (back <= all.size())
-      aligned.end()[-back] = {wanted, given.size == wanted ? given.stride : 0};
+      aligned[aligned.size() - back] = {
+          wanted, given.size == wanted ? given.stride : 0};
   }
   return aligned;
 }
@@ -87,8 +88,8 @@ void lanewise::widen(Runs &all, const Runs &own) {
   if (own.size() > wider.size())
     wider.insert(wider.begin(), own.size() - wider.size(), Run());
   for (size_t back = 1; back <= own.size(); ++back)
-    if (wider.end()[-back].size == 1)
-      wider.end()[-back] = own.end()[-back];
+    if (wider[wider.size() - back].size == 1)
+      wider[wider.size() - back] = own[own.size() - back];
   if (broadcastTo(own, wider))
     all = std::move(wider);
 }

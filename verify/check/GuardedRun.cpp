@@ -131,7 +131,8 @@ check::runGuarded(Executable &executable, const Signature &signature,
   LW_TRY(executable.run(launch, math));
   uint64_t changed = 0;
   for (int64_t index = 0; index < margin; ++index)
-    changed += (workspace[index] & workspace.end()[-1 - index]) != unwritten;
+    changed += (workspace[index] & workspace[workspace.size() - 1 - index]) !=
+               unwritten;
   for (SpreadTensor &tensor : llvm::make_second_range(spread))
     changed += tensor.gather();
   return changed;

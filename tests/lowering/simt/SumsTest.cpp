@@ -77,7 +77,8 @@ static Tensor sumTo(const Tensor &terms, const Shape &shape, int power) {
   for (size_t index = 0; index < terms.size(); ++index) {
     size_t rest = index, place = 0, step = 1;
     for (size_t back = 1; back <= shape.size(); ++back) {
-      size_t size = terms.shape().end()[-back], kept = shape.end()[-back];
+      size_t size = terms.shape()[terms.shape().size() - back];
+      size_t kept = shape[shape.size() - back];
       place += rest % size % kept * step;
       rest /= size;
       step *= kept;
