@@ -19,10 +19,13 @@ static Value remainder(RecipeBuilder &e, Value x, Value n, float sign = -1) {
                e.fma(n, sign * high, x));
 }
 
-/// The last coefficient has bits to spare, and the SFPU loads few bits faster.
+/// The last coefficients have bits to spare, and the SFPU loads few bits
+/// faster.
 static auto tailOfExp(const RecipeBuilder &e) {
   auto tail = coefficients::expTail;
-  tail.back() = e.onSfpu() ? sfpu::shortened(tail.back()) : tail.back();
+  if (e.onSfpu())
+    for (float &term : llvm::MutableArrayRef(tail).take_back(2))
+      term = sfpu::shortened(term);
   return tail;
 }
 

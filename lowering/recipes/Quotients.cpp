@@ -61,8 +61,6 @@ static Value reciprocalOnSfpu(RecipeBuilder &e, Value d) {
 /// operands by 4 wherever |b| is at least 2. One bit of b tells that, and by
 /// itself is the float 2.
 static Value divideScaled(RecipeBuilder &e, Value a, Value b) {
-  if (magnitude(e.rangeOf(b)).hi <= 0x1p125)
-    return e.mul(a, reciprocalOnSfpu(e, b));
   Value two = e.value(e.onBits<arith::AndIOp>(b, 0x40000000U));
   e.assume(two, FloatRange::between(0, 2));
   Value scale = e.fma(two, -0.375F, 1.0F);
@@ -117,18 +115,23 @@ static Value divide(RecipeBuilder &e, Value a, Value b) {
     return e.apply<arith::DivFOp>(a, b);
   if (e.onSfpu() && !e.isUniform(b) && !e.isFullPrecision())
     return narrowQuotient(e, a, b);
-  // A quotient below 2^-116 may vanish.
-  if (e.onSfpu() && !e.isUniform(b))
-    return magnitude(e.rangeOf(a)).hi > 0x1p8 || isSharedDivisor(b)
-               ? divideScaled(e, a, b)
-               : e.mul(a, reciprocalOnSfpu(e, b));
+  FloatRange size = magnitude(e.rangeOf(b));
+  if (e.onSfpu() && !e.isUniform(b)) {
+    // A quotient below 2^-116 may vanish.
+    if (size.hi <= 0x1p125 ||
+        (magnitude(e.rangeOf(a)).hi <= 0x1p8 && !isSharedDivisor(b)))
+      return e.mul(a, reciprocalOnSfpu(e, b));
+    if (size.lo < smallestNormal || size.hi == infinity || size.mayBeNaN())
+      return divideScaled(e, a, b);
+  }
   // A power of two keeps both b and its reciprocal normal.
   Value scale = e.select(e.less(0x1p96F, e.abs(b)), 0x1p-32F,
                          ifSubnormal(e, b, 0x1p24, 1));
   b = e.mul(b, scale);
   return e.mul(e.mul(a, scale), e.isUniform(b)
                                     ? e.apply<arith::DivFOp>(float(e.gain()), b)
-                                    : e.apply<lw::NativeRcpOp>(b));
+                                : e.onSfpu() ? boundedReciprocal(e, b)
+                                             : e.apply<lw::NativeRcpOp>(b));
 }
 
 static Value reciprocal(RecipeBuilder &e, Value x) {

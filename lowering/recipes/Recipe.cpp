@@ -1,5 +1,7 @@
 #include "lowering/recipes/Recipe.h"
 
+#include "lowering/recipes/SharedSteps.h"
+
 using namespace mlir;
 
 namespace lanewise::recipes {
@@ -48,9 +50,12 @@ Recipe chooseRecipe(Operation *function, MachineKind machine, Accuracy accuracy,
     return *llvm::find_if(
         usable, [&](const Recipe &each) { return each.error <= tolerance; });
   RecipeSet recipes = findRecipes(function);
-  // A lookup would neither share a slope's steps nor be pipelined with them.
-  bool hasSlope = llvm::any_of(function->getOperand(0).getUsers(),
-                               llvm::IsaPred<lw::SlopeOp>);
+  // A lookup would neither share a slope's steps nor be pipelined with them. A
+  // sigmoid shares steps only with its own slope.
+  bool hasSlope = isa<lw::SigmoidOp>(function)
+                      ? hasSlopeAt(function->getOperand(0), lw::Curve::Sigmoid)
+                      : llvm::any_of(function->getOperand(0).getUsers(),
+                                     llvm::IsaPred<lw::SlopeOp>);
   if (isSfpu(machine) && recipes.fastOnSfpu && !hasSlope)
     cheapest = guarded(recipes.fastOnSfpu).withGain();
   else if (!isSfpu(machine) && recipes.fastOnGpu)

@@ -18,8 +18,11 @@ namespace lanewise::tensix {
 struct Round {
   /// The moves for each task of a problem, and for all problems together.
   int effort, moves;
+  /// In a short loop each cycle counts for more, and each move costs less.
+  int mostTasks = INT_MAX;
 };
-constexpr Round kRounds[] = {{20, 30000}, {500, 70000}, {900, 50000}};
+constexpr Round kRounds[] = {
+    {20, 30000}, {500, 70000}, {900, 50000}, {1500, 130000, 40}};
 /// Computing a value again is worth this much, if it saves a spill.
 constexpr int kMaxNodesToRemake[] = {3, 6, 16};
 /// Filling and draining a pipelined loop take a few cycles.
@@ -112,10 +115,11 @@ void Planner::propose(const Graph &step, int copies, int margin) {
 }
 
 void Planner::solveEach(Round round) {
-  auto [effort, moves] = round;
+  auto [effort, moves, mostTasks] = round;
   for (Candidate &candidate : candidates) {
     int size = candidate.problem.tasks.size();
-    if (candidate.bound >= leastCost || (moves <= 0 && best))
+    if (candidate.bound >= leastCost ||
+        ((moves <= 0 || size > mostTasks) && best))
       continue;
     std::optional<LoopSolution> solution =
         schedule(candidate.problem, candidate.pipelines,

@@ -93,6 +93,7 @@ TEST_P(SfpuCode, StaysWithinItsLimitsWithDefaultKeys) {
                       {"tanh accuracy=fast assume_finite=true", 160, 160},
                       {"rope head_dim=128", 272, 192},
                       {"tanh_and_mul backward=true", 1584, 1360},
+                      {"exp dtype=f32", 912, 912},
                       {"expr body=pow(x,2.7) accuracy=fast", 1664, 1520},
                       {"expr body=sigmoid(a)*tanh(b)", 1317, 1156}})
     EXPECT_LE(costOf(limit.kernel),
@@ -147,6 +148,11 @@ TEST_P(SfpuCode, RunningEveryInputProvesACheaperRecipe) {
   };
   EXPECT_LT(stepsOf("x+0.5*sin(x)"), stepsOf("b+0.5*sin(x)"));
   EXPECT_EQ(stepsOf("x-0.999*sin(x)"), stepsOf("b-0.999*sin(x)"));
+}
+
+TEST_P(SfpuCode, DividesByTheLargestFiniteNumbers) {
+  EXPECT_THAT(check("expr body=a/(1+abs(b)) dtype=f32 assume_finite=true"),
+              PassesCheck());
 }
 
 TEST_P(SfpuCode, AnInfiniteGateGivesTheLimit) {
