@@ -128,6 +128,13 @@ def test_a_wrong_argument_is_named(changes, message):
     assert not ttnn.launched
 
 
+def test_a_tensor_that_changes_in_place_does_not_broadcast():
+    op = lanewise.ttnn.op("rope", head_dim=64, qk_norm="rms")
+    table = tensor(32, 64)
+    with pytest.raises(lanewise.Error, match=r"'q' .* must be \[2, 32\]"):
+        op(tensor(1, 32, 64), None, tensor(2, 1, 64), None, table, table)
+
+
 def test_a_wrong_k_leaves_q_alone():
     op, table = lanewise.ttnn.op("rope", head_dim=64), tensor(1, 32, 64)
     ttnn.launched.clear()

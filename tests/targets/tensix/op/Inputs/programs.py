@@ -343,6 +343,16 @@ def test_rope_in_decode():
         assert len(program.kernels) == (1 if IS_CURRENT else 2)
 
 
+def test_shards_that_go_down_the_grid():
+    kernel, q = Kernel("rope", "head_dim=128"), random(128, 1, 128)
+    expected = kernel.run({"q": q, "positions": torch.arange(128)})["q"]
+    given = put(q.transpose(0, 1)[None], memory=sharded(
+        "HEIGHT_SHARDED", (32, 128), order="COL_MAJOR"))
+    tables = {name: put(each) for name, each in kernel.tables(128).items()}
+    kernel.op(given, None, **tables, layout="blocks")
+    assert_same(given, expected)
+
+
 def test_shards_that_an_old_ttnn_cannot_reach():
     needs(not IS_CURRENT, "ttnn 0.59")
     q = put(random(1, 1, 32, 128), memory=sharded("WIDTH_SHARDED", (32, 32)))
