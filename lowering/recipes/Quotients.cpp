@@ -115,8 +115,8 @@ static Value divide(RecipeBuilder &e, Value a, Value b) {
     return e.apply<arith::DivFOp>(a, b);
   if (e.onSfpu() && !e.isUniform(b) && !e.isFullPrecision())
     return narrowQuotient(e, a, b);
-  FloatRange size = magnitude(e.rangeOf(b));
   if (e.onSfpu() && !e.isUniform(b)) {
+    FloatRange size = magnitude(e.rangeOf(b));
     // A quotient below 2^-116 may vanish.
     if (size.hi <= 0x1p125 ||
         (magnitude(e.rangeOf(a)).hi <= 0x1p8 && !isSharedDivisor(b)))

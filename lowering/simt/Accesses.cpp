@@ -209,8 +209,8 @@ void Accesses::prefetch(ArrayRef<lw::LoadOp> loads) {
   });
 }
 
-void Accesses::prefetchOnward(ArrayRef<Operation *> ops) {
-  constexpr unsigned lineBytes = 64, leastBytesAhead = 2048;
+void Accesses::prefetchOnward() {
+  constexpr unsigned leastBytesAhead = 2048;
   std::set<Transfer> asked;
   auto ask = [&](const View &view, unsigned part) {
     const IndexMap *map = addresses.find(view);
@@ -233,11 +233,12 @@ void Accesses::prefetchOnward(ArrayRef<Operation *> ops) {
           addresses.locate(*map, {&pieces[transfer.piece],
                                   team.heads[transfer.head], transfer.part}),
           distance);
-      for (unsigned offset = 0; offset < bytes; offset += lineBytes)
+      for (unsigned offset = 0; offset < bytes; offset += cpuLineBytes)
         PrefetchOp::create(emit, emit.advance(pointer, distance.like(offset)));
     }
   };
-  for (Operation *op : ops) {
+  lw::KernelOp kernel = thread.kernel;
+  for (Operation &op : kernel.getOps()) {
     if (auto load = dyn_cast<lw::LoadOp>(op))
       ask(load.getView(), load.getPart());
     else if (auto store = dyn_cast<lw::StoreOp>(op))

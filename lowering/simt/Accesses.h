@@ -29,7 +29,7 @@ public:
   void prefetch(llvm::ArrayRef<lw::LoadOp> loads);
   /// The CPU's way to do so, for outputs too. It asks for what lies a row
   /// further on, or a little further where rows are short.
-  void prefetchOnward(llvm::ArrayRef<mlir::Operation *> ops);
+  void prefetchOnward();
 
   void store(llvm::ArrayRef<PieceBody> bodies,
              llvm::ArrayRef<mlir::Operation *> stores, Int isRowWritten);

@@ -162,14 +162,15 @@ void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
   }
   OpList sources = findSources(leaders);
   sources.append(findSources(followers));
+  OpList needed = findNeeded(sources);
 
   Values last =
       loop(team, held, start, [&](ArrayRef<Piece> pieces, ValueRange before) {
-        Round round(span, pieces, findNeeded(sources), /*isOnlyVisit=*/false);
+        Round round(span, pieces, needed, /*isOnlyVisit=*/false);
         if (varying.empty() &&
             leaders.data() == thread.phases.phases.back().data())
           round.prefetchOnward();
-        stash.restore(round, pieces.front(), sources);
+        stash.restore(round, pieces.front(), needed);
         Values partials = round.reduce(leaders), after = before;
         stash.save(round, pieces.front());
         for (auto [reducer, total, partial] :
@@ -244,11 +245,12 @@ void Passes::store(const Span &reduced) {
   Span span(thread, shifted);
   span.totals = reduced.totals;
   PartialSums partialSums(thread, shifted);
+  OpList needed = findNeeded(varying);
   loop(shifted, countStoredAtOnce(shifted), {},
        [&](ArrayRef<Piece> pieces, ValueRange) {
-         Round round(span, pieces, findNeeded(varying), /*isOnlyVisit=*/false);
+         Round round(span, pieces, needed, /*isOnlyVisit=*/false);
          round.prefetchOnward();
-         stash.restore(round, pieces.front(), varying);
+         stash.restore(round, pieces.front(), needed);
          partialSums.write(pieces,
                            round.store(varying, partialSums.read(pieces)));
          return Values();

@@ -74,15 +74,13 @@ void Round::prefetch() {
 }
 
 void Round::prefetchOnward() {
-  lw::KernelOp kernel = span.thread.kernel;
   if (span.thread.schedule.isSerial())
-    accesses.prefetchOnward(
-        llvm::to_vector(llvm::make_pointer_range(*kernel.getBody())));
+    accesses.prefetchOnward();
 }
 
 OpList Round::findMissing(ArrayRef<Operation *> roots) const {
   OpList missing = plan.findNeeded(roots, [&](Operation *op) {
-    return op->getNumResults() == 1 && bodies.front().lookUp(op->getResult(0));
+    return op->getNumResults() == 1 && lookUp(op);
   });
   llvm::erase_if(missing, llvm::IsaPred<lw::StoreOp>);
   return missing;

@@ -45,12 +45,12 @@ public:
   /// On the CPU, does so for all tensors. This belongs in a span's last pass,
   /// in which memory would be idle.
   void prefetchOnward();
-  /// For a round of one piece and one head: the op's value, or null.
+  /// The op's value for the first piece and head, or null.
   mlir::Value lookUp(mlir::Operation *op) const {
     return bodies.front().lookUp(op->getResult(0));
   }
-  /// In such a round, takes that value from `known` if `condition` holds, and
-  /// otherwise computes it.
+  /// In a round of just those, takes that value from `known` if `condition`
+  /// holds, and otherwise computes it.
   void takeIf(Int condition, mlir::Operation *op, ThreadBuilder::Arm known);
   /// For each reduction and each head, the partial result of these pieces.
   Values reduce(llvm::ArrayRef<lw::ReduceOp> reductions);

@@ -23,10 +23,8 @@ Stash::Stash(const Thread &thread, const Team &team) : thread(thread) {
 }
 
 void Stash::restore(Round &round, const Piece &piece,
-                    ArrayRef<Operation *> roots) const {
+                    ArrayRef<Operation *> needed) const {
   ThreadBuilder &emit = thread.emit;
-  OpList needed =
-      thread.phases.findNeeded(roots, [](Operation *) { return false; });
   auto type = VectorType::get(thread.schedule.vectorColumns, emit.getF32Type());
   for (auto [op, buffer] : buffers) {
     if (!llvm::is_contained(needed, op))

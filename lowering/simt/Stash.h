@@ -13,9 +13,9 @@ public:
   /// It stays empty unless one thread takes whole rows.
   Stash(const Thread &thread, const Team &team);
 
-  /// Gives the round those values that `roots` need and earlier passes saved.
+  /// Gives the round those values among `needed` that earlier passes saved.
   void restore(Round &round, const Piece &piece,
-               llvm::ArrayRef<mlir::Operation *> roots) const;
+               llvm::ArrayRef<mlir::Operation *> needed) const;
   /// Saves the values that the round is the first to compute.
   void save(const Round &round, const Piece &piece);
 

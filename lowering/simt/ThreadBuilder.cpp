@@ -242,11 +242,10 @@ Type ThreadBuilder::getPointerType(unsigned addressSpace) {
 }
 
 Value ThreadBuilder::allocateOnStack(unsigned words) {
-  constexpr unsigned lineBytes = 64;
   InsertionGuard guard(*this);
   setInsertionPointToStart(&getBlock()->getParent()->front());
   return LLVM::AllocaOp::create(*this, getPointerType(0), getI32Type(),
-                                constant(32, words), lineBytes);
+                                constant(32, words), cpuLineBytes);
 }
 
 Value ThreadBuilder::advance(Value pointer, Int bytes) {

@@ -12,6 +12,8 @@ namespace lanewise::simt {
 
 class ThreadBuilder;
 
+inline constexpr unsigned cpuLineBytes = 64;
+
 /// An integer, or a vector of integers, in the code being written. Arithmetic
 /// is unsigned and folds constants. A scalar operand is spread over a vector.
 class Int {
