@@ -2,6 +2,7 @@
 
 #include "builders/KernelModule.h"
 #include "builders/library/TypeKeys.h"
+#include "runtime/Abi.h"
 #include "runtime/Overlap.h"
 #include "runtime/Shares.h"
 #include "support/Text.h"
@@ -16,10 +17,20 @@ Dispatcher::Loader Dispatcher::loadOnto(Device device) {
   };
 }
 
+/// With any other width, the promise would change the order of a row's sums.
+static bool gainsFromAlignment(const KernelOptions &options,
+                               std::string_view target) {
+  Result<Target> chip = findTarget(target);
+  return chip.ok() && chip->family != TargetFamily::Cpu && options.width > 0 &&
+         options.width % simt::maxVectorColumns == 0;
+}
+
 Dispatcher::Dispatcher(Kernel kernel, std::string target, Loader loader)
     : kernel(std::move(kernel)), target(std::move(target)),
       loader(std::move(loader)), declared(layoutOf(signature())),
-      keys(typeKeysOf(this->kernel.spec(), signature())) {}
+      keys(typeKeysOf(this->kernel.spec(), signature())),
+      mayPromiseAlignment(
+          gainsFromAlignment(signature().options, this->target)) {}
 
 Arrangement Dispatcher::arrange(const Binding &binding) const {
   // The promise of alignment is about the columns that the caller knows.
@@ -27,10 +38,10 @@ Arrangement Dispatcher::arrange(const Binding &binding) const {
                            !kernel.signature().options.aligned);
 }
 
-static Result<Kernel> withViews(const Kernel &kernel,
-                                const std::vector<View> &views) {
+static Result<Kernel> edit(const Kernel &kernel,
+                           llvm::function_ref<void(lw::KernelOp)> change) {
   LW_ASSIGN(KernelModule opened, KernelModule::open(kernel));
-  opened.kernel().replaceViews(views);
+  change(opened.kernel());
   return KernelModule::capture(*opened.module);
 }
 
@@ -38,14 +49,39 @@ Result<Dispatcher::Loaded *> Dispatcher::findVariant(const Variant &variant) {
   std::lock_guard lock(mutex);
   if (auto found = variants.find(variant); found != variants.end())
     return &found->second;
-  LW_ASSIGN(Kernel changed,
-            variant.views.empty()
-                ? Result<Kernel>(kernel)
-                : withViews(kernel, viewsOf(variant, kernel.signature())));
-  LW_ASSIGN(CompiledKernel compiled, compile(changed, target));
-  LW_ASSIGN(std::unique_ptr<Executable> code, loader(compiled));
-  Loaded loaded = {{declared, layoutOf(compiled.signature())}, std::move(code)};
+  Kernel changed = kernel;
+  if (!variant.views.empty()) {
+    LW_ASSIGN(changed, edit(kernel, [&](lw::KernelOp op) {
+                op.replaceViews(viewsOf(variant, signature()));
+              }));
+  }
+  Loaded loaded = {changed, {declared, layoutOf(changed.signature())}};
   return &variants.emplace(variant, std::move(loaded)).first->second;
+}
+
+Result<Executable *> Dispatcher::findCode(Loaded &loaded,
+                                          const Launch &launch) {
+  bool isAligned = mayPromiseAlignment &&
+                   simt::isAligned(loaded.writer.layout(), launch.arguments);
+  std::lock_guard lock(mutex);
+  std::unique_ptr<Executable> &code =
+      isAligned ? loaded.alignedCode : loaded.code;
+  if (code)
+    return code.get();
+  Kernel promising = loaded.kernel;
+  if (isAligned) {
+    LW_ASSIGN(promising,
+              edit(promising, [](lw::KernelOp op) { op.setAligned(true); }));
+  }
+  LW_ASSIGN(CompiledKernel compiled, compile(promising, target));
+  LW_ASSIGN(code, loader(compiled));
+  return code.get();
+}
+
+Status Dispatcher::loadDeclared() {
+  LW_ASSIGN(Loaded * loaded, findVariant({}));
+  return findCode(*loaded, {std::vector<uint64_t>(declared.parameters.size())})
+      .status();
 }
 
 Status
@@ -70,13 +106,14 @@ Dispatcher::launch(const Binding &binding, const Arrangement &arrangement,
   LW_ASSIGN(Loaded * loaded, findVariant(arrangement.variant));
   Launch launch = loaded->writer.write(binding, arrangement, operands, scalars);
   launch.stream = stream;
+  LW_ASSIGN(Executable * code, findCode(*loaded, launch));
   const Layout &layout = loaded->writer.layout();
   if (!layout.sums.empty()) {
-    LW_ASSIGN(void *workspace, allocate(loaded->code->workspaceBytes(launch)));
+    LW_ASSIGN(void *workspace, allocate(code->workspaceBytes(launch)));
     launch.arguments[layout.workspace.index()] =
         reinterpret_cast<uintptr_t>(workspace);
   }
-  return runInShares(*loaded->code, layout, launch, workers);
+  return runInShares(*code, layout, launch, workers);
 }
 
 Result<uint64_t> Dispatcher::measureWorkspace(const Binding &binding,
@@ -86,6 +123,7 @@ Result<uint64_t> Dispatcher::measureWorkspace(const Binding &binding,
     return 0;
   LW_ASSIGN(Loaded * loaded, findVariant(arrangement.variant));
   std::vector<uint64_t> scalars(declared.scalars.size());
-  return loaded->code->workspaceBytes(
-      loaded->writer.write(binding, arrangement, operands, scalars));
+  Launch launch = loaded->writer.write(binding, arrangement, operands, scalars);
+  LW_ASSIGN(Executable * code, findCode(*loaded, launch));
+  return code->workspaceBytes(launch);
 }

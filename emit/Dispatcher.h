@@ -1,5 +1,10 @@
 // Runs a kernel on tensors of any layout. It compiles a variant of the kernel
 // for each kind of strides that it meets, but never for sizes or scalars.
+//
+// Most of a GPU kernel's code is for misaligned tensors, and so is most of the
+// time that a driver takes to load it. With a fixed width, no size can misalign
+// a row. Such a kernel gets that code only once it meets a tensor that needs
+// it.
 
 #ifndef LANEWISE_EMIT_DISPATCHER_H
 #define LANEWISE_EMIT_DISPATCHER_H
@@ -26,7 +31,7 @@ public:
   Dispatcher(Kernel kernel, std::string target, Loader loader);
 
   /// Compiles and loads now what a launch on row-major tensors would.
-  Status loadDeclared() { return findVariant({}).status(); }
+  Status loadDeclared();
 
   /// The declared kernel's, to which callers bind their tensors.
   const Layout &layout() const { return declared; }
@@ -60,17 +65,21 @@ public:
 
 private:
   struct Loaded {
+    Kernel kernel;
     LaunchWriter writer;
-    std::unique_ptr<Executable> code;
+    /// Each is null until a launch needs it.
+    std::unique_ptr<Executable> code, alignedCode;
   };
 
   Result<Loaded *> findVariant(const Variant &variant);
+  Result<Executable *> findCode(Loaded &loaded, const Launch &launch);
 
   Kernel kernel;
   std::string target;
   Loader loader;
   Layout declared;
   std::vector<std::string_view> keys;
+  bool mayPromiseAlignment;
   std::mutex mutex;
   std::map<Variant, Loaded> variants;
 };

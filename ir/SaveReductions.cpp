@@ -1,4 +1,5 @@
-// Gives a kernel a saved output for each of its reductions over the row.
+// Gives a kernel a saved output for each of its reductions over the row, and
+// saves a residual's sum that it stores anyway.
 
 #include "lanewise/ir/Passes.h"
 #include "mlir/IR/Verifier.h"
@@ -6,6 +7,22 @@
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::lw;
+
+/// Whether it stores the sum of two inputs that are just like its view. The
+/// backward kernel can then read one tensor in place of two.
+static bool storesSumOfInputs(StoreOp store) {
+  const View &view = store.getView();
+  auto isLikeView = [&](Value term) {
+    auto load = term.getDefiningOp<LoadOp>();
+    return load && load.getView().type == view.type &&
+           load.getView().indexing == Indexing::Element;
+  };
+  auto sum = store.getValue().getDefiningOp<arith::AddFOp>();
+  return sum && llvm::all_of(sum.getOperands(), isLikeView) &&
+         !isQuantized(view.type) && isFloat(view.type) &&
+         view ==
+             View{.name = view.name, .type = view.type, .role = Role::Output};
+}
 
 LogicalResult lw::saveReductions(KernelOp kernel) {
   Signature signature = kernel.getSignature();
@@ -26,6 +43,9 @@ LogicalResult lw::saveReductions(KernelOp kernel) {
     signature.views.push_back(view);
     StoreOp::create(builder, DetachOp::create(builder, reduce), view.name);
   }
+  for (StoreOp store : kernel.getOps<StoreOp>())
+    if (count > 0 && storesSumOfInputs(store))
+      signature.views[*kernel.findViewIndex(store.getViewName())].saved = true;
   kernel.replaceViews(signature.views);
   return verify(kernel);
 }

@@ -66,6 +66,17 @@ static void constrainTensor(KernelAbi &abi, const IndexMap &map,
   }
 }
 
+bool simt::isAligned(const Layout &layout,
+                     std::span<const uint64_t> arguments) {
+  return std::ranges::all_of(layout.tensors, [&](const IndexMap &map) {
+    uint64_t offsets = arguments[map.data.index()];
+    for (const Dimension &dimension : map.dimensions)
+      if (dimension.stride.isVariable())
+        offsets |= arguments[dimension.stride.index()] * byteSize(map.type);
+    return offsets % accessBytes(map, maxVectorColumns) == 0;
+  });
+}
+
 uint64_t simt::multipleOf(const Scalar &scalar) {
   // Random bits are drawn for whole groups of 32 columns.
   return scalar.name == columnOffsetScalar ? 32 : 1;

@@ -98,6 +98,9 @@ struct KernelAbi {
   }
 };
 
+/// Whether a launch's addresses and strides keep the promise of `aligned=true`.
+bool isAligned(const Layout &layout, std::span<const uint64_t> arguments);
+
 /// A scalar's values are multiples of this.
 uint64_t multipleOf(const Scalar &scalar);
 

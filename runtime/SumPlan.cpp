@@ -215,7 +215,7 @@ static void place(Partials &own, const Layout &layout, const Schedule &schedule,
   own.bunchesStart = reserve("bunches_at", own.bunches);
 
   // A team is at most a wave, and each of its threads has a few terms.
-  constexpr unsigned termsAtOnce = 4;
+  unsigned termsAtOnce = map.has(Source::Channel) ? 4 : 16;
   unsigned mostLog2 = schedule.isSerial() ? 0 : 5;
   Formula last = own.bunches + Formula(Equal, {own.bunches, 0}) * own.terms;
   own.teamLog2[0] = mostLog2;

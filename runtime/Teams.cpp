@@ -71,7 +71,7 @@ static Formula isMisaligned(const IndexMap &map, const Schedule &schedule) {
   return {Min, {excess, 1}};
 }
 
-unsigned simt::countRunThreads(const Schedule &schedule) {
+unsigned simt::countLeastRowThreads(const Schedule &schedule) {
   return std::max(cacheLineBytes / vectorBytes, schedule.teamThreads);
 }
 
@@ -101,7 +101,7 @@ static void takeWholeRows(Teams &teams, const Layout &layout,
   Formula vectors = ceilDiv(measureWidestRow(layout), schedule.vectorColumns);
   Formula wanted = {Max,
                     {ceilDiv(vectors, schedule.vectorsPerThread),
-                     {Min, {vectors, countRunThreads(schedule)}}}};
+                     {Min, {vectors, countLeastRowThreads(schedule)}}}};
   if (teams.threads > 1)
     wanted = {Max, {wanted, teams.threads}};
   teams.rowThreads = {Min,

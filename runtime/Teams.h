@@ -58,8 +58,8 @@ inline constexpr unsigned cacheLineBytes = 128;
 Formula countBlockThreads(const Teams &teams, const Schedule &schedule,
                           const Formula &rowThreads);
 
-/// In a whole row, the threads that share a run of vectors, or a group's.
-unsigned countRunThreads(const Schedule &schedule);
+/// A whole row's team fills a cache line if it can, and holds an inner group.
+unsigned countLeastRowThreads(const Schedule &schedule);
 
 /// The bytes that one access to a tensor moves, and is aligned to at best.
 unsigned accessBytes(const IndexMap &map, unsigned vectorColumns);

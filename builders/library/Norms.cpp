@@ -54,8 +54,6 @@ Result<Kernel> lanewise::buildNorm(NormKind norm, KeyReader &keys,
   if (norm.addsResidual) {
     View sum = epilogue.inputView("sum");
     sum.role = Role::Output;
-    // The backward kernel then reads one tensor in place of two.
-    sum.saved = common.savesReductions;
     b.store(b.declare(sum), x);
   }
   return withPromise(b.finish(), epilogue.promiseOfRows(common.backward));

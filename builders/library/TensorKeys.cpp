@@ -47,10 +47,10 @@ void TensorKeys::readHeads(KeyReader &keys) {
       keys.reject(formatText("{0} is in heads twice", quote(name)));
     unapplied.try_emplace(name.str(), "heads");
   }
-  headColumns = keys.integer("width", 0, 0, 32768);
+  fixedWidth = keys.integer("width", 0, 0, 32768);
   isBatched = keys.flag("batched", false);
-  if (partners.empty() ? headColumns > 0 || isBatched : headColumns == 0)
-    keys.reject("heads needs a width, and width and batched need heads");
+  if (partners.empty() ? isBatched : fixedWidth == 0)
+    keys.reject("heads needs a width, and batched needs heads");
 }
 
 TensorKeys::TensorKeys(KeyReader &keys) {
@@ -82,7 +82,7 @@ void TensorKeys::apply(View &view) {
     view.type = types.at(view.name);
   view.batched |= isBatched && !isBroadcast(view.name);
   if (auto partner = partners.find(view.name); partner != partners.end()) {
-    int64_t channels = view.parts() * headColumns;
+    int64_t channels = view.parts() * fixedWidth;
     view.heads = {{view.name, channels}, {partner->second, channels}};
   }
 }

@@ -21,8 +21,8 @@ public:
     return indexings.contains(name);
   }
   bool isPair(std::string_view name) const { return accesses.contains(name); }
-  /// The columns of a head, or 0 without heads.
-  int64_t width() const { return headColumns; }
+  /// The columns of a row or a head, or 0 if each launch gives them.
+  int64_t width() const { return fixedWidth; }
 
   /// Changes `view` as the keys say.
   void apply(View &view);
@@ -46,7 +46,7 @@ private:
   std::set<std::string> summed;
   /// For a tensor with heads, the one that has the further heads.
   ByName<std::string> partners;
-  int64_t headColumns = 0;
+  int64_t fixedWidth = 0;
   bool isBatched = false;
   /// The first key that has each name which is not yet a view's.
   ByName<const char *> unapplied;

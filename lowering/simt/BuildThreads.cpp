@@ -97,12 +97,28 @@ static void emitWork(const Thread &thread) {
   Int isLong = isRegular & (fits ^ 1) &
                thread.emit.boolean(thread.schedule.testsAlignment);
   thread.emit.usually(
-      isRegular & fits, [&] { emitFor({.isRegular = true}); },
+      isRegular & fits,
+      [&] {
+        thread.emit.usually(
+            hasNarrowRows(thread) ^ 1, [&] { emitFor({.isRegular = true}); },
+            [&] { emitFor({.isRegular = true, .isNarrow = true}); });
+      },
       [&] {
         thread.emit.usually(
             isLong, [&] { emitFor({.isRegular = true, .isLong = true}); },
             [&] { emitFor({}); });
       });
+}
+
+/// Starting the next stage early saves under a microsecond on an H200. In a
+/// long launch, the blocks that wait cost several.
+static Int isLaunchBrief(const Thread &thread) {
+  const Layout &layout = thread.layout;
+  Formula heads = layout.heads.empty();
+  for (const HeadSet &set : layout.heads)
+    heads = heads + set.count;
+  return thread.get(layout.batches * layout.rows * heads * layout.width)
+      .isBelow(1 << 21);
 }
 
 /// On a GPU, each stage is a launch of its own. The CPU's last call does both
@@ -123,7 +139,8 @@ static void emitStages(const Thread &thread) {
   auto isStage = [&](Stage stage) {
     return (thread.getDerived("stage") - static_cast<int>(stage)).isZero();
   };
-  emit.when(isStage(Stage::Totals) ^ 1, [&] { ReleaseNextOp::create(emit); });
+  emit.when((isStage(Stage::Totals) ^ 1) & isLaunchBrief(thread),
+            [&] { ReleaseNextOp::create(emit); });
   emit.usually(
       isStage(Stage::Work), [&] { emitWork(thread); },
       [&] { emitTotals(thread, isStage(Stage::Totals)); });

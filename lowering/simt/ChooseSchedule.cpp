@@ -228,6 +228,13 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   unsigned most = takesWholeRows ? choices[4] : choices[3];
   if (takesWholeRows) {
     unsigned &vectors = schedule.vectorsPerThread = residentVectors;
+    // A row that is known to be narrow leaves the other registers to more
+    // waves.
+    if (std::optional<uint64_t> width = measureWidestRow(layout).constant())
+      vectors = std::min<uint64_t>(
+          vectors, llvm::bit_ceil(llvm::divideCeil(
+                       *width, schedule.vectorColumns *
+                                   countLeastRowThreads(schedule))));
     unsigned operations = kernel.getBody()->getOperations().size();
     while (vectors > 1 &&
            (vectors * held + others > most + mostSpilled ||

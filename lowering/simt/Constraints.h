@@ -9,7 +9,6 @@
 
 namespace lanewise::simt {
 
-inline constexpr unsigned maxVectorColumns = 8;
 /// A CPU's vector fills two registers of AVX-512, or four of AVX2. It is the
 /// same on every host, and so is the order of a sum.
 inline constexpr unsigned serialVectorColumns = 32;

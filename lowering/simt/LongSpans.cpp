@@ -28,13 +28,9 @@ static SmallVector<Piece> makePieces(const Thread &thread, const Team &team,
     if (index + 1 == held)
       break;
     Int hasBegun = (trip + 1).isPositive();
-    bool isWholeRow = thread.teams.takesWholeRows();
-    // Where threads share runs of vectors, any piece may lie past the end.
-    piece.isPresent =
-        isWholeRow && !team.lag && Value(team.spacing) == Value(team.size)
-            ? hasBegun
-            : piece.isPresent & hasBegun;
-    if (isWholeRow && !team.lag)
+    bool isWhole = thread.teams.takesWholeRows() && !team.lag;
+    piece.isPresent = isWhole ? hasBegun : piece.isPresent & hasBegun;
+    if (isWhole)
       piece.isWhole = piece.count = {};
   }
   return pieces;
@@ -93,12 +89,9 @@ Passes::Passes(const Thread &thread, const Team &team, Int trips)
 /// aligned. No sum along the row depends on that pass's order.
 Team Passes::shiftVectors() const {
   Team shifted = team;
-  if (thread.teams.alignedTensor && !team.isRegular) {
+  if (thread.teams.alignedTensor && !team.isRegular)
     shifted.lag = measureLag(
         thread, team, thread.layout.tensors[*thread.teams.alignedTensor]);
-    shifted.firstVector = team.lane;
-    shifted.spacing = team.size;
-  }
   return shifted;
 }
 

@@ -87,7 +87,14 @@ private:
   Value shiftWords(ValueRange &raw, Value pointer);
   Values withSpares(LoadOp op, ValueRange vectors);
   void storeWhole(Value vector, Value pointer);
+  /// A short vector has its first column, and lacks its last.
+  Int hasColumn(Int count, unsigned index) {
+    return index == 0 || index + 1 == columns
+               ? emit.boolean(index == 0)
+               : count.like(index).isBelow(count);
+  }
   Values loadColumnsAtOnce(LoadOp op, Int count);
+  void storeColumnsAtOnce(StoreOp op);
   Values loadColumns(LoadOp op);
   void storeColumns(Value vector, Value pointer);
 
@@ -222,23 +229,50 @@ void AccessLowering::storeWhole(Value vector, Value pointer) {
   byAlignment(vector.getType(), pointer, whole, inParts);
 }
 
-/// A column past the count repeats the last one.
+/// NVIDIA's assembler turns each of these branches into a predicate.
 Values AccessLowering::loadColumnsAtOnce(LoadOp op, Int count) {
-  SmallVector<Values> each;
-  for (auto [pointer, type] :
-       llvm::zip_equal(op.getPointers(), op.getResultTypes())) {
-    unsigned step = bytesOf(type) / columns;
-    Type column = emit.getIntegerType(8 * step);
-    Values &own = each.emplace_back(columns, emit.anything(column));
-    for (unsigned index : llvm::seq(columns - 1))
-      own[index] = emit.load(column,
-                             emit.advance(emit.repeatOffsets(pointer),
-                                          (count - 1).min(index) * step),
-                             elementBytesOf(type));
+  auto typeOfColumn = [&](Type type) {
+    return emit.getIntegerType(8 * bytesOf(type) / columns);
+  };
+  Values absent = llvm::map_to_vector(op.getResultTypes(), [&](Type type) {
+    return Value(emit.constant(typeOfColumn(type).getIntOrFloatBitWidth(), 0));
+  });
+  SmallVector<Values> each(absent.size());
+  for (unsigned index : llvm::seq(columns)) {
+    auto load = [&] {
+      Values loaded;
+      for (auto [pointer, type] :
+           llvm::zip_equal(op.getPointers(), op.getResultTypes()))
+        loaded.push_back(emit.load(
+            typeOfColumn(type),
+            emit.advance(pointer, count.like(index * bytesOf(type) / columns)),
+            elementBytesOf(type)));
+      return loaded;
+    };
+    for (auto [own, column] :
+         llvm::zip_equal(each, emit.choose(hasColumn(count, index), load,
+                                           [&] { return absent; })))
+      own.push_back(column);
   }
   return llvm::map_to_vector(each, [&](const Values &own) {
     return asWords(emit, emit.assemble(own));
   });
+}
+
+void AccessLowering::storeColumnsAtOnce(StoreOp op) {
+  Int count = emit.wrap(computeHere(emit, givenCount, 2));
+  for (unsigned index : llvm::seq(columns))
+    emit.when(hasColumn(count, index), [&] {
+      for (auto [vector, pointer] :
+           llvm::zip_equal(op.getValues(), op.getPointers())) {
+        unsigned step = bytesOf(vector.getType()) / columns;
+        Value all = emit.reinterpret(asWords(emit, vector),
+                                     emit.getIntegerType(8 * step));
+        emit.store(emit.extract(all, index),
+                   emit.advance(pointer, count.like(index * step)),
+                   elementBytesOf(vector.getType()));
+      }
+    });
 }
 
 /// Each trip shifts a column in at the bottom, so that no index is a variable.
@@ -366,9 +400,14 @@ void AccessLowering::lower(StoreOp op) {
         (this->*store)(vector, pointer);
     };
   };
+  bool fillsBytes = llvm::all_of(op.getValues().getTypes(), [&](Type type) {
+    return bytesOf(type) >= columns;
+  });
   emit.when(mask, [&] {
-    emit.usually(isWhole, forEach(&AccessLowering::storeWhole),
-                 forEach(&AccessLowering::storeColumns));
+    emit.usually(isWhole, forEach(&AccessLowering::storeWhole), [&] {
+      needsAlignment &&fillsBytes ? storeColumnsAtOnce(op)
+                                  : forEach (&AccessLowering::storeColumns)();
+    });
   });
 }
 

@@ -5,6 +5,8 @@
 #include "lowering/simt/Round.h"
 #include "runtime/LaunchShape.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -55,7 +57,10 @@ void simt::emitSpan(const Thread &thread, const Team &team) {
       return emitShortSpan(thread, team, trips);
     return emitLongSpan(thread, team, thread.emit.constant(64, trips));
   }
-  if (team.isRegular && !team.isLong)
-    return emitShortSpan(thread, team, schedule.vectorsPerThread);
-  emitLongSpan(thread, team, team.trips);
+  if (!team.isRegular || team.isLong)
+    return emitLongSpan(thread, team, team.trips);
+  emitShortSpan(thread, team,
+                getConstantIntValue(Value(team.trips))
+                    .value_or(team.isNarrow ? narrowRowVectors
+                                            : schedule.vectorsPerThread));
 }

@@ -69,33 +69,32 @@ static void findHeads(const Thread &thread, Team team, const Section &section,
   });
 }
 
-/// In a row that fits the registers, a few threads share each run of vectors.
-/// A thread's vectors are then a constant apart, and need only one address.
+/// The threads take the row's vectors in turn, so each access of a wave is one
+/// run of memory. Shorter runs would be cheaper to address, but an H200 loses a
+/// tenth of its speed where they straddle cache lines.
 static void findRow(const Thread &thread, Team team, TeamBody body) {
   const Schedule &schedule = thread.schedule;
   ThreadBuilder &emit = thread.emit;
   size_t group = team.groups.front();
   team.width = thread.get(listWholeRows(thread.layout)[group]);
+  team.lane = team.firstVector = team.thread.lane;
+  team.threads = team.isNarrow ? countLeastRowThreads(schedule)
+                               : std::max(schedule.blockThreads, 1u);
+  team.span = {emit.constant(64, 0), emit.constant(32, 0)};
+  std::optional<uint64_t> size = schedule.isSerial() || team.isLong
+                                     ? team.threads
+                                     : thread.teams.rowThreads.constant();
+  team.size = team.spacing =
+      size ? emit.constant(32, *size) : thread.getDerived(rowThreadsArgument);
   team.trips = schedule.isSerial()
                    ? team.width.divideUp(schedule.vectorColumns)
                    : thread.getDerived(rowTripsArguments[group]);
-  team.lane = team.firstVector = team.thread.lane;
-  team.threads = std::max(schedule.blockThreads, 1u);
-  team.span = {emit.constant(64, 0), emit.constant(32, 0)};
-  team.size = team.spacing = schedule.isSerial() || team.isLong
-                                 ? emit.constant(32, team.threads)
-                                 : thread.getDerived(rowThreadsArgument);
-  // The order of a sum must not depend on the alignment.
-  if (!schedule.isSerial() && !team.isLong &&
-      (team.isRegular || schedule.testsAlignment)) {
-    Int fits = team.isRegular ? emit.boolean(true)
-                              : hasWholeVectors(thread) & fitsRegisters(thread);
-    unsigned sharing = countRunThreads(schedule);
-    Int own = team.lane % sharing;
-    team.firstVector =
-        fits.select((team.lane - own) * team.trips + own, team.lane);
-    team.spacing = fits.select(own.like(sharing), team.size);
-  }
+  if (std::optional<int64_t> width = getConstantIntValue(Value(team.width)))
+    team.trips = team.trips.like(
+        llvm::divideCeil(*width, *size * schedule.vectorColumns));
+  // A team that is smaller still has no second vector.
+  if (team.isNarrow)
+    team.spacing = emit.constant(32, team.threads);
   body(team);
 }
 
@@ -124,6 +123,17 @@ Int simt::fitsRegisters(const Thread &thread) {
   return thread.teams.takesWholeRows()
              ? thread.get(measureWidestRow(thread.layout)).isBelow(held + 1)
              : thread.emit.boolean(true);
+}
+
+Int simt::hasNarrowRows(const Thread &thread) {
+  const Schedule &schedule = thread.schedule;
+  if (!thread.teams.takesWholeRows() || schedule.teamThreads > 1 ||
+      schedule.vectorsPerThread <= narrowRowVectors)
+    return thread.emit.boolean(false);
+  return thread.get(measureWidestRow(thread.layout))
+      .isBelow(countLeastRowThreads(schedule) * narrowRowVectors *
+                   schedule.vectorColumns +
+               1);
 }
 
 void simt::findTeam(const Thread &thread, const Place &place, TeamBody body) {
@@ -182,9 +192,6 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
     piece.passed = trip.like(0);
     piece.start = piece.column = {trip.like(0), column % team.columns};
     piece.isPresent = column.isBelow(team.width.resize(32));
-    if (knownTrip > 0)
-      piece.isPresent =
-          piece.isPresent & trip.resize(team.trips.bits()).isBelow(team.trips);
     return piece;
   }
   if (team.hasHeads()) {
@@ -214,7 +221,6 @@ Piece simt::makePiece(const Thread &thread, const Team &team, Int trip) {
   if (team.isRegular && !team.isLong && thread.teams.takesWholeRows() &&
       !thread.schedule.isSerial()) {
     piece.isPresent =
-        trip.resize(32).isBelow(knownTrip == 0 ? own.like(1) : team.trips) &
         (own + passed.resize(32)).isBelow(thread.width.resize(32));
     return piece;
   }

@@ -70,6 +70,10 @@ void findTeam(const Thread &thread, const Place &place,
 Int hasWholeVectors(const Thread &thread);
 /// False only for a whole row that is too long for its team's registers.
 Int fitsRegisters(const Thread &thread);
+/// Whether a whole row gives each thread so few vectors, in so small a team,
+/// that skipping the others would take as long as the work.
+Int hasNarrowRows(const Thread &thread);
+inline constexpr unsigned narrowRowVectors = 2;
 
 /// `trip` is an i64 that says which of the thread's vectors to take.
 Piece makePiece(const Thread &thread, const Team &team, Int trip);

@@ -74,9 +74,10 @@ struct Strip {
 struct Place {
   /// Whether the code being written is for launches that need only whole,
   /// aligned vectors. If so, whether it is for rows that are too long for a
-  /// block's registers, or for the others.
+  /// block's registers, or for narrow ones, or for the others.
   bool isRegular = false;
   bool isLong = false;
+  bool isNarrow = false;
   Int batch;
   Index row;
   /// The first row that the thread must not take.

@@ -18,6 +18,8 @@ namespace lanewise::simt {
 
 /// The widest load or store.
 inline constexpr unsigned vectorBytes = 16;
+/// The columns of a GPU's longest vector.
+inline constexpr unsigned maxVectorColumns = 8;
 
 /// The threads that every chip runs in step, and that can exchange registers.
 inline constexpr unsigned waveThreads = 32;

@@ -21,6 +21,7 @@ from .region import Domain, Store, Term, Tile, list_terms
 Step = tuple[str, tuple[Any, ...]]
 
 _TYPE_NAMES = aten.TYPES | aten.STORED_TYPES
+_MOST_FIXED_WIDTH = 32768
 
 
 def _reshaping(old: list[Size], new: list[Size]) -> list[Step]:
@@ -277,6 +278,15 @@ class Call:
                       for suffix, part in zip(suffixes, store.parts)]
         return " ".join(lines)
 
+    @property
+    def fixed_width(self) -> int | None:
+        """A kernel that reduces rows of a known width has far less code. Any
+        other must stay free to merge its columns with its rows."""
+        size = self.tile.domain.column.size
+        is_fixed = self.twins or (self.tile.reduces and isinstance(size, int)
+                                  and size <= _MOST_FIXED_WIDTH)
+        return int(size) if is_fixed else None
+
     def write_keys(self) -> Mapping[str, object]:
         """The keys of its `expr` kernel."""
         operands = {name: each for name, each in self.operands.items()
@@ -301,6 +311,5 @@ class Call:
             "adjacent": having(lambda each: each.pairing == "adjacent"),
             "summed_outputs": having(lambda each: each.is_summed),
             **({"heads": [":".join(pair) for pair in self.twins.items()],
-                "width": int(domain.column.size),
                 "batched": domain.heads is not domain.axes[-2]}
                if self.twins else {})}

@@ -146,6 +146,8 @@ class Store:
 class Tile:
     domain: Domain
     stores: list[Store]
+    reduces: bool
+    """Whether it needs whole rows."""
     terms: list[Term] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -496,8 +498,8 @@ def find_tiles(scope: Scope, roots: Sequence[Node],
         domain = waiting.pop(0)
         search = _Search(scope, domain, inlined)
         try:
-            tiles.append(Tile(domain, [search.store(*each)
-                                       for each in domain.indexes.items()]))
+            stores = [search.store(*each) for each in domain.indexes.items()]
+            tiles.append(Tile(domain, stores, search.has_reduced))
         except _Refine as refinement:
             waiting[:0] = refinement.domains
         if len(tiles) + len(waiting) > _MOST_TILES:

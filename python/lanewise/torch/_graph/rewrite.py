@@ -254,7 +254,8 @@ class _Writer:
         words = dict.fromkeys(name.strip("_") for name in ops)
         text = kernel("expr", **{"name": "_".join(["fused", *words][:5])[:40]
                                  .rstrip("_"),
-                                 **self.keys, **call.write_keys()}).serialized
+                                 **self.keys, **call.write_keys()},
+                      width=call.fixed_width).serialized
         scalars = {f"s{place}": self.call(torch.sym_float, each)
                    for place, each in enumerate(call.scalars)}
         if outputs:
