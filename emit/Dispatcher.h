@@ -29,6 +29,7 @@ public:
   static Loader loadOnto(Device device);
 
   Dispatcher(Kernel kernel, std::string target, Loader loader);
+  ~Dispatcher();
 
   /// Compiles and loads now what a launch on row-major tensors would.
   Status loadDeclared();
@@ -48,40 +49,44 @@ public:
   /// All that the binding's launch needs, short of addresses and scalars.
   Arrangement arrange(const Binding &binding) const;
 
-  /// `arrangement` needs no copies, and every operand has its address.
-  /// `scalars` has the bits or the address of each of the signature's. A GPU's
-  /// launch is queued on `stream`. The CPU's is shared among `workers`.
-  /// If the launch needs a workspace, `allocate` is asked for its bytes. On the
-  /// CPU it may give null.
-  Status launch(const Binding &binding, const Arrangement &arrangement,
-                const Operands &operands, std::span<const uint64_t> scalars,
-                void *stream, Workers workers,
-                llvm::function_ref<Result<void *>(uint64_t)> allocate);
+  class Compiled;
+  /// A launch whose addresses and scalars may still be changed, as long as no
+  /// result then overlaps another tensor. It must not outlive its dispatcher.
+  struct Prepared {
+    /// Null if there is nothing to do.
+    Compiled *variant = nullptr;
+    Launch launch;
 
-  /// What that launch would ask for.
+    const Layout &layout() const;
+    /// A GPU's launch is queued on `stream`. The CPU's is shared among
+    /// `workers`. If the launch needs a workspace, `allocate` is asked for its
+    /// bytes. On the CPU it may give null.
+    Status run(void *stream, Workers workers,
+               llvm::function_ref<Result<void *>(uint64_t)> allocate) &&;
+  };
+
+  /// `arrangement` needs no copies, and every operand has its address.
+  /// `scalars` has the bits or the address of each of the signature's.
+  Result<Prepared> prepare(const Binding &binding,
+                           const Arrangement &arrangement,
+                           const Operands &operands,
+                           std::span<const uint64_t> scalars);
+
+  /// What that launch would ask for. The operands need no addresses.
   Result<uint64_t> measureWorkspace(const Binding &binding,
                                     const Arrangement &arrangement,
                                     const Operands &operands);
 
 private:
-  struct Loaded {
-    Kernel kernel;
-    LaunchWriter writer;
-    /// Each is null until a launch needs it.
-    std::unique_ptr<Executable> code, alignedCode;
-  };
-
-  Result<Loaded *> findVariant(const Variant &variant);
-  Result<Executable *> findCode(Loaded &loaded, const Launch &launch);
+  Result<Compiled *> findVariant(const Variant &variant);
 
   Kernel kernel;
   std::string target;
   Loader loader;
   Layout declared;
   std::vector<std::string_view> keys;
-  bool mayPromiseAlignment;
   std::mutex mutex;
-  std::map<Variant, Loaded> variants;
+  std::map<Variant, std::unique_ptr<Compiled>> variants;
 };
 
 } // namespace lanewise

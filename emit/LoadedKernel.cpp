@@ -91,6 +91,7 @@ Status LoadedKernel::launch(const TensorRefs &tensors, const Numbers &scalars,
                      options.workspaceBytes, bytes));
     return options.workspace;
   };
-  return dispatcher->launch(binding, arrangement, operands, arguments,
-                            options.stream, {options.threads}, allocate);
+  LW_ASSIGN(Dispatcher::Prepared prepared,
+            dispatcher->prepare(binding, arrangement, operands, arguments));
+  return std::move(prepared).run(options.stream, {options.threads}, allocate);
 }

@@ -8,6 +8,8 @@
 #include "lowering/simt/Stash.h"
 #include "runtime/LaunchShape.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+
 using namespace mlir;
 using namespace lanewise;
 using namespace lanewise::simt;
@@ -23,6 +25,8 @@ static SmallVector<Piece> makePieces(const Thread &thread, const Team &team,
   SmallVector<Piece> pieces;
   for (unsigned index : llvm::seq(held)) {
     Int trip = trips - roundsAfter * held - (held - index);
+    if (getConstantIntValue(Value(trip)).value_or(0) < 0)
+      continue;
     Piece &piece =
         pieces.emplace_back(makePiece(thread, team, trip.extendSigned(64)));
     if (index + 1 == held)

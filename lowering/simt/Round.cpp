@@ -205,6 +205,8 @@ Values Round::reduceIfPresent(ArrayRef<lw::ReduceOp> reductions,
       partial = isPresent.select(partial, identity);
     return partials;
   }
+  assert(!matchPattern(Value(isPresent), m_Zero()) &&
+         "the absent arm takes its types from the other");
   auto kept = llvm::filter_to_vector(
       ops, [&](Operation *op) { return plan.kept.contains(op); });
   auto lookUp = [&](Operation *op) { return body.lookUp(op->getResult(0)); };

@@ -82,5 +82,7 @@ NB_MODULE(_core, module) {
   bindKernels(module);
   bindModels(module);
   bindLayouts(module);
-  bindCalls(module);
+  bindTorchKernel(module);
+  bindSites(module);
+  bindWatching(module);
 }

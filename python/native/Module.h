@@ -53,7 +53,9 @@ bool isRepeated(const IndexMap &map, const TensorRef &tensor,
 void bindTensors(nb::module_ &module);
 void bindKernels(nb::module_ &module);
 void bindLayouts(nb::module_ &module);
-void bindCalls(nb::module_ &module);
+void bindTorchKernel(nb::module_ &module);
+void bindSites(nb::module_ &module);
+void bindWatching(nb::module_ &module);
 
 } // namespace lanewise::python
 

@@ -223,10 +223,11 @@ void RandomLayouts::expectDenseBits(
     for (auto &[name, own] : laid)
       std::ranges::copy(before[name].memory.bytes(),
                         own.memory.bytes().begin());
-    ASSERT_THAT(dispatcher.launch(
-                    binding, arrangement, operands, scalars, nullptr, {threads},
-                    [](uint64_t) { return Result<void *>(nullptr); }),
-                IsOk());
+    ASSERT_THAT(
+        valueOf(dispatcher.prepare(binding, arrangement, operands, scalars))
+            .run(nullptr, {threads},
+                 [](uint64_t) { return Result<void *>(nullptr); }),
+        IsOk());
     // The memory between the elements must be as it was, too.
     for (const auto &[name, own] : laid)
       EXPECT_EQ(countDifferences(own.memory, expected[name].memory), 0u)

@@ -15,6 +15,7 @@ import torch
 import torch.nn.functional as F
 from eager import assert_agree, assert_as_eager, list_work
 from lanewise.torch import _plan
+from lanewise.torch._graph import site
 from torch._dynamo.testing import CompileCounterWithBackend
 from transformers.models.llama import modeling_llama as llama
 from transformers.models.llama4 import modeling_llama4 as llama4
@@ -270,6 +271,45 @@ def test_sizes_and_numbers_change_without_a_trace(traces):
         assert_as_eager(made, function, rand(3 + step, 20 + 2 * step),
                         step + 0.5, named={"shift": 100 + step})
     assert len(traces) == 2
+
+
+def test_a_repeated_call_replays_its_launch(monkeypatch, device):
+    def function(x, weight, gain):
+        a, b = x.chunk(2, -1)
+        return torch.cat([a.softmax(-1) * weight, b[:, 1:] * gain], -1)
+    made, slow, run = op(function), [], site.run
+    monkeypatch.setattr(site, "run", lambda *given: slow.append(run(*given)))
+
+    def count_slow_launches(x, gain):
+        before, weight = len(slow), torch.randn(x.shape[1] // 2, device=device)
+        assert_agree(made(x, weight, gain), function(x, weight, gain))
+        return len(slow) - before
+    data = torch.randn(9, 64, device=device)
+    for cut in [lambda x: x[:3, :32], lambda x: x[:4, :32],
+                lambda x: x[:4, :16], lambda x: x[:8:2, :32:2]]:
+        assert count_slow_launches(cut(data), 0.5)
+        # Neither the address, even a misaligned one, nor a scalar is recorded.
+        assert not count_slow_launches(cut(data[1:, 1:]), -3.0)
+        assert count_slow_launches(cut(data)._neg_view(), 0.5)
+    assert list_work(lambda: made(data[:3, :32], data[0, :16], 0.5))
+
+
+def test_a_number_too_large_for_f32():
+    def function(x, gain):
+        return torch.sigmoid(x * gain)
+    assert_as_eager(op(function), function, torch.randn(4, 8), 1e300)
+
+
+def test_a_norm_keeps_the_sum_and_not_its_terms():
+    def function(x, residual):
+        total = x + residual
+        return F.rms_norm(total, total.shape[-1:]), total
+    inputs, kept = [rand(4, 8), rand(4, 8)], []
+    assert_as_eager(op(function), function, *inputs)
+    with torch.autograd.graph.saved_tensors_hooks(kept.append, print):
+        total = op(function)(*inputs)[1]
+    assert [each.data_ptr() for each in kept if each.numel() > 4] == [
+        total.data_ptr()]
 
 
 def test_a_branch_on_a_size_or_a_number_is_followed():

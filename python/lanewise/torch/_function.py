@@ -175,10 +175,11 @@ class FunctionOp(Op):
                 key += type(each), each
             else:
                 return self._call_slowly(ordered, named, state, None)
-        plan = self._calls.get(tuple(key))
-        if plan and plan.run:
+        if (plan := self._calls.get(tuple(key))) is None:
+            return self._call_slowly(ordered, named, state, tuple(key))
+        if plan.run:
             return plan.run(inputs)
-        return self._call_slowly(ordered, named, state, tuple(key))
+        return self._choose_other(inputs, named)(*ordered, **named)
 
     def _call_slowly(self, ordered: tuple[Any, ...], named: dict[str, Any],
                      state: State, key: Hashable) -> Any:

@@ -17,6 +17,7 @@ from ._graph.rewrite import rewrite
 from ._state import State
 
 _DEVICES = ("cpu", "cuda")
+_LARGEST_SCALAR = torch.finfo(torch.float32).max
 
 
 def read_autocast() -> tuple[tuple[str, torch.dtype], ...]:
@@ -30,7 +31,7 @@ def is_input(leaf: Any) -> bool:
     """Whether a graph takes it. Any other argument is part of the graph."""
     return (isinstance(leaf, (torch.Tensor, torch.SymInt, torch.SymFloat))
             or type(leaf) is int
-            or type(leaf) is float and leaf - leaf == 0)
+            or type(leaf) is float and abs(leaf) <= _LARGEST_SCALAR)
 
 
 def list_numbers(inputs: Sequence[Any]) -> list[Any]:

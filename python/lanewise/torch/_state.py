@@ -7,7 +7,6 @@ contents of its modules. A traced graph holds for as long as these do.
 from __future__ import annotations
 
 import functools
-import itertools
 import numbers
 import operator
 import types
@@ -16,6 +15,7 @@ from typing import Any
 
 import torch
 
+from .. import _core
 from .._lines import is_library
 
 _PLAIN = (numbers.Number, str, bytes, type(None), torch.dtype, torch.device)
@@ -76,46 +76,26 @@ class State:
             """Whether it may call a module that has some."""
             self._described: list[Any] = []
             self._seen: dict[int, tuple[int, Any]] = {}
-            self._views: list[Iterable[Any]] = [
-                dict.values(hooks) for hooks in _GLOBAL_HOOKS]
-            """Each shows what some container holds at the time."""
-            self._mappings: list[Any] = []
-            self._keys: list[str] = []
-            """The entry that is watched in each of the mappings."""
-            self._cells: list[types.CellType] = []
-            self._unbound: list[types.CellType] = []
-            self._modules: list[torch.nn.Module] = []
+            self._containers: list[Any] = [*_GLOBAL_HOOKS]
+            self._entries: list[Any] = []
+            """Mappings, each followed by a key."""
+            self._attributes: list[Any] = []
+            """Objects, each followed by a name."""
             self._restorers: list[Callable[[], object]] = []
             self._visit(function)
         self.description = tuple(self._described)
         """Equal states have it alike, whichever tensors they hold."""
-        self._held = self._read()
-
-    def _read(self) -> list[Any]:
-        """Every call of an op comes here, so all loops are the builtins'."""
-        return [*itertools.chain(*self._views), *map(type, self._modules),
-                *map(operator.getitem, self._mappings, self._keys),
-                *map(_read_cell, self._cells)]
-
-    def is_current(self) -> bool:
-        try:
-            held = self._read()
-        except (KeyError, ValueError):
-            # An entry or a variable has been deleted.
-            return False
-        return (len(held) == len(self._held)
-                and all(map(operator.is_, held, self._held))
-                and not (self._unbound and any(map(_is_bound, self._unbound))))
+        places = self._containers, self._entries, self._attributes
+        self.is_current: Callable[[], bool] = functools.partial(
+            _core.still_hold, places, _core.read_places(places))
 
     def restore(self) -> None:
         """Undoes what the function has changed since."""
         for restore in self._restorers:
             restore()
 
-    def _watch(self, view: Iterable[Any]) -> None:
-        if not isinstance(view, tuple):
-            self._views.append(view)
-        items = list(view)
+    def _visit_all(self, values: Iterable[Any]) -> None:
+        items = list(values)
         self._described.append(len(items))
         for item in items:
             self._visit(item)
@@ -132,11 +112,12 @@ class State:
                 else functools.partial(mapping.update, before))
         self._described.append(tuple(before))
         if names is None:
-            self._watch(mapping.values())
+            self._containers.append(mapping)
+            self._visit_all(mapping.values())
         elif names:
-            self._mappings += [mapping] * len(names)
-            self._keys += names
-            self._watch(tuple(before.values()))
+            for name in names:
+                self._entries += mapping, name
+            self._visit_all(before.values())
 
     def _watch_named(self, mapping: Any, *more: str) -> None:
         self._watch_dict(
@@ -154,9 +135,9 @@ class State:
         self.has_values = True
         if method == "__call__":
             self.has_hooks |= has_hooks(module)
-            self._views += [dict.values(own[name]) for name in _HOOKS]
-        self._views.append(own.values())
-        self._modules.append(module)
+            self._containers += [own[name] for name in _HOOKS]
+        self._containers.append(own)
+        self._attributes += module, "__class__"
         self._restorers.append(functools.partial(_refill, own, dict(own)))
         is_whole = method in ("__call__", "forward")
         self._visit_class(type(module), *["forward"] * (method == "__call__"))
@@ -181,13 +162,12 @@ class State:
                         *(function.__kwdefaults__ or {}).values()):
             self._visit(default)
         cells = list(filter(_is_bound, function.__closure__ or ()))
-        self._cells += cells
-        self._unbound += itertools.filterfalse(_is_bound,
-                                               function.__closure__ or ())
+        for cell in function.__closure__ or ():
+            self._attributes += cell, "cell_contents"
         self._restorers += [
             functools.partial(setattr, cell, "cell_contents", _read_cell(cell))
             for cell in cells]
-        self._watch(tuple(map(_read_cell, cells)))
+        self._visit_all(map(_read_cell, cells))
 
     def _visit(self, value: Any) -> None:
         if isinstance(value, _PLAIN):
@@ -224,7 +204,8 @@ class State:
             if isinstance(value, list):
                 self._restorers.append(functools.partial(
                     value.__setitem__, slice(None), value[:]))
-            self._watch(value)
+                self._containers.append(value)
+            self._visit_all(value)
         elif isinstance(value, torch.nn.Module):
             self._visit_module(value, "__call__")
         elif isinstance(value, type):

@@ -65,9 +65,10 @@ TensorMap Sums::launch(const Kernel &kernel, TensorMap tensors,
     refs[name] = {tensor.type(), tensor.shape(), {}, tensor.bytes().data()};
   Operands operands = valueOf(findOperands(dispatcher->layout(), refs));
   Binding binding = valueOf(dispatcher->bind(operands));
-  EXPECT_THAT(dispatcher->launch(
-                  binding, dispatcher->arrange(binding), operands, {}, nullptr,
-                  {threads}, [](uint64_t) { return Result<void *>(nullptr); }),
+  EXPECT_THAT(valueOf(dispatcher->prepare(binding, dispatcher->arrange(binding),
+                                          operands, {}))
+                  .run(nullptr, {threads},
+                       [](uint64_t) { return Result<void *>(nullptr); }),
               IsOk());
   return tensors;
 }

@@ -14,6 +14,7 @@ A value that still does not fit is loaded, so something else must store it.
 
 from __future__ import annotations
 
+import ctypes
 import functools
 import math
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
@@ -273,7 +274,9 @@ class _Search:
 
     def number(self, value: Any) -> Term:
         if not hasattr(value, "node"):
-            return Term(f"({float(value)!r})")
+            # PyTorch, too, takes a number that overflows f32 for infinity.
+            single = ctypes.c_float(value).value
+            return Term(f"({single if math.isinf(single) else float(value)})")
         return self.found.setdefault(key_of(value), Term(source=value))
 
     def compute(self, node: Node, index: Index) -> Term:

@@ -12,16 +12,16 @@ from typing import Any
 import sympy  # type: ignore[import-untyped]
 import torch
 from torch.fx import Graph, GraphModule, Node
-from torch.fx.node import map_aggregate
+from torch.fx.node import map_aggregate, map_arg
 
 from ..._kernel import kernel
-from .._launch import is_watched, run
 from .._op import op_of
 from .._typed import recent_kernel
 from . import aten
 from .aten import value_of
 from .kernels import Call, Operand, Step
 from .outline import Region, find_outline
+from .site import Launch, Slot, make_site
 
 _SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
 
@@ -64,19 +64,6 @@ def _find_detached(graph: Graph) -> set[Node]:
                 or found.issuperset(node.all_input_nodes)):
             found.add(node)
     return found
-
-
-def _make_launch(text: str, names: list[str], scalars: list[str],
-                 device: torch.device) -> Callable[..., None]:
-    """The function takes the tensors, outputs included, and then scalars."""
-    typed, every = recent_kernel(text), names + scalars
-    loaded = typed.load(device)
-
-    def launch(*arguments: Any) -> None:
-        if is_watched() or loaded.launch(dict(zip(every, arguments))) is None:
-            run(typed, dict(zip(names, arguments)),
-                dict(zip(scalars, arguments[len(names):])))
-    return launch
 
 
 class _Writer:
@@ -221,50 +208,70 @@ class _Writer:
     def write_input(self, operand: Operand, device: torch.device) -> Node:
         tensor = value_of(operand.node)
         is_ready = (tensor.dtype, tensor.device) == (operand.dtype, device)
-        return self.apply(self.write(operand.node), [
-            *[("to", (device, operand.dtype))] * (not is_ready),
-            *operand.views()])
+        return self.apply(self.write(operand.node),
+                          [("to", (device, operand.dtype))] * (not is_ready))
 
-    def write_region(self, region: Region) -> None:
-        device = value_of(region.roots[0]).device
-        inputs = [[self.write_input(each, device) for each in call.inputs]
-                  for call in region.calls]
-        if not self.is_differentiated:
-            for root in region.roots:
-                tensor = value_of(root)
-                self.written[root] = self.graph.call_function(
-                    torch.empty_strided,
-                    self.arguments((tuple(tensor.shape), tensor.stride())),
-                    {"dtype": tensor.dtype, "device": device})
-        for call, given in zip(region.calls, inputs):
-            self.write_call(call, given, device)
-
-    def write_call(self, call: Call, inputs: list[Node],
-                   device: torch.device) -> None:
-        outputs = [] if self.is_differentiated else [
-            self.apply(self.written[each.node], each.views())
-            for each in call.outputs]
-        if not inputs:
-            for tile, number in zip(outputs, call.constants or ()):
-                self.apply(tile, [("fill_", (number,))])
-            return
+    def write_kernel(self, call: Call) -> str:
         ops = [aten.name_of(node) for node in dict.fromkeys(
             term.node for term in call.tile.terms if term.node)]
         self.explanation.fused.append(ops)
         words = dict.fromkeys(name.strip("_") for name in ops)
-        text = kernel("expr", **{"name": "_".join(["fused", *words][:5])[:40]
-                                 .rstrip("_"),
-                                 **self.keys, **call.write_keys()},
+        name = "_".join(["fused", *words][:5])[:40].rstrip("_")
+        return kernel("expr", **{"name": name, **self.keys,
+                                 **call.write_keys()},
                       width=call.fixed_width).serialized
-        scalars = {f"s{place}": self.call(torch.sym_float, each)
-                   for place, each in enumerate(call.scalars)}
-        if outputs:
-            self.call(_make_launch(text, list(call.operands), list(scalars),
-                                   device), *inputs, *outputs,
-                      *scalars.values())
-            return
-        made = self.graph.call_function(_as_function(op_of(text)),
-                                        tuple(inputs), dict(scalars))
+
+    def write_region(self, region: Region) -> None:
+        device = value_of(region.roots[0]).device
+        if self.is_differentiated:
+            for call in region.calls:
+                self.write_op(call, device)
+        else:
+            self.write_site(region, device)
+
+    def write_site(self, region: Region, device: torch.device) -> None:
+        inputs = {each.node: each for call in region.calls
+                  for each in call.inputs}
+        given = [self.write_input(each, device) for each in inputs.values()]
+        slots: dict[Any, Slot] = {
+            node: Slot(place) for place, node in enumerate(inputs)} | {
+            root: Slot(place - len(region.roots))
+            for place, root in enumerate(region.roots)}
+
+        def take(argument: Node) -> Slot:
+            if argument not in slots:
+                slots[argument] = Slot(len(given))
+                given.append(argument)
+            return slots[argument]
+
+        def describe(call: Call) -> Launch:
+            tensors = {name: (slots[each.node],
+                              map_arg(self.arguments(each.views()), take))
+                       for name, each in call.operands.items()}
+            if not call.inputs:
+                return Launch(None, tensors,
+                              dict(zip(tensors, call.constants or ())))
+            return Launch(recent_kernel(self.write_kernel(call)), tensors, {
+                f"s{place}": take(self.call(torch.sym_float, each))
+                for place, each in enumerate(call.scalars)})
+
+        launches = list(map(describe, region.calls))
+        results = map_arg(self.arguments([
+            (tuple(each.shape), each.stride(), each.dtype)
+            for each in map(value_of, region.roots)]), take)
+        made = self.graph.call_function(make_site(
+            device, [each.dtype for each in inputs.values()], results,
+            launches), tuple(given))
+        for place, root in enumerate(region.roots):
+            self.written[root] = self.call(operator.getitem, made, place)
+
+    def write_op(self, call: Call, device: torch.device) -> None:
+        inputs = [self.apply(self.write_input(each, device), each.views())
+                  for each in call.inputs]
+        made = self.graph.call_function(
+            _as_function(op_of(self.write_kernel(call))), tuple(inputs),
+            {f"s{place}": self.call(torch.sym_float, each)
+             for place, each in enumerate(call.scalars)})
         for place, output in enumerate(call.outputs):
             self.written[output.node] = self.apply(
                 made if len(call.outputs) == 1

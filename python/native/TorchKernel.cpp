@@ -1,35 +1,10 @@
-// A whole call on PyTorch's tensors: reads them, allocates the outputs and
-// launches. Nothing is remembered from one call to the next but code.
+#include "python/native/TorchKernel.h"
 
-#include "emit/Dispatcher.h"
-#include "python/native/Module.h"
 #include "runtime/Runs.h"
 #include "runtime/Scalars.h"
-#include "llvm/ADT/ArrayRef.h"
 
 using namespace lanewise;
 using namespace lanewise::python;
-
-static nb::object intern(const std::string &text) {
-  return nb::steal(PyUnicode_InternFromString(text.c_str()));
-}
-
-static bool isTrue(const nb::object &flag) { return flag.ptr() == Py_True; }
-
-static Shape toShape(const nb::object &tuple) {
-  Shape shape(PyTuple_Size(tuple.ptr()));
-  for (size_t place = 0; place < shape.size(); ++place)
-    shape[place] = PyLong_AsLongLong(
-        PyTuple_GetItem(tuple.ptr(), static_cast<Py_ssize_t>(place)));
-  return shape;
-}
-
-static nb::object toTuple(const Shape &shape) {
-  nb::object tuple = nb::steal(PyTuple_New(std::ssize(shape)));
-  for (Py_ssize_t place = 0; place < std::ssize(shape); ++place)
-    PyTuple_SetItem(tuple.ptr(), place, PyLong_FromLongLong(shape[place]));
-  return tuple;
-}
 
 /// `value` is a Python float or int.
 static Number toNumber(const Scalar &scalar, nb::handle value) {
@@ -44,106 +19,14 @@ static Number toNumber(const Scalar &scalar, nb::handle value) {
                                            : Number(nb::cast<double>(value));
 }
 
-static nb::object toTuple(llvm::ArrayRef<nb::handle> items) {
-  nb::object tuple = nb::steal(PyTuple_New(std::ssize(items)));
-  for (Py_ssize_t place = 0; place < std::ssize(items); ++place)
-    PyTuple_SetItem(tuple.ptr(), place, items[place].inc_ref().ptr());
-  return tuple;
-}
-
-namespace {
-/// The parts of PyTorch that a call uses.
-struct Torch {
-  nb::object module = nb::module_::import_("torch");
-  nb::object tensorType = module.attr("Tensor");
-  nb::object parameterType = module.attr("nn").attr("Parameter");
-  nb::object byteType = module.attr("uint8");
-  nb::object isGradEnabled = module.attr("is_grad_enabled");
-  nb::object countThreads = module.attr("get_num_threads");
-  OpenMp openMp =
-      findOpenMp(nb::cast<std::string>(module.attr("_C").attr("__file__")));
-  nb::object noteChange =
-      module.attr("autograd").attr("graph").attr("increment_version");
-  /// The names of a tensor's attributes.
-  nb::object dtype = intern("dtype"), device = intern("device"),
-             shape = intern("shape"), stride = intern("stride"),
-             address = intern("data_ptr"), isNegated = intern("is_neg"),
-             isZero = intern("_is_zerotensor"),
-             requiresGrad = intern("requires_grad");
-};
-
-/// A kernel on one of PyTorch's devices. A call gives None, and has done
-/// nothing, if Python must first look at its arguments: to convert or copy
-/// them, to record a gradient, or to say what is wrong with them.
-class TorchKernel {
-public:
-  /// `device` is a lanewise.torch._devices.Device. `dtypes` has the type of
-  /// each tensor and scalar, by name.
-  TorchKernel(const Kernel &kernel, nb::handle device, const nb::dict &dtypes);
-
-  /// Takes what an op takes, and gives what it gives.
-  nb::object call(const nb::tuple &ordered, const nb::dict &named);
-  /// Makes a call whose inputs need gradients, but leaves recording it to the
-  /// caller. Gives the kind of call, the input tensors and the outputs.
-  nb::object callForAutograd(const nb::tuple &ordered, const nb::dict &named);
-  /// The names of such a call's inputs, of its outputs, of the inputs that need
-  /// a gradient, and of those that are repeated.
-  std::vector<std::vector<std::string>> describe(const nb::bytes &kind) const;
-  /// The arguments may include outputs, or for a summed one a tuple with the
-  /// shape to make it in. It gives those that it has made, by name.
-  nb::object launch(const nb::dict &arguments);
-
-private:
-  /// Each of the layout's tensors, and then each scalar. One that is not given
-  /// is null.
-  using Values = llvm::SmallVector<nb::object, 16>;
-
-  /// A kind of call has these bits for each value.
-  enum Use : char { Input = 1, Output = 2, Wanted = 4, Repeated = 8 };
-
-  bool sortArguments(const nb::tuple &ordered, const nb::dict &named,
-                     bool takesOutputs, Values &values) const;
-  bool isTensor(nb::handle value) const {
-    return value.is_valid() && (value.type().is(torch.tensorType) ||
-                                value.type().is(torch.parameterType));
-  }
-  bool requiresGrad(nb::handle value) const {
-    return isTensor(value) && isTrue(value.attr(torch.requiresGrad));
-  }
-  bool needsGradients(const Values &values) const {
-    return llvm::any_of(values,
-                        [&](nb::handle each) { return requiresGrad(each); }) &&
-           isTrue(torch.isGradEnabled());
-  }
-  std::optional<TensorRef> read(const Values &values, size_t index,
-                                ElementType type) const;
-  bool readScalars(const Values &values,
-                   llvm::SmallVectorImpl<uint64_t> &scalars) const;
-  bool run(Values &values, std::string *kind = nullptr);
-
-  Torch torch;
-  Dispatcher dispatcher;
-  const std::vector<IndexMap> &maps = dispatcher.layout().tensors;
-  Values names, dtypes;
-  nb::dict places;
-  /// The tensors that a caller gives in order.
-  llvm::SmallVector<size_t> inputs;
-  nb::object device, allocate;
-  /// These are None on the CPU.
-  nb::object gpu, enter, leave, findStream;
-};
-} // namespace
-
 TorchKernel::TorchKernel(const Kernel &kernel, nb::handle device,
                          const nb::dict &dtypes)
-    : dispatcher(
+    : device(device),
+      dispatcher(
           kernel, nb::cast<std::string>(device.attr("target")),
           Dispatcher::loadOnto(
               {nb::cast<std::optional<int>>(device.attr("gpu")).value_or(0),
-               nb::cast<std::string>(device.attr("driver"))})),
-      device(device.attr("device")), allocate(device.attr("allocate")),
-      gpu(device.attr("gpu")), enter(device.attr("enter")),
-      leave(device.attr("leave")), findStream(device.attr("stream")) {
+               nb::cast<std::string>(device.attr("driver"))})) {
   for (const IndexMap &map : maps) {
     if (map.isGiven())
       inputs.push_back(names.size());
@@ -181,28 +64,12 @@ bool TorchKernel::sortArguments(const nb::tuple &ordered, const nb::dict &named,
   return true;
 }
 
-/// Gives nothing unless the tensor's memory is all that a launch must know.
 std::optional<TensorRef> TorchKernel::read(const Values &values, size_t index,
                                            ElementType type) const {
-  nb::handle tensor = values[index];
-  if (!isTensor(tensor) ||
-      !nb::getattr(tensor, torch.dtype).is(dtypes[index]) ||
-      !nb::getattr(tensor, torch.device).equal(device) ||
-      isTrue(tensor.attr(torch.isNegated)()))
-    return std::nullopt;
-  try {
-    void *data = toPointer(nb::cast<uintptr_t>(tensor.attr(torch.address)()));
-    // A flag may stand for zeros that have no memory.
-    if (!data && isTrue(tensor.attr(torch.isZero)()))
-      return std::nullopt;
-    return TensorRef{type, toShape(tensor.attr(torch.shape)),
-                     toShape(tensor.attr(torch.stride)()), data};
-  } catch (nb::python_error &error) {
-    // A sparse or nested tensor has no strides or no address.
-    if (!error.matches(PyExc_RuntimeError))
-      throw;
-    return std::nullopt;
-  }
+  std::optional<TensorRef> tensor = device.read(values[index], dtypes[index]);
+  if (tensor)
+    tensor->type = type;
+  return tensor;
 }
 
 bool TorchKernel::readScalars(const Values &values,
@@ -230,10 +97,10 @@ bool TorchKernel::readScalars(const Values &values,
   return true;
 }
 
-/// Adds the outputs that `values` lacks, and marks the repeated inputs in
-/// `kind`.
-bool TorchKernel::run(Values &values, std::string *kind) {
-  Operands operands(maps.size());
+/// Takes the shapes of summed outputs out of `values`.
+bool TorchKernel::bind(Values &values, Bound &bound) const {
+  Operands &operands = bound.operands;
+  operands.resize(maps.size());
   for (size_t index = 0; index < maps.size(); ++index) {
     ElementType type = storageType(maps[index].type);
     if (!values[index].is_valid())
@@ -247,27 +114,42 @@ bool TorchKernel::run(Values &values, std::string *kind) {
     if (!operands[index])
       return false;
   }
-  llvm::SmallVector<uint64_t, 8> scalars;
-  if (!readScalars(values, scalars))
+  if (!readScalars(values, bound.scalars))
     return false;
   Result<Binding> binding = dispatcher.bind(operands);
   if (!binding.ok())
     return false;
-  Arrangement arrangement = dispatcher.arrange(*binding);
-  if (!arrangement.needCopies.empty())
+  bound.binding = *std::move(binding);
+  bound.arrangement = dispatcher.arrange(bound.binding);
+  return bound.arrangement.needCopies.empty();
+}
+
+bool TorchKernel::needsZeros(size_t index, bool isGiven,
+                             const Bound &bound) const {
+  return (!isGiven || maps[index].isSummed) &&
+         hasGaps(maps[index], dispatcher.layout(),
+                 isEmpty(dispatcher.layout(), bound.binding));
+}
+
+Dispatcher::Prepared TorchKernel::prepare(const Bound &bound) {
+  return valueOf(dispatcher.prepare(bound.binding, bound.arrangement,
+                                    bound.operands, bound.scalars));
+}
+
+/// Adds the outputs that `values` lacks, and marks the repeated inputs in
+/// `kind`.
+bool TorchKernel::run(Values &values, std::string *kind) {
+  Bound bound;
+  if (!bind(values, bound))
     return false;
+  Operands &operands = bound.operands;
   for (size_t index = 0; kind && index < maps.size(); ++index)
-    if (operands[index] && isRepeated(maps[index], *operands[index], *binding))
+    if (operands[index] &&
+        isRepeated(maps[index], *operands[index], bound.binding))
       (*kind)[index] |= Repeated;
 
-  // The tensors' GPU is the current one until the launch is queued.
-  nb::object previous = gpu.is_none() ? gpu : enter(gpu);
-  auto restore = [&] {
-    if (!previous.equal(gpu))
-      leave(previous);
-  };
   llvm::SmallVector<nb::handle> changed;
-  try {
+  device.whileCurrent([&] {
     for (size_t index = 0; index < maps.size(); ++index) {
       std::optional<TensorRef> &tensor = operands[index];
       if (!tensor || !maps[index].isWritten())
@@ -277,33 +159,14 @@ bool TorchKernel::run(Values &values, std::string *kind) {
       if (isGiven)
         changed.push_back(made);
       else
-        made = allocate(toTuple(tensor->shape), toTuple(tensor->strides),
-                        dtypes[index]);
-      if ((!isGiven || maps[index].isSummed) &&
-          hasGaps(maps[index], dispatcher.layout(),
-                  isEmpty(dispatcher.layout(), *binding)))
+        made = device.allocate(toTuple(tensor->shape), toTuple(tensor->strides),
+                               dtypes[index]);
+      if (needsZeros(index, isGiven, bound))
         made.attr("zero_")();
-      tensor->data = toPointer(nb::cast<uintptr_t>(made.attr(torch.address)()));
+      tensor->data = torch.getAddress(made);
     }
-    auto stream = gpu.is_none() ? 0 : nb::cast<uintptr_t>(findStream(gpu));
-    auto threads = gpu.is_none() ? nb::cast<unsigned>(torch.countThreads()) : 1;
-    // PyTorch gives the memory out again only to later work in this stream.
-    nb::object workspace;
-    auto makeWorkspace = [&](uint64_t bytes) -> Result<void *> {
-      nb::gil_scoped_acquire acquire;
-      workspace =
-          allocate(nb::make_tuple(bytes), nb::make_tuple(1), torch.byteType);
-      return toPointer(nb::cast<uintptr_t>(workspace.attr(torch.address)()));
-    };
-    nb::gil_scoped_release release;
-    raiseIfFailed(dispatcher.launch(*binding, arrangement, operands, scalars,
-                                    toPointer(stream), {threads, torch.openMp},
-                                    makeWorkspace));
-  } catch (...) {
-    restore();
-    throw;
-  }
-  restore();
+    device.launch(prepare(bound));
+  });
   if (!changed.empty()) {
     nb::list tensors;
     for (nb::handle tensor : changed)
@@ -334,7 +197,7 @@ nb::object TorchKernel::callForAutograd(const nb::tuple &ordered,
   std::string kind(values.size(), 0);
   llvm::SmallVector<nb::handle> given, made;
   for (size_t index = 0; index < values.size(); ++index) {
-    if (!isTensor(values[index]))
+    if (!torch.isTensor(values[index]))
       continue;
     // Autograd has to see a change in place.
     if (index < maps.size() && maps[index].isWritten())
@@ -372,7 +235,7 @@ nb::object TorchKernel::launch(const nb::dict &arguments) {
     return nb::none();
   llvm::SmallVector<size_t> lacking;
   for (size_t index = 0; index < maps.size(); ++index)
-    if (!isTensor(values[index]))
+    if (!torch.isTensor(values[index]))
       lacking.push_back(index);
   if (needsGradients(values) || !run(values))
     return nb::none();
@@ -383,7 +246,21 @@ nb::object TorchKernel::launch(const nb::dict &arguments) {
   return made;
 }
 
-void python::bindCalls(nb::module_ &module) {
+std::optional<Dispatcher::Prepared>
+TorchKernel::prepare(const nb::dict &arguments) {
+  Values values;
+  Bound bound;
+  if (!sortArguments(nb::tuple(), arguments, /*takesOutputs=*/true, values) ||
+      !bind(values, bound))
+    return std::nullopt;
+  for (size_t index = 0; index < maps.size(); ++index)
+    if (!values[index].is_valid() || needsZeros(index, /*isGiven=*/true, bound))
+      return std::nullopt;
+  Dispatcher::Prepared prepared = prepare(bound);
+  return prepared.variant ? std::optional(std::move(prepared)) : std::nullopt;
+}
+
+void python::bindTorchKernel(nb::module_ &module) {
   nb::class_<TorchKernel>(module, "TorchKernel")
       .def(nb::init<const Kernel &, nb::handle, const nb::dict &>(),
            nb::sig("def __init__(self, kernel: Kernel, device: object, "
