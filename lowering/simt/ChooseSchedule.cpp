@@ -225,7 +225,8 @@ static void fitToChip(Schedule &schedule, lw::KernelOp kernel,
   unsigned held = countHeldRegisters(kernel, layout, schedule);
   // Addresses and one vector's steps take these, and a strip's loop more.
   unsigned others = layout.sums.empty() ? 16 : 40;
-  unsigned most = takesWholeRows ? choices[4] : choices[3];
+  // Only a row with sums gains more from staying whole than from more waves.
+  unsigned most = choices[takesWholeRows && !layout.sums.empty() ? 4 : 3];
   if (takesWholeRows) {
     unsigned &vectors = schedule.vectorsPerThread = residentVectors;
     // A row that is known to be narrow leaves the other registers to more

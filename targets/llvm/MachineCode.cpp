@@ -36,7 +36,7 @@ Result<llvm::TargetMachine *> lanewise::getMachine(const LlvmChip &chip) {
   return machine.get();
 }
 
-/// Two of LLVM's passes take time that grows with the square or the cube of a
+/// Some of LLVM's passes take time that grows with the square or the cube of a
 /// block's size. They only polish, so a long body goes without them. The
 /// scheduler's loss costs about one `s_nop` in fifty instructions.
 static PassNames chooseSkippedPasses(llvm::Module &module,
@@ -46,6 +46,9 @@ static PassNames chooseSkippedPasses(llvm::Module &module,
     skipped.emplace_back("PostRA Machine Instruction Scheduler");
   if (module.getInstructionCount() > 2000)
     skipped.emplace_back("CodeGen Prepare");
+  // A CPU reorders instructions as it runs them.
+  if (module.getInstructionCount() > 8000 && module.getTargetTriple().isX86())
+    skipped.emplace_back("Machine Instruction Scheduler");
   return skipped;
 }
 

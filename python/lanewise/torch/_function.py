@@ -243,8 +243,11 @@ class FunctionOp(Op):
                 return plan
         if not plans:
             plans.first_sizes = list_sizes(inputs)
+        # A parameter keeps its size, and its kernels gain from knowing it.
+        fixed = plans.first_sizes | list_sizes(
+            [each for each in inputs if type(each) is torch.nn.Parameter])
         plan = self._make_plan(
-            dataclasses.replace(planner, fixed_sizes=plans.first_sizes),
+            dataclasses.replace(planner, fixed_sizes=fixed),
             has_symbols or bool(plans))
         # This adds the plan's guards to those of a graph that is being traced.
         plan.holds_for(numbers)
