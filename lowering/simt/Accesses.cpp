@@ -209,7 +209,7 @@ void Accesses::prefetch(ArrayRef<lw::LoadOp> loads) {
   });
 }
 
-void Accesses::prefetchOnward() {
+void Accesses::prefetchOnward(Streams streams) {
   constexpr unsigned leastBytesAhead = 2048;
   std::set<Transfer> asked;
   auto ask = [&](const View &view, unsigned part) {
@@ -238,12 +238,12 @@ void Accesses::prefetchOnward() {
     }
   };
   lw::KernelOp kernel = thread.kernel;
-  for (Operation &op : kernel.getOps()) {
-    if (auto load = dyn_cast<lw::LoadOp>(op))
+  if (streams.reads)
+    for (lw::LoadOp load : kernel.getOps<lw::LoadOp>())
       ask(load.getView(), load.getPart());
-    else if (auto store = dyn_cast<lw::StoreOp>(op))
+  if (streams.writes)
+    for (lw::StoreOp store : kernel.getOps<lw::StoreOp>())
       ask(store.getView(), store.getPart());
-  }
 }
 
 /// Which of `length` columns take the row's index `component`. The answers for

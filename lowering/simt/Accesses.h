@@ -11,6 +11,11 @@
 
 namespace lanewise::simt {
 
+/// Which of a kernel's tensors to ask the cache for.
+struct Streams {
+  bool reads = true, writes = true;
+};
+
 class Accesses {
 public:
   Accesses(const Thread &thread, const Team &team, const Addresses &addresses,
@@ -29,7 +34,7 @@ public:
   void prefetch(llvm::ArrayRef<lw::LoadOp> loads);
   /// The CPU's way to do so, for outputs too. It asks for what lies a row
   /// further on, or a little further where rows are short.
-  void prefetchOnward();
+  void prefetchOnward(Streams streams);
 
   void store(llvm::ArrayRef<PieceBody> bodies,
              llvm::ArrayRef<mlir::Operation *> stores, Int isRowWritten);

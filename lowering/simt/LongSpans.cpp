@@ -73,6 +73,9 @@ private:
   Stash stash;
   /// The stores of what the whole span shares, and the others.
   OpList shared, varying;
+  /// What the CPU prefetches in the last pass that reduces. The pass that
+  /// stores takes the rest, so that memory is busy during both.
+  Streams early;
   bool goesBackwards = false;
 };
 } // namespace
@@ -87,6 +90,9 @@ Passes::Passes(const Thread &thread, const Team &team, Int trips)
                     map.sharingColumns() == team.columns;
     (isShared ? shared : varying).push_back(op);
   }
+  // A pass that computes costly values has time for all of the traffic.
+  early = {.reads = varying.empty() || !thread.phases.kept.empty(),
+           .writes = !thread.phases.phases.empty()};
 }
 
 /// The team for the pass that stores, whose vectors start where the results are
@@ -164,9 +170,8 @@ void Passes::reduce(Span &span, ArrayRef<lw::ReduceOp> leaders,
   Values last =
       loop(team, held, start, [&](ArrayRef<Piece> pieces, ValueRange before) {
         Round round(span, pieces, needed, /*isOnlyVisit=*/false);
-        if (varying.empty() &&
-            leaders.data() == thread.phases.phases.back().data())
-          round.prefetchOnward();
+        if (leaders.data() == thread.phases.phases.back().data())
+          round.prefetchOnward(early);
         stash.restore(round, pieces.front(), needed);
         Values partials = round.reduce(leaders), after = before;
         stash.save(round, pieces.front());
@@ -246,7 +251,7 @@ void Passes::store(const Span &reduced) {
   loop(shifted, countStoredAtOnce(shifted), {},
        [&](ArrayRef<Piece> pieces, ValueRange) {
          Round round(span, pieces, needed, /*isOnlyVisit=*/false);
-         round.prefetchOnward();
+         round.prefetchOnward({!early.reads, !early.writes});
          stash.restore(round, pieces.front(), needed);
          partialSums.write(pieces,
                            round.store(varying, partialSums.read(pieces)));

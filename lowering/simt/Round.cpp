@@ -73,9 +73,9 @@ void Round::prefetch() {
     accesses.prefetch(loads);
 }
 
-void Round::prefetchOnward() {
+void Round::prefetchOnward(Streams streams) {
   if (span.thread.schedule.isSerial())
-    accesses.prefetchOnward();
+    accesses.prefetchOnward(streams);
 }
 
 OpList Round::findMissing(ArrayRef<Operation *> roots) const {

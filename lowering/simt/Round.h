@@ -42,9 +42,8 @@ public:
 
   /// If the schedule prefetches, does so for the tensors that were loaded.
   void prefetch();
-  /// On the CPU, does so for all tensors. This belongs in a span's last pass,
-  /// in which memory would be idle.
-  void prefetchOnward();
+  /// On the CPU, does so for the tensors that are read, or written, or both.
+  void prefetchOnward(Streams streams = {});
   /// The op's value for the first piece and head, or null.
   mlir::Value lookUp(mlir::Operation *op) const {
     return bodies.front().lookUp(op->getResult(0));
