@@ -137,7 +137,9 @@ LaunchRule simt::makeLaunchRule(const Layout &layout, const Schedule &schedule,
   Formula rowThreads = define(rowThreadsArgument, teams.rowThreads,
                               isWhole ? std::optional(word) : std::nullopt);
   Grid grid = {.threads = countBlockThreads(teams, schedule, rowThreads)};
-  Formula wanted = rowThreads;
+  Formula wanted = schedule.packsRows && walksStrips(layout)
+                       ? chooseStripWidth(rowThreads)
+                       : rowThreads;
   if (teams.threads == 1 && !schedule.exchanges() && layout.heads.empty())
     wanted = narrowForTransposes(layout, most, wanted);
   // A whole row's team fills the block's width, which strides must not change.

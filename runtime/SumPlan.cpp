@@ -65,6 +65,11 @@ bool simt::walksStrips(const Layout &layout) {
   return !layout.sums.empty() && findWalkedDigits(layout);
 }
 
+Formula simt::chooseStripWidth(const Formula &rowThreads) {
+  Formula isNarrow = {AtMost, {rowThreads, uint64_t{2} * waveThreads}};
+  return {Max, {isNarrow * rowThreads, {Min, {rowThreads, waveThreads}}}};
+}
+
 /// Into how many strips to cut `length` rows, where a launch has `repeats` such
 /// sets of rows. They are just enough to fill a chip once.
 static Formula countStrips(const Layout &layout, const Schedule &schedule,
@@ -74,37 +79,44 @@ static Formula countStrips(const Layout &layout, const Schedule &schedule,
                     {{Min, {serialStrips, ceilDiv(length, serialStrips)}},
                      {Min, {fewSerialStrips, ceilDiv(length, fewestSteps)}}}};
   bool shifts = false;
+  // This many columns may come before a row, in its first shifted vector.
+  uint64_t rest = schedule.vectorColumns - 1;
+  Formula mostLag = Formula(Min, {{BitAnd, {layout.width, rest}}, 1}) * rest;
   if (!schedule.isSerial()) {
     // The plan must not depend on addresses, as shifted vectors do.
     shifts =
         formTeams(layout, schedule, layout.width).alignedTensor.has_value();
     Schedule unshifted = schedule;
     unshifted.testsAlignment = false;
-    Teams teams = formTeams(layout, unshifted, layout.width);
+    Teams teams = formTeams(layout, unshifted,
+                            shifts ? layout.width + mostLag : layout.width);
     Formula needed = define("strip_threads", teams.rowThreads);
     Formula block =
         define("strip_block", countBlockThreads(teams, schedule, needed));
     // A block takes as many narrow rows as fit it.
-    Formula room = schedule.packsRows
-                       ? ceilDiv(block, atLeastOne(floorDiv(block, needed)))
-                       : Formula(ShiftLeft, {1, {CeilLog2, {needed}}});
-    Formula occupied =
-        define("strip_room", roundUp(needed, {Min, {room, block}}));
+    Formula room =
+        schedule.packsRows
+            ? ceilDiv(block,
+                      atLeastOne(floorDiv(block, chooseStripWidth(needed))))
+            : Formula(ShiftLeft, {1, {CeilLog2, {needed}}});
+    room = define("strip_width", {Min, {room, block}});
+    Formula occupied = define("strip_room", roundUp(needed, room));
     Formula resident = floorDiv(schedule.residentThreads, block) * block *
                        schedule.multiprocessors;
-    wanted = define("chip_strips", floorDiv(resident, occupied * repeats));
+    // A block that was left over would run alone, after all the others.
+    Formula height = define("strip_height", floorDiv(block, room));
+    wanted = define("chip_strips",
+                    floorDiv(resident, occupied * repeats * height) * height);
     wanted = {
         Min,
         {wanted, {Max, {ceilDiv(length, fewestSteps), ceilDiv(wanted, 4)}}}};
-    wanted = {Max, {wanted, ceilDiv(block, atLeastOne(occupied * inner))}};
+    wanted = {Max, {wanted, ceilDiv(block, atLeastOne(room * inner))}};
   }
   // Vectors can be shifted only if a strip's rows are all misaligned alike.
   // They are if the step is a multiple of a vector's columns.
   Formula unit = 1;
   if (shifts) {
-    uint64_t rest = schedule.vectorColumns - 1;
-    unit = define("strip_unit",
-                  Formula(Min, {{BitAnd, {layout.width, rest}}, 1}) * rest + 1);
+    unit = define("strip_unit", mostLag + 1);
     wanted = floorDiv(wanted, unit) * unit;
   }
   wanted = atLeastOne(wanted);

@@ -94,6 +94,10 @@ std::optional<SumPlan> planSums(const Layout &layout, const Schedule &schedule);
 /// strip is a single row.
 bool walksStrips(const Layout &layout);
 
+/// How wide a block is that packs strips of `rowThreads`. It lives as long as
+/// the launch, and so would its idle threads, so a wide row is cut into waves.
+Formula chooseStripWidth(const Formula &rowThreads);
+
 /// How many partial sums one head gives to `map`, or one row in a kernel
 /// without heads. If the tensor has no columns, each vector gives its own.
 Formula countUnits(const IndexMap &map, const Layout &layout,

@@ -34,7 +34,7 @@ COMPILERS = ("inductor", "lanewise")
 MATMUL_OR_ATTENTION = re.compile(
     "(?!triton_|lanewise).*(gemm|nvjet|cutlass|flash|fmha|sdpa|cudnn|cublas)",
     re.IGNORECASE)
-STEPS = 9
+ROUNDS, STEPS = 3, 4
 CPU_STEPS = {"one token": 103, "forward": 23, "training": 13}
 PRETRAINED = "HuggingFaceTB/SmolLM2-135M-Instruct"
 Step = Callable[[], torch.Tensor]
@@ -154,28 +154,6 @@ class Figures:
 Results = Iterator[tuple[str, str, Figures]]
 
 
-def measure_step(step: Step) -> Figures:
-    times = []
-    torch.cuda.reset_peak_memory_stats()
-    for _ in range(STEPS):
-        torch.cuda.synchronize()
-        start = time.perf_counter()
-        step()
-        torch.cuda.synchronize()
-        times.append(time.perf_counter() - start)
-    with torch.profiler.profile(
-            activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        result = step()
-        torch.cuda.synchronize()
-    kernels = collections.Counter({
-        event.key: event.device_time_total / 1e3
-        for event in profile.key_averages()
-        if not MATMUL_OR_ATTENTION.match(event.key)})
-    return Figures(times[0], 1e3 * statistics.median(times[2:]),
-                   result.flatten()[:4096].tolist(), kernels,
-                   torch.cuda.max_memory_allocated() / 2**30)
-
-
 def use_caches(folder: str) -> None:
     os.environ.update(dict.fromkeys([
         "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "CUDA_CACHE_PATH"],
@@ -194,21 +172,69 @@ def apply(way: str, model: Any, layers: list[Any]) -> None:
                                                 backend=way)
 
 
-def measure(name: str, way: str) -> dict[str, Figures]:
-    with tempfile.TemporaryDirectory() as caches:
-        use_caches(caches)
-        torch.manual_seed(0)
-        with torch.device("cuda"):
-            subject = MODELS[name][1](way)
-        apply(way, subject.model.eval(), subject.layers)
-        return {label: measure_step(step)
-                for label, step in subject.steps.items()}
-
-
 class Prepared:
-    """The one step that a process on the CPU is there to time."""
+    """What a process is there to time."""
 
-    step: Step
+    steps: dict[str, Step]
+
+
+@contextlib.contextmanager
+def start_processes(ways: list[str], context: Any,
+                    prepare: Callable[..., None],
+                    *arguments: Any) -> Iterator[dict[str, Any]]:
+    """One for each way. They take turns, so other load hits all alike."""
+    with contextlib.ExitStack() as stack:
+        pools = {}
+        for way in ways:
+            caches = stack.enter_context(tempfile.TemporaryDirectory())
+            pools[way] = stack.enter_context(ProcessPoolExecutor(
+                1, context, prepare, (way, *arguments, caches)))
+        yield pools
+
+
+def prepare_on_gpu(way: str, name: str, caches: str) -> None:
+    use_caches(caches)
+    torch.manual_seed(0)
+    with torch.device("cuda"):
+        subject = MODELS[name][1](way)
+    apply(way, subject.model.eval(), subject.layers)
+    Prepared.steps = subject.steps
+
+
+def list_steps() -> list[str]:
+    return [*Prepared.steps]
+
+
+def time_on_gpu(label: str) -> list[float]:
+    """Seconds. The first step has to allocate what the others use again."""
+    times = []
+    for _ in range(STEPS):
+        torch.cuda.synchronize()
+        start = time.perf_counter()
+        Prepared.steps[label]()
+        torch.cuda.synchronize()
+        times.append(time.perf_counter() - start)
+    # The other processes need the memory.
+    torch.cuda.empty_cache()
+    return times
+
+
+def profile_on_gpu(label: str, rounds: list[list[float]]) -> Figures:
+    torch.cuda.reset_peak_memory_stats()
+    with torch.profiler.profile(
+            activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        result = Prepared.steps[label]()
+        torch.cuda.synchronize()
+    torch.cuda.empty_cache()
+    kernels = collections.Counter({
+        event.key: event.device_time_total / 1e3
+        for event in profile.key_averages()
+        if not MATMUL_OR_ATTENTION.match(event.key)})
+    return Figures(
+        rounds[0][0],
+        1e3 * statistics.median(time for each in rounds for time in each[1:]),
+        result.flatten()[:4096].tolist(), kernels,
+        torch.cuda.max_memory_allocated() / 2**30)
 
 
 def prepare_on_cpu(way: str, label: str, is_whole: bool, caches: str) -> None:
@@ -224,35 +250,30 @@ def prepare_on_cpu(way: str, label: str, is_whole: bool, caches: str) -> None:
     torch.manual_seed(0)
     tokens = torch.randint(model.config.vocab_size,
                            (1, 1 if label == "one token" else 128))
-    Prepared.step = (training(model, tokens, labels=tokens, use_cache=False)
-                     if label == "training"
-                     else inferring(model, tokens, use_cache=False))
+    Prepared.steps = {
+        label: training(model, tokens, labels=tokens, use_cache=False)
+        if label == "training" else inferring(model, tokens, use_cache=False)}
     # Reading the weights from their file is no part of a first step.
-    Prepared.step()
+    Prepared.steps[label]()
     apply(way, model, [model] if is_whole else [*model.model.layers])
 
 
-def time_on_cpu() -> tuple[float, list[float]]:
+def time_on_cpu(label: str) -> tuple[float, list[float]]:
     """The seconds of CPU time that a step takes, and some of its result."""
     def clock() -> float:
         times = os.times()
         return time.process_time() + times.children_user + (
             times.children_system)
     start = clock()
-    result = Prepared.step()
+    result = Prepared.steps[label]()
     return clock() - start, result.flatten()[:4096].tolist()
 
 
 def measure_on_cpu(ways: list[str], label: str, is_whole: bool,
                    context: Any) -> dict[str, Figures]:
-    """The processes take turns, so that other load hits all of them alike."""
-    with contextlib.ExitStack() as stack:
-        pools = {way: stack.enter_context(ProcessPoolExecutor(
-            1, context, prepare_on_cpu, (
-                way, label, is_whole,
-                stack.enter_context(tempfile.TemporaryDirectory()))))
-            for way in ways}
-        rounds = [{way: pool.submit(time_on_cpu).result()
+    with start_processes(ways, context, prepare_on_cpu, label,
+                         is_whole) as pools:
+        rounds = [{way: pool.submit(time_on_cpu, label).result()
                    for way, pool in pools.items()}
                   for _ in range(CPU_STEPS[label])]
     return {way: Figures(
@@ -291,16 +312,19 @@ def write_tables(rows: dict[str, dict[str, Figures]], ways: list[str],
 
 def run_on_gpu(names: list[str], ways: list[str], context: Any) -> Results:
     for name in names:
-        for way in ways:
-            if way == "liger" and name in ("vit", "flux"):
-                continue
-            with ProcessPoolExecutor(1, context) as pool:
-                measured = pool.submit(measure, name, way)
-            if error := measured.exception():
-                print(f"{name} fails with {way}: {error!r}\n{error.__cause__}")
-                continue
-            for label, figures in measured.result().items():
-                yield f"{MODELS[name][0]}, {label}", way, figures
+        own = [way for way in ways
+               if way != "liger" or name not in ("vit", "flux")]
+        with start_processes(own, context, prepare_on_gpu, name) as pools:
+            listed = {way: pools[way].submit(list_steps) for way in own}
+            steps = {way: listed[way].result() for way in own}
+            for label in max(steps.values(), key=len):
+                having = [way for way in own if label in steps[way]]
+                rounds = [{way: pools[way].submit(time_on_gpu, label).result()
+                           for way in having} for _ in range(ROUNDS)]
+                for way in having:
+                    figures = pools[way].submit(
+                        profile_on_gpu, label, [each[way] for each in rounds])
+                    yield f"{MODELS[name][0]}, {label}", way, figures.result()
 
 
 def run_on_cpu(ways: list[str], is_whole: bool, context: Any) -> Results:

@@ -103,11 +103,14 @@ static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
 
 /// Left alone, NVIDIA's assembler gives the code for misaligned tensors more
 /// registers than the usual code needs, and then fewer threads fit. A short
-/// body needs those of its loads, and `others`.
+/// body needs those of its loads, and `others`. Without such code it saves
+/// registers instead, by putting loads off until after a reduction.
 static unsigned limitRegisters(lw::KernelOp kernel, const Schedule &schedule,
-                               unsigned others) {
+                               const ScheduleOptions &chip, unsigned others) {
   constexpr unsigned shortBody = 10, leastForLoads = 24;
-  if (!schedule.testsAlignment || countLiveValues(kernel) > shortBody)
+  bool isMisled =
+      schedule.testsAlignment || (chip.needsAlignment && schedule.exchanges());
+  if (!isMisled || countLiveValues(kernel) > shortBody)
     return 0;
   unsigned bytes = 0;
   for (lw::LoadOp load : kernel.getOps<lw::LoadOp>())
@@ -160,7 +163,7 @@ static void shareOutHeads(Schedule &schedule, lw::KernelOp kernel,
   // Whole heads have more addresses, and a reduction keeps its operand.
   if (schedule.vectorsPerThread * schedule.headsPerThread == 1)
     schedule.registerLimit = limitRegisters(
-        kernel, schedule, 8 * (1 + isLong + schedule.exchanges()));
+        kernel, schedule, chip, 8 * (1 + isLong + schedule.exchanges()));
 }
 
 static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
@@ -183,7 +186,7 @@ static void shareOutColumns(Schedule &schedule, lw::KernelOp kernel,
     }
     // Threefry's rounds take about as many registers as the four vectors.
     useSmallBlock(schedule, chip);
-    schedule.registerLimit = limitRegisters(kernel, schedule, 24);
+    schedule.registerLimit = limitRegisters(kernel, schedule, chip, 24);
   }
 }
 
