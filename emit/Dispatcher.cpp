@@ -17,12 +17,13 @@ Dispatcher::Loader Dispatcher::loadOnto(Device device) {
   };
 }
 
-/// With any other width, the promise would change the order of a row's sums.
+/// If the width were no whole number of vectors, the promise would shorten
+/// them, and so change the order of a row's sums.
 static bool gainsFromAlignment(const KernelOptions &options,
                                std::string_view target) {
   Result<Target> chip = findTarget(target);
-  return chip.ok() && chip->family != TargetFamily::Cpu && options.width > 0 &&
-         options.width % simt::maxVectorColumns == 0;
+  return chip.ok() && chip->family == TargetFamily::Nvptx &&
+         options.width > 0 && options.width % simt::maxVectorColumns == 0;
 }
 
 static Result<Kernel> edit(const Kernel &kernel,

@@ -1,10 +1,9 @@
 // Runs a kernel on tensors of any layout. It compiles a variant of the kernel
 // for each kind of strides that it meets, but never for sizes or scalars.
 //
-// Most of a GPU kernel's code is for misaligned tensors, and so is most of the
-// time that a driver takes to load it. With a fixed width, no size can misalign
-// a row. Such a kernel gets that code only once it meets a tensor that needs
-// it.
+// Most of an NVIDIA kernel's code is for misaligned tensors, and so is most of
+// the time that the driver takes to load it. With a fixed width, no size can
+// misalign a row. Such a kernel gets that code only when a tensor needs it.
 
 #ifndef LANEWISE_EMIT_DISPATCHER_H
 #define LANEWISE_EMIT_DISPATCHER_H

@@ -108,9 +108,9 @@ static bool wantsMoreVectors(lw::KernelOp kernel, const ScheduleOptions &chip) {
 static unsigned limitRegisters(lw::KernelOp kernel, const Schedule &schedule,
                                const ScheduleOptions &chip, unsigned others) {
   constexpr unsigned shortBody = 10, leastForLoads = 24;
-  bool isMisled =
+  bool needsLimit =
       schedule.testsAlignment || (chip.needsAlignment && schedule.exchanges());
-  if (!isMisled || countLiveValues(kernel) > shortBody)
+  if (!needsLimit || countLiveValues(kernel) > shortBody)
     return 0;
   unsigned bytes = 0;
   for (lw::LoadOp load : kernel.getOps<lw::LoadOp>())

@@ -403,11 +403,13 @@ void AccessLowering::lower(StoreOp op) {
   bool fillsBytes = llvm::all_of(op.getValues().getTypes(), [&](Type type) {
     return bytesOf(type) >= columns;
   });
+  auto storeTail = [&] {
+    if (needsAlignment && fillsBytes)
+      return storeColumnsAtOnce(op);
+    forEach (&AccessLowering::storeColumns)();
+  };
   emit.when(mask, [&] {
-    emit.usually(isWhole, forEach(&AccessLowering::storeWhole), [&] {
-      needsAlignment &&fillsBytes ? storeColumnsAtOnce(op)
-                                  : forEach (&AccessLowering::storeColumns)();
-    });
+    emit.usually(isWhole, forEach(&AccessLowering::storeWhole), storeTail);
   });
 }
 

@@ -92,7 +92,7 @@ static void findRow(const Thread &thread, Team team, TeamBody body) {
   if (std::optional<int64_t> width = getConstantIntValue(Value(team.width)))
     team.trips = team.trips.like(
         llvm::divideCeil(*width, *size * schedule.vectorColumns));
-  // A team that is smaller still has no second vector.
+  // A smaller team has only one vector for each thread, so any spacing will do.
   if (team.isNarrow)
     team.spacing = emit.constant(32, team.threads);
   body(team);
@@ -130,10 +130,9 @@ Int simt::hasNarrowRows(const Thread &thread) {
   if (!thread.teams.takesWholeRows() || schedule.teamThreads > 1 ||
       schedule.vectorsPerThread <= narrowRowVectors)
     return thread.emit.boolean(false);
-  return thread.get(measureWidestRow(thread.layout))
-      .isBelow(countLeastRowThreads(schedule) * narrowRowVectors *
-                   schedule.vectorColumns +
-               1);
+  unsigned most = countLeastRowThreads(schedule) * narrowRowVectors *
+                  schedule.vectorColumns;
+  return thread.get(measureWidestRow(thread.layout)).isBelow(most + 1);
 }
 
 void simt::findTeam(const Thread &thread, const Place &place, TeamBody body) {

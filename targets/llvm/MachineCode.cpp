@@ -36,7 +36,7 @@ Result<llvm::TargetMachine *> lanewise::getMachine(const LlvmChip &chip) {
   return machine.get();
 }
 
-/// Some of LLVM's passes take time that grows with the square or the cube of a
+/// Two of LLVM's passes take time that grows with the square or the cube of a
 /// block's size. They only polish, so a long body goes without them. The
 /// scheduler's loss costs about one `s_nop` in fifty instructions.
 static PassNames chooseSkippedPasses(llvm::Module &module,
@@ -46,10 +46,22 @@ static PassNames chooseSkippedPasses(llvm::Module &module,
     skipped.emplace_back("PostRA Machine Instruction Scheduler");
   if (module.getInstructionCount() > 2000)
     skipped.emplace_back("CodeGen Prepare");
-  // A CPU reorders instructions as it runs them.
-  if (module.getInstructionCount() > 8000 && module.getTargetTriple().isX86())
-    skipped.emplace_back("Machine Instruction Scheduler");
   return skipped;
+}
+
+/// Selecting, scheduling and allocating for x86 take time that grows with the
+/// square of a block's size. The pieces are joined again afterwards.
+static void splitLongBlocks(llvm::Module &module) {
+  constexpr size_t mostInstructions = 600;
+  for (llvm::Function &function : module) {
+    for (llvm::BasicBlock &block : function) {
+      // Each split moves only its own piece, since it is taken from the end.
+      for (size_t left =
+               std::distance(block.getFirstNonPHIOrDbgOrAlloca(), block.end());
+           left > 2 * mostInstructions; left -= mostInstructions - 1)
+        block.splitBasicBlock(std::prev(block.end(), mostInstructions));
+    }
+  }
 }
 
 namespace {
@@ -101,6 +113,8 @@ Result<std::string> lanewise::writeMachineCode(llvm::Module &module,
       return internalError("LLVM cannot write this format for " + chip.cpu);
     writer = std::move(made);
   }
+  if (module.getTargetTriple().isX86())
+    splitLongBlocks(module);
   writer->bytes.clear();
   writer->passes.run(module);
   return std::string(writer->bytes);

@@ -6,7 +6,7 @@
 using namespace lanewise;
 
 namespace {
-/// A softmax, run in a model of a GPU.
+/// A softmax, run on the CPU or in the model of a GPU.
 class Softmax {
 public:
   Softmax(const std::string &target, const std::string &keys)
@@ -43,20 +43,27 @@ private:
 };
 } // namespace
 
-TEST(Dispatcher, LoadsCodeForMisalignedRowsOfAFixedWidthOnlyWhenItMeetsSome) {
-  for (const char *target : {"sm_90", "gfx942"}) {
+TEST(Dispatcher, LoadsCodeForMisalignedRowsOnlyWhenItMeetsSome) {
+  Softmax fixed("sm_90", " width=136"), general("sm_90", "");
+  for (int64_t skipped : {0, 8})
+    fixed.run(136, skipped);
+  EXPECT_THAT(fixed.promises, testing::ElementsAre(true));
+  fixed.run(136, 1);
+  EXPECT_THAT(fixed.promises, testing::ElementsAre(true, false));
+  // No size may make a kernel compile.
+  for (int64_t width : {136, 137})
+    general.run(width, 0);
+  EXPECT_THAT(general.promises, testing::ElementsAre(false));
+}
+
+TEST(Dispatcher, GivesARowOfFixedWidthTheSameBits) {
+  for (const char *target : {"sm_90", "gfx942", "cpu"}) {
     Softmax general(target, "");
-    for (int64_t width : {40, 128, 136, 2560}) {
+    for (int64_t width : {40, 128, 136, 197, 2560}) {
       Softmax fixed(target, " width=" + std::to_string(width));
-      std::vector<float> expected = general.run(width, 0);
-      EXPECT_EQ(fixed.run(width, 0), expected) << width;
-      EXPECT_EQ(fixed.run(width, 8), expected) << width;
-      EXPECT_THAT(fixed.promises, testing::ElementsAre(true));
-      EXPECT_EQ(fixed.run(width, 1), expected) << width;
-      EXPECT_THAT(fixed.promises, testing::ElementsAre(true, false));
+      for (int64_t skipped : {0, 1})
+        EXPECT_EQ(fixed.run(width, skipped), general.run(width, 0))
+            << target << ", " << width;
     }
-    Softmax odd(target, " width=197");
-    EXPECT_EQ(odd.run(197, 0), general.run(197, 0));
-    EXPECT_THAT(general.promises, testing::ElementsAre(false));
   }
 }

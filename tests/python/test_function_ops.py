@@ -305,7 +305,8 @@ def test_a_norm_keeps_the_sum_and_not_its_terms():
         total = x + residual
         return F.rms_norm(total, total.shape[-1:]), total
     inputs, kept = [rand(4, 8), rand(4, 8)], []
-    assert_as_eager(op(function), function, *inputs)
+    for given in inputs, [rand(2, 1, 8), rand(2, 3, 8).detach()]:
+        assert_as_eager(op(function), function, *given)
     with torch.autograd.graph.saved_tensors_hooks(kept.append, print):
         total = op(function)(*inputs)[1]
     assert [each.data_ptr() for each in kept if each.numel() > 4] == [
