@@ -238,7 +238,7 @@ class _Writer:
             root: Slot(place - len(region.roots))
             for place, root in enumerate(region.roots)}
 
-        def take(argument: Node) -> Slot:
+        def take(argument: Node) -> Any:
             if argument not in slots:
                 slots[argument] = Slot(len(given))
                 given.append(argument)
