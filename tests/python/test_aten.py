@@ -40,6 +40,10 @@ def check(entry, dtype, device, wrap, count):
     if entry.name in ("fmod", "remainder") and dtype == torch.bfloat16:
         has_gradients = False
     samples = list(entry.sample_inputs(device.type, dtype, has_gradients))
+    # Two columns have almost no gradient. Eager's is noise from its bf16 mean.
+    if entry.name == "native_layer_norm" and dtype == torch.bfloat16:
+        for sample in samples:
+            sample.input.requires_grad_(sample.input.shape[-1] != 2)
     samples.sort(key=lambda sample: -sum(
         x.numel() for x in torch.utils._pytree.tree_leaves(sample.input)
         if torch.is_tensor(x)))
