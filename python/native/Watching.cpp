@@ -54,12 +54,12 @@ static nb::list readPlaces(const nb::tuple &places) {
 
 static bool stillHold(const nb::tuple &places, const nb::list &held) {
   Py_ssize_t count = 0, size = PyList_Size(held.ptr());
-  return visitHeld(places,
-                   [&](nb::handle value) {
-                     return count < size &&
-                            value.is(PyList_GetItem(held.ptr(), count++));
-                   }) &&
-         count == size;
+  auto isNext = [&](nb::handle value) {
+    if (count == size)
+      return false;
+    return value.is(PyList_GetItem(held.ptr(), count++));
+  };
+  return visitHeld(places, isNext) && count == size;
 }
 
 void lanewise::python::bindWatching(nb::module_ &module) {
